@@ -1,0 +1,46 @@
+//! `choreograph check`.
+
+use std::path::PathBuf;
+
+use super::scene_args::SceneArgs;
+use super::{Failure, Outcome, print};
+use crate::diagnostic::{Diagnostic, Severity};
+use crate::playback::{Plan, shown};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Scene files, which load in order into one scene
+    #[arg(required = true)]
+    files: Vec<PathBuf>,
+    /// Fail on warnings, and on XML that is not well-formed
+    #[arg(long)]
+    strict: bool,
+    #[arg(long, default_value = "text")]
+    format: Format,
+    #[command(flatten)]
+    scene: SceneArgs,
+}
+
+#[derive(Clone, clap::ValueEnum)]
+enum Format {
+    Text,
+    /// An array of {severity, message, file, line, column, hint}
+    Json,
+}
+
+pub fn run(args: Args) -> Outcome {
+    let loaded = Plan::new(args.scene.with_files(args.files), None)?.load();
+    let diagnostics = if args.strict { loaded.diagnostics } else { shown(loaded.diagnostics) };
+    match args.format {
+        Format::Json => {
+            print(format_args!("{:#}\n", diagnostics.iter().map(Diagnostic::to_json).collect::<serde_json::Value>()))?
+        }
+        Format::Text => {
+            diagnostics.iter().for_each(Diagnostic::print);
+            let errors = diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error).count();
+            let counted = |count, noun| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
+            print(format_args!("{}, {}\n", counted(errors, "error"), counted(diagnostics.len() - errors, "warning")))?;
+        }
+    }
+    Failure::unless(loaded.scene.is_some() && (diagnostics.is_empty() || !args.strict))
+}

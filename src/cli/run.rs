@@ -1,0 +1,101 @@
+//! `choreograph run`.
+
+use std::net::{IpAddr, SocketAddr};
+use std::path::PathBuf;
+
+use ipnet::IpNet;
+
+use super::scene_args::SceneArgs;
+use super::{Failure, Outcome};
+use crate::diagnostic::Problem;
+use crate::host::{self, LinkOptions, Options, Show};
+use crate::playback::{Plan, Playback};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Scene files, which load in order into one scene
+    #[arg(required_unless_present = "cues")]
+    files: Vec<PathBuf>,
+    /// Open no window
+    #[arg(long)]
+    pub headless: bool,
+    /// Fill the screen; Ctrl-Q ends the run
+    #[arg(long, conflicts_with = "headless")]
+    fullscreen: bool,
+    /// End after this frame
+    #[arg(long, value_name = "N")]
+    frames: Option<u64>,
+    /// Do not reload when files are saved
+    #[arg(long)]
+    no_watch: bool,
+    /// Play a cue file or recording, ignoring live input until it ends
+    #[arg(long, value_name = "FILE")]
+    cues: Option<PathBuf>,
+    /// Record the run, to be replayed with --cues
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
+    /// Write the trace; `-` is standard output
+    #[arg(long, value_name = "FILE")]
+    trace: Option<PathBuf>,
+    /// Where the scene's logs and screenshots go
+    #[arg(long, value_name = "DIR", default_value = "output")]
+    output: PathBuf,
+    /// Where persisted variables are kept [default: the scene file's name with .store]
+    #[arg(long, value_name = "DIR")]
+    store: Option<PathBuf>,
+    /// Listen here; 0.0.0.0:9000 is open to other machines, and port 0 picks one [default: 127.0.0.1:9000]
+    #[arg(long, value_name = "ADDR", value_parser = listening_address, help_heading = "Network")]
+    listen: Option<SocketAddr>,
+    /// Take messages only from these addresses, such as 192.168.1.0/24
+    #[arg(long, value_name = "CIDR", value_parser = network, value_delimiter = ',', help_heading = "Network")]
+    allow: Vec<IpNet>,
+    /// Send replies to this port of the sender, not the one that it sent from
+    #[arg(long, value_name = "PORT", help_heading = "Network")]
+    reply_port: Option<u16>,
+    /// Run any <action> that arrives as a datagram
+    #[arg(long, help_heading = "Network")]
+    accept_actions: bool,
+    #[command(flatten)]
+    scene: SceneArgs,
+}
+
+fn listening_address(written: &str) -> Result<SocketAddr, Problem> {
+    let address = crate::scene::host_address(written)?;
+    crate::net::resolve(&address).map_err(|error| Problem::new(crate::source::describe_io(&error)))
+}
+
+fn network(written: &str) -> Result<IpNet, &'static str> {
+    written
+        .parse()
+        .or_else(|_| written.parse::<IpAddr>().map(IpNet::from))
+        .map_err(|_| "write an address, or a range such as `192.168.1.0/24`")
+}
+
+pub fn run(args: Args) -> Outcome {
+    let playback = Playback::open(Plan::new(args.scene.with_files(args.files), args.cues.as_deref())?)?;
+    if !args.headless {
+        host::check_display()?;
+    }
+    let beside_the_scene =
+        || playback.setup().files.last().map(|main| main.with_extension("store")).unwrap_or_default();
+    let options = Options {
+        link: LinkOptions {
+            listen: args.listen,
+            allowed: args.allow,
+            accepts_actions: args.accept_actions,
+            reply_port: args.reply_port,
+        },
+        watches: !args.no_watch,
+        last_frame: args.frames,
+        record: args.record,
+        trace: args.trace,
+        output: args.output,
+        store: args.store.unwrap_or_else(beside_the_scene),
+    };
+    let show = Show::open(playback, options)?;
+    if args.headless {
+        Failure::unless(show.run_headless())
+    } else {
+        Err(host::run_in_window(show, args.fullscreen).into())
+    }
+}

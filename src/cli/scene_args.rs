@@ -1,0 +1,63 @@
+//! The options of every command that loads a scene.
+
+use std::path::PathBuf;
+
+use glam::UVec2;
+
+use crate::diagnostic::{Limits, Problem};
+use crate::playback::Overrides;
+use crate::scene::{host_address, window_size};
+use crate::value::Text;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Loading")]
+pub struct SceneArgs {
+    /// Give a constant a value, whatever the scene sets it to
+    #[arg(long = "set", value_name = "NAME=VALUE", value_parser = assignment)]
+    constants: Vec<(Text, Text)>,
+    /// Add a host, or give one of the scene's another address
+    #[arg(long = "host", value_name = "NAME=ADDR", value_parser = host)]
+    hosts: Vec<(Text, Text)>,
+    /// The window's size in logical pixels [default: 1280x720]
+    #[arg(long, value_name = "WxH", value_parser = size)]
+    size: Option<UVec2>,
+    /// The seed of all that is random [default: 0]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// Change a limit: file_bytes, text_bytes, depth, elements, memory, steps, chain or pending
+    #[arg(long = "limit", value_name = "NAME=N", value_parser = limit)]
+    limits: Vec<String>,
+}
+
+impl SceneArgs {
+    pub fn with_files(&self, files: Vec<PathBuf>) -> Overrides {
+        Overrides {
+            files,
+            constants: self.constants.clone(),
+            hosts: self.hosts.clone(),
+            size: self.size,
+            seed: self.seed,
+            limits: self.limits.clone(),
+        }
+    }
+}
+
+fn assignment(written: &str) -> Result<(Text, Text), Problem> {
+    let parts = written.split_once('=').filter(|(name, _)| !name.is_empty());
+    parts
+        .map(|(name, value)| (name.into(), value.into()))
+        .ok_or_else(|| Problem::new("write a name, `=` and a value, with no spaces between"))
+}
+
+fn host(written: &str) -> Result<(Text, Text), Problem> {
+    assignment(written).and_then(|(name, address)| Ok((name, host_address(&address)?)))
+}
+
+fn size(written: &str) -> Result<UVec2, Problem> {
+    let (width, height) = written.split_once(['x', 'X', '×']).ok_or_else(|| Problem::new("write it as `1280x720`"))?;
+    window_size(width, height)
+}
+
+fn limit(written: &str) -> Result<String, Problem> {
+    Limits::default().assign(written).map(|()| written.into())
+}

@@ -1,0 +1,121 @@
+//! `choreograph test`.
+
+use std::path::{Path, PathBuf};
+
+use super::scene_args::SceneArgs;
+use super::{Failure, Outcome, print};
+use crate::cues::trace::Entry;
+use crate::diagnostic::{Diagnostic, Problem, Result};
+use crate::playback::{Plan, Playback, Stats, cannot_write};
+use crate::source::{Files, describe_io};
+use crate::world::Effect;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Cue files, or folders to search for them
+    #[arg(default_value = ".")]
+    paths: Vec<PathBuf>,
+    /// Rewrite stored traces with what the runs give now
+    #[arg(long)]
+    update: bool,
+    #[command(flatten)]
+    scene: SceneArgs,
+}
+
+pub fn run(args: &Args) -> Outcome {
+    let mut cases = Vec::new();
+    for path in &args.paths {
+        let before = cases.len();
+        find_cases(path, &mut cases)
+            .map_err(|error| Problem::new(format!("cannot search `{}`: {}", path.display(), describe_io(&error))))?;
+        if cases.len() == before {
+            return Err(Problem::new(format!("there is no `.cues` file at `{}`", path.display()))
+                .hint("`choreograph new` makes a scene with one")
+                .into());
+        }
+    }
+    let mut failed = 0;
+    for case in &cases {
+        let outcome = run_case(case, args);
+        print(format_args!(
+            "{} {}\n",
+            if outcome.is_ok() { "\x1b[32mok\x1b[0m  " } else { "\x1b[31mFAIL\x1b[0m" },
+            case.display()
+        ))?;
+        failed += usize::from(outcome.is_err());
+        outcome.unwrap_or_else(|diagnostics| diagnostics).iter().for_each(Diagnostic::print);
+    }
+    print(format_args!("{} passed, {failed} failed\n", cases.len() - failed))?;
+    Failure::unless(failed == 0)
+}
+
+fn find_cases(path: &Path, cases: &mut Vec<PathBuf>) -> std::io::Result<()> {
+    let is_case = |path: &Path| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("cues"));
+    if !path.metadata()?.is_dir() {
+        cases.extend(is_case(path).then(|| path.to_owned()));
+        return Ok(());
+    }
+    let mut entries = path.read_dir()?.collect::<std::io::Result<Vec<_>>>()?;
+    entries.sort_by_key(std::fs::DirEntry::file_name);
+    // Links to folders are not followed, since they may lead in a circle.
+    for entry in entries.iter().filter(|entry| !entry.file_name().to_string_lossy().starts_with('.')) {
+        if entry.file_type()?.is_dir() || is_case(&entry.path()) {
+            find_cases(&entry.path(), cases)?;
+        }
+    }
+    Ok(())
+}
+
+/// A case that passes gives only what is to be said of its cue file; one that fails gives all that was reported.
+fn run_case(path: &Path, args: &Args) -> Result<Vec<Diagnostic>, Vec<Diagnostic>> {
+    let mut playback = Playback::open(Plan::new(args.scene.with_files(Vec::new()), Some(path))?)?;
+    let kinds = playback.plan().stored_trace().map(|(_, stored)| stored.kinds.clone());
+    let mut trace = Vec::new();
+    let _ = playback.play_through(None, &mut Stats::default(), |playback| {
+        for effect in &playback.effects {
+            if let Effect::Warning(warning) = effect {
+                playback.diagnostics.push((**warning).clone());
+            }
+            let Some((kinds, entry)) = kinds.as_ref().and_then(|kinds| Some((kinds, Entry::of(effect)?))) else {
+                continue;
+            };
+            if kinds.is_empty() || kinds.contains(&entry.kind) {
+                entry.write(playback.world.state().frame, &mut trace)?;
+            }
+        }
+        Ok(())
+    });
+    if let Some((file, stored)) = playback.plan().stored_trace() {
+        let span = stored.span.clone();
+        let outcome = match args.update {
+            true => std::fs::write(&file, &trace).map_err(|error| cannot_write(&file, &error)),
+            false => compare(&file, &String::from_utf8_lossy(&trace), &playback),
+        };
+        outcome.unwrap_or_else(|problem| playback.fail(problem.error(span)));
+    }
+    if playback.has_failed {
+        return Err(playback.diagnostics);
+    }
+    playback.diagnostics.retain(|diagnostic| diagnostic.span.as_ref().is_some_and(|span| span.file.path == path));
+    Ok(playback.diagnostics)
+}
+
+fn compare(file: &Path, trace: &str, playback: &Playback) -> Result<()> {
+    let stored = Files::default()
+        .read_text(file, &playback.setup().limits)
+        .map_err(|problem| problem.hint("`test --update` writes it"))?;
+    let (mut stored, mut given) = (stored.text.lines().filter(|line| !line.trim().is_empty()), trace.lines());
+    for number in 1.. {
+        match (stored.next(), given.next()) {
+            (None, None) => break,
+            (stored, given) if stored == given => {}
+            (stored, given) => {
+                let [stored, given] = [stored, given].map(|line| line.unwrap_or("(the end)"));
+                let problem = Problem::new(format!("the trace differs from `{}` at line {number}", file.display()));
+                return Err(problem
+                    .hint(format!("stored: {stored}\nnow:    {given}\nif the change is meant, run `test --update`")));
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,208 @@
+//! Expectations, and what to say when one fails.
+
+use rustc_hash::FxHashMap;
+
+use super::parse::number_of;
+use super::trace::{Entry, Kind};
+use super::words::Word;
+use crate::diagnostic::{Diagnostic, Problem, Result, one_of, quoted};
+use crate::scene::id_key;
+use crate::value::pattern::{matches_name, matches_text};
+use crate::value::{Comparison, Text, Value};
+use crate::world::{Effect, NodeId, State};
+
+const DEFAULT_TOLERANCE: f64 = 0.0001;
+const MOST_SHOWN: usize = 8;
+
+/// Each with its kind, and the word for its subject if it has one.
+const VERBS: [(&str, Kind, Option<&str>); 6] = [
+    ("heard", Kind::Message, Some("NODE")),
+    ("sent", Kind::Udp, Some("HOST")),
+    ("said", Kind::Console, None),
+    ("played", Kind::Sound, Some("NODE")),
+    ("logged", Kind::Log, Some("LOG")),
+    ("warned", Kind::Warning, None),
+];
+
+pub enum Expectation {
+    Happened(Happening),
+    Holds { node: Text, name: Text, position: Option<Value>, comparison: Comparison, wanted: Value, tolerance: f64 },
+}
+
+pub struct Happening {
+    verb: &'static str,
+    kind: Kind,
+    subject: Option<Text>,
+    text: String,
+    is_name_only: bool,
+    /// `None` for at least once.
+    times: Option<u64>,
+}
+
+/// All that has happened so far, each with how often and with its place in the order of first happening.
+#[derive(Default)]
+pub struct Tally(FxHashMap<Entry, (u64, usize)>);
+
+impl Tally {
+    pub fn add_effects(&mut self, effects: &[Effect]) {
+        effects.iter().filter_map(Entry::of).for_each(|entry| self.add(entry));
+    }
+
+    pub fn add_diagnostics(&mut self, diagnostics: &[Diagnostic]) {
+        for diagnostic in diagnostics {
+            self.add(Entry { kind: Kind::Warning, subject: Text::default(), node: None, value: diagnostic.summary() });
+        }
+    }
+
+    fn add(&mut self, entry: Entry) {
+        let rank = self.0.len();
+        self.0.entry(entry).or_insert((0, rank)).0 += 1;
+    }
+}
+
+impl Expectation {
+    pub fn parse(words: &[Word]) -> Result<Self> {
+        let usage = || {
+            format!("write `expect NODE:NAME == VALUE`, or follow `expect` with {}", one_of(VERBS.map(|verb| verb.0)))
+        };
+        let [first, rest @ ..] = words else {
+            return Err(Problem::new("this line does not say what to expect").hint(usage()));
+        };
+        if let Some(verb) = VERBS.into_iter().find(|verb| first.is(verb.0)) {
+            return Happening::parse(verb, rest).map(Self::Happened);
+        }
+        // The node alone may be what is in quotes.
+        let (target, rest) = match rest {
+            [name, rest @ ..] if first.is_quoted && name.text.starts_with(':') => {
+                (format!("{}{}", first.text, name.text), rest)
+            }
+            _ => (first.text.clone(), rest),
+        };
+        let Some((node, name)) = target.rsplit_once(':') else {
+            let problem = Problem::new(format!("{} is nothing that can be expected", quoted(&target))).hint(usage());
+            return Err(first.blame(problem.suggest(&target, VERBS.map(|verb| verb.0))));
+        };
+        let [symbol, values @ ..] = rest else {
+            return Err(Problem::new("this expectation has no comparison").hint(usage()));
+        };
+        let comparison = Comparison::from_symbol(&symbol.text).ok_or_else(|| {
+            symbol.blame(
+                Problem::new(format!("{} is no comparison", quoted(&symbol.text)))
+                    .hint(format!("write {}", one_of(Comparison::SYMBOLS))),
+            )
+        })?;
+        let (values, tolerance) = match values {
+            [values @ .., within, tolerance] if within.is("within") => (values, number_of(tolerance)?),
+            _ => (values, DEFAULT_TOLERANCE),
+        };
+        if values.is_empty() {
+            return Err(
+                symbol.blame(Problem::new("there is nothing to compare with").hint("write `\"\"` for empty text"))
+            );
+        }
+        let wanted = if let [only] = values {
+            Value::text(only.text.as_str())
+        } else {
+            Value::list(values.iter().map(Word::value))
+        };
+        let indexed = name.strip_suffix(']').and_then(|name| name.split_once('['));
+        let (name, position) = indexed.map_or((name, None), |(name, position)| (name, Some(Value::text(position))));
+        Ok(Self::Holds { node: node.into(), name: name.into(), position, comparison, wanted, tolerance })
+    }
+
+    /// The problem says what happened instead.
+    pub fn check(&self, state: &State, tally: &Tally) -> Result<()> {
+        match self {
+            Self::Happened(happening) => happening.check(state, tally),
+            Self::Holds { node, name, position, comparison, wanted, tolerance } => {
+                let id = state.find(node, NodeId::ROOT).ok_or_else(|| state.lacks_node(node))?;
+                let whole = state.value_of(id, state.property(id, name)?);
+                let found = position.as_ref().map_or(Ok(whole.clone()), |position| whole.item_at(position))?;
+                let holds = comparison.holds(&found, wanted, *tolerance)?;
+                holds.then_some(()).ok_or_else(|| {
+                    Problem::new(format!("`{node}:{name}` is {} in frame {}", quoted(whole), state.frame))
+                })
+            }
+        }
+    }
+
+    /// Why this would hold whatever the scene did.
+    pub fn doubt(&self, state: &State) -> Option<Problem> {
+        let Self::Happened(Happening {
+            kind: Kind::Message | Kind::Sound, subject: Some(node), times: Some(0), ..
+        }) = self
+        else {
+            return None;
+        };
+        (state.scene.templates.is_empty() && state.find(node, NodeId::ROOT).is_none()).then(|| state.lacks_node(node))
+    }
+}
+
+impl Happening {
+    fn parse((verb, kind, subject_word): (&'static str, Kind, Option<&str>), words: &[Word]) -> Result<Self> {
+        let (words, times) = match words {
+            [words @ .., count, times] if times.is("times") || times.is("time") => {
+                let not_a_count = |_| {
+                    count.blame(
+                        Problem::new(format!("{} is no count", quoted(&count.text))).hint("write a whole number"),
+                    )
+                };
+                (words, Some(count.text.parse().map_err(not_a_count)?))
+            }
+            _ => (words, None),
+        };
+        let Some((subject, text @ [first, ..])) = words.split_at_checked(usize::from(subject_word.is_some())) else {
+            let subject = subject_word.map_or(String::new(), |word| format!("{word} "));
+            return Err(Problem::new("this expectation lacks words")
+                .hint(format!("write `expect {verb} {subject}TEXT [N times]`")));
+        };
+        Ok(Self {
+            verb,
+            kind,
+            subject: subject.first().map(|subject| subject.text.as_str().into()),
+            text: text.iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" "),
+            is_name_only: kind == Kind::Message && text.len() == 1 && !first.is_quoted,
+            times,
+        })
+    }
+
+    fn matches(&self, value: &str) -> bool {
+        match self.kind {
+            Kind::Warning => matches_text(&format!("*{}*", self.text), value),
+            _ if self.is_name_only => matches_text(&self.text, value.split(' ').next().unwrap_or(value)),
+            _ => matches_text(&self.text, value),
+        }
+    }
+
+    fn check(&self, state: &State, tally: &Tally) -> Result<()> {
+        let by_path = self.subject.as_ref().filter(|path| path.contains(['/', '@'])).map(|path| state.find_all(path));
+        let key = self.subject.as_ref().map(|subject| id_key(subject.strip_prefix('#').unwrap_or(subject)));
+        let is_about = |entry: &Entry| {
+            entry.kind == self.kind
+                && (key.as_ref().is_none_or(|key| matches_name(key, &id_key(&entry.subject)))
+                    || by_path.as_ref().zip(entry.node).is_some_and(|(nodes, node)| nodes.contains(&node)))
+        };
+        let mut related: Vec<_> = tally.0.iter().filter(|(entry, _)| is_about(entry)).collect();
+        let count: u64 =
+            related.iter().filter(|(entry, _)| self.matches(&entry.value)).map(|(_, (count, _))| count).sum();
+        if self.times.map_or(count > 0, |times| count == times) {
+            return Ok(());
+        }
+        related.sort_by_key(|(_, (_, rank))| *rank);
+        let shown = related[related.len().saturating_sub(MOST_SHOWN)..].iter();
+        let listed: Vec<_> = shown.map(|(entry, (count, _))| format!("`{}` ({count})", entry.value)).collect();
+        let (subject, verb) = (self.subject.as_ref().map_or("the scene".into(), quoted), self.verb);
+        let problem = Problem::new(format!(
+            "by frame {}, that has happened {count} time{}",
+            state.frame,
+            if count == 1 { "" } else { "s" }
+        ));
+        Err(match &self.subject {
+            _ if !listed.is_empty() => problem.hint(format!("{verb} so far: {}", listed.join(", "))),
+            Some(node) if self.kind == Kind::Message && state.find(node, NodeId::ROOT).is_none() => {
+                state.lacks_node(node)
+            }
+            _ => problem.hint(format!("nothing was {verb} at all for {subject}")),
+        })
+    }
+}

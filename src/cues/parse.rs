@@ -1,0 +1,227 @@
+//! Reads a cue file. Every bad line is reported, not only the first.
+
+use std::sync::Arc;
+
+use glam::{DVec3, UVec2, Vec2};
+
+use super::words::{Word, split};
+use super::{Cue, CueAction, CueFile, Expectation, KeptFile, StoredTrace, VERSION, trace};
+use crate::diagnostic::{Problem, Report, Result, SourceFile, Span, one_of, quoted};
+use crate::scene::{host_address, window_size};
+use crate::value::{Button, Input, Message, Modifiers, Text, Value, frame_at, key_named};
+
+const HEAD_LINES: [&str; 9] = [
+    "scene FILE…",
+    "size W H",
+    "seed N",
+    "set NAME=VALUE",
+    "host NAME=ADDRESS",
+    "limit NAME=N",
+    "trace FILE [KIND…]",
+    "version 1",
+    "file PATH [COPY]",
+];
+
+#[rustfmt::skip]
+const TIMED_LINES: [&str; 22] = [
+    "move X Y", "aim NODE`, or `aim X Y Z", "leave", "blur", "resize W H", "wheel N", "press BUTTON", "release BUTTON", "click BUTTON",
+    "modifiers N", "key K", "receive MESSAGE…", "action XML", "malformed REASON", "clock SECONDS", "restore NODE NAME VALUE…",
+    "assign NODE NAME VALUE…", "reload [FILE]", "file PATH [COPY]", "restart", "wait", "expect …",
+];
+
+/// Over two years: a later cue is a slip, which would otherwise keep a test running for ever.
+const LAST_FRAME: u64 = u32::MAX as u64;
+
+impl CueFile {
+    pub fn parse(file: &Arc<SourceFile>, report: &mut Report) -> Self {
+        let (mut cues, mut offset, mut latest) = (Self::default(), 0, 0);
+        for line in file.text.split_inclusive('\n') {
+            let content = line.trim();
+            let start = offset + line.len() - line.trim_start().len();
+            let span = file.span(start..start + content.len());
+            offset += line.len();
+            if cues.is_recording() && !line.ends_with('\n') {
+                report.add(
+                    Problem::new("the recording was cut short in this line").hint("it plays up to here").warning(span),
+                );
+            } else if !content.is_empty()
+                && !content.starts_with('#')
+                && let Err(problem) = split(content, start).and_then(|words| cues.read_line(&words, &span, &mut latest))
+            {
+                let span = problem.within.clone().map_or(span, |within| file.span(within));
+                report.add(problem.error(span));
+            }
+        }
+        // A click has put its release on the next frame, perhaps ahead of other cues of its own.
+        cues.cues.sort_by_key(|cue| cue.frame);
+        cues
+    }
+
+    fn read_line(&mut self, words: &[Word], span: &Span, latest: &mut u64) -> Result<()> {
+        let [first, rest @ ..] = words else { return Ok(()) };
+        if first.text.starts_with(char::is_alphabetic) {
+            return self.read_head(first, rest, span);
+        }
+        let frame = frame_of(first).map_err(|problem| first.blame(problem))?;
+        if frame < std::mem::replace(latest, frame) {
+            return Err(first.blame(
+                Problem::new(format!("frame {frame} comes before the line above")).hint("put cues in rising order"),
+            ));
+        }
+        let [verb, rest @ ..] = rest else {
+            return Err(Problem::new("this line says when, but not what").hint("write it as `5 press left`"));
+        };
+        let mut add = |frame, action| self.cues.push(Cue { frame, action, span: span.clone() });
+        match (verb.text.to_ascii_lowercase().as_str(), rest) {
+            ("click", [button]) => {
+                add(frame, CueAction::Input(Input::Press(button_of(button)?)));
+                add(frame + 1, CueAction::Input(Input::Release(button_of(button)?)));
+            }
+            ("expect", _) => add(frame, CueAction::Expect(Box::new(Expectation::parse(rest)?))),
+            ("reload", [] | [_]) => add(frame, CueAction::Reload(rest.first().map(path_of))),
+            ("file", [original, copy @ ..]) if copy.len() < 2 => add(frame, CueAction::File(kept_file(original, copy))),
+            ("restart", []) => add(frame, CueAction::Restart),
+            ("wait", []) => add(frame, CueAction::Wait),
+            ("join" | "part" | "hub", _) => {
+                return Err(verb.blame(Problem::new("scenes are not shared yet").hint("remove this cue")));
+            }
+            (name, _) => add(frame, CueAction::Input(input(name, rest)?.ok_or_else(|| misuse(verb, &TIMED_LINES))?)),
+        }
+        Ok(())
+    }
+
+    fn read_head(&mut self, keyword: &Word, rest: &[Word], span: &Span) -> Result<()> {
+        let setup = &mut self.setup;
+        match (keyword.text.to_ascii_lowercase().as_str(), rest) {
+            ("scene", [_, ..]) => setup.files.extend(rest.iter().map(path_of)),
+            ("size", [width, height]) => setup.size = Some(size_of(width, height)?),
+            ("seed", [seed]) => {
+                setup.seed = seed
+                    .text
+                    .parse()
+                    .map_err(|_| seed.blame(Problem::new("a seed is a whole number").hint("write `seed 1`")))?
+            }
+            ("set", _) if let Some(constant) = assignment(rest, span) => setup.constants.push(constant),
+            ("host", _) if let Some((name, address)) = assignment(rest, span) => {
+                setup.hosts.push((name, host_address(&address)?))
+            }
+            ("limit", [limit]) => setup.limits.assign(&limit.text)?,
+            ("file", [original, copy @ ..]) if copy.len() < 2 => self.kept_files.push(kept_file(original, copy)),
+            ("trace", [path, kinds @ ..]) => {
+                let kinds =
+                    kinds.iter().map(|kind| trace::Kind::named(&kind.text).map_err(|problem| kind.blame(problem)));
+                self.stored_trace =
+                    Some(StoredTrace { path: path_of(path), kinds: kinds.collect::<Result<_>>()?, span: span.clone() });
+            }
+            ("version", [version]) if version.text.parse() == Ok(VERSION) => {}
+            ("version", [version]) => {
+                let problem = Problem::new(format!("this program reads cue files of version {VERSION}"))
+                    .hint("use a newer choreograph");
+                return Err(version.blame(problem));
+            }
+            (name, _) if keywords(&TIMED_LINES).any(|timed| timed == name) && name != "file" => {
+                return Err(keyword.blame(
+                    Problem::new("this cue does not say when").hint(format!("put a frame first, as in `1 {name} …`")),
+                ));
+            }
+            _ => return Err(misuse(keyword, &HEAD_LINES)),
+        }
+        Ok(())
+    }
+}
+
+/// `None` if the words fit no input.
+fn input(verb: &str, words: &[Word]) -> Result<Option<Input>> {
+    let text = |word: &Word| Text::from(word.text.as_str());
+    let value =
+        |words: &[Word]| if let [only] = words { only.value() } else { Value::list(words.iter().map(Word::value)) };
+    Ok(Some(match (verb, words) {
+        ("move", [x, y]) => Input::Move(Vec2::new(pixels_of(x)?, pixels_of(y)?)),
+        ("aim", [node]) => Input::AimAtNode(text(node)),
+        ("aim", [x, y, z]) => Input::AimAtPoint(DVec3::new(number_of(x)?, number_of(y)?, number_of(z)?)),
+        ("leave", []) => Input::Leave,
+        ("blur", []) => Input::Blur,
+        ("resize", [width, height]) => Input::Resize(size_of(width, height)?),
+        ("wheel", [notches]) => Input::Wheel(pixels_of(notches)?),
+        ("press", [button]) => Input::Press(button_of(button)?),
+        ("release", [button]) => Input::Release(button_of(button)?),
+        ("modifiers", [sum]) => Input::Modifiers(Modifiers(number_of(sum)? as u8)),
+        ("key", [key]) => Input::Key(key_named(&key.text).map_err(|problem| key.blame(problem))?),
+        // A whole message in quotes, as an expectation would have it.
+        ("receive", [whole]) if whole.text.contains(' ') && whole.text.len() + 2 == whole.range.len() => {
+            Input::Receive { message: Message::from_words(&whole.value())?, sender: None }
+        }
+        ("receive", [name, args @ ..]) => {
+            Input::Receive { message: Message::new(text(name), args.iter().map(Word::value)), sender: None }
+        }
+        ("action", [xml]) => Input::Action(text(xml)),
+        ("malformed", [reason]) => Input::Malformed(text(reason)),
+        ("clock", [seconds]) => Input::Clock(number_of(seconds)?),
+        ("restore", [node, name, rest @ ..]) => {
+            Input::Restore { node: text(node), name: text(name), value: value(rest) }
+        }
+        ("assign", [node, name, rest @ ..]) => Input::Set { node: text(node), name: text(name), value: value(rest) },
+        _ => return Ok(None),
+    }))
+}
+
+fn keywords(usages: &[&'static str]) -> impl Iterator<Item = &'static str> {
+    usages.iter().filter_map(|usage| usage.split(' ').next())
+}
+
+fn misuse(keyword: &Word, usages: &[&'static str]) -> Problem {
+    keyword.blame(match keywords(usages).position(|known| keyword.is(known)) {
+        Some(index) => Problem::new(format!("{} is followed by the wrong words", quoted(&keyword.text)))
+            .hint(format!("write `{}`; a word with spaces goes in double quotes", usages[index])),
+        None => Problem::new(format!("{} is no cue", quoted(&keyword.text)))
+            .hint(format!("write {}", one_of(keywords(usages))))
+            .suggest(&keyword.text, keywords(usages)),
+    })
+}
+
+fn frame_of(word: &Word) -> Result<u64> {
+    let frame = match word.text.strip_suffix(['s', 'S']) {
+        Some(seconds) => Some(Value::text(seconds).as_number()?).filter(|seconds| *seconds >= 0.0).map(frame_at),
+        None => word.text.parse().ok(),
+    };
+    frame.filter(|frame| *frame <= LAST_FRAME).ok_or_else(|| {
+        Problem::new(format!("{} is no frame or time", quoted(&word.text)))
+            .hint("write a frame such as `90`, or a time such as `1.5s`")
+    })
+}
+
+pub fn number_of(word: &Word) -> Result<f64> {
+    Value::text(word.text.as_str()).as_number().map_err(|problem| word.blame(problem))
+}
+
+fn pixels_of(word: &Word) -> Result<f32> {
+    const FURTHEST: f32 = 1e9;
+    number_of(word).map(|number| word.text.parse().unwrap_or(number as f32).clamp(-FURTHEST, FURTHEST))
+}
+
+fn size_of(width: &Word, height: &Word) -> Result<UVec2> {
+    window_size(&width.text, &height.text).map_err(|problem| problem.within(width.range.start..height.range.end))
+}
+
+fn button_of(word: &Word) -> Result<Button> {
+    Button::named(&word.text).map_err(|problem| word.blame(problem))
+}
+
+fn path_of(word: &Word) -> std::path::PathBuf {
+    word.text.replace('\\', "/").into()
+}
+
+fn kept_file(original: &Word, copy: &[Word]) -> KeptFile {
+    KeptFile { original: path_of(original), copy: copy.first().map(path_of) }
+}
+
+/// `NAME=VALUE`, where the value or all of it may be in quotes.
+fn assignment(words: &[Word], line: &Span) -> Option<(Text, Text)> {
+    let written = match words {
+        [only] if only.is_quoted => return only.text.split_once('=').map(|(name, value)| (name.into(), value.into())),
+        _ => &line.file.text[words.first()?.range.start..words.last()?.range.end],
+    };
+    let (name, value) = written.split_once('=')?;
+    let unquoted = value.trim().strip_prefix('"').and_then(|value| value.strip_suffix('"'));
+    Some((name.trim().into(), unquoted.unwrap_or(value.trim()).into()))
+}

@@ -1,0 +1,229 @@
+//! `use` and `template`: finding what to copy, and the constants that hold inside a copy.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::constants::{Binding, Constants};
+use super::{Cursor, Expanded, Expander, Role, Site};
+use crate::diagnostic::{Problem, Result, quoted};
+use crate::expr::Syntax;
+use crate::source::{Document, Element};
+use crate::value::Text;
+
+#[derive(Default)]
+pub struct Copies<'a> {
+    /// Each file's nodes and templates by the id written on them, gathered when first needed.
+    written: FxHashMap<*const Document, FxHashMap<Text, &'a Element>>,
+    /// Those whose id came from a constant. Only a scene with a `use` pays for this.
+    computed: FxHashMap<Text, (Site<'a>, &'a Document)>,
+    has_use: bool,
+    /// For each copy or template being expanded, what its `set`s replaced.
+    scopes: Vec<Vec<(Text, Binding)>>,
+    defining: u32,
+    awaited: Option<Text>,
+    awaiting: Vec<(Site<'a>, Text)>,
+    used: FxHashSet<*const Element>,
+}
+
+impl Copies<'_> {
+    pub fn start_pass(&mut self) {
+        self.computed.clear();
+        self.awaiting.clear();
+    }
+
+    pub fn is_awaiting(&self) -> bool {
+        self.awaited.is_some()
+    }
+
+    /// Inside a template, a constant that is not there yet is a parameter and no mistake.
+    pub fn await_if_missing(&mut self, name: &str, constants: &Constants) -> bool {
+        if self.defining > 0 && constants.find(name, constants.now()).is_none() {
+            self.awaited.get_or_insert(name.into());
+        }
+        self.is_awaiting()
+    }
+
+    pub fn note_set(&mut self, name: Text, earlier: Binding) {
+        if let Some(scope) = self.scopes.last_mut() {
+            scope.push((name, earlier));
+        }
+    }
+}
+
+struct Original<'a> {
+    element: &'a Element,
+    document: &'a Document,
+    /// Where it stood, if its id was computed.
+    site: Option<Site<'a>>,
+}
+
+impl<'a> Expander<'a, '_> {
+    pub(super) fn define_template(&mut self, site: Site<'a>, cursor: Cursor<'a>) -> Expanded<'a> {
+        self.copies.defining += 1;
+        self.notice_awaited_constant(&site);
+        let template = self.scoped(|expander| expander.with_children(site, cursor, Role::Written));
+        self.copies.defining -= 1;
+        let Some(name) = self.copies.awaited.take() else { return template };
+        self.copies.awaiting.push((site, name.clone()));
+        Expanded { site, children: Vec::new(), role: Role::Awaiting(Box::new(name)), is_fixed: false }
+    }
+
+    pub(super) fn notice_awaited_constant(&mut self, site: &Site) -> bool {
+        self.copies.defining > 0
+            && constants_named_in(site.element).any(|name| self.copies.await_if_missing(name, &self.context.constants))
+    }
+
+    pub(super) fn warn_of_unused_templates(&mut self) {
+        for (site, name) in std::mem::take(&mut self.copies.awaiting) {
+            if !self.copies.used.contains(&std::ptr::from_ref(site.element)) {
+                let problem = Problem::new(format!(
+                    "this template waits for the constant {}, but nothing uses it",
+                    quoted(&name)
+                ))
+                .hint(format!("copy it with `<use href=\"#…\" {name}=\"…\"/>`, or `set` the constant before it"));
+                self.context.warn(&site, problem, site.span());
+            }
+        }
+    }
+
+    pub(super) fn remember_computed_id(&mut self, site: Site<'a>, cursor: Cursor<'a>) {
+        if self.copies.has_use
+            && let Some(id) = copyable_id(site.element).filter(|id| id.contains("{#"))
+            && let Some(id) = self.context.parse(&site, id, Syntax::Text).ok().as_ref().and_then(|id| id.constant())
+        {
+            self.copies.computed.entry(lookup_key(&id.to_text())).or_insert((site, cursor.document));
+        }
+    }
+
+    pub(super) fn copy(&mut self, site: Site<'a>, cursor: Cursor<'a>, out: &mut Vec<Expanded<'a>>) -> Option<()> {
+        self.copies.has_use = true;
+        let attribute = self.required(&site, "href")?;
+        let href = self.context.fixed(&site, attribute, Syntax::Label, |href| Ok(href.to_text()))?;
+        let found = self.find_original(href.trim(), cursor.document);
+        let original = found
+            .map_err(|problem| self.context.error(&site, problem.clone(), site.span_in(&attribute.value, &problem)))
+            .ok()??;
+        self.copies.used.insert(original.element);
+        let mut copy = self.scoped(|expander| {
+            expander.bind_parameters(&site, &original, !href.trim().starts_with('#'));
+            expander.enter(site, 0.0, Cursor { document: original.document, ..cursor }, |expander, inside| {
+                let original = expander.site(original.element, inside);
+                expander.notice_awaited_constant(&original);
+                expander.with_children(original, inside, Role::Copy(Box::new(site)))
+            })
+        });
+        self.expand_all(&site.element.children, cursor, &mut copy.children);
+        self.emit(copy, out);
+        Some(())
+    }
+
+    /// Constants set during `expand` end with it.
+    fn scoped<T>(&mut self, expand: impl FnOnce(&mut Self) -> T) -> T {
+        self.copies.scopes.push(Vec::new());
+        let result = expand(self);
+        let changed = self.copies.scopes.pop().unwrap_or_default();
+        self.context.constants.rewind(changed);
+        result
+    }
+
+    fn bind_parameters(&mut self, site: &Site<'a>, original: &Original<'a>, is_from_library: bool) {
+        let is_parameter = |name: &str| !name.eq_ignore_ascii_case("href") && !(self.is_node_attribute)(name);
+        let parameters: Vec<_> =
+            site.element.attributes.iter().filter(|attribute| is_parameter(&attribute.name)).collect();
+        let values: Vec<_> =
+            parameters.iter().map(|parameter| self.context.fixed(site, parameter, Syntax::Any, Ok)).collect();
+        if let Some(stood) = original.site {
+            // The counters that gave it its id must give the same inside the copy.
+            for name in constants_named_in(original.element).map(Text::from) {
+                if let Some(value) = self.context.constants.find(&name, stood.moment).cloned() {
+                    let earlier = self.context.constants.shadow(&name, value);
+                    self.copies.note_set(name, earlier);
+                }
+            }
+        }
+        for (parameter, value) in parameters.into_iter().zip(values) {
+            let earlier = self.context.constants.give(&parameter.name, value.unwrap_or(crate::value::Value::NOTHING));
+            self.copies.note_set(parameter.name.clone(), earlier);
+        }
+        if is_from_library {
+            self.bind_library_defaults(original.document);
+        }
+    }
+
+    /// The constants at the top of another file, where the scene has none of that name.
+    fn bind_library_defaults(&mut self, document: &'a Document) {
+        let near_top = document
+            .elements
+            .iter()
+            .flat_map(|top| std::iter::once(top).chain(top.children.iter().filter(|_| top.is("scene"))));
+        for element in near_top.filter(|element| element.is("set") && element.children.is_empty()) {
+            let site = self.site(element, Cursor { document, trail: super::TrailId::NONE });
+            if let Some((name, value)) = self.read_set(&site)
+                && self.context.constants.find(&name, site.moment).is_none()
+            {
+                let earlier = self.context.constants.set(&name, value);
+                self.copies.note_set(name, earlier);
+            }
+        }
+    }
+
+    /// `None` if the file that it names is broken, which is reported already.
+    fn find_original(&mut self, href: &str, named_in: &'a Document) -> Result<Option<Original<'a>>> {
+        let Some((path, id)) = href.split_once('#') else {
+            return Err(Problem::new(format!("{} has no `#`", quoted(href)))
+                .hint(format!("write `#{href}`, or `file.xml:#id` for another file")));
+        };
+        let searched = match path.trim_end_matches(':') {
+            "" => std::iter::once(named_in).chain(self.documents.all().iter().copied()).collect(),
+            path => Vec::from_iter(self.documents.open_href(path, named_in)?),
+        };
+        let key = lookup_key(id);
+        for &document in &searched {
+            let ids = self.copies.written.entry(document).or_insert_with(|| written_ids(document));
+            if let Some(&element) = ids.get(&key) {
+                return Ok(Some(Original { element, document, site: None }));
+            }
+        }
+        if let Some(&(site, document)) = self.copies.computed.get(&key) {
+            return Ok(Some(Original { element: site.element, document, site: Some(site) }));
+        }
+        if searched.is_empty() {
+            return Ok(None);
+        }
+        Err(Problem::missing(format!("there is no node or template {} to copy", quoted(id)))
+            .hint(format!("define it with `<template id=\"{id}\">`"))
+            .suggest(id, self.copies.written.values().flat_map(|ids| ids.keys())))
+    }
+}
+
+fn lookup_key(id: &str) -> Text {
+    id.trim().replace(' ', "_").into()
+}
+
+fn copyable_id(element: &Element) -> Option<&str> {
+    let id = element.attribute("id").filter(|_| element.is("node") || element.is("template"))?;
+    Some(&id.value.text)
+}
+
+fn written_ids(document: &Document) -> FxHashMap<Text, &Element> {
+    let mut ids = FxHashMap::default();
+    let mut unvisited: Vec<_> = document.elements.iter().rev().collect();
+    while let Some(element) = unvisited.pop() {
+        if let Some(id) = copyable_id(element) {
+            let first: &mut &Element = ids.entry(lookup_key(id)).or_insert(element);
+            if element.is("template") && !first.is("template") {
+                *first = element;
+            }
+        }
+        unvisited.extend(element.children.iter().rev());
+    }
+    ids
+}
+
+/// The names in `{#name}`, leaving out those that are themselves computed.
+fn constants_named_in(element: &Element) -> impl Iterator<Item = &str> {
+    let is_code = crate::source::VERBATIM.iter().any(|name| element.is(name));
+    let content = element.text.iter().filter(move |_| !is_code).map(|text| &text.text);
+    let texts = element.attributes.iter().map(|attribute| &attribute.value.text).chain(content);
+    let after_marks = texts.flat_map(|text| text.split("{#").skip(1));
+    after_marks.filter_map(|rest| Some(rest.split_once('}')?.0.trim())).filter(|name| !name.contains(['{', '(']))
+}

@@ -1,0 +1,285 @@
+//! The load-time macros: `set`, `repeat`, `test`, `include` and `use`. The tree that comes out
+//! holds none of them. Copies point at one source element, and differ only in the constants
+//! that they see.
+
+mod constants;
+mod copies;
+mod documents;
+mod macros;
+mod trail;
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use crate::diagnostic::{Diagnostic, Limit, Limits, Problem, Report, Result, Severity, SourceFile, Span};
+use crate::expr::{self, AtLoad, Expr, Syntax};
+use crate::source::{Attribute, Document, Element, Excerpt};
+use crate::value::{Text, Value};
+
+pub use constants::{Constants, Moment};
+pub use documents::Documents;
+pub use macros::TEST_OPERATORS;
+use trail::{TrailId, Trails};
+
+pub const MACROS: [&str; 5] = ["set", "repeat", "test", "include", "use"];
+
+/// A source element, with all that is needed to read it and to say how it was reached.
+#[derive(Clone, Copy)]
+pub struct Site<'a> {
+    pub element: &'a Element,
+    pub file: &'a Arc<SourceFile>,
+    pub moment: Moment,
+    trail: TrailId,
+}
+
+impl Site<'_> {
+    pub fn span(&self) -> Span {
+        self.file.span(self.element.name_range())
+    }
+
+    /// Whether a macro led here, so that other copies may follow.
+    pub fn is_repeated(&self) -> bool {
+        self.trail != TrailId::NONE
+    }
+
+    /// The part of `excerpt` that `problem` is about.
+    pub fn span_in(&self, excerpt: &Excerpt, problem: &Problem) -> Span {
+        self.file.span(excerpt.locate(problem.within.clone()))
+    }
+}
+
+pub struct Expanded<'a> {
+    pub site: Site<'a>,
+    pub children: Vec<Expanded<'a>>,
+    pub role: Role<'a>,
+    /// Every copy of this element reads the same, so what is built from one can be shared.
+    pub is_fixed: bool,
+}
+
+impl<'a> Expanded<'a> {
+    /// With no macro expanded and no constant in sight.
+    pub fn as_written(element: &'a Element, file: &'a Arc<SourceFile>) -> Self {
+        let site = Site { element, file, moment: Moment::default(), trail: TrailId::NONE };
+        let children = element.children.iter().map(|child| Self::as_written(child, file)).collect();
+        Self { site, children, role: Role::Written, is_fixed: false }
+    }
+}
+
+pub enum Role<'a> {
+    Written,
+    /// Made by this `use`, whose attributes override the element's.
+    Copy(Box<Site<'a>>),
+    /// A template that cannot be read until a `use` gives it this constant. It has no children.
+    Awaiting(Box<Text>),
+}
+
+/// What reading the expanded tree takes: constants, trails, chance and somewhere to report.
+pub struct Context<'a> {
+    pub constants: Constants,
+    pub scope: AtLoad,
+    pub report: Report,
+    /// One of each macro, for whoever knows which attributes they take.
+    pub macros: Vec<Site<'a>>,
+    trails: Trails<'a>,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(limits: Limits, seed: u64) -> Self {
+        Self {
+            constants: Constants::default(),
+            scope: AtLoad { random: fastrand::Rng::with_seed(seed), limits },
+            report: Report::default(),
+            macros: Vec::new(),
+            trails: Trails::default(),
+        }
+    }
+
+    pub fn parse(&self, site: &Site, text: &str, syntax: Syntax) -> Result<Expr> {
+        expr::parse(text, syntax, &|name| self.constants.get(name, site.moment), &self.scope.limits)
+    }
+
+    pub fn diagnostic(&self, site: &Site, problem: Problem, severity: Severity, span: Span) -> Diagnostic {
+        Diagnostic { trail: self.trails.spell_out(site.trail), ..problem.placed(severity, span) }
+    }
+
+    pub fn error(&mut self, site: &Site, problem: Problem, span: Span) {
+        self.report.add(self.diagnostic(site, problem, Severity::Error, span));
+    }
+
+    /// Warnings with the same words are counted together.
+    pub fn warn(&mut self, site: &Site, problem: Problem, span: Span) {
+        self.report.tally(self.diagnostic(site, problem, Severity::Warning, span));
+    }
+
+    /// An attribute's value as it is at load, after `convert`. A problem is reported as an error.
+    fn fixed<T>(
+        &mut self,
+        site: &Site,
+        attribute: &Attribute,
+        syntax: Syntax,
+        convert: impl Fn(Value) -> Result<T>,
+    ) -> Option<T> {
+        let value = self.parse(site, &attribute.value.text, syntax).and_then(|expr| expr.eval(&mut self.scope));
+        value
+            .and_then(convert)
+            .map_err(|problem| self.error(site, problem.clone(), site.span_in(&attribute.value, &problem)))
+            .ok()
+    }
+}
+
+pub struct Request<'a, 'b> {
+    pub roots: &'b [&'a Document],
+    /// These win over every `set`.
+    pub overrides: &'b [(Text, Text)],
+    /// Tells the attributes of a `use` that override the copy's from those that are constants.
+    pub is_node_attribute: fn(&str) -> bool,
+}
+
+/// Expands the top-level elements of each file, in order.
+pub fn expand<'a>(
+    request: Request<'a, '_>,
+    documents: &mut Documents<'a>,
+    context: &mut Context<'a>,
+) -> Vec<Expanded<'a>> {
+    let Request { roots, overrides, is_node_attribute } = request;
+    let mut expander = Expander {
+        is_node_attribute,
+        context,
+        documents,
+        is_counting: true,
+        count: 0,
+        depth: 0,
+        including: Vec::new(),
+        copies: copies::Copies::default(),
+        seen_macros: FxHashSet::default(),
+    };
+    // Counting first refuses a runaway repeat before any memory is spent on it. It also reads every
+    // include, so that a `use` may come before its template.
+    let (random, report) = (expander.context.scope.random.clone(), std::mem::take(&mut expander.context.report));
+    expander.expand_roots(roots, overrides);
+    let counting_report = std::mem::replace(&mut expander.context.report, report);
+    if counting_report.passed_a_limit() {
+        expander.context.report.absorb(counting_report);
+        return Vec::new();
+    }
+    (expander.is_counting, expander.count, expander.context.scope.random) = (false, 0, random);
+    expander.expand_roots(roots, overrides)
+}
+
+struct Expander<'a, 'b> {
+    context: &'b mut Context<'a>,
+    documents: &'b mut Documents<'a>,
+    is_node_attribute: fn(&str) -> bool,
+    /// Goes through the motions, but builds nothing.
+    is_counting: bool,
+    count: u64,
+    depth: u64,
+    including: Vec<&'a Document>,
+    copies: copies::Copies<'a>,
+    seen_macros: FxHashSet<*const Element>,
+}
+
+/// Where expansion stands: in which file, and how it got there.
+#[derive(Clone, Copy)]
+struct Cursor<'a> {
+    document: &'a Document,
+    trail: TrailId,
+}
+
+impl<'a> Expander<'a, '_> {
+    fn expand_roots(&mut self, roots: &[&'a Document], overrides: &[(Text, Text)]) -> Vec<Expanded<'a>> {
+        self.context.constants = Constants::new(overrides, !self.is_counting);
+        self.copies.start_pass();
+        let mut out = Vec::new();
+        for &document in roots {
+            self.including = vec![document];
+            self.expand_all(&document.elements, Cursor { document, trail: TrailId::NONE }, &mut out);
+        }
+        self.warn_of_unused_templates();
+        out
+    }
+
+    fn expand_all(&mut self, elements: &'a [Element], cursor: Cursor<'a>, out: &mut Vec<Expanded<'a>>) {
+        self.depth += 1;
+        for element in elements {
+            if self.has_stopped() {
+                break;
+            }
+            let site = self.site(element, cursor);
+            let fits = self.context.scope.limits.check(Limit::Depth, self.depth);
+            match fits.and_then(|()| self.charge(1)) {
+                Ok(()) => self.expand_one(site, cursor, out),
+                Err(problem) => self.context.error(&site, problem, site.span()),
+            }
+        }
+        self.depth -= 1;
+    }
+
+    fn expand_one(&mut self, site: Site<'a>, cursor: Cursor<'a>, out: &mut Vec<Expanded<'a>>) {
+        if self.notice_awaited_constant(&site) {
+            return;
+        }
+        let Some(name) = macro_name(site.element) else {
+            self.remember_computed_id(site, cursor);
+            let expanded = match site.element.is("template") {
+                true => self.define_template(site, cursor),
+                false => self.with_children(site, cursor, Role::Written),
+            };
+            return self.emit(expanded, out);
+        };
+        if !self.is_counting && self.seen_macros.insert(site.element) {
+            self.context.macros.push(site);
+        }
+        // Each has reported why, if it gave up.
+        let _ = match name {
+            "set" => self.set(site, cursor, out),
+            "repeat" => self.repeat(site, cursor, out),
+            "test" => self.test(site, cursor, out),
+            "include" => self.include(site, cursor, out),
+            _ => self.copy(site, cursor, out),
+        };
+    }
+
+    fn with_children(&mut self, site: Site<'a>, cursor: Cursor<'a>, role: Role<'a>) -> Expanded<'a> {
+        let written = &site.element.children;
+        let mut children = Vec::with_capacity(if self.is_counting { 0 } else { written.len() });
+        self.expand_all(written, cursor, &mut children);
+        let is_fixed = !self.is_counting
+            && matches!(role, Role::Written)
+            && !can_vary(site.element)
+            && written.iter().all(|child| macro_name(child).is_none())
+            && children.iter().all(|child| child.is_fixed);
+        Expanded { site, children, role, is_fixed }
+    }
+
+    fn emit(&self, expanded: Expanded<'a>, out: &mut Vec<Expanded<'a>>) {
+        if !self.is_counting {
+            out.push(expanded);
+        }
+    }
+
+    fn site(&self, element: &'a Element, cursor: Cursor<'a>) -> Site<'a> {
+        Site { element, file: &cursor.document.file, moment: self.context.constants.now(), trail: cursor.trail }
+    }
+
+    fn charge(&mut self, elements: u64) -> Result<()> {
+        self.count = self.count.saturating_add(elements);
+        self.context.scope.limits.check(Limit::Elements, self.count)
+    }
+
+    fn has_stopped(&self) -> bool {
+        self.context.report.passed_a_limit() || self.copies.is_awaiting()
+    }
+}
+
+fn macro_name(element: &Element) -> Option<&'static str> {
+    MACROS.into_iter().find(|name| element.is(name))
+}
+
+fn can_vary(element: &Element) -> bool {
+    let varies = |text: &str| text.contains("{#") || text.contains('(') && text.to_ascii_lowercase().contains("rand");
+    let is_code = crate::source::VERBATIM.iter().any(|name| element.is(name));
+    element.attributes.iter().any(|attribute| varies(&attribute.value.text))
+        || element.text.as_ref().is_some_and(|text| if is_code { text.text.contains('(') } else { varies(&text.text) })
+}

@@ -1,0 +1,82 @@
+//! Evaluates expressions, at load to fold constants and at run time for the rest.
+
+use std::fmt::Write;
+
+use smallvec::SmallVec;
+
+use super::function::multiply_matrices;
+use super::{AtLoad, Expr, Scope, Variable};
+use crate::diagnostic::{Cause, Limit, Limits, Result};
+use crate::value::{Arithmetic, Value};
+
+impl Expr {
+    #[inline]
+    pub fn eval(&self, scope: &mut impl Scope) -> Result<Value> {
+        match self {
+            Self::Constant(value) => Ok(value.clone()),
+            _ => self.compute(scope),
+        }
+    }
+
+    fn compute(&self, scope: &mut impl Scope) -> Result<Value> {
+        match self {
+            Self::Constant(value) => Ok(value.clone()),
+            Self::Fact(fact) => scope.fact(*fact),
+            Self::Variable(variable) => variable.read(scope),
+            Self::Item(operands) => operands[0].eval(scope)?.item_at(&operands[1].eval(scope)?),
+            Self::Join(pieces) => {
+                let mut text = String::new();
+                for piece in pieces {
+                    let _ = write!(text, "{}", piece.eval(scope)?);
+                    scope.limits().check(Limit::TextBytes, text.len() as u64)?;
+                }
+                Ok(Value::text(text))
+            }
+            Self::List(parts) => {
+                let mut items = SmallVec::<[Value; 4]>::new();
+                for part in parts {
+                    items.extend(part.eval(scope)?.items());
+                    scope.limits().check(Limit::TextBytes, size_of_val(&items[..]) as u64)?;
+                }
+                Ok(Value::List(items.into_iter().collect()))
+            }
+            Self::Chain(first, rest) => rest.iter().try_fold(first.eval(scope)?, |left, (operator, right)| {
+                let right = right.eval(scope)?;
+                match operator {
+                    Arithmetic::Multiply if left.count() == 16 && right.is_several() => {
+                        multiply_matrices(&left, &right)
+                    }
+                    _ => operator.apply(&left, &right),
+                }
+            }),
+            Self::Call(function, operands) => {
+                let operands: SmallVec<[Value; 3]> =
+                    operands.iter().map(|operand| operand.eval(scope)).collect::<Result<_>>()?;
+                function.call(&operands, || scope.random())
+            }
+        }
+    }
+
+    /// Becomes a constant if its operands are. A fault is left for whoever evaluates it.
+    pub(super) fn folded(self, limits: &Limits) -> Result<Self> {
+        let mut is_fixed = !matches!(&self, Self::Variable(_) | Self::Fact(_));
+        is_fixed &= !matches!(&self, Self::Call(function, _) if function.is_random());
+        self.for_each_operand(&mut |operand| is_fixed &= operand.constant().is_some());
+        if !is_fixed {
+            return Ok(self);
+        }
+        match self.eval(&mut AtLoad { random: fastrand::Rng::with_seed(0), limits: *limits }) {
+            Ok(value) => Ok(Self::Constant(value)),
+            Err(problem) if problem.cause == Cause::Limit => Err(problem),
+            Err(_) => Ok(self),
+        }
+    }
+}
+
+impl Variable {
+    fn read(&self, scope: &mut impl Scope) -> Result<Value> {
+        let node = self.node.as_ref().map(|node| node.eval(scope)).transpose()?.map(|node| node.to_text());
+        let name = self.name.eval(scope)?.to_text();
+        scope.variable(node.as_deref(), &name)
+    }
+}

@@ -1,0 +1,178 @@
+//! The functions of expressions. Angles are degrees. Arithmetic comes from `libm`, so that a
+//! trace does not depend on the system's maths library.
+
+use glam::{DMat3, DMat4, DVec3, DVec4, EulerRot};
+
+use crate::diagnostic::{Problem, Result};
+use crate::value::{Color, Value};
+
+pub struct Function {
+    pub name: &'static str,
+    /// As the reference shows them; also gives their number.
+    pub parameters: &'static [&'static str],
+    pub help: &'static str,
+    body: Body,
+}
+
+enum Body {
+    Unary(fn(f64) -> f64),
+    Binary(fn(f64, f64) -> f64),
+    /// Gives a whole number, so that the result can index an array in Rhai.
+    Rounding(fn(f64) -> f64),
+    Random,
+    /// Takes all its operands as one list of numbers.
+    Spread(fn(&[f64]) -> Result<Value>),
+}
+
+const fn function(name: &'static str, parameters: &'static [&'static str], body: Body, help: &'static str) -> Function {
+    Function { name, parameters, help, body }
+}
+
+pub static FUNCTIONS: &[Function] = &[
+    function("min", &["a", "b"], Body::Binary(f64::min), "The smaller."),
+    function("max", &["a", "b"], Body::Binary(f64::max), "The larger."),
+    function("pow", &["a", "b"], Body::Binary(libm::pow), "`a` to the power `b`."),
+    function("rand", &["a", "b"], Body::Random, "A number from `a` up to `b`, drawn from the run's seed."),
+    function("abs", &["x"], Body::Unary(f64::abs), "`x` without its sign."),
+    function("sign", &["x"], Body::Rounding(|x| if x == 0.0 { 0.0 } else { x.signum() }), "-1, 0 or 1."),
+    function("floor", &["x"], Body::Rounding(f64::floor), "The whole number at or below `x`."),
+    function("round", &["x"], Body::Rounding(f64::round), "The nearest whole number; halves go away from 0."),
+    function("sqrt", &["x"], Body::Unary(f64::sqrt), "The square root."),
+    function("log", &["x"], Body::Unary(libm::log), "The natural logarithm."),
+    function("sin", &["degrees"], Body::Unary(sine), "The sine."),
+    function("cos", &["degrees"], Body::Unary(cosine), "The cosine."),
+    function("tan", &["degrees"], Body::Unary(|degrees| sine(degrees) / cosine(degrees)), "The tangent."),
+    function("asin", &["x"], Body::Unary(|x| libm::asin(x).to_degrees()), "The angle with that sine."),
+    function("acos", &["x"], Body::Unary(|x| libm::acos(x).to_degrees()), "The angle with that cosine."),
+    function("atan", &["x"], Body::Unary(|x| libm::atan(x).to_degrees()), "The angle with that tangent."),
+    function("norm", &["vector"], Body::Spread(norm), "The length of a vector or table."),
+    function("inv", &["matrix"], Body::Spread(inverse), "The inverse of 9 or 16 numbers, row by row."),
+    function(
+        "fromEuler",
+        &["x", "y", "z"],
+        Body::Spread(from_euler),
+        "The 16 numbers of the matrix that turns about x, y, then z.",
+    ),
+    function("toEuler", &["matrix"], Body::Spread(to_euler), "The three angles of a matrix."),
+    function(
+        "hsl",
+        &["hue", "saturation", "lightness"],
+        Body::Spread(hsl),
+        "A colour, from a hue in degrees and two numbers from 0 to 1.",
+    ),
+];
+
+impl Function {
+    pub fn named(name: &str) -> Option<&'static Self> {
+        FUNCTIONS.iter().find(|function| function.name.eq_ignore_ascii_case(name))
+    }
+
+    pub fn is_random(&self) -> bool {
+        matches!(self.body, Body::Random)
+    }
+
+    pub fn takes(&self, count: usize) -> bool {
+        count == self.parameters.len() || count > 0 && matches!(self.body, Body::Spread(_))
+    }
+
+    pub fn usage(&self) -> String {
+        format!("{}({})", self.name, self.parameters.join(", "))
+    }
+
+    /// `operands` must be as many as the function [`takes`](Self::takes).
+    pub fn call(&self, operands: &[Value], random: impl FnOnce() -> f64) -> Result<Value> {
+        let number = |index: usize| operands[index].as_number();
+        match self.body {
+            Body::Unary(body) => Value::finite(body(number(0)?)),
+            Body::Binary(body) => Value::finite(body(number(0)?, number(1)?)),
+            Body::Rounding(body) => {
+                let rounded = Value::finite(body(number(0)?))?;
+                Ok(rounded.as_int().map_or(rounded, Value::Int))
+            }
+            Body::Random => Value::finite(number(0)? + (number(1)? - number(0)?) * random()),
+            Body::Spread(body) => body(&Value::list(operands.iter().cloned()).as_numbers()?),
+        }
+    }
+}
+
+impl PartialEq for Function {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
+impl std::fmt::Debug for Function {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.write_str(self.name)
+    }
+}
+
+/// Exact where the answer is 0, ½ or 1, so that `floor(2 * sin(30))` is 1.
+fn sine(degrees: f64) -> f64 {
+    let sine = libm::sin((degrees % 360.0).to_radians());
+    let nearest_half = (sine * 2.0).round() / 2.0;
+    if degrees % 30.0 == 0.0 && (sine - nearest_half).abs() < 1e-9 { nearest_half } else { sine }
+}
+
+fn cosine(degrees: f64) -> f64 {
+    sine(degrees % 360.0 + 90.0)
+}
+
+fn finite_list(numbers: &[f64]) -> Result<Value> {
+    Ok(Value::List(numbers.iter().map(|number| Value::finite(*number)).collect::<Result<_>>()?))
+}
+
+fn matrix(rows: &[f64]) -> Result<DMat4> {
+    match rows.len() {
+        9 => Ok(DMat4::from_mat3(DMat3::from_cols_slice(rows).transpose())),
+        16 => Ok(DMat4::from_cols_slice(rows).transpose()),
+        count => Err(Problem::new(format!("a matrix has 9 or 16 numbers, not {count}"))
+            .hint("pass a whole table, as in `{@node:name}`")),
+    }
+}
+
+fn three(numbers: &[f64]) -> Result<DVec3> {
+    finite_list(numbers)?.as_vector()
+}
+
+fn norm(numbers: &[f64]) -> Result<Value> {
+    Value::finite(numbers.iter().map(|number| number * number).sum::<f64>().sqrt())
+}
+
+fn inverse(rows: &[f64]) -> Result<Value> {
+    let matrix = matrix(rows)?;
+    if matrix.determinant() == 0.0 {
+        return Err(Problem::new("this matrix has no inverse").hint("look for a scale of 0"));
+    }
+    let inverse = matrix.inverse().transpose();
+    match rows.len() {
+        9 => finite_list(&DMat3::from_mat4(inverse).to_cols_array()),
+        _ => finite_list(&inverse.to_cols_array()),
+    }
+}
+
+fn from_euler(angles: &[f64]) -> Result<Value> {
+    let [x, y, z] = three(angles)?.to_array().map(f64::to_radians);
+    finite_list(&DMat4::from_euler(EulerRot::XYZEx, x, y, z).transpose().to_cols_array())
+}
+
+fn to_euler(rows: &[f64]) -> Result<Value> {
+    let (_, rotation, _) = matrix(rows)?.to_scale_rotation_translation();
+    let (x, y, z) = rotation.to_euler(EulerRot::XYZEx);
+    finite_list(&[x, y, z].map(f64::to_degrees))
+}
+
+fn hsl(numbers: &[f64]) -> Result<Value> {
+    let [hue, saturation, lightness] = three(numbers)?.to_array();
+    Ok(Value::Color(Color::from_hsl(hue % 360.0, saturation, lightness)))
+}
+
+/// A table of 16 times a matrix, a point or a 4-vector.
+pub fn multiply_matrices(left: &Value, right: &Value) -> Result<Value> {
+    let (left, right) = (matrix(&left.as_numbers()?)?, right.as_numbers()?);
+    match right.len() {
+        3 => finite_list(&(left * DVec3::from_slice(&right).extend(1.0)).truncate().to_array()),
+        4 => finite_list(&(left * DVec4::from_slice(&right)).to_array()),
+        _ => finite_list(&(left * matrix(&right)?).transpose().to_cols_array()),
+    }
+}

@@ -1,0 +1,168 @@
+//! The panel that F1 opens. It changes the scene only through inputs, so its edits are recorded
+//! and replayed like any other.
+
+use egui::collapsing_header::CollapsingState;
+use egui::{CollapsingHeader, Color32, Context, Grid, Label, RichText, ScrollArea, SidePanel, TextEdit, Ui};
+
+use super::Show;
+use crate::cues::trace::{Entry, Kind};
+use crate::scene::Builtin;
+use crate::value::{Input, Text, Value};
+use crate::world::{NodeId, Property, Stage, State};
+
+/// Of a node's children, so that a huge scene keeps its frame rate.
+const MOST_LISTED: usize = 200;
+const LONGEST_EDITED: usize = 2000;
+
+#[derive(Default)]
+pub struct Inspector {
+    pub is_open: bool,
+    pub selected: Option<NodeId>,
+    search: String,
+    /// The field being typed in, which the running value must not overwrite.
+    editing: Option<(Text, String)>,
+}
+
+impl Inspector {
+    pub fn show(&mut self, context: &Context, show: &mut Show) {
+        let frame = egui::Frame::side_top_panel(&context.style()).inner_margin(10).multiply_with_opacity(0.94);
+        SidePanel::right("inspector").frame(frame).default_width(340.0).show(context, |ui| {
+            transport(ui, show);
+            let (state, mut edits) = (show.playback.world.state(), Vec::new());
+            ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+                section(ui, "Nodes", 170.0, |ui| self.nodes(ui, &state));
+                let selected = self.selected.filter(|node| state.exists(*node)).unwrap_or(NodeId::ROOT);
+                section(ui, "Selected", 260.0, |ui| self.properties(ui, &state, selected, &mut edits));
+                section(ui, "Messages", 130.0, |ui| messages(ui, show));
+                section(ui, "Network", 110.0, |ui| network(ui, show));
+                section(ui, "Time per stage", 140.0, |ui| stage_times(ui, show));
+            });
+            show.pending.inputs.append(&mut edits);
+        });
+    }
+
+    fn nodes(&mut self, ui: &mut Ui, state: &State) {
+        ui.add(TextEdit::singleline(&mut self.search).hint_text(format!("search {} nodes", state.node_count())));
+        if self.search.trim().is_empty() {
+            return self.branch(ui, state, NodeId::ROOT);
+        }
+        for &node in state.find_all(&format!("*{}*", self.search.trim())).iter().take(MOST_LISTED) {
+            ui.selectable_value(&mut self.selected, Some(node), state.address(node).as_str());
+        }
+    }
+
+    fn branch(&mut self, ui: &mut Ui, state: &State, id: NodeId) {
+        let node = state.node(id);
+        let name =
+            if node.id.is_empty() { format!("(line {})", node.prototype.span.line()) } else { node.id.to_string() };
+        let name =
+            if node.is_off || !node.attributes.displayed { RichText::new(name).weak() } else { RichText::new(name) };
+        if node.children.is_empty() {
+            ui.selectable_value(&mut self.selected, Some(id), name);
+            return;
+        }
+        let header = CollapsingState::load_with_default_open(ui.ctx(), ui.make_persistent_id(id), id == NodeId::ROOT);
+        header.show_header(ui, |ui| ui.selectable_value(&mut self.selected, Some(id), name)).body(|ui| {
+            node.children.iter().take(MOST_LISTED).for_each(|child| self.branch(ui, state, *child));
+            if node.children.len() > MOST_LISTED {
+                ui.weak(format!("and {} more; search for them", node.children.len() - MOST_LISTED));
+            }
+        });
+    }
+
+    fn properties(&mut self, ui: &mut Ui, state: &State, node: NodeId, inputs: &mut Vec<Input>) {
+        let span = &state.node(node).prototype.span;
+        ui.strong(state.label(node).as_str());
+        ui.weak(format!("{}:{}", span.file.path.display(), span.line()));
+        let mut rows: Vec<_> = state
+            .properties(node)
+            .filter(|(_, property, _)| !matches!(property, Property::Builtin(Builtin::Axis(_) | Builtin::Id)))
+            .collect();
+        rows.sort_by_key(|(name, property, _)| match property {
+            _ if *name == "state" => 0,
+            Property::Variable(_) => 1,
+            Property::Builtin(Builtin::Attribute(_)) => 2,
+            _ => 3,
+        });
+        Grid::new("properties").num_columns(2).striped(true).show(ui, |ui| {
+            for (name, property, value) in rows {
+                ui.label(name);
+                let is_settable = matches!(property, Property::Variable(_) | Property::Builtin(Builtin::Attribute(_)));
+                if let Some(value) = self.field(ui, name, &value, is_settable) {
+                    inputs.push(Input::Set { node: state.address(node), name: name.into(), value });
+                }
+                ui.end_row();
+            }
+        });
+    }
+
+    /// Returns a new value once one is entered.
+    fn field(&mut self, ui: &mut Ui, name: &str, value: &Value, is_settable: bool) -> Option<Value> {
+        if let (Value::Bool(mut on), true) = (value.clone(), is_settable) {
+            return ui.checkbox(&mut on, "").changed().then_some(Value::Bool(on));
+        }
+        let mut text =
+            self.editing.take_if(|(edited, _)| edited == name).map_or_else(|| value.to_string(), |(_, typed)| typed);
+        if !is_settable || text.len() > LONGEST_EDITED {
+            ui.add(Label::new(RichText::new(&text[..text.floor_char_boundary(200)]).weak()).truncate());
+            return None;
+        }
+        let response = ui.add(TextEdit::singleline(&mut text).desired_width(f32::INFINITY));
+        if response.has_focus() {
+            self.editing = Some((name.into(), text));
+            return None;
+        }
+        (response.lost_focus() && ui.input(|input| input.key_pressed(egui::Key::Enter))).then(|| Value::text(text))
+    }
+}
+
+fn section(ui: &mut Ui, title: &str, height: f32, contents: impl FnOnce(&mut Ui)) {
+    CollapsingHeader::new(RichText::new(title).strong()).default_open(true).show(ui, |ui| {
+        ScrollArea::vertical().id_salt(title).max_height(height).auto_shrink([false, true]).show(ui, contents);
+    });
+}
+
+fn transport(ui: &mut Ui, show: &mut Show) {
+    ui.horizontal(|ui| {
+        ui.toggle_value(&mut show.pacer.is_paused, "Pause");
+        if ui.button("Step").clicked() {
+            (show.pacer.is_paused, show.pacer.single_steps) = (true, show.pacer.single_steps + 1);
+        }
+        show.pending.restarts |= ui.button("Restart").clicked();
+        let state = show.playback.world.state();
+        ui.monospace(format!("frame {} · {:.2} s", state.frame, state.now()));
+    });
+    if show.pacer.is_paused && show.pending.inputs.iter().any(|input| matches!(input, Input::Set { .. })) {
+        ui.weak("Edits take effect at the next step.");
+    }
+    ui.separator();
+}
+
+fn line(ui: &mut Ui, text: &str, color: Option<Color32>) {
+    let text = RichText::new(&text[..text.floor_char_boundary(300)]).monospace();
+    ui.add(Label::new(color.map_or(text.clone(), |color| text.color(color))).truncate());
+}
+
+fn messages(ui: &mut Ui, show: &Show) {
+    for (frame, effect, count) in show.journal.happenings.iter().rev() {
+        let Some(Entry { kind, subject, value, .. }) = Entry::of(effect) else { continue };
+        let verb = if kind == Kind::Message { "<-" } else { kind.name() };
+        let times = if *count > 1 { format!(" ×{count}") } else { String::new() };
+        line(ui, &format!("{frame} {subject} {verb} {value}{times}"), (kind == Kind::Warning).then_some(Color32::GOLD));
+    }
+}
+
+fn network(ui: &mut Ui, show: &Show) {
+    let (link, traffic) = (&show.link, show.link.traffic);
+    let address = link.address.map_or("not listening".into(), |address| address.to_string());
+    ui.weak(format!("{address} · {} in, {} out, {} dropped", traffic.received, traffic.sent, traffic.dropped));
+    for (host, message) in show.journal.traffic.iter().rev() {
+        line(ui, &host.as_ref().map_or_else(|| format!("in: {message}"), |host| format!("to {host}: {message}")), None);
+    }
+}
+
+fn stage_times(ui: &mut Ui, show: &Show) {
+    for stage in Stage::ALL {
+        line(ui, &format!("{:<10}{:>8.3} ms", stage.name(), show.stats.recent[stage as usize]), None);
+    }
+}

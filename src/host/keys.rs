@@ -1,0 +1,65 @@
+//! The window system's keys, as scenes name them.
+
+use miniquad::{KeyCode, KeyMods, MouseButton};
+
+use crate::value::{Button, Modifiers};
+
+/// `None` for keys that come as characters, or mean nothing to a scene.
+pub fn name_of(key: KeyCode) -> Option<&'static str> {
+    use KeyCode::*;
+    const FUNCTION_KEYS: [(KeyCode, &str); 12] = [
+        (F1, "f1"),
+        (F2, "f2"),
+        (F3, "f3"),
+        (F4, "f4"),
+        (F5, "f5"),
+        (F6, "f6"),
+        (F7, "f7"),
+        (F8, "f8"),
+        (F9, "f9"),
+        (F10, "f10"),
+        (F11, "f11"),
+        (F12, "f12"),
+    ];
+    Some(match key {
+        Enter | KpEnter => "enter",
+        Tab => "tab",
+        Escape => "escape",
+        Backspace => "backspace",
+        Delete => "delete",
+        Insert => "insert",
+        Left => "left",
+        Right => "right",
+        Up => "up",
+        Down => "down",
+        Home => "home",
+        End => "end",
+        PageUp => "page_up",
+        PageDown => "page_down",
+        _ => FUNCTION_KEYS.iter().find(|(code, _)| *code == key)?.1,
+    })
+}
+
+/// macOS sends its arrow and function keys as private characters too.
+pub fn is_printable(character: char) -> bool {
+    !character.is_control() && !('\u{f700}'..='\u{f8ff}').contains(&character)
+}
+
+/// The modifiers once `key` has gone down or up; an event tells only how they were before it.
+pub fn modifiers_after(key: KeyCode, is_down: bool, before: KeyMods) -> Modifiers {
+    let held = |was, keys: [KeyCode; 2]| u8::from(if keys.contains(&key) { is_down } else { was });
+    Modifiers(
+        held(before.shift, [KeyCode::LeftShift, KeyCode::RightShift])
+            + 2 * held(before.ctrl, [KeyCode::LeftControl, KeyCode::RightControl])
+            + 4 * held(before.alt, [KeyCode::LeftAlt, KeyCode::RightAlt]),
+    )
+}
+
+pub fn button_of(button: MouseButton) -> Option<Button> {
+    match button {
+        MouseButton::Left => Some(Button::Left),
+        MouseButton::Middle => Some(Button::Middle),
+        MouseButton::Right => Some(Button::Right),
+        MouseButton::Unknown => None,
+    }
+}

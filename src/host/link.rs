@@ -1,0 +1,219 @@
+//! A running scene's side of the network: its port, its hosts, replies and subscribers.
+
+use std::collections::BTreeMap;
+use std::io::{ErrorKind, Write};
+use std::net::SocketAddr;
+use std::time::{Duration, Instant};
+
+use ipnet::IpNet;
+
+use crate::diagnostic::{Limit, Problem, Result};
+use crate::net::{self, Admission, Arrival, Destination, Receiver, Sender};
+use crate::scene::Scene;
+use crate::source::describe_io;
+use crate::value::{Input, Message, Peer, Value};
+use crate::wire::{encode_osc, encode_text};
+use crate::world::{Effect, Named, State, osc_spelling};
+
+const DEFAULT_PORT: u16 = 9000;
+/// A flood must leave a frame time for the scene itself.
+const MOST_PER_FRAME: usize = 8192;
+const MOST_SCHEDULED_BYTES: usize = 16 << 20;
+/// Subscribers may vanish without a word, so the oldest makes way for one more.
+const MOST_SUBSCRIBERS: usize = 32;
+/// A sender whose tags are this far ahead most likely has its clock wrong.
+const SUSPICIOUS_SECONDS_AHEAD: f64 = 600.0;
+
+pub struct LinkOptions {
+    pub listen: Option<SocketAddr>,
+    pub allowed: Vec<IpNet>,
+    pub accepts_actions: bool,
+    pub reply_port: Option<u16>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Traffic {
+    pub received: u64,
+    pub sent: u64,
+    pub dropped: u64,
+}
+
+pub struct Link {
+    pub address: Option<SocketAddr>,
+    pub traffic: Traffic,
+    receiver: Option<Receiver>,
+    sender: Sender,
+    /// Tagged messages, by the microsecond that they are due and then by arrival.
+    scheduled: BTreeMap<(u64, u64), Arrival>,
+    scheduled_bytes: usize,
+    subscribers: Vec<Peer>,
+    reply_port: Option<u16>,
+    /// The port that the scene named at the start, unless `--listen` overrides it.
+    scene_port: Option<Option<u16>>,
+    /// How many drops have been reported, and when last.
+    reported: (u64, Option<Instant>),
+    has_doubted_a_clock: bool,
+}
+
+impl Link {
+    pub fn open(options: LinkOptions, scene: &Scene) -> Result<Self> {
+        let asked_for = options.listen.or(scene.listen.map(|port| ([127, 0, 0, 1], port).into()));
+        let address = asked_for.unwrap_or(([127, 0, 0, 1], DEFAULT_PORT).into());
+        let socket = match net::bind(address).map_err(|error| cannot_listen(address, &error)) {
+            Ok(socket) => Some(socket),
+            Err(problem) if asked_for.is_some() => return Err(problem),
+            Err(problem) => {
+                problem.about("the scene runs, but takes no messages").warning(None).print();
+                None
+            }
+        };
+        let admission = Admission {
+            allowed: options.allowed,
+            accepts_actions: options.accepts_actions,
+            most_queued: scene.limits.get(Limit::Pending) as usize,
+        };
+        Ok(Self {
+            address: socket.as_ref().and_then(|socket| socket.local_addr().ok()),
+            traffic: Traffic::default(),
+            sender: Sender::start(socket.as_ref().and_then(|socket| socket.try_clone().ok())),
+            receiver: socket.map(|socket| Receiver::start(socket, admission)),
+            scheduled: BTreeMap::new(),
+            scheduled_bytes: 0,
+            subscribers: Vec::new(),
+            reply_port: options.reply_port,
+            scene_port: options.listen.is_none().then_some(scene.listen),
+            reported: (0, None),
+            has_doubted_a_clock: false,
+        })
+    }
+
+    pub fn announce(&self) {
+        // In one write, so that a reader never sees half a port.
+        self.address.inspect(|address| _ = std::io::stderr().write_all(format!("listening on {address}\n").as_bytes()));
+    }
+
+    /// What has arrived for the frame that is due at the Unix time `now`.
+    pub fn receive(&mut self, now: f64) -> Vec<Input> {
+        let microseconds = |time: f64| (time * 1e6) as u64;
+        let mut inputs = Vec::new();
+        while let Some(entry) = self.scheduled.first_entry().filter(|entry| entry.key().0 <= microseconds(now)) {
+            self.scheduled_bytes -= entry.get().bytes;
+            inputs.push(entry.remove().input);
+        }
+        let (arrivals, dropped) =
+            self.receiver.as_ref().map(|receiver| receiver.take(MOST_PER_FRAME)).unwrap_or_default();
+        self.traffic.dropped += dropped;
+        for arrival in arrivals {
+            self.traffic.received += 1;
+            match arrival.time.filter(|time| *time > now) {
+                None => inputs.push(arrival.input),
+                Some(_) if self.scheduled_bytes + arrival.bytes > MOST_SCHEDULED_BYTES => self.traffic.dropped += 1,
+                Some(time) => {
+                    self.doubt_clock(time - now);
+                    self.scheduled_bytes += arrival.bytes;
+                    self.scheduled.insert((microseconds(time), self.traffic.received), arrival);
+                }
+            }
+        }
+        if self.reported.1.is_none_or(|when| when.elapsed() > Duration::from_secs(5)) {
+            self.report_drops();
+        }
+        inputs
+    }
+
+    /// `origin` is the Unix time of the scene's time 0.
+    pub fn send(&mut self, effects: &[Effect], state: &State, origin: f64) {
+        for effect in effects {
+            match effect {
+                Effect::Udp { host, message, types, due } => {
+                    let datagram = match host.is_osc.unwrap_or(message.name.starts_with('/')) {
+                        true => encode_osc(message, types, host.latency.map(|latency| origin + due + latency)),
+                        false => encode_text(message),
+                    };
+                    self.post(Destination::Named(host.address.clone()), datagram);
+                }
+                Effect::Reply { to, message } => self.tell(self.answering(*to, None), message),
+                Effect::Subscribe { sender, port, is_on } => {
+                    let peer = self.answering(*sender, *port);
+                    self.subscribers.retain(|known| known.address != peer.address);
+                    self.subscribers.extend(is_on.then_some(peer));
+                    self.subscribers.drain(..self.subscribers.len().saturating_sub(MOST_SUBSCRIBERS));
+                }
+                Effect::Message(node, message) => {
+                    self.publish(node, "message", || {
+                        [Value::Text(message.name.clone()), Value::List(message.args.clone())].into()
+                    });
+                }
+                Effect::State(node, name) => self.publish(node, "state", || vec![Value::Text(name.clone())]),
+                Effect::Reload { .. } if self.scene_port.take_if(|port| *port != state.scene.listen).is_some() => {
+                    Problem::new("the listening port does not change on a reload")
+                        .hint("start the run again")
+                        .warning(None)
+                        .print();
+                }
+                _ => {}
+            }
+        }
+    }
+
+    pub fn close(&mut self) {
+        self.sender.flush();
+        self.report_drops();
+    }
+
+    /// Only ever the sender's own machine, so that nobody can have a scene flood a third party.
+    fn answering(&self, mut peer: Peer, port: Option<u16>) -> Peer {
+        peer.address.set_port(port.or(self.reply_port).unwrap_or(peer.address.port()));
+        peer
+    }
+
+    fn publish(&mut self, node: &Named, topic: &str, args: impl FnOnce() -> Vec<Value>) {
+        if !self.subscribers.is_empty() {
+            let message = Message::new(format!("/node/{}/{topic}", osc_spelling(&node.label)), args());
+            self.subscribers.clone().into_iter().for_each(|peer| self.tell(peer, &message));
+        }
+    }
+
+    fn tell(&mut self, peer: Peer, message: &Message) {
+        // An answer sent to our own port would be taken as a new question.
+        let is_to_self = self.address.is_some_and(|own| {
+            own.port() == peer.address.port() && (own.ip() == peer.address.ip() || peer.address.ip().is_loopback())
+        });
+        if !is_to_self {
+            self.post(
+                Destination::Address(peer.address),
+                if peer.speaks_osc { encode_osc(message, "", None) } else { encode_text(message) },
+            );
+        }
+    }
+
+    fn post(&mut self, to: Destination, datagram: Vec<u8>) {
+        *(if self.sender.send(to, datagram) { &mut self.traffic.sent } else { &mut self.traffic.dropped }) += 1;
+    }
+
+    fn report_drops(&mut self) {
+        if self.traffic.dropped > self.reported.0 {
+            self.reported = (self.traffic.dropped, Some(Instant::now()));
+            let problem = Problem::new(format!("dropped {} network messages so far", self.traffic.dropped));
+            problem.hint("they come faster than the scene can take them; send fewer").warning(None).print();
+        }
+    }
+
+    fn doubt_clock(&mut self, seconds_ahead: f64) {
+        if seconds_ahead > SUSPICIOUS_SECONDS_AHEAD && !std::mem::replace(&mut self.has_doubted_a_clock, true) {
+            let problem = Problem::new(format!("a bundle waits for its time tag, {seconds_ahead:.0} s from now"));
+            problem.hint("if that is not meant, set the sender's clock").warning(None).print();
+        }
+    }
+}
+
+fn cannot_listen(address: SocketAddr, error: &std::io::Error) -> Problem {
+    let message = match error.kind() {
+        ErrorKind::AddrInUse => format!("port {} is in use by another program", address.port()),
+        _ => format!("cannot listen on {address}: {}", describe_io(error)),
+    };
+    Problem::new(message).hint(format!(
+        "choose another with `--listen {}`",
+        SocketAddr::new(address.ip(), address.port().wrapping_add(10))
+    ))
+}

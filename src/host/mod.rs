@@ -1,0 +1,221 @@
+//! A scene in real time: paces its frames, and connects it to the network, the disk and a window.
+//! Nothing that fails here stops a show; it is said once on standard error.
+
+mod inspector;
+mod journal;
+mod keys;
+mod link;
+mod overlay;
+mod pacer;
+mod recorder;
+mod store;
+mod watcher;
+mod window;
+
+use std::fs::File;
+use std::io::{BufWriter, Write};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use crate::cues::trace;
+use crate::diagnostic::{Problem, Result};
+use crate::playback::{Outputs, Playback, Stats, Stimulus, cannot_write};
+use crate::value::Input;
+use crate::world::Effect;
+
+use journal::Journal;
+use link::Link;
+pub use link::LinkOptions;
+use pacer::Pacer;
+use recorder::Recorder;
+use store::Store;
+use watcher::Watcher;
+pub use window::{check_display, run_in_window};
+
+static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
+
+pub struct Options {
+    pub link: LinkOptions,
+    pub watches: bool,
+    pub last_frame: Option<u64>,
+    pub record: Option<PathBuf>,
+    /// `-` is standard output.
+    pub trace: Option<PathBuf>,
+    pub output: PathBuf,
+    pub store: PathBuf,
+}
+
+pub struct Show {
+    playback: Playback,
+    pacer: Pacer,
+    link: Link,
+    watcher: Option<Watcher>,
+    recorder: Option<Recorder>,
+    /// Absent in a replay, which must not overwrite what real runs have stored.
+    store: Option<Store>,
+    trace: Option<(PathBuf, Box<dyn Write>)>,
+    outputs: Outputs,
+    stats: Stats,
+    journal: Journal,
+    /// From the window, for the next frame.
+    pending: Stimulus,
+    screenshots: Vec<PathBuf>,
+    last_frame: Option<u64>,
+    has_mentioned_silence: bool,
+}
+
+impl Show {
+    pub fn open(mut playback: Playback, options: Options) -> Result<Self> {
+        playback.print_diagnostics();
+        let is_replay = playback.plan().is_replay();
+        let store = (!is_replay).then(|| Store::open(options.store)).transpose()?;
+        // Before the port is announced, so that whoever waits for that can rely on these.
+        let watcher =
+            (options.watches && !is_replay).then(|| Watcher::start(playback.setup().clone(), playback.files.clone()));
+        let _ = ctrlc::set_handler(|| {
+            // A second signal is for a show that is stuck.
+            if IS_INTERRUPTED.swap(true, Ordering::Relaxed) {
+                std::process::exit(1);
+            }
+        });
+        let link = Link::open(options.link, &playback.world.state().scene)?;
+        let trace = options.trace.map(|path| open_trace(&path).map(|out| (path, out))).transpose()?;
+        let recorder = options.record.map(|path| Recorder::create(&path, &playback)).transpose()?;
+        link.announce();
+        Ok(Self {
+            playback,
+            pacer: Pacer::default(),
+            link,
+            watcher,
+            recorder,
+            store,
+            trace,
+            outputs: Outputs::new(options.output),
+            stats: Stats::default(),
+            journal: Journal::default(),
+            pending: Stimulus::default(),
+            screenshots: Vec::new(),
+            last_frame: options.last_frame,
+            has_mentioned_silence: false,
+        })
+    }
+
+    /// Returns whether the run succeeded.
+    pub fn run_headless(mut self) -> bool {
+        let mut has_mentioned_screenshots = false;
+        while !self.is_over() {
+            self.advance();
+            if !std::mem::take(&mut self.screenshots).is_empty()
+                && !std::mem::replace(&mut has_mentioned_screenshots, true)
+            {
+                Problem::new("there is no window to take a screenshot of")
+                    .hint("run without `--headless`")
+                    .warning(None)
+                    .print();
+            }
+        }
+        self.finish()
+    }
+
+    fn is_over(&self) -> bool {
+        IS_INTERRUPTED.load(Ordering::Relaxed)
+            || self.playback.has_exited
+            || self.last_frame.is_some_and(|last| self.playback.frames_run > last)
+    }
+
+    /// Waits until a frame is due, and runs all that are.
+    fn advance(&mut self) {
+        for _ in 0..self.pacer.wait() {
+            if !self.is_over() {
+                self.step();
+            }
+        }
+    }
+
+    fn step(&mut self) {
+        let stimulus = self.gather();
+        self.journal.note_stimulus(&stimulus);
+        // Written first, so that a frame which crashes can be replayed.
+        self.recorder.take_if(|recorder| !recorder.record(self.playback.frames_run, &stimulus));
+        self.stats.step(&mut self.playback, stimulus);
+        self.pacer.count_frame();
+        self.dispatch();
+    }
+
+    fn gather(&mut self) -> Stimulus {
+        let arrived = self.link.receive(self.pacer.unix_time_of_next_frame());
+        if self.playback.has_cues_left() {
+            self.pending = Stimulus::default();
+            return self.playback.take_cued();
+        }
+        let mut stimulus = std::mem::take(&mut self.pending);
+        stimulus.reload = self.watcher.as_ref().and_then(Watcher::take);
+        let is_start = stimulus.restarts || self.playback.frames_run == 0;
+        let (now, shown) = (self.pacer.unix_time_of_next_frame(), self.playback.world.state().wall_time());
+        let clock = (is_start || (now - shown - pacer::FRAME_SECONDS).abs() > pacer::CLOCK_TOLERANCE)
+            .then_some(Input::Clock(now));
+        let restored = self.store.iter().filter(|_| is_start).flat_map(Store::restored);
+        stimulus.inputs.splice(..0, clock.into_iter().chain(restored));
+        stimulus.inputs.extend(arrived);
+        stimulus
+    }
+
+    /// Passes on what the latest frame caused.
+    fn dispatch(&mut self) {
+        let (effects, state) = (&self.playback.effects, self.playback.world.state());
+        self.link.send(effects, &state, self.pacer.unix_time_of_next_frame() - pacer::FRAME_SECONDS - state.now());
+        self.outputs.write(effects);
+        self.journal.note_effects(state.frame, effects);
+        self.store.iter_mut().for_each(|store| store.follow(&state));
+        let is_tracing_to_stdout = self.trace.as_ref().is_some_and(|(path, _)| path == Path::new("-"));
+        for effect in effects {
+            match effect {
+                Effect::Console(_, text) if !is_tracing_to_stdout => _ = writeln!(std::io::stdout(), "{text}"),
+                Effect::Screenshot(name) => self.screenshots.push(name.clone()),
+                Effect::Reload { succeeded } => {
+                    _ = writeln!(
+                        std::io::stderr(),
+                        "{}",
+                        if *succeeded { "reloaded" } else { "reload failed; the last good scene goes on" }
+                    )
+                }
+                Effect::Sound { .. } if !std::mem::replace(&mut self.has_mentioned_silence, true) => {
+                    Problem::new("sounds are traced, but not yet heard")
+                        .hint("send a message to a program that plays them")
+                        .warning(None)
+                        .print();
+                }
+                _ => {}
+            }
+        }
+        self.trace.take_if(|(path, out)| {
+            let written = trace::write_all(state.frame, effects, out).and_then(|()| out.flush());
+            written
+                .map_err(|error| {
+                    cannot_write(path, &error).hint("the scene goes on without a trace").warning(None).print()
+                })
+                .is_err()
+        });
+        drop(state);
+        self.playback.print_diagnostics();
+    }
+
+    /// Returns whether the run succeeded.
+    fn finish(&mut self) -> bool {
+        if let Some(last) = self.playback.frames_run.checked_sub(1) {
+            self.recorder.iter_mut().for_each(|recorder| recorder.finish(last));
+            self.playback.finish();
+            self.dispatch();
+        }
+        self.store.take().into_iter().for_each(Store::close);
+        self.link.close();
+        !self.playback.has_failed
+    }
+}
+
+fn open_trace(path: &Path) -> Result<Box<dyn Write>> {
+    if path == Path::new("-") {
+        return Ok(Box::new(BufWriter::new(std::io::stdout())));
+    }
+    Ok(Box::new(BufWriter::new(File::create(path).map_err(|error| cannot_write(path, &error))?)))
+}

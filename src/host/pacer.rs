@@ -1,0 +1,84 @@
+//! Decides when frames are due. After a stall it catches up by a second at most.
+
+use std::time::{Duration, Instant, SystemTime};
+
+use crate::diagnostic::Problem;
+use crate::value::FRAMES_PER_SECOND;
+
+pub const FRAME_SECONDS: f64 = 1.0 / FRAMES_PER_SECOND;
+/// The scene's wall clock is left alone while it is within this many seconds of the system's.
+pub const CLOCK_TOLERANCE: f64 = 0.005;
+const MOST_CAUGHT_UP: u64 = FRAMES_PER_SECOND as u64;
+const WARNING_INTERVAL: Duration = Duration::from_secs(60);
+
+pub struct Pacer {
+    pub is_paused: bool,
+    /// Frames to run although paused.
+    pub single_steps: u64,
+    /// When frames are counted from, on both clocks. It starts anew after a pause or a slip.
+    origin: (Instant, f64),
+    frames: u64,
+    has_started: bool,
+    last_warning: Option<Instant>,
+}
+
+fn unix_now() -> f64 {
+    SystemTime::now().duration_since(SystemTime::UNIX_EPOCH).map_or(0.0, |since| since.as_secs_f64())
+}
+
+impl Default for Pacer {
+    fn default() -> Self {
+        Self {
+            is_paused: false,
+            single_steps: 0,
+            origin: (Instant::now(), unix_now()),
+            frames: 0,
+            has_started: false,
+            last_warning: None,
+        }
+    }
+}
+
+impl Pacer {
+    /// Sleeps until a frame is due, and returns how many are.
+    pub fn wait(&mut self) -> u64 {
+        if self.is_paused || !std::mem::replace(&mut self.has_started, true) {
+            std::thread::sleep(Duration::from_secs_f64(if self.is_paused { FRAME_SECONDS } else { 0.0 }));
+            (self.origin, self.frames) = ((Instant::now(), unix_now()), 0);
+            return if self.is_paused { std::mem::take(&mut self.single_steps) } else { 1 };
+        }
+        let due_at = Duration::from_secs_f64(self.frames as f64 * FRAME_SECONDS);
+        std::thread::sleep(due_at.saturating_sub(self.origin.0.elapsed()));
+        let elapsed = self.origin.0.elapsed().as_secs_f64();
+        // The system's clock may have been set, or have drifted.
+        if (unix_now() - self.origin.1 - elapsed).abs() > CLOCK_TOLERANCE {
+            self.origin.1 = unix_now() - self.origin.0.elapsed().as_secs_f64();
+        }
+        let due = ((elapsed * FRAMES_PER_SECOND) as u64).saturating_sub(self.frames) + 1;
+        if due > MOST_CAUGHT_UP {
+            self.frames += due - MOST_CAUGHT_UP;
+            self.warn_of_slip((due - MOST_CAUGHT_UP) as f64 * FRAME_SECONDS);
+        }
+        due.min(MOST_CAUGHT_UP)
+    }
+
+    pub fn count_frame(&mut self) {
+        self.frames += 1;
+    }
+
+    /// When it is due, which may be a little before it runs.
+    pub fn unix_time_of_next_frame(&self) -> f64 {
+        self.origin.1 + self.frames as f64 * FRAME_SECONDS
+    }
+
+    fn warn_of_slip(&mut self, seconds: f64) {
+        if self.last_warning.is_none_or(|last| last.elapsed() > WARNING_INTERVAL) {
+            self.last_warning = Some(Instant::now());
+            let problem = Problem::new(format!("scene time has slipped {seconds:.2} s behind the clock"));
+            problem
+                .hint("the machine stalled, or frames take too long; F1 shows where their time goes")
+                .warning(None)
+                .print();
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! Writes a run's inputs as a cue file, with a copy of every version of every file that it read.
+//! Each frame reaches the system in one write, so a crash loses nothing that was applied.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use crate::cues::{KeptFile, write};
+use crate::diagnostic::{Problem, Result};
+use crate::playback::{Playback, Stimulus, cannot_write};
+use crate::source::Snapshot;
+use crate::value::FRAMES_PER_SECOND;
+
+pub struct Recorder {
+    path: PathBuf,
+    file: File,
+    /// The latest version of each file.
+    kept: Snapshot,
+    copies: u64,
+    last_written_frame: Option<u64>,
+}
+
+impl Recorder {
+    pub fn create(path: &Path, playback: &Playback) -> Result<Self> {
+        let file = File::create_new(path).map_err(|error| match error.kind() {
+            io::ErrorKind::AlreadyExists => {
+                Problem::new(format!("`{}` is there already, and a recording overwrites nothing", path.display()))
+                    .hint("choose another name, or remove it")
+            }
+            _ => cannot_write(path, &error),
+        })?;
+        let mut recorder = Self { path: path.into(), file, kept: Snapshot::new(), copies: 0, last_written_frame: None };
+        let files = recorder.keep(&playback.files);
+        files
+            .and_then(|files| recorder.file.write_all(write::head(playback.setup(), &files).as_bytes()))
+            .map_err(|error| cannot_write(path, &error))?;
+        Ok(recorder)
+    }
+
+    /// Returns false, having said why, if the recording cannot go on.
+    pub fn record(&mut self, frame: u64, stimulus: &Stimulus) -> bool {
+        let written = self.write_frame(frame, stimulus);
+        written
+            .map_err(|error| {
+                cannot_write(&self.path, &error)
+                    .hint("the recording ends here, and the scene goes on")
+                    .warning(None)
+                    .print()
+            })
+            .is_ok()
+    }
+
+    pub fn finish(&mut self, last_frame: u64) {
+        if self.last_written_frame != Some(last_frame) {
+            let _ = writeln!(self.file, "{last_frame} wait");
+        }
+        let _ = self.file.sync_all();
+    }
+
+    fn write_frame(&mut self, frame: u64, stimulus: &Stimulus) -> io::Result<()> {
+        let mut cues = Vec::new();
+        if let Some(loaded) = &stimulus.reload {
+            cues.extend(self.keep(&loaded.files)?.iter().map(write::file).chain(["reload".into()]));
+        }
+        cues.extend(stimulus.restarts.then(|| "restart".into()));
+        cues.extend(stimulus.inputs.iter().map(write::input));
+        // So that a run which is killed while idle still replays to within a second of its end.
+        if cues.is_empty() && self.last_written_frame.is_none_or(|last| frame - last >= FRAMES_PER_SECOND as u64) {
+            cues.push("wait".into());
+        }
+        if cues.is_empty() {
+            return Ok(());
+        }
+        self.last_written_frame = Some(frame);
+        self.file.write_all(cues.iter().map(|cue| format!("{frame} {cue}\n")).collect::<String>().as_bytes())
+    }
+
+    /// Copies the files that are new or have changed.
+    fn keep(&mut self, files: &Snapshot) -> io::Result<Vec<KeptFile>> {
+        let folder = self.path.with_extension("files");
+        let mut changed = Vec::new();
+        for (original, bytes) in files {
+            if self.kept.insert(original.clone(), bytes.clone()).as_ref() == Some(bytes) {
+                continue;
+            }
+            let name = bytes.as_ref().map(|bytes| self.copy(&folder, original, bytes)).transpose()?;
+            changed.push(KeptFile {
+                original: original.clone(),
+                copy: name.map(|name| Path::new(folder.file_name().unwrap_or_default()).join(name)),
+            });
+        }
+        Ok(changed)
+    }
+
+    /// Takes a name that is free, since a recording that was renamed may still use the others.
+    fn copy(&mut self, folder: &Path, original: &Path, bytes: &[u8]) -> io::Result<String> {
+        std::fs::create_dir_all(folder)?;
+        loop {
+            self.copies += 1;
+            let name = format!("{}-{}", self.copies, original.file_name().unwrap_or_default().to_string_lossy());
+            match File::create_new(folder.join(&name)) {
+                Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
+                created => return created?.write_all(bytes).map(|()| name),
+            }
+        }
+    }
+}

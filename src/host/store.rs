@@ -1,0 +1,163 @@
+//! Keeps persisted variables. The file is replaced whole, after its new content has reached the
+//! disk, so a kill or a power cut leaves either the old values or the new.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{self, SyncSender};
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
+
+use crate::diagnostic::{Problem, Result};
+use crate::playback::cannot_write;
+use crate::source::{decode, describe_io};
+use crate::value::{Input, Value};
+use crate::world::State;
+
+const VERSION: u64 = 1;
+const FILE_NAME: &str = "variables.json";
+const SAVE_INTERVAL: Duration = Duration::from_millis(250);
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Stored {
+    version: u64,
+    /// By node and then by name. What the scene no longer has stays, in case it comes back.
+    #[serde(default)]
+    nodes: BTreeMap<String, BTreeMap<String, Json>>,
+}
+
+pub struct Store {
+    stored: Stored,
+    is_unsaved: bool,
+    /// The world's revision when it was last looked at.
+    seen: u64,
+    last_save: Option<Instant>,
+    writer: (SyncSender<Stored>, JoinHandle<()>),
+}
+
+impl Store {
+    /// Makes nothing on disk until there is something to keep.
+    pub fn open(folder: PathBuf) -> Result<Self> {
+        let stored = read(&folder.join(FILE_NAME))?.unwrap_or(Stored { version: VERSION, nodes: BTreeMap::new() });
+        let (to_writer, queue) = mpsc::sync_channel(1);
+        let writer = std::thread::spawn(move || keep_writing(&folder, &queue));
+        Ok(Self { stored, is_unsaved: false, seen: 0, last_save: None, writer: (to_writer, writer) })
+    }
+
+    pub fn restored(&self) -> impl Iterator<Item = Input> {
+        self.stored.nodes.iter().flat_map(|(node, variables)| {
+            variables.iter().map(|(name, value)| Input::Restore {
+                node: node.as_str().into(),
+                name: name.into(),
+                value: from_json(value),
+            })
+        })
+    }
+
+    /// Call after every frame.
+    pub fn follow(&mut self, state: &State) {
+        if std::mem::replace(&mut self.seen, state.persist_revision) != state.persist_revision || state.frame == 0 {
+            for (node, name, value) in state.persisted() {
+                let value = value.to_json();
+                self.is_unsaved |=
+                    self.stored.nodes.entry(node.into()).or_default().insert(name.into(), value.clone()) != Some(value);
+            }
+        }
+        if self.is_unsaved && self.last_save.is_none_or(|last| last.elapsed() >= SAVE_INTERVAL) {
+            self.last_save = Some(Instant::now());
+            // A slow disk leaves it unsaved for a later frame to try again.
+            self.is_unsaved = self.writer.0.try_send(self.stored.clone()).is_err();
+        }
+    }
+
+    pub fn close(self) {
+        let (to_writer, writer) = self.writer;
+        if self.is_unsaved {
+            let _ = to_writer.send(self.stored);
+        }
+        drop(to_writer);
+        let _ = writer.join();
+    }
+}
+
+fn from_json(json: &Json) -> Value {
+    match json {
+        Json::Bool(on) => Value::Bool(*on),
+        Json::Number(number) => {
+            number.as_i64().map_or_else(|| Value::Number(number.as_f64().unwrap_or_default()), Value::Int)
+        }
+        Json::Array(items) => Value::list(items.iter().map(from_json)),
+        other => Value::text(other.as_str().unwrap_or_default()),
+    }
+}
+
+fn read(path: &Path) -> Result<Option<Stored>> {
+    let text = match fs::read(path) {
+        Ok(bytes) => decode(&bytes),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+        Err(error) => {
+            return Err(Problem::new(format!("cannot read `{}`: {}", path.display(), describe_io(&error)))
+                .hint("choose another folder with `--store`"));
+        }
+    };
+    let json = serde_json::from_str::<Json>(&text);
+    if json.as_ref().is_ok_and(|json| json["version"].as_u64() > Some(VERSION)) {
+        return Err(Problem::new(format!("`{}` was written by a newer choreograph", path.display()))
+            .hint("use that, or another `--store`"));
+    }
+    json.and_then(serde_json::from_value).map(Some).or_else(|error| {
+        // A show must start, so the file is put aside for whoever wants to mend it.
+        let mut names = (1..).map(|number| path.with_extension(format!("damaged-{number}.json")));
+        let aside = names.find(|name| !name.exists()).unwrap_or_default();
+        fs::rename(path, &aside).map_err(|error| cannot_write(&aside, &error))?;
+        let problem = Problem::new(format!("`{}` is damaged: {error}", path.display()));
+        problem
+            .hint(format!("variables start afresh, and the file is kept as `{}`", aside.display()))
+            .warning(None)
+            .print();
+        Ok(None)
+    })
+}
+
+/// Tries a failed save again every second, until it works or a newer one comes.
+fn keep_writing(folder: &Path, queue: &mpsc::Receiver<Stored>) {
+    let mut failed: Option<Stored> = None;
+    loop {
+        let (stored, is_last) = match queue.recv_timeout(Duration::from_secs(1)) {
+            Ok(stored) => (Some(stored), false),
+            Err(error) => (failed.clone(), error == mpsc::RecvTimeoutError::Disconnected),
+        };
+        if let Some(stored) = stored {
+            let error = replace(folder, &stored).err();
+            if let (Some(error), None) = (&error, &failed) {
+                cannot_write(&folder.join(FILE_NAME), error)
+                    .hint("variables are not kept until it can be written")
+                    .warning(None)
+                    .print();
+            }
+            failed = error.map(|_| stored);
+        }
+        if is_last {
+            return;
+        }
+    }
+}
+
+fn replace(folder: &Path, stored: &Stored) -> io::Result<()> {
+    fs::create_dir_all(folder)?;
+    // Two runs that share a folder must not write into one draft.
+    let lock = File::create(folder.join("lock"))?;
+    let _ = lock.lock();
+    let draft = folder.join("variables.draft");
+    let mut file = File::create(&draft)?;
+    file.write_all(&serde_json::to_vec_pretty(stored)?)?;
+    file.sync_all()?;
+    fs::rename(&draft, folder.join(FILE_NAME))?;
+    // Windows cannot open a folder, and needs no such step.
+    let _ = File::open(folder).and_then(|folder| folder.sync_all());
+    Ok(())
+}

@@ -1,0 +1,300 @@
+//! The window: turns its events into inputs, in logical pixels, and draws after each batch of frames.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread::JoinHandle;
+
+use egui_miniquad::EguiMq;
+use glam::{UVec2, Vec2};
+use miniquad::conf::{Conf, LinuxBackend, Platform};
+use miniquad::{EventHandler, KeyCode, KeyMods, MouseButton, RenderingBackend, window};
+
+use super::inspector::Inspector;
+use super::{Show, keys, overlay};
+use crate::diagnostic::{Problem, Result};
+use crate::playback::cannot_write;
+use crate::render::{Picture, Renderer};
+use crate::value::{Input, Modifiers, key_named};
+
+const HEADLESS_HINT: &str = "run it from a desktop, or add `--headless` to run with no window";
+/// The window system reports a wheel's notch as this much.
+const NOTCH: f32 = if cfg!(windows) {
+    120.0
+} else if cfg!(target_os = "macos") {
+    10.0
+} else {
+    1.0
+};
+
+fn has_variable(name: &str) -> bool {
+    std::env::var_os(name).is_some_and(|value| !value.is_empty())
+}
+
+pub fn check_display() -> Result<()> {
+    let is_missing = cfg!(target_os = "linux") && !has_variable("DISPLAY") && !has_variable("WAYLAND_DISPLAY");
+    if is_missing { Err(Problem::new("there is no display to open a window on").hint(HEADLESS_HINT)) } else { Ok(()) }
+}
+
+/// Returns only if no window could be opened. Otherwise it ends the process, since on macOS the
+/// event loop never returns.
+pub fn run_in_window(show: Show, is_fullscreen: bool) -> Problem {
+    static HAS_OPENED: AtomicBool = AtomicBool::new(false);
+    let size = show.playback.world.state().window_size();
+    let conf = Conf {
+        window_title: title(&show),
+        window_width: size.x as i32,
+        window_height: size.y as i32,
+        high_dpi: true,
+        fullscreen: is_fullscreen,
+        sample_count: 4,
+        icon: None,
+        platform: Platform {
+            linux_backend: if has_variable("DISPLAY") { LinuxBackend::X11Only } else { LinuxBackend::WaylandOnly },
+            linux_wm_class: "choreograph",
+            ..Platform::default()
+        },
+        ..Conf::default()
+    };
+    // miniquad has no other way to say that it found no display or no OpenGL than to panic.
+    let usual_hook = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if HAS_OPENED.load(Ordering::Relaxed) {
+            usual_hook(panic)
+        }
+    }));
+    let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
+        miniquad::start(conf, move || {
+            let window = Window::new(show, is_fullscreen);
+            HAS_OPENED.store(true, Ordering::Relaxed);
+            Box::new(window)
+        });
+    }));
+    match outcome {
+        Err(panic) if HAS_OPENED.load(Ordering::Relaxed) => std::panic::resume_unwind(panic),
+        _ => Problem::new("cannot open a window: the display does not answer, or lacks OpenGL 3.3").hint(HEADLESS_HINT),
+    }
+}
+
+fn title(show: &Show) -> String {
+    let file =
+        show.playback.setup().files.last().and_then(|file| file.file_name()).unwrap_or_default().to_string_lossy();
+    let own = show.playback.world.state().scene.root.parts[0].settings.word("title").replace(char::is_control, " ");
+    if own.is_empty() { format!("{file} - choreograph") } else { format!("{own} - {file}") }
+}
+
+struct Window {
+    show: Show,
+    gl: Box<dyn RenderingBackend>,
+    renderer: Renderer,
+    gui: EguiMq,
+    inspector: Inspector,
+    modifiers: Modifiers,
+    is_fullscreen: bool,
+    /// A size that has been asked of the window system, until that answers or time is up.
+    awaited_size: Option<(UVec2, std::time::Instant)>,
+    asked_size: UVec2,
+    saving: Vec<JoinHandle<()>>,
+}
+
+fn logical_size() -> UVec2 {
+    (Vec2::from(window::screen_size()) / window::dpi_scale()).round().as_uvec2().max(UVec2::ONE)
+}
+
+impl Window {
+    fn new(show: Show, is_fullscreen: bool) -> Self {
+        let mut gl = window::new_rendering_backend();
+        let (renderer, gui) = (Renderer::new(&mut *gl), EguiMq::new(&mut *gl));
+        let (inspector, modifiers, saving) = Default::default();
+        let mut window = Self {
+            show,
+            gl,
+            renderer,
+            gui,
+            inspector,
+            modifiers,
+            is_fullscreen,
+            awaited_size: None,
+            asked_size: UVec2::ZERO,
+            saving,
+        };
+        window.fit_to_the_scene();
+        window
+    }
+
+    /// X11 opens a window in physical pixels, and cues may resize it.
+    fn fit_to_the_scene(&mut self) {
+        let wanted = self.show.playback.world.state().window_size();
+        if std::mem::replace(&mut self.asked_size, wanted) != wanted && wanted != logical_size() && !self.is_fullscreen
+        {
+            let physical = (wanted.as_vec2() * window::dpi_scale()).round().as_uvec2();
+            window::set_window_size(physical.x, physical.y);
+            self.awaited_size = Some((wanted, std::time::Instant::now()));
+        }
+    }
+
+    fn tell_the_scene_its_size(&mut self) {
+        let size = logical_size();
+        self.awaited_size.take_if(|(awaited, since)| *awaited == size || since.elapsed().as_secs_f32() > 0.5);
+        let pending = &mut self.show.pending;
+        if self.awaited_size.is_none() && (size != self.show.playback.world.state().window_size() || pending.restarts) {
+            pending.inputs.retain(|input| !matches!(input, Input::Resize(_)));
+            pending.inputs.insert(0, Input::Resize(size));
+        }
+    }
+
+    fn push(&mut self, input: Input) {
+        let inputs = &mut self.show.pending.inputs;
+        // Of the moves between two frames, only those at a press or release matter.
+        inputs.pop_if(|last| matches!((last, &input), (Input::Move(_) | Input::Leave, Input::Move(_) | Input::Leave)));
+        inputs.push(input);
+    }
+
+    fn is_pointer_on_gui(&self) -> bool {
+        self.inspector.is_open && self.gui.egui_ctx().wants_pointer_input()
+    }
+
+    fn is_typing(&self) -> bool {
+        self.inspector.is_open && self.gui.egui_ctx().wants_keyboard_input()
+    }
+
+    fn note_modifiers(&mut self, modifiers: Modifiers) {
+        if std::mem::replace(&mut self.modifiers, modifiers) != modifiers {
+            self.push(Input::Modifiers(modifiers));
+        }
+    }
+
+    fn save_screenshots(&mut self) {
+        self.saving.retain(|thread| !thread.is_finished());
+        for name in std::mem::take(&mut self.show.screenshots) {
+            // Pictures asked for faster than they can be saved would fill the memory.
+            if self.saving.len() >= 4 {
+                let _ = self.saving.remove(0).join();
+            }
+            let (file, picture) = (self.show.outputs.new_picture(&name), Picture::of_window());
+            self.saving.push(std::thread::spawn(move || {
+                let saved =
+                    file.and_then(|(path, file)| picture.write_png(file).map_err(|error| cannot_write(&path, &error)));
+                saved.unwrap_or_else(|problem| problem.warning(None).print());
+            }));
+        }
+    }
+
+    fn quit(&mut self) -> ! {
+        let has_succeeded = self.show.finish();
+        self.saving.drain(..).for_each(|thread| _ = thread.join());
+        std::process::exit(i32::from(!has_succeeded))
+    }
+}
+
+impl EventHandler for Window {
+    fn update(&mut self) {
+        if self.show.is_over() {
+            self.quit();
+        }
+        if self.show.playback.has_cues_left() {
+            self.fit_to_the_scene();
+        } else {
+            self.tell_the_scene_its_size();
+        }
+        self.show.advance();
+    }
+
+    fn draw(&mut self) {
+        self.renderer.draw(&mut *self.gl, &mut self.show.playback.world);
+        self.save_screenshots();
+        if self.inspector.is_open || overlay::has_content(&self.show.journal) {
+            self.gui.run(&mut *self.gl, |_, context| {
+                if self.inspector.is_open {
+                    self.inspector.show(context, &mut self.show);
+                }
+                overlay::show(context, &self.show.journal);
+            });
+            self.gui.draw(&mut *self.gl);
+        }
+        self.gl.commit_frame();
+    }
+
+    fn mouse_motion_event(&mut self, x: f32, y: f32) {
+        if self.inspector.is_open {
+            self.gui.mouse_motion_event(x, y);
+        }
+        // By the ratio of the sizes and not by the scale, since the logical size is rounded.
+        let logical = Vec2::new(x, y) * logical_size().as_vec2() / Vec2::from(window::screen_size()).max(Vec2::ONE);
+        self.push(if self.is_pointer_on_gui() { Input::Leave } else { Input::Move(logical) });
+    }
+
+    fn mouse_enter_event(&mut self, _: MouseButton, x: f32, y: f32) {
+        self.mouse_motion_event(x, y);
+    }
+
+    fn mouse_leave_event(&mut self) {
+        self.push(Input::Leave);
+    }
+
+    fn mouse_wheel_event(&mut self, x: f32, y: f32) {
+        if self.is_pointer_on_gui() {
+            self.gui.mouse_wheel_event(x / NOTCH * 40.0, y / NOTCH * 40.0);
+        } else if y != 0.0 {
+            self.push(Input::Wheel(y / NOTCH));
+        }
+    }
+
+    fn mouse_button_down_event(&mut self, button: MouseButton, x: f32, y: f32) {
+        self.mouse_motion_event(x, y);
+        if self.inspector.is_open {
+            self.gui.mouse_button_down_event(button, x, y);
+        }
+        if let Some(button) = keys::button_of(button).filter(|_| !self.is_pointer_on_gui()) {
+            self.inspector.selected = self.show.playback.world.state().hovered().or(self.inspector.selected);
+            self.push(Input::Press(button));
+        }
+    }
+
+    fn mouse_button_up_event(&mut self, button: MouseButton, x: f32, y: f32) {
+        if self.inspector.is_open {
+            self.gui.mouse_button_up_event(button, x, y);
+        }
+        keys::button_of(button).into_iter().for_each(|button| self.push(Input::Release(button)));
+    }
+
+    fn char_event(&mut self, character: char, _: KeyMods, _: bool) {
+        if self.is_typing() {
+            self.gui.char_event(character);
+        } else if let Some(key) =
+            keys::is_printable(character).then(|| key_named(&character.to_string()).ok()).flatten()
+        {
+            self.push(Input::Key(key));
+        }
+    }
+
+    fn key_down_event(&mut self, key: KeyCode, before: KeyMods, is_repeat: bool) {
+        self.note_modifiers(keys::modifiers_after(key, true, before));
+        // A scene that binds one of our keys gets it, and shift then reaches ours.
+        let is_ours = |name| before.shift || !self.show.playback.world.state().binds_key(name);
+        match keys::name_of(key) {
+            _ if key == KeyCode::Q && (before.ctrl || before.logo) => self.quit(),
+            Some("f1") if is_ours("f1") => self.inspector.is_open ^= !is_repeat,
+            Some("f5") if is_ours("f5") => self.show.pending.restarts |= !is_repeat,
+            _ if self.is_typing() => self.gui.key_down_event(key, before),
+            Some(name) => self.push(Input::Key(name.into())),
+            None => {}
+        }
+        self.show.pacer.is_paused &= self.inspector.is_open;
+    }
+
+    fn key_up_event(&mut self, key: KeyCode, before: KeyMods) {
+        self.note_modifiers(keys::modifiers_after(key, false, before));
+        if self.inspector.is_open {
+            self.gui.key_up_event(key, before);
+        }
+    }
+
+    /// This is how miniquad reports that focus is lost.
+    fn window_minimized_event(&mut self) {
+        self.modifiers = Modifiers::default();
+        self.push(Input::Blur);
+    }
+
+    fn quit_requested_event(&mut self) {
+        self.quit();
+    }
+}

@@ -1,0 +1,38 @@
+//! choreograph runs interactive 3D scenes written in XML. `docs/architecture.md` is the map.
+
+mod cli;
+mod cues;
+mod diagnostic;
+mod expand;
+mod expr;
+mod host;
+mod mesh;
+mod net;
+mod playback;
+mod render;
+mod scene;
+mod source;
+mod value;
+mod wire;
+mod world;
+
+/// Runs the `choreograph` command with this process's arguments.
+pub fn run_command_line() -> std::process::ExitCode {
+    cli::main()
+}
+
+/// Runs `work` on a stack deep enough for the highest `depth` limit, whatever thread calls it.
+fn with_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    const STACK_BYTES: usize = 256 << 20;
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
+        thread.expect("the system starts a thread").join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
+/// Property tests run the same cases every time, and leave no files behind.
+#[cfg(test)]
+fn seeded(cases: u32) -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}

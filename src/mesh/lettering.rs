@@ -1,0 +1,87 @@
+//! Text as triangles, so that it stays sharp at any size and is lit and picked like any shape.
+
+use std::sync::LazyLock;
+
+use glam::{Vec2, Vec3};
+use lyon_tessellation::geometry_builder::{BuffersBuilder, VertexBuffers};
+use lyon_tessellation::math::{Point, point};
+use lyon_tessellation::path::builder::{SvgPathBuilder, WithSvg};
+use lyon_tessellation::path::{BuilderImpl, Path};
+use lyon_tessellation::{FillOptions, FillTessellator, FillVertex};
+use ttf_parser::{Face, GlyphId};
+
+use super::Mesh;
+
+const LINE_HEIGHT: f32 = 1.25;
+/// How far a curve may stray from its outline, as a share of the letter size.
+const TOLERANCE: f32 = 0.001;
+
+static FONT: LazyLock<Face> =
+    LazyLock::new(|| Face::parse(epaint_default_fonts::UBUNTU_LIGHT, 0).expect("the bundled font is sound"));
+
+/// Lines of size 1 in the xy plane, centred on the origin. Missing characters show as boxes.
+pub fn lettering(text: &str) -> Mesh {
+    let em = f32::from(FONT.units_per_em());
+    let advance = |glyph| f32::from(FONT.glyph_hor_advance(glyph).unwrap_or(0)) / em;
+    let capital_height = FONT.capital_height().map_or(0.7, |height| f32::from(height) / em);
+    let mut baseline = (text.lines().count().saturating_sub(1) as f32 * LINE_HEIGHT - capital_height) / 2.0;
+    let mut buffers = VertexBuffers::<Vec3, u32>::new();
+    let mut tessellator = FillTessellator::new();
+    for line in text.lines() {
+        let glyphs = || line.chars().map(|character| FONT.glyph_index(character).unwrap_or(GlyphId(0)));
+        let mut origin = Vec2::new(-glyphs().map(advance).sum::<f32>() / 2.0, baseline);
+        for glyph in glyphs() {
+            let mut outline = Outline { path: Path::builder().with_svg(), em };
+            FONT.outline_glyph(glyph, &mut outline);
+            let place = |vertex: FillVertex| (origin + Vec2::from(vertex.position().to_array())).extend(0.0);
+            let options = FillOptions::non_zero().with_tolerance(TOLERANCE);
+            // It fails only on coordinates that are not numbers, which a font cannot hold.
+            let _ = tessellator.tessellate_path(
+                &outline.path.build(),
+                &options,
+                &mut BuffersBuilder::new(&mut buffers, place),
+            );
+            origin.x += advance(glyph);
+        }
+        baseline -= LINE_HEIGHT;
+    }
+    let normals = vec![Vec3::Z; buffers.vertices.len()];
+    Mesh::new(
+        buffers.vertices,
+        normals,
+        buffers.indices.chunks(3).map(|corners| [corners[0], corners[2], corners[1]]).collect(),
+    )
+}
+
+struct Outline {
+    path: WithSvg<BuilderImpl>,
+    em: f32,
+}
+
+impl Outline {
+    fn point(&self, x: f32, y: f32) -> Point {
+        point(x / self.em, y / self.em)
+    }
+}
+
+impl ttf_parser::OutlineBuilder for Outline {
+    fn move_to(&mut self, x: f32, y: f32) {
+        self.path.move_to(self.point(x, y));
+    }
+
+    fn line_to(&mut self, x: f32, y: f32) {
+        self.path.line_to(self.point(x, y));
+    }
+
+    fn quad_to(&mut self, x1: f32, y1: f32, x: f32, y: f32) {
+        self.path.quadratic_bezier_to(self.point(x1, y1), self.point(x, y));
+    }
+
+    fn curve_to(&mut self, x1: f32, y1: f32, x2: f32, y2: f32, x: f32, y: f32) {
+        self.path.cubic_bezier_to(self.point(x1, y1), self.point(x2, y2), self.point(x, y));
+    }
+
+    fn close(&mut self) {
+        SvgPathBuilder::close(&mut self.path);
+    }
+}

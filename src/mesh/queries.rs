@@ -1,0 +1,101 @@
+//! Rays and balls against boxes and exact surfaces. From inside, a ray meets where it leaves.
+
+use glam::{Affine3A, Vec3};
+use parry3d::query::{PointQuery, RayCast};
+use parry3d::shape::{TriMesh, Triangle};
+
+use super::{Aabb, Ideal, Mesh};
+
+/// Distances along a ray are in lengths of its `direction`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Ray {
+    pub origin: Vec3,
+    pub direction: Vec3,
+}
+
+impl Ray {
+    pub fn at(&self, distance: f32) -> Vec3 {
+        self.origin + self.direction * distance
+    }
+
+    /// Where the ray's line enters and leaves the box, if any of that lies ahead.
+    #[inline]
+    pub fn through(&self, bounds: &Aabb) -> Option<(f32, f32)> {
+        let (mut enters, mut leaves) = (f32::NEG_INFINITY, f32::INFINITY);
+        for axis in 0..3 {
+            let (low, high) = (bounds.mins[axis] - self.origin[axis], bounds.maxs[axis] - self.origin[axis]);
+            if self.direction[axis] != 0.0 {
+                let (a, b) = (low / self.direction[axis], high / self.direction[axis]);
+                (enters, leaves) = (enters.max(a.min(b)), leaves.min(a.max(b)));
+            } else if low > 0.0 || high < 0.0 {
+                return None;
+            }
+        }
+        (enters <= leaves && leaves >= 0.0).then_some((enters, leaves))
+    }
+
+    pub fn meets_box(&self, bounds: &Aabb) -> Option<f32> {
+        self.through(bounds).map(|(enters, leaves)| if enters >= 0.0 { enters } else { leaves })
+    }
+
+    pub fn meets_plane(&self, point: Vec3, normal: Vec3) -> Option<f32> {
+        let distance = (point - self.origin).dot(normal) / self.direction.dot(normal);
+        (distance.is_finite() && distance >= 0.0).then_some(distance)
+    }
+
+    fn meets_unit_sphere(&self) -> Option<f32> {
+        let nearest = -self.origin.dot(self.direction) / self.direction.length_squared();
+        let half_chord = ((1.0 - self.at(nearest).length_squared()) / self.direction.length_squared()).sqrt();
+        [nearest - half_chord, nearest + half_chord].into_iter().find(|distance| *distance >= 0.0)
+    }
+
+    fn for_parry(&self) -> parry3d::query::Ray {
+        parry3d::query::Ray::new(self.origin, self.direction)
+    }
+}
+
+/// `None` where a scale of 0 has flattened space.
+pub fn inverse(pose: &Affine3A) -> Option<Affine3A> {
+    Some(pose.inverse()).filter(Affine3A::is_finite)
+}
+
+pub fn ball_touches_box(centre: Vec3, radius: f32, bounds: &Aabb) -> bool {
+    centre.distance_squared(centre.max(bounds.mins).min(bounds.maxs)) <= radius * radius
+}
+
+impl Mesh {
+    pub fn meets_ray(&self, pose: &Affine3A, ray: &Ray) -> Option<f32> {
+        let Some(inverse) = inverse(pose) else {
+            // Flattened by a scale of 0, it has no space of its own to take the ray into.
+            let hits = self
+                .faces_at(pose)
+                .filter_map(|[a, b, c]| Triangle::new(a, b, c).cast_local_ray(&ray.for_parry(), f32::MAX, false));
+            return hits.min_by(f32::total_cmp);
+        };
+        let local =
+            Ray { origin: inverse.transform_point3(ray.origin), direction: inverse.transform_vector3(ray.direction) };
+        match self.ideal {
+            Ideal::Box => local.meets_box(&self.bounds),
+            Ideal::UnitSphere => local.meets_unit_sphere(),
+            Ideal::Triangles => {
+                let searchable =
+                    self.searchable.get_or_init(|| TriMesh::new(self.positions.clone(), self.triangles.clone()).ok());
+                searchable.as_ref()?.cast_local_ray(&local.for_parry(), f32::MAX, false)
+            }
+        }
+    }
+
+    /// Whether a ball touches the surface or lies inside it.
+    pub fn touches_ball(&self, pose: &Affine3A, centre: Vec3, radius: f32) -> bool {
+        let mut solid_angle = 0.0;
+        for [a, b, c] in self.faces_at(pose) {
+            if Triangle::new(a, b, c).distance_to_local_point(centre, true) <= radius {
+                return true;
+            }
+            let [a, b, c] = [a, b, c].map(|corner| (corner - centre).normalize_or_zero());
+            solid_angle += 2.0 * libm::atan2f(a.dot(b.cross(c)), 1.0 + a.dot(b) + b.dot(c) + c.dot(a));
+        }
+        // Seen from inside, a surface covers all 4π around; from outside, less than half of that.
+        solid_angle.abs() > 2.1 * std::f32::consts::PI
+    }
+}

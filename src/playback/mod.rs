@@ -1,0 +1,207 @@
+//! Joins loading, a world and cues. Every command plays its scene through here, frame by frame;
+//! none of it knows how fast those frames come.
+
+mod outputs;
+mod plan;
+mod stats;
+
+use std::sync::Arc;
+
+use crate::cues::{CueAction, Tally};
+use crate::diagnostic::{Diagnostic, Problem, Severity};
+use crate::scene::{Loaded, Scene, Setup};
+use crate::source::Snapshot;
+use crate::value::Input;
+use crate::world::{Effect, NodeId, Stage, World};
+
+pub use outputs::{Outputs, cannot_write};
+pub use plan::{Overrides, Plan};
+pub use stats::Stats;
+
+/// All that happens to a scene from outside in one frame.
+#[derive(Default)]
+pub struct Stimulus {
+    pub inputs: Vec<Input>,
+    pub reload: Option<Loaded>,
+    /// The scene starts again from frame 0.
+    pub restarts: bool,
+}
+
+pub struct Playback {
+    pub world: World,
+    /// The files of the latest load, whether or not it succeeded.
+    pub files: Snapshot,
+    /// What loading reported and failed expectations, until someone takes them to show.
+    pub diagnostics: Vec<Diagnostic>,
+    pub has_failed: bool,
+    pub has_exited: bool,
+    /// What the latest frame caused.
+    pub effects: Vec<Effect>,
+    /// How many frames have run. Unlike the world's frame, it goes on through a restart.
+    pub frames_run: u64,
+    plan: Plan,
+    scene: Arc<Scene>,
+    next_cue: usize,
+    next_check: usize,
+    /// Kept only if something is expected, since it grows with the run.
+    tally: Option<Tally>,
+}
+
+impl Playback {
+    /// Loads the scene. The error holds every diagnostic, warnings too.
+    pub fn open(mut plan: Plan) -> Result<Self, Vec<Diagnostic>> {
+        let loaded = plan.load();
+        let Some(scene) = loaded.scene.clone() else { return Err(shown(loaded.diagnostics)) };
+        let expects = plan.cues().iter().any(|cue| matches!(cue.action, CueAction::Expect(_)));
+        let mut playback = Self {
+            world: World::new(scene.clone()),
+            files: Snapshot::new(),
+            diagnostics: std::mem::take(&mut plan.warnings),
+            has_failed: false,
+            has_exited: false,
+            effects: Vec::new(),
+            frames_run: 0,
+            plan,
+            scene,
+            next_cue: 0,
+            next_check: 0,
+            tally: expects.then(Tally::default),
+        };
+        playback.note_load(loaded);
+        Ok(playback)
+    }
+
+    pub fn plan(&self) -> &Plan {
+        &self.plan
+    }
+
+    pub fn setup(&self) -> &Setup {
+        &self.plan.setup
+    }
+
+    pub fn has_cues_left(&self) -> bool {
+        self.next_check < self.plan.cues().len()
+    }
+
+    /// What the cues say happens in the next frame.
+    pub fn take_cued(&mut self) -> Stimulus {
+        let mut stimulus = Stimulus::default();
+        while let Some(cue) = self.plan.cues().get(self.next_cue).filter(|cue| cue.frame <= self.frames_run) {
+            match &cue.action {
+                CueAction::Input(input) => stimulus.inputs.push(input.clone()),
+                CueAction::Restart => stimulus.restarts = true,
+                CueAction::File(_) | CueAction::Reload(_) => match self.plan.follow_file_cue(self.next_cue) {
+                    Ok(loaded) => stimulus.reload = loaded.or(stimulus.reload),
+                    Err(diagnostic) => self.fail(*diagnostic),
+                },
+                CueAction::Wait | CueAction::Expect(_) => {}
+            }
+            self.next_cue += 1;
+        }
+        stimulus
+    }
+
+    pub fn step(&mut self, stimulus: Stimulus, after_stage: impl FnMut(Stage)) {
+        self.effects.clear();
+        self.effects
+            .extend(stimulus.reload.as_ref().map(|loaded| Effect::Reload { succeeded: loaded.scene.is_some() }));
+        let mut reloaded = stimulus.reload.and_then(|loaded| self.note_load(loaded));
+        if let Some(scene) = &reloaded {
+            self.scene = scene.clone();
+        }
+        if stimulus.restarts {
+            self.world.finish(&mut self.effects);
+            (self.world, reloaded) = (World::new(self.scene.clone()), None);
+        }
+        let missing_before = self.missing_aims(&stimulus.inputs);
+        self.world.step(reloaded, &stimulus.inputs, &mut self.effects, after_stage);
+        self.has_exited |= self.effects.iter().any(|effect| matches!(effect, Effect::Exit));
+        self.tally.iter_mut().for_each(|tally| tally.add_effects(&self.effects));
+        self.check_cues(self.frames_run, &missing_before);
+        self.frames_run += 1;
+    }
+
+    /// Plays the cues with no pause, up to `last_frame` or else their own end, and finishes.
+    pub fn play_through(
+        &mut self,
+        last_frame: Option<u64>,
+        stats: &mut Stats,
+        mut after_frame: impl FnMut(&mut Self) -> std::io::Result<()>,
+    ) -> std::io::Result<()> {
+        const WITHOUT_CUES: u64 = 60;
+        let last_frame = last_frame.or(self.plan.cues().last().map(|cue| cue.frame)).unwrap_or(WITHOUT_CUES);
+        while self.frames_run <= last_frame && !self.has_exited {
+            let stimulus = self.take_cued();
+            stats.step(self, stimulus);
+            after_frame(self)?;
+        }
+        self.finish();
+        after_frame(self)
+    }
+
+    /// Ends the run. If the scene ended it early, what was expected later is checked now.
+    pub fn finish(&mut self) {
+        self.effects.clear();
+        self.world.finish(&mut self.effects);
+        self.tally.iter_mut().for_each(|tally| tally.add_effects(&self.effects));
+        if self.has_exited {
+            self.check_cues(u64::MAX, &[]);
+        }
+    }
+
+    fn note_load(&mut self, loaded: Loaded) -> Option<Arc<Scene>> {
+        let diagnostics = shown(loaded.diagnostics);
+        self.tally.iter_mut().for_each(|tally| tally.add_diagnostics(&diagnostics));
+        self.diagnostics.extend(diagnostics);
+        self.files = loaded.files;
+        loaded.scene
+    }
+
+    fn missing_aims(&self, inputs: &[Input]) -> Vec<Input> {
+        let is_missing = |input: &&Input| matches!(input, Input::AimAtNode(node) if self.world.state().find(node, NodeId::ROOT).is_none());
+        inputs.iter().filter(is_missing).cloned().collect()
+    }
+
+    fn check_cues(&mut self, last_frame: u64, missing_before: &[Input]) {
+        while let Some(cue) = self.plan.cues().get(self.next_check).filter(|cue| cue.frame <= last_frame) {
+            self.next_check += 1;
+            let state = self.world.state();
+            let outcome: Result<(), Problem> = match (&cue.action, &self.tally) {
+                (CueAction::Expect(expectation), Some(tally)) => {
+                    self.diagnostics.extend(expectation.doubt(&state).map(|problem| problem.warning(cue.span.clone())));
+                    expectation.check(&state, tally)
+                }
+                (CueAction::Input(aim @ Input::AimAtNode(node)), _)
+                    if missing_before.contains(aim) && state.find(node, NodeId::ROOT).is_none() =>
+                {
+                    Err(state.lacks_node(node))
+                }
+                _ => Ok(()),
+            };
+            let failure = outcome.err().map(|problem| problem.error(cue.span.clone()));
+            drop(state);
+            failure.into_iter().for_each(|failure| self.fail(failure));
+        }
+    }
+
+    pub fn fail(&mut self, diagnostic: Diagnostic) {
+        self.has_failed = true;
+        self.diagnostics.push(diagnostic);
+    }
+
+    /// Prints what has been reported since this was last called, and the latest frame's warnings.
+    pub fn print_diagnostics(&mut self) {
+        self.diagnostics.drain(..).for_each(|diagnostic| diagnostic.print());
+        for effect in &self.effects {
+            if let Effect::Warning(diagnostic) = effect {
+                diagnostic.print();
+            }
+        }
+    }
+}
+
+/// Leaves out what only `check --strict` cares about.
+pub fn shown(mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    diagnostics.retain(|diagnostic| diagnostic.severity != Severity::IllFormed);
+    diagnostics
+}

@@ -1,0 +1,99 @@
+//! The files that a scene writes. They go under one folder, are only ever added to, and a
+//! failure to write is said once and stops nothing.
+
+use std::collections::HashMap;
+use std::fs::{File, OpenOptions};
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+
+use crate::diagnostic::Problem;
+use crate::source::describe_io;
+use crate::value::Value;
+use crate::wire::csv_row;
+use crate::world::Effect;
+
+pub struct Outputs {
+    folder: PathBuf,
+    /// `None` once writing has failed, until it works again.
+    open: HashMap<PathBuf, Option<File>>,
+}
+
+pub fn cannot_write(path: &Path, error: &io::Error) -> Problem {
+    Problem::new(format!("cannot write `{}`: {}", path.display(), describe_io(error)))
+}
+
+impl Outputs {
+    pub fn new(folder: PathBuf) -> Self {
+        Self { folder, open: HashMap::new() }
+    }
+
+    pub fn write(&mut self, effects: &[Effect]) {
+        for effect in effects {
+            match effect {
+                Effect::Log { log, row } => {
+                    let header =
+                        || (!log.columns.is_empty()).then(|| csv_row(log.columns.iter().cloned().map(Value::Text)));
+                    self.append(&log.file, header, row);
+                }
+                Effect::LogLine(line) => self.append(Path::new("log.txt"), || None, line),
+                _ => {}
+            }
+        }
+    }
+
+    fn append(&mut self, name: &Path, header: impl FnOnce() -> Option<String>, line: &str) {
+        let path = self.folder.join(name);
+        let earlier = self.open.remove(&path);
+        let has_failed_before = matches!(earlier, Some(None));
+        let file = earlier.flatten().map_or_else(|| open_for_appending(&path, header()), Ok);
+        let written = file.and_then(|mut file| file.write_all(format!("{line}\n").as_bytes()).map(|()| file));
+        if let (Err(error), false) = (&written, has_failed_before) {
+            cannot_write(&path, error).hint("lines are lost until it can be written again").warning(None).print();
+        }
+        self.open.insert(path, written.ok());
+    }
+
+    /// Makes a new file for a picture, adding a number to its name if that is taken.
+    pub fn new_picture(&self, name: &Path) -> Result<(PathBuf, File), Problem> {
+        let stem = if name.extension().is_some_and(|it| it.eq_ignore_ascii_case("png")) {
+            name.with_extension("")
+        } else {
+            name.into()
+        };
+        let stem = self.folder.join(stem);
+        let mut number = 1;
+        loop {
+            let path = PathBuf::from(format!(
+                "{}{}.png",
+                stem.display(),
+                if number == 1 { String::new() } else { format!("-{number}") }
+            ));
+            match make_folder_of(&path).and_then(|()| File::create_new(&path)) {
+                Err(_) if path.symlink_metadata().is_ok() => number += 1,
+                created => {
+                    return created.map(|file| (path.clone(), file)).map_err(|error| cannot_write(&path, &error));
+                }
+            }
+        }
+    }
+}
+
+fn make_folder_of(path: &Path) -> io::Result<()> {
+    path.parent().map_or(Ok(()), std::fs::create_dir_all)
+}
+
+fn open_for_appending(path: &Path, header: Option<String>) -> io::Result<File> {
+    make_folder_of(path)?;
+    let mut file = OpenOptions::new().read(true).append(true).create(true).open(path)?;
+    if file.metadata()?.len() == 0 {
+        return header.map_or(Ok(()), |header| writeln!(file, "{header}")).map(|()| file);
+    }
+    // A crash or an editor may have left the last line open.
+    let mut last = [0];
+    file.seek(SeekFrom::End(-1))?;
+    file.read_exact(&mut last)?;
+    if last != *b"\n" {
+        file.write_all(b"\n")?;
+    }
+    Ok(file)
+}

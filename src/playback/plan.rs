@@ -1,0 +1,119 @@
+//! Works out what to load from a command line and a cue file, and where its files come from.
+
+use std::path::{Path, PathBuf};
+
+use glam::UVec2;
+
+use crate::cues::{Cue, CueAction, CueFile, KeptFile, StoredTrace};
+use crate::diagnostic::{Diagnostic, Limits, Report, Result};
+use crate::scene::{Loaded, Setup, load};
+use crate::source::{Files, Snapshot};
+use crate::value::Text;
+
+/// What the command line says, which wins over a cue file's head.
+#[derive(Clone, Default)]
+pub struct Overrides {
+    pub files: Vec<PathBuf>,
+    pub constants: Vec<(Text, Text)>,
+    pub hosts: Vec<(Text, Text)>,
+    pub size: Option<UVec2>,
+    pub seed: Option<u64>,
+    /// Each `NAME=N`, already checked.
+    pub limits: Vec<String>,
+}
+
+pub struct Plan {
+    pub setup: Setup,
+    pub(super) warnings: Vec<Diagnostic>,
+    cue_file: CueFile,
+    /// The cue file's.
+    folder: PathBuf,
+    /// Stands in for the disk: a recording's copies, or what a `reload` cue gave.
+    given: Snapshot,
+    is_sealed: bool,
+}
+
+impl Plan {
+    pub fn new(overrides: Overrides, cues: Option<&Path>) -> Result<Self, Vec<Diagnostic>> {
+        let mut limits = Limits::default();
+        let mut report = Report::default();
+        overrides.limits.iter().for_each(|limit| _ = limits.assign(limit));
+        let cue_file = match cues.map(|path| Files::default().read_text(path, &limits)) {
+            Some(file) => CueFile::parse(&file.map_err(|problem| vec![problem.error(None)])?, &mut report),
+            None => CueFile::default(),
+        };
+        if report.has_errors() {
+            return Err(report.into_sorted());
+        }
+        let folder = cues.and_then(Path::parent).unwrap_or(Path::new("")).to_owned();
+        let is_sealed = cue_file.is_recording() && overrides.files.is_empty();
+        let mut setup = cue_file.setup.clone();
+        setup.files = match cues {
+            _ if is_sealed => setup.files,
+            Some(cues) if overrides.files.is_empty() && setup.files.is_empty() => vec![cues.with_extension("xml")],
+            _ if overrides.files.is_empty() => setup.files.iter().map(|file| folder.join(file)).collect(),
+            _ => overrides.files,
+        };
+        setup.constants.extend(overrides.constants);
+        setup.hosts.extend(overrides.hosts);
+        (setup.size, setup.seed) = (overrides.size.or(setup.size), overrides.seed.unwrap_or(setup.seed));
+        overrides.limits.iter().for_each(|limit| _ = setup.limits.assign(limit));
+        let mut plan =
+            Self { setup, warnings: report.into_sorted(), cue_file, folder, given: Snapshot::new(), is_sealed };
+        for kept in plan.cue_file.kept_files.clone() {
+            plan.take_kept(&kept).map_err(|problem| vec![problem.error(None)])?;
+        }
+        Ok(plan)
+    }
+
+    pub fn cues(&self) -> &[Cue] {
+        &self.cue_file.cues
+    }
+
+    /// With its path made usable from the working folder.
+    pub fn stored_trace(&self) -> Option<(PathBuf, &StoredTrace)> {
+        self.cue_file.stored_trace.as_ref().map(|stored| (self.folder.join(&stored.path), stored))
+    }
+
+    /// Whether the scene comes from a recording's copies, and not from the files that it names.
+    pub fn is_replay(&self) -> bool {
+        self.is_sealed
+    }
+
+    pub fn load(&self) -> Loaded {
+        load(
+            &self.setup,
+            if self.is_sealed { Files::sealed(self.given.clone()) } else { Files::over_disk(self.given.clone()) },
+        )
+    }
+
+    /// Follows the `file` or `reload` cue at `index`, and returns any load that it leads to.
+    pub(super) fn follow_file_cue(&mut self, index: usize) -> Result<Option<Loaded>, Box<Diagnostic>> {
+        let Cue { action, span, .. } = &self.cue_file.cues[index];
+        let span = span.clone();
+        let placed = |problem: crate::diagnostic::Problem| Box::new(problem.error(span));
+        match action {
+            CueAction::File(kept) => self.take_kept(&kept.clone()).map(|()| None).map_err(placed),
+            CueAction::Reload(Some(replacement)) => {
+                let bytes =
+                    Files::default().read(&self.folder.join(replacement), &self.setup.limits).map_err(placed)?;
+                self.given.extend(self.setup.files.last().map(|main| (main.clone(), Some(bytes))));
+                Ok(Some(self.load()))
+            }
+            // The edits of a recording belong to its own scene, not to another that it is tried on.
+            _ => Ok((self.is_sealed || !self.cue_file.is_recording()).then(|| self.load())),
+        }
+    }
+
+    fn take_kept(&mut self, kept: &KeptFile) -> Result<()> {
+        if self.is_sealed {
+            let read = |copy: &PathBuf| Files::default().read(&self.folder.join(copy), &self.setup.limits);
+            let bytes = kept.copy.as_ref().map(read).transpose();
+            self.given.insert(
+                kept.original.clone(),
+                bytes.map_err(|problem| problem.hint("keep a recording together with its `.files` folder"))?,
+            );
+        }
+        Ok(())
+    }
+}

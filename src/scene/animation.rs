@@ -1,0 +1,65 @@
+//! `animate`, and VC's `interpolator` with its schedules.
+
+use std::sync::Arc;
+
+use super::vocabulary::AttributeSpec;
+use super::{Formula, Handler, NodeAttribute};
+use crate::diagnostic::Span;
+use crate::value::{Text, Value};
+
+#[derive(PartialEq)]
+pub struct Animate {
+    pub id: Text,
+    pub property: Formula,
+    /// Evaluated each time that it starts.
+    pub keys: Vec<Formula>,
+    /// The value at the start comes before `keys`.
+    pub starts_from_current: bool,
+    pub duration: Formula,
+    pub passes: Formula,
+    pub is_smooth: bool,
+}
+
+pub struct Interpolator {
+    pub id: Text,
+    /// The variable that it drives, if it drives one.
+    pub variable: Option<Text>,
+    pub key_count: usize,
+    pub tracks: Vec<Track>,
+    pub schedules: Vec<Schedule>,
+    pub span: Span,
+}
+
+/// One thing that differs between an interpolator's keys.
+pub struct Track {
+    /// Ranks among children, from the interpolator's node down to the one that moves.
+    pub path: Vec<usize>,
+    pub target: TrackTarget,
+    pub keys: Vec<Formula>,
+}
+
+pub enum TrackTarget {
+    Variable(Text),
+    Attribute(NodeAttribute),
+    Part(usize, &'static AttributeSpec),
+}
+
+pub struct Schedule {
+    /// The index, among the node's parts, of its [`Timing`](super::Timing).
+    pub part: usize,
+    pub on_update: Vec<Arc<Handler>>,
+    pub on_completion: Vec<Arc<Handler>>,
+}
+
+impl Track {
+    /// `None` if the keys are all the same, or are not all there.
+    pub fn through(
+        path: &[usize],
+        target: TrackTarget,
+        keys: impl IntoIterator<Item = Option<Value>>,
+        span: &Span,
+    ) -> Option<Self> {
+        let keys: Vec<_> = keys.into_iter().map(|key| Some(Formula::constant(key?, span))).collect::<Option<_>>()?;
+        keys.iter().any(|key| *key != keys[0]).then(|| Self { path: path.into(), target, keys })
+    }
+}

@@ -1,0 +1,223 @@
+//! A node's own attributes, and the built-in names that scripts know them by.
+
+use glam::{Affine3A, DVec3, EulerRot, Mat3, Vec3};
+
+use super::vocabulary::AttributeSpec;
+use crate::diagnostic::Result;
+use crate::value::{Color, Text, Value};
+
+/// In the order of the vocabulary's table, after `id`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum NodeAttribute {
+    Position,
+    Rotation,
+    Scale,
+    Color,
+    Displayed,
+    Disabled,
+    Testable,
+    Interactable,
+    Draggable,
+    Pick,
+    Compound,
+    State,
+    DragAxis,
+    DragPlane,
+    DragMin,
+    DragMax,
+}
+
+impl NodeAttribute {
+    #[rustfmt::skip]
+    pub const ALL: [Self; 16] = [
+        Self::Position, Self::Rotation, Self::Scale, Self::Color, Self::Displayed, Self::Disabled, Self::Testable,
+        Self::Interactable, Self::Draggable, Self::Pick, Self::Compound, Self::State, Self::DragAxis, Self::DragPlane,
+        Self::DragMin, Self::DragMax,
+    ];
+
+    pub fn spec(self) -> &'static AttributeSpec {
+        &super::vocabulary::NODE_ATTRIBUTES[self as usize + 1]
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|attribute| attribute.spec().name.eq_ignore_ascii_case(name))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Builtin {
+    Attribute(NodeAttribute),
+    /// One coordinate of `position`.
+    Axis(usize),
+    Id,
+    WorldPosition,
+    Hovered,
+    Caught,
+    Velocity,
+    Bounds,
+}
+
+impl Builtin {
+    const DERIVED: [(&str, Self); 9] = [
+        ("id", Self::Id),
+        ("x", Self::Axis(0)),
+        ("y", Self::Axis(1)),
+        ("z", Self::Axis(2)),
+        ("world_position", Self::WorldPosition),
+        ("hovered", Self::Hovered),
+        ("caught", Self::Caught),
+        ("velocity", Self::Velocity),
+        ("bounds", Self::Bounds),
+    ];
+
+    pub fn all() -> impl Iterator<Item = (&'static str, Self)> {
+        Self::DERIVED
+            .into_iter()
+            .chain(NodeAttribute::ALL.map(|attribute| (attribute.spec().name, Self::Attribute(attribute))))
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        let derived = Self::DERIVED.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
+        derived.map(|(_, builtin)| *builtin).or_else(|| NodeAttribute::named(name).map(Self::Attribute))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Pick {
+    Box,
+    Shape,
+}
+
+/// `None` is inherited.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Attributes {
+    pub position: DVec3,
+    pub rotation: DVec3,
+    pub scale: DVec3,
+    pub color: Option<Color>,
+    pub displayed: bool,
+    pub disabled: bool,
+    pub testable: Option<bool>,
+    pub interactable: Option<bool>,
+    pub draggable: Option<bool>,
+    pub pick: Option<Pick>,
+    pub compound: bool,
+    pub state: Text,
+    pub drag: Option<Box<DragRule>>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct DragRule {
+    /// The index of the only axis to move along.
+    pub axis: Option<usize>,
+    /// The index of the axis not to move along.
+    pub across: Option<usize>,
+    pub min: Option<DVec3>,
+    pub max: Option<DVec3>,
+}
+
+const AXES: [&str; 3] = ["x", "y", "z"];
+const PLANES_ACROSS: [&str; 3] = ["yz", "xz", "xy"];
+
+impl Default for Attributes {
+    fn default() -> Self {
+        Self {
+            position: DVec3::ZERO,
+            rotation: DVec3::ZERO,
+            scale: DVec3::ONE,
+            color: None,
+            displayed: true,
+            disabled: false,
+            testable: None,
+            interactable: None,
+            draggable: None,
+            pick: None,
+            compound: false,
+            state: Text::default(),
+            drag: None,
+        }
+    }
+}
+
+impl Attributes {
+    /// `None` where nothing is written and there is no default.
+    pub fn get(&self, attribute: NodeAttribute) -> Option<Value> {
+        let drag = self.drag.as_deref();
+        match attribute {
+            NodeAttribute::Position => Some(Value::Vector(self.position)),
+            NodeAttribute::Rotation => Some(Value::Vector(self.rotation)),
+            NodeAttribute::Scale => Some(Value::Vector(self.scale)),
+            NodeAttribute::Color => self.color.map(Value::Color),
+            NodeAttribute::Displayed => Some(Value::Bool(self.displayed)),
+            NodeAttribute::Disabled => Some(Value::Bool(self.disabled)),
+            NodeAttribute::Testable => self.testable.map(Value::Bool),
+            NodeAttribute::Interactable => self.interactable.map(Value::Bool),
+            NodeAttribute::Draggable => self.draggable.map(Value::Bool),
+            NodeAttribute::Pick => self.pick.map(Pick::to_value),
+            NodeAttribute::Compound => Some(Value::Bool(self.compound)),
+            NodeAttribute::State => Some(Value::Text(self.state.clone())),
+            NodeAttribute::DragAxis => drag?.axis.map(|axis| Value::text(AXES[axis])),
+            NodeAttribute::DragPlane => drag?.across.map(|axis| Value::text(PLANES_ACROSS[axis])),
+            NodeAttribute::DragMin => drag?.min.map(Value::Vector),
+            NodeAttribute::DragMax => drag?.max.map(Value::Vector),
+        }
+    }
+
+    /// `None` makes it inherited or unconstrained again. On a problem, nothing changes.
+    pub fn set(&mut self, attribute: NodeAttribute, value: Option<&Value>) -> Result<()> {
+        let value = value.map(|value| attribute.spec().kind.convert(value)).transpose()?;
+        let vector = if let Some(Value::Vector(vector)) = value { Some(vector) } else { None };
+        let flag = if let Some(Value::Bool(on)) = value { Some(on) } else { None };
+        let word = if let Some(Value::Text(word)) = &value { Some(word) } else { None };
+        let index_in = |names: [&str; 3]| names.iter().position(|name| word.is_some_and(|word| word == name));
+        match attribute {
+            NodeAttribute::Position => self.position = vector.unwrap_or(DVec3::ZERO),
+            NodeAttribute::Rotation => self.rotation = vector.unwrap_or(DVec3::ZERO),
+            NodeAttribute::Scale => self.scale = vector.unwrap_or(DVec3::ONE),
+            NodeAttribute::Color => self.color = value.as_ref().and_then(|color| color.as_color().ok()),
+            NodeAttribute::Displayed => self.displayed = flag.unwrap_or(true),
+            NodeAttribute::Disabled => self.disabled = flag.unwrap_or(false),
+            NodeAttribute::Testable => self.testable = flag,
+            NodeAttribute::Interactable => self.interactable = flag,
+            NodeAttribute::Draggable => self.draggable = flag,
+            NodeAttribute::Pick => self.pick = word.map(|word| if word == "shape" { Pick::Shape } else { Pick::Box }),
+            NodeAttribute::Compound => self.compound = flag.unwrap_or(false),
+            NodeAttribute::State => self.state = word.cloned().unwrap_or_default(),
+            NodeAttribute::DragAxis => self.drag.get_or_insert_default().axis = index_in(AXES),
+            NodeAttribute::DragPlane => self.drag.get_or_insert_default().across = index_in(PLANES_ACROSS),
+            NodeAttribute::DragMin => self.drag.get_or_insert_default().min = vector,
+            NodeAttribute::DragMax => self.drag.get_or_insert_default().max = vector,
+        }
+        Ok(())
+    }
+
+    /// Scale, then turn about x, y and z, then move.
+    pub fn pose(&self) -> Affine3A {
+        let scale = Mat3::from_diagonal(self.scale.as_vec3());
+        if self.rotation == DVec3::ZERO {
+            return Affine3A::from_mat3_translation(scale, self.position.as_vec3());
+        }
+        let Vec3 { x, y, z } = (self.rotation % 360.0).map(f64::to_radians).as_vec3();
+        Affine3A::from_mat3_translation(Mat3::from_euler(EulerRot::XYZEx, x, y, z) * scale, self.position.as_vec3())
+    }
+}
+
+impl Pick {
+    pub fn to_value(self) -> Value {
+        Value::text(if self == Self::Shape { "shape" } else { "box" })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_attribute_is_the_row_that_it_is_named_for() {
+        assert_eq!(NodeAttribute::ALL.len() + 1, super::super::vocabulary::NODE_ATTRIBUTES.len());
+        for attribute in NodeAttribute::ALL {
+            assert_eq!(format!("{attribute:?}").to_lowercase(), attribute.spec().name.replace('_', ""));
+            assert_eq!(Attributes::default().get(attribute), attribute.spec().default_value());
+        }
+    }
+}

@@ -1,0 +1,206 @@
+//! Finds the nodes, variables and hosts that scripts name but the scene does not have. Names
+//! that are computed are left for when they are used.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::vocabulary::ElementSpec;
+use super::{Act, Action, Body, Builtin, Formula, Prototype, Scene, Step, Trigger, Verb, id_key};
+use crate::diagnostic::{Problem, Span, quoted};
+use crate::expr::Expr;
+use crate::value::Text;
+use crate::value::pattern::{is_pattern, matches_name};
+
+/// If scripts `can_create` nodes, any id may come to exist.
+pub fn missing_names(scene: &Scene, can_create: bool) -> Vec<(Problem, Span)> {
+    let nodes: Vec<_> =
+        [&scene.root].into_iter().chain(scene.templates.values().flatten()).flat_map(|top| top.subtree()).collect();
+    let mut checker =
+        Checker { scene, can_create, nodes: &nodes, by_id: None, checked: FxHashSet::default(), found: Vec::new() };
+    nodes.iter().for_each(|node| checker.node(node));
+    checker.found.sort_by_key(|(_, span)| (span.file.path.clone(), span.range().start));
+    checker.found
+}
+
+impl Prototype {
+    pub fn property_names(&self) -> impl Iterator<Item = &str> {
+        let declared = self.variables().iter().map(|variable| variable.name.as_str());
+        declared.chain(Builtin::all().map(|(name, _)| -> &str { name }))
+    }
+
+    pub fn lacks_property(&self, name: &str) -> Problem {
+        let owner = if self.id.is_empty() { "this node".into() } else { quoted(&self.id) };
+        Problem::missing(format!("{owner} has no variable or attribute {}", quoted(name)))
+            .hint(format!("declare it there with `<scalar id={name:?}/>`"))
+            .suggest(name, self.property_names())
+    }
+
+    fn has_property(&self, name: &str) -> bool {
+        let is_declared = self.variable_index(name).is_some();
+        let is_of_part = |(id, _)| self.parts.iter().any(|part| part.is_named(id));
+        let is_setting = || {
+            ElementSpec::of("window").attribute(name).is_some()
+                && self.parts.first().is_some_and(|part| part.settings.spec.name == "window")
+        };
+        is_declared || Builtin::named(name).is_some() || name.rsplit_once('.').is_some_and(is_of_part) || is_setting()
+    }
+}
+
+impl Scene {
+    pub fn lacks_host(&self, name: Option<&str>) -> Problem {
+        let problem =
+            Problem::missing(name.map_or("the scene has no host to send to".into(), |name| {
+                format!("there is no host {}", quoted(name))
+            }));
+        problem
+            .hint(format!("add `<host id={:?} address=\"127.0.0.1:9001\"/>`", name.unwrap_or("synth")))
+            .suggest(name.unwrap_or_default(), self.hosts.iter().map(|host| &host.id))
+    }
+
+    /// The indices of the hosts that a name or pattern stands for.
+    pub fn hosts_named(&self, pattern: &str) -> impl Iterator<Item = usize> {
+        let key = id_key(pattern.strip_prefix('#').unwrap_or(pattern));
+        (0..self.hosts.len()).filter(move |index| matches_name(&key, &id_key(&self.hosts[*index].id)))
+    }
+}
+
+pub fn lacks_node<S: AsRef<str>>(name: &str, ids: impl IntoIterator<Item = S>) -> Problem {
+    let name = name.strip_prefix('#').unwrap_or(name);
+    // Comparing with every id of a huge scene would stall it.
+    Problem::missing(format!("there is no node {}", quoted(name)))
+        .hint("check its `id`")
+        .suggest(name, ids.into_iter().take(5000))
+}
+
+struct Checker<'a> {
+    scene: &'a Scene,
+    can_create: bool,
+    nodes: &'a [&'a Prototype],
+    by_id: Option<FxHashMap<Text, Vec<&'a Prototype>>>,
+    /// A place with the node and variable that it names, which copies would otherwise check again.
+    checked: FxHashSet<((usize, u32), Text, Option<Text>)>,
+    found: Vec<(Problem, Span)>,
+}
+
+/// Past this many, a scene has been told enough, and finding suggestions would be slow.
+const MOST_FOUND: usize = 2000;
+
+impl<'a> Checker<'a> {
+    fn node(&mut self, node: &'a Prototype) {
+        let Some(logic) = &node.logic else { return };
+        logic
+            .setup
+            .iter()
+            .chain(&logic.captions)
+            .flat_map(|action| &action.operands)
+            .for_each(|formula| self.formula(node, formula));
+        for handler in logic.every_handler() {
+            match &handler.trigger {
+                Trigger::Change(name) => self.own_property(node, name, &handler.span),
+                Trigger::Timer { begin, period, end } => {
+                    [begin, period, end].into_iter().flatten().for_each(|it| self.formula(node, it))
+                }
+                _ => {}
+            }
+            match &handler.body {
+                Body::Steps(steps) => Step::visit(steps, &mut |step| self.step(node, step)),
+                Body::Start(animate) if let Some(name) = animate.property.fixed_text() => {
+                    self.own_property(node, &name, &animate.property.span)
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn step(&mut self, node: &Prototype, step: &Step) {
+        match step {
+            Step::Act(act) => {
+                act.delay
+                    .iter()
+                    .chain(act.target.as_ref().map(|target| &target.name))
+                    .for_each(|formula| self.formula(node, formula));
+                act.actions.iter().for_each(|action| self.action(node, act, action));
+            }
+            Step::Repeat { range, .. } => range.iter().for_each(|formula| self.formula(node, formula)),
+            Step::If { condition, .. } | Step::While { condition, .. } => {
+                [&condition.left, &condition.right].into_iter().for_each(|it| self.formula(node, it))
+            }
+            Step::Break => {}
+        }
+    }
+
+    fn action(&mut self, node: &Prototype, act: &Act, action: &Action) {
+        action.operands.iter().for_each(|formula| self.formula(node, formula));
+        let is_udp = matches!(action.verb, Verb::Udp { .. });
+        let variable = action.operands.first().filter(|_| matches!(action.verb, Verb::SetVariable(_)));
+        let variable = variable.and_then(|name| Some((name.fixed_text()?, &name.span)));
+        match act.target.as_ref().filter(|target| target.is_host == is_udp) {
+            None if is_udp && self.scene.hosts.is_empty() => {
+                self.found.push((self.scene.lacks_host(None), action.span.clone()))
+            }
+            None => variable.into_iter().for_each(|(name, span)| self.own_property(node, &name, span)),
+            Some(target) => {
+                let Some(name) = target.name.fixed_text() else { return };
+                if !is_udp {
+                    self.named(&name, None, &target.name.span);
+                    variable.into_iter().for_each(|(variable, span)| self.named(&name, Some(variable), span));
+                } else if self.scene.hosts_named(&name).next().is_none() {
+                    self.found.push((self.scene.lacks_host(Some(&name)), target.name.span.clone()));
+                }
+            }
+        }
+    }
+
+    fn formula(&mut self, node: &Prototype, formula: &Formula) {
+        formula.expr.visit(&mut |expr| {
+            let Expr::Variable(variable) = expr else { return };
+            let name = variable.name.constant().map(|name| name.to_text());
+            match variable.node.as_ref().map(Expr::constant) {
+                None => name.into_iter().for_each(|name| self.own_property(node, &name, &formula.span)),
+                Some(Some(id)) => {
+                    self.named(&id.to_text(), None, &formula.span);
+                    self.named(&id.to_text(), name, &formula.span);
+                }
+                Some(None) => {}
+            }
+        });
+    }
+
+    fn own_property(&mut self, node: &Prototype, name: &str, span: &Span) {
+        if !node.has_property(name.trim_start_matches('#'))
+            && self.checked.insert((span.key(), Text::default(), Some(name.into())))
+        {
+            self.found.push((node.lacks_property(name), span.clone()));
+        }
+    }
+
+    /// Checks that a node is there or, given a `property`, that one which is there has it.
+    fn named(&mut self, reference: &Text, property: Option<Text>, span: &Span) {
+        if self.found.len() >= MOST_FOUND || !self.checked.insert((span.key(), reference.clone(), property.clone())) {
+            return;
+        }
+        let by_id = self.by_id.get_or_insert_with(|| {
+            let mut by_id = FxHashMap::<_, Vec<_>>::default();
+            self.nodes.iter().for_each(|node| by_id.entry(id_key(&node.id)).or_default().push(*node));
+            by_id
+        });
+        let whole = reference.trim();
+        let bare = whole.strip_prefix('#').unwrap_or(whole);
+        let last = bare.rsplit('/').next().unwrap_or(bare);
+        let matches = [whole, bare, last].into_iter().find_map(|id| by_id.get(&id_key(id)));
+        match (matches, property) {
+            _ if matches.is_none() && (self.can_create || is_pattern(last)) => {}
+            (None, None) if bare == "config" => {
+                let problem = Problem::missing("`config` has no such name").hint(format!(
+                    "write {}",
+                    crate::diagnostic::one_of(crate::expr::Fact::OF_CONFIG.iter().map(|it| it.0))
+                ));
+                self.found.push((problem, span.clone()));
+            }
+            (None, None) => self.found.push((lacks_node(bare, self.nodes.iter().map(|node| &node.id)), span.clone())),
+            (Some(nodes), Some(name)) if !nodes.iter().any(|node| node.has_property(name.trim_start_matches('#'))) => {
+                self.found.push((nodes[0].lacks_property(&name), span.clone()));
+            }
+            _ => {}
+        }
+    }
+}

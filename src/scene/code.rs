@@ -1,0 +1,73 @@
+//! Rhai as checked text. Compiled Rhai cannot leave its thread, and a scene must.
+
+use std::sync::Arc;
+
+use rhai::{Engine, OptimizationLevel, ParseErrorType, Position};
+
+use crate::diagnostic::{Limit, Limits, Problem, SourceFile, Span};
+use crate::source::Excerpt;
+
+pub struct Code {
+    pub excerpt: Arc<Excerpt>,
+    pub file: Arc<SourceFile>,
+}
+
+/// Each level of calls takes much more stack than a level of anything else.
+const MOST_CALL_LEVELS: u64 = 64;
+
+/// The settings that loading and running must agree on.
+pub fn restrict_engine(engine: &mut Engine, limits: &Limits) {
+    let (depth, text_bytes) = (limits.get(Limit::Depth), limits.get(Limit::TextBytes) as usize);
+    engine
+        .set_optimization_level(OptimizationLevel::Simple)
+        .set_max_expr_depths(depth as usize, depth as usize)
+        .set_max_call_levels(depth.min(MOST_CALL_LEVELS) as usize)
+        .set_max_operations(limits.get(Limit::Steps))
+        .set_max_string_size(text_bytes)
+        .set_max_array_size((text_bytes / size_of::<rhai::Dynamic>()).max(1))
+        .set_max_map_size((text_bytes / 64).max(1))
+        .disable_symbol("eval");
+}
+
+impl Code {
+    pub fn text(&self) -> &str {
+        &self.excerpt.text
+    }
+
+    pub fn start(&self) -> Span {
+        self.file.span(self.excerpt.locate(Some(0..0)))
+    }
+
+    pub fn span_at(&self, position: Position) -> Span {
+        let text = self.text();
+        let Some(line) = position.line() else { return self.file.span(self.excerpt.locate(None)) };
+        let line_start: usize = text.split_inclusive('\n').take(line - 1).map(str::len).sum();
+        let column = position.position().unwrap_or(1) - 1;
+        let start = text[line_start..].char_indices().nth(column).map_or(text.len(), |(at, _)| line_start + at);
+        let start = start.min(text.trim_end().len());
+        let word = text[start..].find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(text.len() - start);
+        self.file.span(self.excerpt.locate(Some(start..start + word.max(1))))
+    }
+
+    pub fn check(&self, engine: &Engine) -> Result<(), (Problem, Span)> {
+        let Err(error) = engine.compile(self.text()) else { return Ok(()) };
+        let span = self.span_at(error.position());
+        let found = &self.file.text[span.range()];
+        let hint = match error.err_type() {
+            _ if found.starts_with(['“', '”', '‘', '’']) => {
+                "that is a typographic quote; write a straight `\"`"
+            }
+            _ if found == "eval" => "text is never run as code here",
+            ParseErrorType::AssignmentToInvalidLHS(_) => {
+                "keep a call's result first: `let it = me.part(\"id\"); it.value = 1;`"
+            }
+            ParseErrorType::MissingToken(token, _) if token == ";" => "end the statement before this with `;`",
+            ParseErrorType::MissingToken(..) => "look for an unclosed bracket or a missing comma before this",
+            ParseErrorType::Reserved(_) => "choose another name, or reach a property as `me[\"name\"]`",
+            ParseErrorType::BadInput(rhai::LexError::MalformedChar(_)) => "text goes in double quotes",
+            ParseErrorType::BadInput(rhai::LexError::UnterminatedString) => "end the text with `\"`",
+            _ => "a statement looks like `if me.x < 2 { me.x += 1; }`",
+        };
+        Err((Problem::new(format!("Rhai: {}", error.err_type())).hint(hint), span))
+    }
+}

@@ -1,0 +1,185 @@
+//! The typed, constant scene. Short forms and VC forms become the same values here, so the world
+//! never meets a tag or an unparsed string. Everything dropped on the way is reported.
+
+mod action;
+mod animation;
+mod attributes;
+mod checks;
+mod code;
+mod fields;
+mod form;
+mod part;
+mod read;
+mod script;
+mod variable;
+pub mod vocabulary;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use glam::UVec2;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::diagnostic::{Diagnostic, Limits, Problem, Result, Span};
+use crate::expand::Constants;
+use crate::source::Snapshot;
+use crate::value::Text;
+
+pub use action::{Action, Place, Verb};
+pub use animation::{Animate, Interpolator, Schedule, Track, TrackTarget};
+pub use attributes::{Attributes, Builtin, NodeAttribute, Pick};
+pub use checks::lacks_node;
+pub use code::{Code, restrict_engine};
+pub use fields::{Fields, Formula};
+pub use form::{Environment, Fill, Form, Lens, Light, LightKind, Motion, Shape, Timing, Touch, Viewpoint};
+pub use part::Part;
+pub use read::{RECEIVED, load, read_action};
+pub use script::{Act, Body, Condition, Handler, Step, Target, Trigger};
+pub use variable::{Holds, VariableSpec, Variables};
+
+/// What to load, and with which settings. With the inputs, this fixes a run.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Setup {
+    pub files: Vec<PathBuf>,
+    pub constants: Vec<(Text, Text)>,
+    pub hosts: Vec<(Text, Text)>,
+    pub size: Option<UVec2>,
+    pub seed: u64,
+    pub limits: Limits,
+}
+
+pub struct Loaded {
+    /// `None` if there were errors.
+    pub scene: Option<Arc<Scene>>,
+    pub diagnostics: Vec<Diagnostic>,
+    pub files: Snapshot,
+}
+
+pub struct Scene {
+    /// Its first part is the [`Environment`].
+    pub root: Arc<Prototype>,
+    /// By [`id_key`]. A template that only `use` can copy holds the reason.
+    pub templates: FxHashMap<Text, Result<Arc<Prototype>>>,
+    pub hosts: Vec<Host>,
+    pub logs: Vec<Log>,
+    pub libraries: Vec<Arc<Code>>,
+    pub constants: Constants,
+    pub listen: Option<u16>,
+    pub size: UVec2,
+    pub seed: u64,
+    pub limits: Limits,
+    /// Places of missing names that were warned of at load, so that running does not warn again.
+    pub warned: Vec<Span>,
+}
+
+/// A node as its file has it.
+#[derive(Clone)]
+pub struct Prototype {
+    pub id: Text,
+    pub span: Span,
+    pub attributes: Attributes,
+    pub parts: SmallVec<[Arc<Part>; 2]>,
+    /// For each part, how many children are written before it.
+    pub children_before: SmallVec<[u32; 4]>,
+    pub logic: Option<Arc<Logic>>,
+    pub children: Box<[Arc<Prototype>]>,
+    /// Equal for nodes written alike, so that a reload knows an unnamed one again.
+    pub fingerprint: u64,
+}
+
+impl Prototype {
+    pub fn handlers(&self) -> &[Arc<Handler>] {
+        self.logic.as_ref().map_or(&[], |logic| logic.handlers.all())
+    }
+
+    pub fn variables(&self) -> &[VariableSpec] {
+        self.logic.as_ref().map_or(&[], |logic| logic.variables.all())
+    }
+
+    #[inline]
+    pub fn variable_index(&self, name: &str) -> Option<usize> {
+        self.logic.as_ref()?.variables.index_of(name)
+    }
+
+    /// Itself and all its descendants, parents first.
+    pub fn subtree(&self) -> Vec<&Self> {
+        let mut nodes = vec![self];
+        let mut visited = 0;
+        while let Some(node) = nodes.get(visited) {
+            nodes.extend(node.children.iter().map(Arc::as_ref));
+            visited += 1;
+        }
+        nodes
+    }
+}
+
+/// What a node does, as opposed to what it is.
+#[derive(Clone, Default)]
+pub struct Logic {
+    pub variables: Variables,
+    /// Attributes whose values read variables, and so are set when the node is made.
+    pub setup: Vec<Action>,
+    /// The same for texts, which are set again on every frame.
+    pub captions: Vec<Action>,
+    pub handlers: script::Handlers,
+    pub interpolators: Vec<Arc<Interpolator>>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Host {
+    pub id: Text,
+    /// `name:port`.
+    pub address: Text,
+    /// `None` lets each message's name decide.
+    pub is_osc: Option<bool>,
+    pub latency: Option<f64>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Log {
+    pub id: Text,
+    pub file: PathBuf,
+    pub columns: Vec<Text>,
+}
+
+/// The form in which ids that differ only in spaces and `_` are equal.
+pub fn id_key(id: &str) -> Text {
+    if id.contains(' ') { id.replace(' ', "_").into() } else { id.into() }
+}
+
+/// Checks `name:port`, and takes a bare port to be on this machine.
+pub fn host_address(written: &str) -> Result<Text> {
+    let written = written.trim();
+    let (name, port) = written.rsplit_once(':').unwrap_or(("", written));
+    match port.parse::<u16>() {
+        Ok(port) if !name.contains(['/', ' ']) => {
+            Ok(format!("{}:{port}", if name.is_empty() { "127.0.0.1" } else { name }).into())
+        }
+        _ => Err(Problem::new(format!("{} is not an address with a port", crate::diagnostic::quoted(written)))
+            .hint("write it as `127.0.0.1:9001`")),
+    }
+}
+
+const LARGEST_WINDOW: u32 = 16_384;
+
+pub fn window_size(width: &str, height: &str) -> Result<UVec2> {
+    let side = |written: &str| written.trim().parse().ok().filter(|side| (1..=LARGEST_WINDOW).contains(side));
+    let size = side(width).zip(side(height)).map(UVec2::from);
+    size.ok_or_else(|| {
+        Problem::new("this is no size for a window").hint(format!("give whole numbers from 1 to {LARGEST_WINDOW}"))
+    })
+}
+
+/// A path that cannot leave the folder that it is joined to.
+pub fn path_within_output(written: &str) -> Result<PathBuf> {
+    let parts: Vec<_> = written.trim().split(['/', '\\']).filter(|part| *part != ".").collect();
+    if parts.is_empty() || parts.iter().any(|part| matches!(*part, "" | "..") || part.contains([':', '\0'])) {
+        return Err(Problem::new(format!(
+            "{} is not a file within the output folder",
+            crate::diagnostic::quoted(written)
+        ))
+        .hint("write a plain name such as `results.csv`, and choose the folder with `--output`"));
+    }
+    Ok(parts.iter().collect())
+}

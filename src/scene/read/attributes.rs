@@ -1,0 +1,218 @@
+//! Checks an element's attributes against the vocabulary, and compiles their values.
+
+use super::Reader;
+use crate::diagnostic::{Cause, Problem, Result};
+use crate::expand::{Expanded, Site};
+use crate::expr::{Expr, Syntax};
+use crate::scene::vocabulary::{AttributeSpec, ElementSpec, Kind, Need};
+use crate::scene::{Fields, Formula};
+use crate::source::Attribute;
+use crate::value::Value;
+
+/// When an element's expressions are evaluated.
+#[derive(Clone, Copy, PartialEq)]
+pub enum When {
+    /// At load. One that reads a variable is an error.
+    Load,
+    /// At load, but one that reads a variable is kept for when the node is made.
+    Start,
+    /// Each time that a script runs.
+    Run,
+}
+
+impl<'a> Reader<'a, '_> {
+    /// For an element with no children of its own to read.
+    pub(super) fn leaf(&mut self, spec: &'static ElementSpec, element: &Expanded<'a>, when: When) -> Option<Fields> {
+        self.children(spec, &element.children);
+        self.fields(spec, &element.site, when)
+    }
+
+    /// `None` if a value is bad, or a required one is missing.
+    pub(super) fn fields(&mut self, spec: &'static ElementSpec, site: &Site<'a>, when: When) -> Option<Fields> {
+        let (fields, is_sound) = self.sound_fields(spec, site, when);
+        is_sound.then_some(fields)
+    }
+
+    /// The attributes that could be read, and whether that was all of them.
+    pub(super) fn sound_fields(&mut self, spec: &'static ElementSpec, site: &Site<'a>, when: When) -> (Fields, bool) {
+        self.fields_except("", spec, site, when)
+    }
+
+    pub(super) fn fields_except(
+        &mut self,
+        skipped: &str,
+        spec: &'static ElementSpec,
+        site: &Site<'a>,
+        when: When,
+    ) -> (Fields, bool) {
+        let mut fields = Fields::new(spec, site.span());
+        let mut is_sound = true;
+        for attribute in site.element.attributes.iter().filter(|attribute| !attribute.is(skipped)) {
+            let Some(known) = self.known(spec, site, attribute) else { continue };
+            match self.formula(site, known, attribute, when) {
+                Some(formula) => fields.written.push((known, formula)),
+                None => is_sound = false,
+            }
+        }
+        if let Some(text) = site.element.text.as_ref().filter(|_| !spec.holds_text) {
+            let hint = if text.text.contains(['>', '=']) {
+                "look for a missing `<` or an early `>`"
+            } else {
+                "remove it, or make it a comment: `<!-- … -->`"
+            };
+            self.context.warn(
+                site,
+                Problem::new(format!("stray text in `<{}>`", spec.name)).hint(hint),
+                site.file.span(text.locate(None)),
+            );
+        }
+        let required = spec.attributes().filter(|known| known.need == Need::Required);
+        for missing in required.filter(|known| site.element.attribute(known.name).is_none()) {
+            self.refuse(site, needs(spec.name, missing.name), site.span());
+            is_sound = false;
+        }
+        (fields, is_sound)
+    }
+
+    pub(super) fn check_macro(&mut self, site: &Site<'a>) {
+        let Some(spec) = ElementSpec::find(&site.element.name).filter(|spec| spec.name != "use") else { return };
+        for attribute in &site.element.attributes {
+            self.known(spec, site, attribute);
+        }
+        let stray_child =
+            site.element.children.first().filter(|_| spec.name == "include").map(|child| child.name_range());
+        if let Some(stray) = stray_child.or(site.element.text.as_ref().map(|text| text.locate(None))) {
+            let problem =
+                Problem::new(format!("this has no effect inside `<{}>`", spec.name)).hint("move it out, or remove it");
+            self.context.warn(site, problem, site.file.span(stray));
+        }
+    }
+
+    fn known(&mut self, spec: &ElementSpec, site: &Site<'a>, attribute: &Attribute) -> Option<&'static AttributeSpec> {
+        let known = spec.attribute(&attribute.name);
+        let is_for_xml_tools = || ["xmlns", "xsi:", "xml:"].iter().any(|prefix| attribute.name.starts_with(prefix));
+        if known.is_none() && !is_for_xml_tools() {
+            let span = site.file.span(attribute.name_range());
+            if self.context.report.is_first_at(&span) {
+                self.context.warn(site, spec.lacks_attribute(&attribute.name), span);
+            }
+        }
+        known
+    }
+
+    pub(super) fn formula(
+        &mut self,
+        site: &Site<'a>,
+        spec: &AttributeSpec,
+        attribute: &Attribute,
+        when: When,
+    ) -> Option<Formula> {
+        let (text, span) = (&attribute.value.text, site.file.span(attribute.value.locate(None)));
+        self.warn_of_missing_hash(site, attribute);
+        if when == When::Run {
+            self.sites.entry(span.key()).or_insert(*site);
+        }
+        match self.compile(site, spec, text, when) {
+            Ok(expr) => {
+                if let Expr::Constant(Value::Text(expanded)) = &expr
+                    && expanded.len() > text.len() + 64
+                {
+                    self.charge(site, expanded.len() as u64)?;
+                }
+                Some(Formula { expr, span })
+            }
+            Err(problem) => {
+                let span = site.span_in(&attribute.value, &problem);
+                let problem = explain_commas(problem, spec.kind, text).about(format!("`{}`", spec.name));
+                self.refuse(site, problem, span);
+                None
+            }
+        }
+    }
+
+    fn compile(&mut self, site: &Site, spec: &AttributeSpec, text: &str, when: When) -> Result<Expr> {
+        let expr = match self.context.parse(site, text, spec.kind.syntax()) {
+            // The parentheses in `lamp (left)` are part of the name.
+            Err(_) if spec.kind == Kind::Id && !text.contains('{') => self.context.parse(site, text, Syntax::Label)?,
+            // Every constant should be there, so a missing one is a fault like any other.
+            Err(problem) if problem.cause == Cause::Missing => return Err(problem.caused_by(Cause::Fault)),
+            parsed => parsed?,
+        };
+        let is_fixed_in_scripts =
+            matches!(spec.name, "operator" | "bool_operator" | "pattern" | "type" | "immediate_interpretation");
+        let value = match when {
+            _ if let Expr::Constant(value) = expr => value,
+            When::Run if !is_fixed_in_scripts => return Ok(expr),
+            When::Start if expr.is_live() && spec.name != "id" => return Ok(expr),
+            _ => expr.eval(&mut self.context.scope)?,
+        };
+        if when != When::Run
+            && matches!(spec.kind, Kind::Vector | Kind::Scale | Kind::Color)
+            && has_decimal_comma(text)
+            && text.trim().contains(' ')
+        {
+            return Err(Problem::new("this list mixes commas and spaces"));
+        }
+        // What `+=` adds to a size or a colour need not be one itself.
+        let is_operand = when == When::Run
+            && spec.kind.is_numeric()
+            && value.as_numbers().is_ok()
+            && (!has_decimal_comma(text) || value.count() > 2)
+            && self.is_lenient;
+        Ok(Expr::Constant(if is_operand { value } else { spec.kind.convert(&value)? }))
+    }
+
+    fn warn_of_missing_hash(&mut self, site: &Site<'a>, attribute: &Attribute) {
+        let text = &attribute.value.text;
+        for (at, _) in text.match_indices('{').filter(|(at, _)| !text[..*at].ends_with('\\')) {
+            let rest = &text[at + 1..];
+            let name = rest.split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap_or_default();
+            if rest[name.len()..].starts_with('}') && self.context.constants.find(name, site.moment).is_some() {
+                let problem = Problem::new(format!("`{{{name}}}` is only text"))
+                    .hint(format!("write `{{#{name}}}` for the constant"));
+                self.context.warn(site, problem, site.file.span(attribute.value.locate(Some(at..at + name.len() + 2))));
+            }
+        }
+    }
+
+    /// Reports attributes that are written but mean nothing for this variety of the element.
+    pub(super) fn warn_of_idle(&mut self, site: &Site<'a>, names: &[&str], variety: &str) {
+        for attribute in names.iter().filter_map(|name| site.element.attribute(name)) {
+            let problem = Problem::new(format!("`{}` has no effect on {variety}", attribute.name)).hint("remove it");
+            self.context.warn(site, problem, site.file.span(attribute.name_range()));
+        }
+    }
+
+    /// Warns if a `size` is written and is not `count`.
+    pub(super) fn check_size(&mut self, site: &Site<'a>, fields: &Fields, count: usize) {
+        if let Some(size) = fields.number("size").filter(|size| *size != count as f64) {
+            let problem = Problem::new(format!("`size` says {size}, but {count} are written"))
+                .hint("correct it, or leave it out");
+            self.context.warn(site, problem, fields.span_of("size"));
+        }
+    }
+}
+
+pub fn needs(element: &str, attribute: &str) -> Problem {
+    Problem::new(format!("`<{element}>` needs `{attribute}`")).hint(format!("add `{attribute}=\"…\"`"))
+}
+
+/// A comma squeezed between digits, in a text with no comma of any other kind.
+fn has_decimal_comma(text: &str) -> bool {
+    let is_squeezed = |(at, _): (usize, &str)| {
+        text[..at].ends_with(|c: char| c.is_ascii_digit()) && text[at + 1..].starts_with(|c: char| c.is_ascii_digit())
+    };
+    text.contains(',') && !text.contains(['(', '.']) && text.match_indices(',').all(is_squeezed)
+}
+
+fn explain_commas(problem: Problem, kind: Kind, text: &str) -> Problem {
+    let is_a_whole_list = text.matches(',').count() > 1 && !text.trim().contains(' ');
+    match text {
+        _ if kind.is_numeric() && has_decimal_comma(text) && !is_a_whole_list => {
+            problem.hint(format!("that is a decimal comma; write `{}`", text.trim().replace(',', ".")))
+        }
+        _ if text.contains(['“', '”']) => problem.hint("that is a typographic quote; write a straight `\"`"),
+        _ if kind == Kind::Count => problem.suggest(text, ["forever"]),
+        _ => problem,
+    }
+}

@@ -1,0 +1,230 @@
+//! Reads nodes and templates, and gathers the top level of every file under one root.
+
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use rustc_hash::FxHasher;
+use smallvec::SmallVec;
+
+use super::Reader;
+use super::attributes::{When, needs};
+use crate::diagnostic::{Problem, Span, quoted};
+use crate::expand::{Expanded, Role};
+use crate::scene::part::Settings;
+use crate::scene::vocabulary::{AttributeSpec, ElementSpec};
+use crate::scene::{
+    Action, Attributes, Body, Formula, Logic, NodeAttribute, Part, Place, Prototype, Step, VariableSpec, id_key,
+};
+use crate::source::Element;
+use crate::value::Text;
+
+/// A node that is still being read.
+pub struct Draft {
+    pub id: Text,
+    pub span: Span,
+    pub attributes: Attributes,
+    pub parts: SmallVec<[Arc<Part>; 2]>,
+    pub logic: Option<Logic>,
+    pub children: Vec<Arc<Prototype>>,
+    children_before: SmallVec<[u32; 4]>,
+    content: FxHasher,
+}
+
+impl Draft {
+    fn new(span: Span) -> Self {
+        let (id, attributes, children_before) = Default::default();
+        Self {
+            id,
+            span,
+            attributes,
+            parts: SmallVec::new(),
+            logic: None,
+            children: Vec::new(),
+            children_before,
+            content: FxHasher::default(),
+        }
+    }
+
+    pub fn logic(&mut self) -> &mut Logic {
+        self.logic.get_or_insert_default()
+    }
+
+    fn assign(&mut self, spec: &'static AttributeSpec, formula: &Formula) {
+        match (NodeAttribute::named(spec.name), formula.expr.constant()) {
+            // The value is converted already, so it cannot be refused.
+            (Some(attribute), Some(value)) => _ = self.attributes.set(attribute, Some(value)),
+            (Some(_), None) => {
+                self.logic().setup.push(Action::assign(Place::Node, [(spec, formula.clone())], &formula.span))
+            }
+            (None, _) => self.id = formula.fixed_text().unwrap_or_default(),
+        }
+    }
+
+    fn finish(mut self) -> Prototype {
+        if let Some(logic) = &mut self.logic {
+            declare_counters(logic);
+        }
+        self.attributes.position.to_array().map(f64::to_bits).hash(&mut self.content);
+        self.children.iter().for_each(|child| child.fingerprint.hash(&mut self.content));
+        let Self { id, span, attributes, parts, logic, children, children_before, content } = self;
+        Prototype {
+            id,
+            span,
+            attributes,
+            parts,
+            children_before,
+            logic: logic.map(Arc::new),
+            children: children.into(),
+            fingerprint: content.finish(),
+        }
+    }
+}
+
+impl<'a> Reader<'a, '_> {
+    /// Every `<scene>` merges into the root, and whatever else stands at the top of a file is held by it.
+    pub(super) fn root(&mut self, top_level: &[Expanded<'a>], start: Span) -> Option<Prototype> {
+        let spec = ElementSpec::of("scene");
+        let mut root = Draft::new(start);
+        // The environment comes first among the root's parts, but is known only at the end.
+        root.parts.push(Arc::new(Part::new(Settings::new(self.environment.spec)).ok()?));
+        root.children_before.push(0);
+        let mut has_scene = false;
+        for element in top_level {
+            if element.site.element.is("scene") {
+                (has_scene, root.span) = (true, element.site.span());
+                self.read_scene_attributes(element, &mut root);
+                self.fill(spec, &element.children, &mut root);
+            } else {
+                self.fill(spec, std::slice::from_ref(element), &mut root);
+            }
+        }
+        let has_own_root = !has_scene && root.children.iter().any(|child| child.id == "root");
+        if root.id.is_empty() && !has_own_root {
+            root.id = "root".into();
+        }
+        root.parts[0] = Arc::new(Part::new(self.environment.clone()).ok()?);
+        Some(root.finish())
+    }
+
+    fn read_scene_attributes(&mut self, scene: &Expanded<'a>, root: &mut Draft) {
+        let (fields, _) = self.sound_fields(ElementSpec::of("scene"), &scene.site, When::Start);
+        for (spec, formula) in &fields.written {
+            match (spec.name, formula.expr.constant()) {
+                (name, _) if super::is_node_attribute(name) => root.assign(spec, formula),
+                ("listen", _) => self.listen = self.port(&scene.site, &fields, "listen"),
+                (_, Some(value)) => _ = self.environment.set(spec, Some(value)),
+                (_, None) => {
+                    root.logic().setup.push(Action::assign(Place::PartAt(0), [(*spec, formula.clone())], &formula.span))
+                }
+            }
+        }
+    }
+
+    pub(super) fn node(&mut self, spec: &'static ElementSpec, element: &Expanded<'a>) -> Prototype {
+        let mut draft = Draft::new(element.site.span());
+        let (fields, _) = self.sound_fields(spec, &element.site, When::Start);
+        fields.written.iter().for_each(|(attribute, formula)| draft.assign(attribute, formula));
+        hash_attributes(element.site.element, &mut draft.content);
+        if let Role::Copy(site) = &element.role {
+            for attribute in &site.element.attributes {
+                let Some(known) = spec.attribute(&attribute.name) else { continue };
+                self.formula(site, known, attribute, When::Start).inspect(|formula| draft.assign(known, formula));
+            }
+            hash_attributes(site.element, &mut draft.content);
+            draft.span = site.span();
+        }
+        self.fill(spec, &element.children, &mut draft);
+        draft.finish()
+    }
+
+    fn fill(&mut self, parent: &ElementSpec, children: &[Expanded<'a>], draft: &mut Draft) {
+        for (spec, child) in self.children(parent, children) {
+            if self.context.report.passed_a_limit() {
+                return;
+            }
+            match spec.name {
+                "template" if !matches!(child.role, Role::Copy(_)) => _ = self.template(spec, child),
+                "node" | "template" => draft.children.push(Arc::new(self.node(spec, child))),
+                _ => {
+                    hash_subtree(child.site.element, &mut draft.content);
+                    self.fit(spec, child, draft);
+                    draft.children_before.resize(draft.parts.len(), draft.children.len() as u32);
+                }
+            }
+        }
+    }
+
+    fn fit(&mut self, spec: &'static ElementSpec, child: &Expanded<'a>, draft: &mut Draft) -> Option<()> {
+        match spec.name {
+            "scalar" | "table" => self.variable(spec, child, draft),
+            "animate" => self.animate(spec, child, draft),
+            "interpolator" => self.interpolator(spec, child, None, draft),
+            "on" => self.on(spec, child, draft),
+            "rhai" => self.library(spec, child),
+            "host" => self.host(spec, child),
+            "log" => self.log(spec, child),
+            "environment" => self.leniently(|reader| reader.configure(spec, child)),
+            "user" | "viewpoints" => {
+                self.fields(spec, &child.site, When::Load);
+                self.leniently(|reader| reader.fill(spec, &child.children, draft));
+                Some(())
+            }
+            name if name.ends_with("cript") => {
+                let handlers = self.script(spec, child);
+                handlers.into_iter().for_each(|handler| draft.logic().handlers.push(handler));
+                Some(())
+            }
+            _ => self.part(spec, child, draft),
+        }
+    }
+
+    fn template(&mut self, spec: &'static ElementSpec, element: &Expanded<'a>) -> Option<()> {
+        let site = &element.site;
+        let id =
+            self.or_refuse(site, site.span(), site.element.attribute("id").ok_or_else(|| needs("template", "id")))?;
+        let (id, template) = match &element.role {
+            Role::Awaiting(constant) => {
+                let problem = Problem::new(format!(
+                    "this template needs the constant {}, which only `use` can give",
+                    quoted(constant)
+                ));
+                let fixed_id =
+                    self.context.parse(site, &id.value.text, crate::expr::Syntax::Text).ok()?.constant()?.to_text();
+                (fixed_id, Err(problem.hint("make it a variable, which `create` can set")))
+            }
+            _ => {
+                let prototype = self.node(spec, element);
+                (prototype.id.clone(), Ok(Arc::new(prototype)))
+            }
+        };
+        self.templates.entry(id_key(&id)).or_insert(template);
+        Some(())
+    }
+}
+
+fn declare_counters(logic: &mut Logic) {
+    let mut counters = Vec::new();
+    for handler in logic.every_handler() {
+        let Body::Steps(steps) = &handler.body else { continue };
+        Step::visit(steps, &mut |step| {
+            if let Step::Repeat { counter, .. } = step
+                && let Some(name) = counter.fixed_text()
+            {
+                counters.push(VariableSpec::counter(name));
+            }
+        });
+    }
+    counters.into_iter().for_each(|counter| _ = logic.variables.declare(counter));
+}
+
+fn hash_attributes(element: &Element, hasher: &mut FxHasher) {
+    element.attributes.iter().for_each(|attribute| (&attribute.name, &attribute.value.text).hash(hasher));
+}
+
+fn hash_subtree(element: &Element, hasher: &mut FxHasher) {
+    // Enough to tell siblings apart, without reading a long mesh again for every copy.
+    const MOST_CHILDREN: usize = 4;
+    (&element.name, element.text.as_ref().map(|text| &text.text)).hash(hasher);
+    hash_attributes(element, hasher);
+    element.children.iter().take(MOST_CHILDREN).for_each(|child| hash_subtree(child, hasher));
+}

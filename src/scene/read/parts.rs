@@ -1,0 +1,139 @@
+//! Reads shapes, transformations, cameras, lights, sounds and sensors.
+
+use std::sync::Arc;
+
+use super::Reader;
+use super::attributes::When;
+use super::nodes::Draft;
+use super::surfaces::Surface;
+use crate::diagnostic::Problem;
+use crate::expand::{Expanded, Site};
+use crate::scene::action::appearance_named;
+use crate::scene::part::Settings;
+use crate::scene::vocabulary::ElementSpec;
+use crate::scene::{Action, Fields, Form, Part, Place};
+use crate::value::{Color, Value};
+
+impl<'a> Reader<'a, '_> {
+    pub(super) fn part(&mut self, spec: &'static ElementSpec, element: &Expanded<'a>, draft: &mut Draft) -> Option<()> {
+        let key = std::ptr::from_ref(element.site.element);
+        if let Some(shared) = self.shared.parts.get(&key) {
+            draft.parts.push(shared.clone());
+            return Some(());
+        }
+        let fields = self.fields(spec, &element.site, When::Start)?;
+        let mut later = Vec::new();
+        let part = Arc::new(self.part_from(&fields, element, draft.parts.len(), &mut later)?);
+        if element.is_fixed && later.is_empty() && element.site.is_repeated() {
+            self.shared.parts.insert(key, part.clone());
+        }
+        draft.parts.push(part);
+        for action in later {
+            let is_caption = spec.name == "text" && action.operands.last() == fields.written("value");
+            if is_caption { &mut draft.logic().captions } else { &mut draft.logic().setup }.push(action);
+        }
+        Some(())
+    }
+
+    /// Attributes that read variables go to `later`, as actions on the part at `index`.
+    pub(super) fn part_from(
+        &mut self,
+        fields: &Fields,
+        element: &Expanded<'a>,
+        index: usize,
+        later: &mut Vec<Action>,
+    ) -> Option<Part> {
+        let (spec, site) = (fields.spec, &element.site);
+        let mut settings = Settings::new(spec);
+        for (attribute, formula) in &fields.written {
+            match formula.expr.constant() {
+                Some(value) => self.or_refuse(site, formula.span.clone(), settings.set(attribute, Some(value)))?,
+                None => {
+                    later.push(Action::assign(Place::PartAt(index), [(*attribute, formula.clone())], &formula.span))
+                }
+            }
+        }
+        let mut surface = Surface::default();
+        // A schedule's children are scripts, which its interpolator reads.
+        for (child_spec, child) in
+            self.children(spec, &element.children).into_iter().filter(|_| spec.name != "schedule")
+        {
+            match child_spec.name {
+                "color" | "diffuse" | "material" => _ = self.appearance(child_spec, child, &mut settings, index, later),
+                _ => _ = self.surface_piece(child_spec, child, &mut surface),
+            };
+        }
+        if spec.name == "subdivision" {
+            settings.mesh = Some(Arc::new(self.surface_mesh(site, surface)?));
+        }
+        self.warn_of_what_is_idle(site, fields, &settings);
+        let part = self.or_refuse(site, site.span(), Part::new(settings))?;
+        if let Form::Shape(shape) = &part.form
+            && Arc::strong_count(&shape.mesh) == 1
+        {
+            self.charge(site, shape.mesh.bytes())?;
+        }
+        Some(part)
+    }
+
+    fn appearance(
+        &mut self,
+        spec: &'static ElementSpec,
+        element: &Expanded<'a>,
+        settings: &mut Settings,
+        index: usize,
+        later: &mut Vec<Action>,
+    ) -> Option<()> {
+        let fields = self.fields(spec, &element.site, When::Start)?;
+        for (child_spec, child) in self.children(spec, &element.children) {
+            self.appearance(child_spec, child, settings, index, later);
+        }
+        let attribute = settings.spec.attribute(appearance_named(spec.name)?)?;
+        let value = match fields.value("s") {
+            Some(shininess) => shininess,
+            None if spec.name == "shininess" => attribute.default_value()?,
+            None => {
+                let base = fields.value("value").and_then(|color| color.as_color().ok()).unwrap_or(Color::BLACK);
+                let channels = ["r", "g", "b", "a"].into_iter().zip(base.0);
+                Value::list(channels.map(|(name, base)| fields.value(name).unwrap_or(f64::from(base).into())))
+            }
+        };
+        let live: Vec<_> = fields.written.iter().filter(|(_, formula)| formula.expr.is_live()).cloned().collect();
+        if !live.is_empty() {
+            later.push(Action::assign(Place::Material(attribute.name, Some(index)), live, &fields.span));
+        }
+        self.or_refuse(&element.site, fields.span, settings.set(attribute, Some(&value)))
+    }
+
+    fn warn_of_what_is_idle(&mut self, site: &Site<'a>, fields: &Fields, settings: &Settings) {
+        match fields.spec.name {
+            "transformation" => {
+                let geometry = settings.word("geometry");
+                let idle: &[&str] = match geometry.as_str() {
+                    "rotation" => &["w", "matrix"],
+                    "quaternion" => &["angle", "matrix"],
+                    "matrix" => &["x", "y", "z", "w", "angle"],
+                    _ => &["w", "angle", "matrix"],
+                };
+                self.warn_of_idle(site, idle, &format!("a {geometry}"));
+            }
+            "light" => match settings.word("type").as_str() {
+                "parallel" => self.warn_of_idle(site, &["range", "angle"], "a parallel light"),
+                "spotlight" => self.warn_of_idle(site, &["shadow"], "a spotlight"),
+                _ => self.warn_of_idle(site, &["shadow", "angle", "look_at"], "a light that shines all around"),
+            },
+            "subdivision" if fields.number("levels").is_some_and(|levels| levels != 0.0) => {
+                let problem =
+                    Problem::new("smoothing a `<subdivision>` is not supported").hint("it is drawn at level 0");
+                self.context.warn(site, problem, fields.span_of("levels"));
+            }
+            "sound" if let Some(href) = fields.value("href") => {
+                let found = self.documents.files.resolve(&href.to_text(), &site.file.path, &self.context.scope.limits);
+                if let Err(problem) = found {
+                    self.refuse(site, problem, fields.span_of("href"));
+                }
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! Reads `<scalar>` and `<table>`.
+
+use super::Reader;
+use super::attributes::{When, needs};
+use super::nodes::Draft;
+use crate::diagnostic::{Problem, Result};
+use crate::expand::{Expanded, Site};
+use crate::expr::Syntax;
+use crate::scene::variable::{Holds, ItemKind, table_items};
+use crate::scene::vocabulary::{AttributeSpec, ElementSpec, Kind, Need};
+use crate::scene::{Action, Fields, Formula, VariableSpec, Verb};
+use crate::value::Value;
+
+impl<'a> Reader<'a, '_> {
+    pub(super) fn variable(
+        &mut self,
+        spec: &'static ElementSpec,
+        element: &Expanded<'a>,
+        draft: &mut Draft,
+    ) -> Option<()> {
+        let site = &element.site;
+        let (fields, mut variable, value) = self.variable_spec(spec, site)?;
+        if variable.name.is_empty() {
+            self.refuse(site, needs(spec.name, "id"), site.span());
+            return None;
+        }
+        let has_value = value.is_some();
+        if let Some(live) = value.filter(|value| value.expr.is_live()) {
+            let operands = [Formula::constant(Value::Text(variable.name.clone()), &live.span), live].into();
+            draft.logic().setup.push(Action { verb: Verb::SetVariable(None), operands, span: site.span() });
+        }
+        for (spec, child) in self.children(spec, &element.children) {
+            self.interpolator(spec, child, Some((&mut variable, has_value)), draft);
+        }
+        if !draft.logic().variables.declare(variable) {
+            self.warn_of_twin(site, &fields);
+        }
+        Some(())
+    }
+
+    /// Also gives the `value` that is written, which the spec holds already unless it is live.
+    pub(super) fn variable_spec(
+        &mut self,
+        spec: &'static ElementSpec,
+        site: &Site<'a>,
+    ) -> Option<(Fields, VariableSpec, Option<Formula>)> {
+        // `value` is read apart, since its syntax depends on `type`.
+        let (fields, is_sound) = self.fields_except("value", spec, site, When::Load);
+        let written = site.element.attribute("value").filter(|_| is_sound);
+        let declared =
+            [("int", ItemKind::Int), ("float", ItemKind::Float), ("string", ItemKind::Text), ("bool", ItemKind::Bool)];
+        let declared = declared.into_iter().find(|(name, _)| fields.word("type") == *name).map(|(_, kind)| kind);
+        let kind = match (spec.name, declared) {
+            ("scalar", Some(ItemKind::Int | ItemKind::Float))
+                if written.is_some_and(|it| !it.value.text.trim().is_empty()) =>
+            {
+                Kind::Number
+            }
+            ("scalar", Some(_)) => Kind::Text,
+            ("table", Some(ItemKind::Int | ItemKind::Float)) => Kind::Numbers,
+            _ => Kind::Any,
+        };
+        let value = match written {
+            // The numbers of an `int` must not pass through the limits of a length.
+            Some(written)
+                if let Some(whole @ Value::Int(_)) = Value::from_digits(written.value.text.trim())
+                    && kind == Kind::Number =>
+            {
+                Some(Formula::constant(whole, &site.file.span(written.value.locate(None))))
+            }
+            Some(written) if let Some(words) = self.word_list(site, spec, kind, &written.value.text) => {
+                Some(Formula::constant(words, &site.span()))
+            }
+            Some(written) => Some(self.formula(
+                site,
+                &AttributeSpec { name: "value", kind, need: Need::Optional, help: "" },
+                written,
+                When::Start,
+            )?),
+            None => None,
+        };
+        let fixed = value.as_ref().and_then(|value| value.expr.constant()).filter(|value| **value != Value::NOTHING);
+        let is_wordy = fixed.is_some_and(|value| value.as_numbers().is_err());
+        let size = fields.number("size").map(|size| size.max(0.0) as usize);
+        self.charge(site, (size.unwrap_or(0) as u64).saturating_mul(size_of::<Value>() as u64))
+            .filter(|()| is_sound)?;
+        let mut variable = VariableSpec {
+            name: fields.word("id"),
+            kind: declared.unwrap_or(if is_wordy { ItemKind::Text } else { ItemKind::Float }),
+            shape: if spec.name == "table" { Holds::Several(size) } else { Holds::One },
+            initial: Value::NOTHING,
+            persists: fields.flag("persist"),
+        };
+        let initial = self.initial_value(&variable, fixed);
+        variable.initial =
+            self.or_refuse(site, value.as_ref().map_or(site.span(), |value| value.span.clone()), initial)?;
+        Some((fields, variable, value))
+    }
+
+    /// The words of `(red, dark green)`, which are no expression.
+    fn word_list(&mut self, site: &Site<'a>, spec: &ElementSpec, kind: Kind, text: &str) -> Option<Value> {
+        let is_wordy =
+            spec.name == "table" && kind == Kind::Any && self.context.parse(site, text, Syntax::Any).is_err();
+        let inside = text.trim().strip_prefix('(')?.strip_suffix(')').filter(|_| is_wordy)?;
+        let listed = self.context.parse(site, inside, Syntax::Label).ok()?.constant()?.to_text();
+        let words: Vec<_> =
+            if listed.contains(',') { listed.split(',').collect() } else { listed.split_whitespace().collect() };
+        Some(Value::list(words.into_iter().map(|word| Value::text(word.trim().trim_matches(['"', '\''])))))
+    }
+
+    fn initial_value(&self, variable: &VariableSpec, written: Option<&Value>) -> Result<Value> {
+        let blank = if variable.kind == ItemKind::Text { Value::NOTHING } else { Value::Int(0) };
+        let limits = &self.context.scope.limits;
+        let Holds::Several(size) = variable.shape else { return variable.convert(written.unwrap_or(&blank), limits) };
+        let mut items = written.map(table_items).unwrap_or_default();
+        let size = size.unwrap_or(items.len());
+        if items.len() > size {
+            return Err(Problem::new(format!("`size` says {size}, but {} values are written", items.len()))
+                .hint("correct the size, and write any decimals with a point"));
+        }
+        items.resize(size, blank);
+        variable.convert(&Value::List(items.into()), limits)
+    }
+}

@@ -1,0 +1,178 @@
+//! Scripts as the world runs them. A VC command and an `<on>` are both a [`Handler`].
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::{Action, Animate, Code, Formula};
+use crate::diagnostic::Span;
+use crate::expand::Moment;
+use crate::value::pattern::{is_pattern, matches_name};
+use crate::value::{Comparison, Message, Text};
+
+pub struct Handler {
+    pub trigger: Trigger,
+    /// A pattern for the node's state, and whether it must match or must not.
+    pub state: Option<(Text, bool)>,
+    pub body: Body,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Trigger {
+    /// Patterns for the name, and for as many arguments as were written.
+    Message {
+        name: Text,
+        args: Box<[Text]>,
+    },
+    Key(Text),
+    /// `types` has a letter for each argument that must be there.
+    Address {
+        pattern: Text,
+        types: Text,
+    },
+    Change(Text),
+    /// With no `begin` it first fires after one period; with no `period` it fires once.
+    Timer {
+        begin: Option<Formula>,
+        period: Option<Formula>,
+        end: Option<Formula>,
+    },
+    Frame,
+    Initialization,
+    Termination,
+    /// Run by the schedule that holds it.
+    Schedule,
+}
+
+#[derive(Clone)]
+pub enum Body {
+    Steps(Arc<[Step]>),
+    Rhai(Arc<Code>, Moment),
+    Start(Arc<Animate>),
+    Stop(Arc<Animate>),
+}
+
+pub enum Step {
+    Act(Arc<Act>),
+    Repeat { counter: Formula, range: Box<[Formula; 3]>, steps: Box<[Step]> },
+    If { condition: Box<Condition>, then: Box<[Step]>, otherwise: Box<[Step]> },
+    While { condition: Box<Condition>, steps: Box<[Step]> },
+    Break,
+}
+
+pub struct Condition {
+    pub left: Formula,
+    pub comparison: Comparison,
+    pub right: Formula,
+}
+
+/// An `<action>`.
+#[derive(Clone)]
+pub struct Act {
+    pub actions: Vec<Action>,
+    pub target: Option<Target>,
+    pub delay: Option<Formula>,
+    pub is_immediate: bool,
+}
+
+#[derive(Clone)]
+pub struct Target {
+    pub name: Formula,
+    pub is_host: bool,
+    pub is_multiple: bool,
+}
+
+impl Trigger {
+    pub fn message(written: &str) -> Self {
+        let mut words = written.split_whitespace().map(Text::from);
+        Self::Message { name: words.next().unwrap_or_default(), args: words.collect() }
+    }
+
+    pub fn answers(&self, message: &Message) -> bool {
+        let Self::Message { name, args } = self else { return false };
+        matches_name(name, &message.name)
+            && args.len() <= message.args.len()
+            && args.iter().zip(message.args.iter()).all(|(pattern, arg)| {
+                matches_name(pattern, &arg.to_text())
+                    || Comparison::Equal.holds(&crate::value::Value::Text(pattern.clone()), arg, 1e-9) == Ok(true)
+            })
+    }
+}
+
+impl Handler {
+    pub fn accepts_state(&self, state: &str) -> bool {
+        self.state.as_ref().is_none_or(|(pattern, must_match)| matches_name(pattern, state) == *must_match)
+    }
+}
+
+impl super::Logic {
+    /// The node's own handlers, and those of its schedules.
+    pub fn every_handler(&self) -> impl Iterator<Item = &Arc<Handler>> {
+        let schedules = self.interpolators.iter().flat_map(|interpolator| &interpolator.schedules);
+        self.handlers
+            .all()
+            .iter()
+            .chain(schedules.flat_map(|schedule| schedule.on_update.iter().chain(&schedule.on_completion)))
+    }
+}
+
+impl Step {
+    /// Calls `visitor` on each of `steps` and on every step inside them.
+    pub fn visit<'a>(steps: &'a [Step], visitor: &mut impl FnMut(&'a Step)) {
+        for step in steps {
+            visitor(step);
+            match step {
+                Self::Repeat { steps, .. } | Self::While { steps, .. } => Self::visit(steps, visitor),
+                Self::If { then, otherwise, .. } => {
+                    [then, otherwise].into_iter().for_each(|steps| Self::visit(steps, visitor))
+                }
+                Self::Act(_) | Self::Break => {}
+            }
+        }
+    }
+}
+
+/// A node's handlers in file order, indexed by message name once there are many.
+#[derive(Clone, Default)]
+pub struct Handlers {
+    all: Vec<Arc<Handler>>,
+    by_name: FxHashMap<Text, SmallVec<[usize; 2]>>,
+    patterned: Vec<usize>,
+}
+
+const MOST_WITHOUT_INDEX: usize = 8;
+
+impl Handlers {
+    pub fn all(&self) -> &[Arc<Handler>] {
+        &self.all
+    }
+
+    pub fn push(&mut self, handler: Arc<Handler>) {
+        self.all.push(handler);
+        let unindexed = match self.all.len() - 1 {
+            ..MOST_WITHOUT_INDEX => return,
+            MOST_WITHOUT_INDEX => 0,
+            last => last,
+        };
+        for (index, handler) in self.all.iter().enumerate().skip(unindexed) {
+            match &handler.trigger {
+                Trigger::Message { name, .. } if is_pattern(name) => self.patterned.push(index),
+                Trigger::Message { name, .. } => self.by_name.entry(name.clone()).or_default().push(index),
+                _ => {}
+            }
+        }
+    }
+
+    pub fn answering<'a>(&'a self, message: &'a Message) -> impl Iterator<Item = &'a Arc<Handler>> {
+        let mut candidates = SmallVec::<[usize; MOST_WITHOUT_INDEX]>::new();
+        if self.all.len() <= MOST_WITHOUT_INDEX {
+            candidates.extend(0..self.all.len());
+        } else {
+            candidates.extend(self.by_name.get(&message.name).into_iter().flatten().chain(&self.patterned).copied());
+            candidates.sort_unstable();
+        }
+        candidates.into_iter().map(|index| &self.all[index]).filter(|handler| handler.trigger.answers(message))
+    }
+}

@@ -1,0 +1,113 @@
+//! The variables that a node declares, and what each can hold.
+
+use rustc_hash::FxHashMap;
+
+use crate::diagnostic::{Limit, Limits, Problem, Result};
+use crate::value::{Text, Value, list_words};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct VariableSpec {
+    pub name: Text,
+    pub kind: ItemKind,
+    pub shape: Holds,
+    pub initial: Value,
+    pub persists: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum ItemKind {
+    Int,
+    Float,
+    Text,
+    Bool,
+    /// A loop's counter that nobody declared.
+    Any,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Holds {
+    One,
+    /// A table, whose size may be fixed.
+    Several(Option<usize>),
+}
+
+impl VariableSpec {
+    pub fn counter(name: Text) -> Self {
+        Self { name, kind: ItemKind::Any, shape: Holds::One, initial: Value::Int(0), persists: false }
+    }
+
+    #[inline]
+    pub fn convert_item(&self, value: &Value, limits: &Limits) -> Result<Value> {
+        Ok(match self.kind {
+            ItemKind::Int => Value::Int(value.as_int()?),
+            ItemKind::Float => Value::Number(value.as_number()?),
+            ItemKind::Bool => Value::Bool(value.as_bool()?),
+            ItemKind::Any if matches!(value, Value::Int(_)) => value.clone(),
+            ItemKind::Any => Value::Number(value.as_number()?),
+            ItemKind::Text => {
+                let text = value.to_text();
+                limits.check(Limit::TextBytes, text.len() as u64)?;
+                Value::Text(text)
+            }
+        })
+    }
+
+    /// One value fills a whole table of fixed size.
+    pub fn convert(&self, value: &Value, limits: &Limits) -> Result<Value> {
+        let Holds::Several(size) = self.shape else { return self.convert_item(value, limits) };
+        let mut items =
+            table_items(value).iter().map(|item| self.convert_item(item, limits)).collect::<Result<Vec<_>>>()?;
+        match size {
+            Some(size) if items.len() == 1 => items.resize(size, items[0].clone()),
+            Some(size) if items.len() != size => {
+                return Err(Problem::new(format!("the table holds {size} values, not {}", items.len()))
+                    .hint("leave out its `size` to let it grow"));
+            }
+            _ => {}
+        }
+        Ok(Value::List(items.into()))
+    }
+}
+
+pub fn table_items(value: &Value) -> Vec<Value> {
+    match value {
+        Value::Text(text) => list_words(text).map(Value::text).collect(),
+        other => other.items().collect(),
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Variables {
+    specs: Vec<VariableSpec>,
+    /// Filled only once looking along the list would be slower.
+    by_name: FxHashMap<Text, usize>,
+}
+
+const MOST_WITHOUT_INDEX: usize = 8;
+
+impl Variables {
+    pub fn all(&self) -> &[VariableSpec] {
+        &self.specs
+    }
+
+    #[inline]
+    pub fn index_of(&self, name: &str) -> Option<usize> {
+        match self.specs.len() {
+            0..=MOST_WITHOUT_INDEX => self.specs.iter().position(|spec| spec.name == name),
+            _ => self.by_name.get(name).copied(),
+        }
+    }
+
+    /// Returns false, and changes nothing, if the name is taken.
+    pub fn declare(&mut self, spec: VariableSpec) -> bool {
+        if self.index_of(&spec.name).is_some() {
+            return false;
+        }
+        self.specs.push(spec);
+        if self.specs.len() > MOST_WITHOUT_INDEX {
+            let unindexed = self.specs.iter().enumerate().skip(self.by_name.len());
+            self.by_name.extend(unindexed.map(|(index, spec)| (spec.name.clone(), index)));
+        }
+        true
+    }
+}

@@ -1,0 +1,141 @@
+//! The types of attributes: how each is parsed, and what it accepts. A value from a file, a
+//! script or the network passes through the same conversion.
+
+use glam::DVec3;
+
+use crate::diagnostic::{Cause, Problem, Result, one_of, quoted};
+use crate::expr::Syntax;
+use crate::value::{Text, Value, key_named};
+
+/// Far enough for any scene, and near enough that single-precision geometry stays finite.
+const LARGEST_LENGTH: f64 = 1e15;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    Id,
+    Text,
+    /// A path, title or pattern, whose parentheses are its own.
+    Label,
+    Message,
+    Key,
+    Bool,
+    Int,
+    Number,
+    /// Not negative.
+    Size,
+    /// A number or `forever`.
+    Count,
+    Vector,
+    /// One number for all three axes, or three.
+    Scale,
+    /// One number for both sides, or two.
+    Extent,
+    Numbers,
+    Color,
+    /// Its destination decides.
+    Any,
+    Choice {
+        values: &'static [&'static str],
+        unsupported: &'static [&'static str],
+    },
+}
+
+impl Kind {
+    pub fn syntax(self) -> Syntax {
+        match self {
+            Self::Id | Self::Text | Self::Key | Self::Bool | Self::Choice { .. } => Syntax::Text,
+            Self::Label => Syntax::Label,
+            Self::Message => Syntax::Words,
+            Self::Int | Self::Number | Self::Size | Self::Count => Syntax::Number,
+            Self::Vector | Self::Scale | Self::Extent | Self::Numbers | Self::Color => Syntax::List,
+            Self::Any => Syntax::Any,
+        }
+    }
+
+    /// Whether `+=` and animation make sense for it.
+    pub fn is_numeric(self) -> bool {
+        matches!(self.syntax(), Syntax::Number | Syntax::List)
+    }
+
+    pub fn convert(self, value: &Value) -> Result<Value> {
+        Ok(match self {
+            Self::Id | Self::Text | Self::Label => Value::Text(value.to_text()),
+            Self::Message | Self::Any => value.clone(),
+            Self::Key => Value::Text(key_named(&value.to_text()).map_err(|problem| problem.caused_by(Cause::Missing))?),
+            Self::Bool => Value::Bool(value.as_bool()?),
+            Self::Int => Value::Int(value.as_int()?),
+            Self::Count if matches!(value.to_text().trim(), "forever" | "indefinite") => Value::text("forever"),
+            Self::Number => Value::Number(within_reach(value.as_number()?)?),
+            Self::Size | Self::Count => match value.as_number()? {
+                size if size >= 0.0 => Value::Number(within_reach(size)?),
+                _ => return Err(Problem::new(format!("{} is negative", quoted(value))).hint("write 0 or more")),
+            },
+            Self::Vector => vector(value.as_vector()?)?,
+            Self::Scale => match value.as_numbers()?[..] {
+                [all] => vector(DVec3::splat(all))?,
+                [x, y, z] => vector(DVec3::new(x, y, z))?,
+                _ => return Err(value.is_not("one number or three").hint("write `2` for all axes, or `2 1 0.5`")),
+            },
+            Self::Extent => match value.as_numbers()?[..] {
+                [both] => Value::list([within_reach(both)?.into(), both.into()]),
+                [width, height] => Value::list([within_reach(width)?.into(), within_reach(height)?.into()]),
+                _ => return Err(value.is_not("one number or two").hint("write the width and the height, as in `4 3`")),
+            },
+            Self::Numbers => Value::List(
+                value
+                    .as_numbers()?
+                    .into_iter()
+                    .map(|number| within_reach(number).map(Value::Number))
+                    .collect::<Result<_>>()?,
+            ),
+            Self::Color => Value::Color(value.as_color()?),
+            Self::Choice { values, unsupported } => choose(value.to_text().trim(), values, unsupported)?,
+        })
+    }
+
+    /// As the reference names it.
+    pub fn describe(self) -> String {
+        match self {
+            Self::Id => "name",
+            Self::Text | Self::Label => "text",
+            Self::Message => "message",
+            Self::Key => "key",
+            Self::Bool => "true or false",
+            Self::Int => "whole number",
+            Self::Number => "number",
+            Self::Size => "number, 0 or more",
+            Self::Count => "number or `forever`",
+            Self::Vector => "3 numbers",
+            Self::Scale => "1 or 3 numbers",
+            Self::Extent => "1 or 2 numbers",
+            Self::Numbers => "numbers",
+            Self::Color => "colour",
+            Self::Any => "value",
+            Self::Choice { values, .. } => return one_of(values),
+        }
+        .into()
+    }
+}
+
+fn within_reach(number: f64) -> Result<f64> {
+    if number.abs() <= LARGEST_LENGTH {
+        return Ok(number);
+    }
+    Err(Problem::new(format!("{number:e} is too large")).hint(format!("stay within ±{LARGEST_LENGTH:e}")))
+}
+
+fn vector(vector: DVec3) -> Result<Value> {
+    within_reach(vector.abs().max_element()).map(|_| Value::Vector(vector))
+}
+
+fn choose(written: &str, values: &'static [&'static str], unsupported: &[&str]) -> Result<Value> {
+    if let Some(value) = values.iter().find(|value| value.eq_ignore_ascii_case(written)) {
+        return Ok(Value::Text(Text::new_static(value)));
+    }
+    let hint = format!("write {}", one_of(values));
+    if unsupported.iter().any(|value| value.eq_ignore_ascii_case(written)) {
+        return Err(Problem::missing(format!("{} is not supported", quoted(written))).hint(hint));
+    }
+    let words = values.iter().filter(|value| value.len() > 2);
+    Err(Problem::new(format!("{} is not one of its choices", quoted(written))).hint(hint).suggest(written, words))
+}

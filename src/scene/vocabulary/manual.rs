@@ -1,0 +1,94 @@
+//! Writes the vocabulary, functions and limits as the reference manual.
+
+use std::fmt::Write;
+
+use super::{AttributeSpec, CHAPTERS, ElementSpec, Need, UNSUPPORTED};
+use crate::diagnostic::Limit;
+use crate::expr::FUNCTIONS;
+
+const HEAD: &str = "# Reference
+
+<!-- Written by `choreograph schema --format markdown`. -->
+
+Every element and attribute. \"VC\" marks the spellings of Virtual Choreographer. Any element may have an `id`, and
+the load-time macros may stand anywhere. [The language](language.md) says how values are written.
+";
+
+pub fn reference() -> String {
+    let mut out = String::from(HEAD);
+    write_chapters(&mut out).and_then(|()| write_appendices(&mut out)).expect("writing to a string cannot fail");
+    out
+}
+
+fn link(name: &str) -> String {
+    format!("[`{name}`](#{})", name.to_lowercase())
+}
+
+fn write_chapters(out: &mut String) -> std::fmt::Result {
+    for (title, elements) in CHAPTERS {
+        writeln!(out, "\n## {title}")?;
+        for element in elements {
+            writeln!(out, "\n### {}\n\n{}", element.name, element.help)?;
+            write_attributes(out, element)?;
+            write_children(out, element)?;
+        }
+    }
+    Ok(())
+}
+
+/// The element under which a group of attributes that several share is spelt out.
+fn home_of(group: &[AttributeSpec]) -> Option<&'static ElementSpec> {
+    let mut sharing = [ElementSpec::of("node")].into_iter().chain(ElementSpec::all());
+    sharing.find(|element| element.attributes.contains(&group)).filter(|_| group.len() > 3)
+}
+
+fn write_attributes(out: &mut String, element: &ElementSpec) -> std::fmt::Result {
+    let elsewhere = |group: &[AttributeSpec]| home_of(group).filter(|home| *home != element);
+    let own = element.attributes.iter().filter(|group| elsewhere(group).is_none()).flat_map(|group| *group);
+    for (index, attribute) in own.enumerate() {
+        if index == 0 {
+            writeln!(out, "\n| Attribute | Type | Default | Meaning |\n|---|---|---|---|")?;
+        }
+        let default = match attribute.need {
+            Need::Optional | Need::Default("") => String::new(),
+            Need::Default(value) => format!("`{value}`"),
+            Need::Required => "required".into(),
+        };
+        writeln!(out, "| `{}` | {} | {default} | {} |", attribute.name, attribute.kind.describe(), attribute.help)?;
+    }
+    for (group, home) in element.attributes.iter().filter_map(|group| Some((group, elsewhere(group)?))) {
+        let (first, last) = (group[0].name, group[group.len() - 1].name);
+        writeln!(out, "\nTakes the attributes of {} from `{first}` to `{last}`.", link(home.name))?;
+    }
+    Ok(())
+}
+
+fn write_children(out: &mut String, element: &ElementSpec) -> std::fmt::Result {
+    let node = ElementSpec::of("node");
+    if element != node && element.children == node.children {
+        return writeln!(out, "\nHolds what a {} holds.", link("node"));
+    }
+    match element.children().map(link).collect::<Vec<_>>().join(", ") {
+        children if children.is_empty() => Ok(()),
+        children => writeln!(out, "\nHolds {children}."),
+    }
+}
+
+fn write_appendices(out: &mut String) -> std::fmt::Result {
+    writeln!(out, "\n## Functions in expressions\n\n| Function | Gives |\n|---|---|")?;
+    for function in FUNCTIONS {
+        writeln!(out, "| `{}` | {} |", function.usage(), function.help)?;
+    }
+    writeln!(out, "\n## Limits\n\n`--limit NAME=N` changes one.\n\n| Name | Default | Counts |\n|---|---|---|")?;
+    for row in Limit::ALL {
+        writeln!(out, "| `{}` | {} | {} |", row.name, row.default, row.counts)?;
+    }
+    writeln!(
+        out,
+        "\n## Not supported\n\nThese are reported, and skipped with all that they hold.\n\n| Elements | Why |\n|---|---|"
+    )?;
+    for (reason, names) in UNSUPPORTED {
+        writeln!(out, "| `{}` | {reason} |", names.join("`, `"))?;
+    }
+    Ok(())
+}

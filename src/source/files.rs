@@ -1,0 +1,103 @@
+//! The one door to a scene's files. It remembers what was asked for, found or not, which is
+//! what a watcher must watch and a recording must keep.
+
+use std::collections::BTreeMap;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::diagnostic::{Limit, Limits, Problem, Result, SourceFile, quoted};
+
+/// The content of each path that a load tried, or `None` where there was no file.
+pub type Snapshot = BTreeMap<PathBuf, Option<Arc<[u8]>>>;
+
+#[derive(Default)]
+pub struct Files {
+    /// Stands in for the disk.
+    given: Snapshot,
+    is_sealed: bool,
+    asked: Snapshot,
+}
+
+impl Files {
+    /// The disk, except where `given` says otherwise.
+    pub fn over_disk(given: Snapshot) -> Self {
+        Self { given, ..Self::default() }
+    }
+
+    /// Only what is `given`: the disk is never touched.
+    pub fn sealed(given: Snapshot) -> Self {
+        Self { given, is_sealed: true, ..Self::default() }
+    }
+
+    pub fn into_snapshot(self) -> Snapshot {
+        self.asked
+    }
+
+    pub fn read(&mut self, path: &Path, limits: &Limits) -> Result<Arc<[u8]>> {
+        let read = match self
+            .asked
+            .get(path)
+            .and_then(Option::as_ref)
+            .map(Some)
+            .or(self.given.get(path).map(Option::as_ref))
+        {
+            Some(Some(bytes)) => Ok(bytes.clone()),
+            None if !self.is_sealed => read_from_disk(path, limits),
+            _ => Err(not_found(path)),
+        };
+        self.asked.insert(path.into(), read.as_ref().ok().cloned());
+        read
+    }
+
+    pub fn read_text(&mut self, path: &Path, limits: &Limits) -> Result<Arc<SourceFile>> {
+        Ok(SourceFile::new(path, super::decode(&self.read(path, limits)?)))
+    }
+
+    /// Finds `href` beside the file that names it, or else from the working folder.
+    pub fn resolve(&mut self, href: &str, named_in: &Path, limits: &Limits) -> Result<PathBuf> {
+        let written = PathBuf::from(href.trim().replace('\\', "/"));
+        let beside = without_dots(&named_in.parent().unwrap_or(Path::new("")).join(&written));
+        let Err(problem) = self.read(&beside, limits) else { return Ok(beside) };
+        self.read(&written, limits).map(|_| written).map_err(|_| problem)
+    }
+}
+
+fn without_dots(path: &Path) -> PathBuf {
+    path.components().filter(|part| *part != std::path::Component::CurDir).collect()
+}
+
+fn read_from_disk(path: &Path, limits: &Limits) -> Result<Arc<[u8]>> {
+    let cannot_read = |error: io::Error| match error.kind() {
+        io::ErrorKind::NotFound => suggest_neighbour(not_found(path), path),
+        _ => Problem::new(format!("cannot read `{}`: {}", path.display(), describe_io(&error))),
+    };
+    let check_size = |size| limits.check(Limit::FileBytes, size).map_err(|problem| problem.about(path.display()));
+    let file = std::fs::File::open(path).map_err(cannot_read)?;
+    check_size(file.metadata().map_err(cannot_read)?.len())?;
+    // Devices and pipes have no length to check beforehand.
+    let mut bytes = Vec::new();
+    file.take(limits.get(Limit::FileBytes) + 1).read_to_end(&mut bytes).map_err(cannot_read)?;
+    check_size(bytes.len() as u64)?;
+    Ok(bytes.into())
+}
+
+fn not_found(path: &Path) -> Problem {
+    let name = path.file_name().unwrap_or(path.as_os_str()).to_string_lossy();
+    Problem::missing(format!("cannot find the file {}", quoted(name)))
+        .hint(format!("there is nothing at `{}`", path.display()))
+}
+
+fn suggest_neighbour(problem: Problem, path: &Path) -> Problem {
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let neighbours = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    let names = neighbours.filter(|entry| entry.path().extension() == path.extension());
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    problem.suggest(&name, names.map(|entry| entry.file_name().to_string_lossy().into_owned()))
+}
+
+/// The system's words for an error, without its number.
+pub fn describe_io(error: &io::Error) -> String {
+    let words = error.to_string();
+    words.split(" (os error").next().unwrap_or_default().to_lowercase()
+}

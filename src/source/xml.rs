@@ -1,0 +1,341 @@
+//! Builds the element tree. Whatever has one plain reading is accepted and noted as ill-formed;
+//! broken nesting is not guessed at.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use quick_xml::errors::SyntaxError;
+use quick_xml::events::{BytesStart, Event};
+use quick_xml::{Error, Reader};
+use rustc_hash::FxHashSet;
+
+use super::entities::{Entities, Pieces};
+use super::slips::{explain_tag, is_name};
+use super::{Attribute, Document, Element, Excerpt};
+use crate::diagnostic::{Limit, Limits, Problem, Report, Result, Severity, SourceFile, quoted};
+
+/// Elements whose content is text up to their closing tag.
+pub const VERBATIM: [&str; 4] = ["on", "rhai", "vertex_shader", "fragment_shader"];
+
+pub fn parse(file: Arc<SourceFile>, limits: &Limits, report: &mut Report) -> Option<Document> {
+    let mut parser = Parser {
+        file: &file,
+        limits,
+        report,
+        entities: Entities::new(*limits),
+        open: Vec::new(),
+        top_level: Vec::new(),
+        count: 0,
+        outdented: Vec::new(),
+    };
+    match parser.read_all() {
+        Ok(()) => Some(Document { elements: parser.top_level, file }),
+        Err(problem) => {
+            let span = file.span(problem.within.clone().unwrap_or(0..0));
+            report.add(problem.error(span));
+            None
+        }
+    }
+}
+
+struct Parser<'a> {
+    file: &'a Arc<SourceFile>,
+    limits: &'a Limits,
+    report: &'a mut Report,
+    entities: Entities,
+    open: Vec<(Element, Pieces)>,
+    top_level: Vec<Element>,
+    count: u64,
+    /// Names of elements closed further left than they opened: the suspects if one is left open.
+    outdented: Vec<Range<usize>>,
+}
+
+impl<'a> Parser<'a> {
+    fn text(&self) -> &'a str {
+        &self.file.text
+    }
+
+    fn read_all(&mut self) -> Result<()> {
+        let mut resume_at = Some(0);
+        while let Some(offset) = resume_at {
+            resume_at = self.read_from(offset)?;
+        }
+        match self.open.last() {
+            Some((element, _)) => Err(self.left_open(element)),
+            None => Ok(()),
+        }
+    }
+
+    /// Reads to the end, or to a verbatim element, after whose text a fresh reader must resume.
+    fn read_from(&mut self, base: usize) -> Result<Option<usize>> {
+        let mut reader = Reader::from_str(&self.text()[base..]);
+        let config = reader.config_mut();
+        (config.allow_dangling_amp, config.allow_unmatched_ends, config.check_end_names) = (true, true, false);
+        loop {
+            let start = base + reader.buffer_position() as usize;
+            let event = reader.read_event().map_err(|error| self.explain(&error, start))?;
+            let range = start..base + reader.buffer_position() as usize;
+            let read = match event {
+                Event::Start(tag) => self.open(&tag, start),
+                Event::Empty(tag) => self.open(&tag, start).map(|()| self.close_innermost()),
+                Event::End(tag) => self.close(tag.name().0.trim(), start),
+                Event::Text(_) | Event::GeneralRef(_) => self.add_text(range.clone()),
+                Event::CData(_) => self.add_cdata(range.clone()),
+                Event::DocType(doctype) => self.entities.declare_from(&doctype),
+                Event::Comment(comment) if comment.contains("--") => {
+                    self.ill_formed(start..start + 4, "`--` inside a comment", "write a single `-`");
+                    Ok(())
+                }
+                Event::Decl(_) if start > 0 => {
+                    self.ill_formed(range.clone(), "`<?xml` after the start of the file", "move it to the very top");
+                    Ok(())
+                }
+                Event::Comment(_) | Event::Decl(_) | Event::PI(_) => Ok(()),
+                Event::Eof => return Ok(None),
+            };
+            read.map_err(|problem| problem.within(range.clone()))?;
+            if let Some((element, _)) = self.open.last()
+                && element.name_range().start == start + 1
+                && VERBATIM.iter().any(|name| element.is(name))
+            {
+                return self.read_verbatim(range.end).map(Some);
+            }
+        }
+    }
+
+    fn explain(&self, error: &Error, start: usize) -> Problem {
+        let unclosed = |what: &str, end: &str| {
+            Problem::new(format!("this {what} is never closed")).hint(format!("end it with `{end}`"))
+        };
+        match error {
+            Error::Syntax(SyntaxError::UnclosedComment) => unclosed("comment", "-->"),
+            Error::Syntax(SyntaxError::UnclosedCData) => unclosed("CDATA section", "]]>"),
+            Error::Syntax(SyntaxError::UnclosedDoctype) => unclosed("DOCTYPE", ">"),
+            Error::Syntax(SyntaxError::UnclosedPI | SyntaxError::UnclosedXmlDecl) => unclosed("`<?`", "?>"),
+            Error::Syntax(SyntaxError::InvalidBangMarkup) => {
+                Problem::new("`<!` starts no comment").hint("write `<!-- … -->`")
+            }
+            _ if self.text()[start..].starts_with("</") => unclosed("closing tag", ">"),
+            Error::Syntax(_) if self.text()[start..].starts_with('<') => self.explain_tag(start),
+            other => Problem::new(other.to_string()),
+        }
+        .within(start..start + 2)
+    }
+
+    fn explain_tag(&self, start: usize) -> Problem {
+        let problem = explain_tag(&self.text()[start..]);
+        let within = problem.within.clone().unwrap_or(0..1);
+        let hint = problem.hint.clone().unwrap_or_default();
+        Problem::new(&problem.message).hint(hint).within(start + within.start..start + within.end)
+    }
+
+    fn open(&mut self, tag: &BytesStart, start: usize) -> Result<()> {
+        self.count += 1;
+        self.limits.check(Limit::Elements, self.count)?;
+        self.limits.check(Limit::Depth, self.open.len() as u64 + 1)?;
+        let name = tag.name().0;
+        if !is_name(name) {
+            return Err(self.explain_odd_name(name, start));
+        }
+        let attributes = self.read_attributes(tag, start)?;
+        let element =
+            Element { name: name.into(), name_start: start as u32 + 1, attributes, children: Vec::new(), text: None };
+        if self.open.is_empty() && self.top_level.len() == 1 && self.file.path.extension().is_some_and(|it| it == "xml")
+        {
+            self.ill_formed(
+                element.name_range(),
+                "more than one top-level element",
+                "put them all inside one `<scene>`",
+            );
+        }
+        self.open.push((element, Pieces::default()));
+        Ok(())
+    }
+
+    fn explain_odd_name(&self, name: &str, start: usize) -> Problem {
+        match name.char_indices().find(|(_, c)| c.is_whitespace()) {
+            Some((at, space)) => Problem::new("this is a non-breaking space")
+                .hint("type an ordinary space in its place")
+                .within(start + 1 + at..start + 1 + at + space.len_utf8()),
+            None => self.explain_tag(start),
+        }
+    }
+
+    fn read_attributes(&mut self, tag: &BytesStart, start: usize) -> Result<Box<[Attribute]>> {
+        let offset_of = |part: &str| start + 1 + (part.as_ptr() as usize - tag.as_ptr() as usize);
+        let mut attributes: Vec<Attribute> = Vec::new();
+        // Only a tag with very many attributes needs more than a look along the list.
+        let mut many_names = FxHashSet::default();
+        for attribute in tag.attributes().with_checks(false) {
+            let attribute = attribute.ok().filter(|it| is_name(it.key.0.trim()));
+            let attribute = attribute.ok_or_else(|| self.explain_tag(start))?;
+            let written = attribute.key.0.trim();
+            let name = written
+                .split_at_checked(6)
+                .filter(|(prefix, _)| prefix.eq_ignore_ascii_case("xlink:"))
+                .map_or(written, |it| it.1);
+            let place = offset_of(written)..offset_of(written) + written.len();
+            self.note_ill_formed_name(written, name, place.clone());
+            let is_repeated = attributes.iter().take(32).any(|earlier| earlier.is(name))
+                || attributes.len() >= 32 && !many_names.insert(name.to_ascii_lowercase());
+            if is_repeated {
+                let problem = Problem::new(format!("{} is written twice, and the first counts", quoted(name)));
+                self.report.tally(problem.hint("remove one of them").warning(self.file.span(place)));
+                continue;
+            }
+            let value = self.read_value(offset_of(&attribute.value), attribute.value.len())?;
+            attributes.push(Attribute { name: name.into(), name_start: offset_of(name) as u32, value });
+        }
+        Ok(attributes.into())
+    }
+
+    fn note_ill_formed_name(&mut self, written: &str, name: &str, place: Range<usize>) {
+        if !self.text()[..place.start].ends_with([' ', '\t', '\n']) {
+            self.ill_formed(place.clone(), "no ordinary space before an attribute", "add one");
+        }
+        let declares_xlink = |(element, _): &(Element, Pieces)| element.attribute("xmlns:xlink").is_some();
+        if written != name && !self.open.iter().any(declares_xlink) {
+            self.ill_formed(place, "an undeclared `xlink:` prefix", "write plain `href`");
+        }
+    }
+
+    fn read_value(&mut self, start: usize, length: usize) -> Result<Excerpt> {
+        self.limits.check(Limit::TextBytes, length as u64)?;
+        let raw = &self.text()[start..start + length];
+        if !raw.bytes().any(|byte| matches!(byte, b'&' | b'<' | b'\n' | b'\t')) {
+            return Ok(Excerpt { text: raw.into(), start: start as u32, shifts: Box::default() });
+        }
+        // XML reads a line break in a value as a space, unless it is written as an entity.
+        let spaced = raw.replace(['\n', '\t'], " ");
+        let mut pieces = Pieces::default();
+        self.entities.unescape(&spaced, 0..length, &mut pieces)?;
+        self.note_raw(pieces.first_raw.map(|at| start + at));
+        let mut excerpt = pieces.finish();
+        excerpt.shifts.iter_mut().for_each(|(_, in_file)| *in_file += start as u32);
+        Ok(excerpt)
+    }
+
+    fn close(&mut self, name: &str, start: usize) -> Result<()> {
+        let place = start + 2..start + 2 + name.len();
+        match self.open.last() {
+            _ if !is_name(name) => Err(Problem::new("this closing tag is not just a name")
+                .hint("write it as `</name>`")
+                .within(start..start + 2)),
+            Some((element, _)) if element.is(name) => {
+                let opened = element.name_range();
+                if element.name != name {
+                    self.ill_formed(place, "a closing tag in another letter case", "write it as the opening tag is");
+                }
+                if self
+                    .indent_at(start)
+                    .zip(self.indent_at(opened.start - 1))
+                    .is_some_and(|(closing, opening)| closing < opening)
+                {
+                    self.outdented.push(opened);
+                }
+                self.close_innermost();
+                Ok(())
+            }
+            Some((element, _)) if self.open.iter().any(|(outer, _)| outer.is(name)) => Err(self.left_open(element)),
+            innermost => {
+                let problem = Problem::new(format!("`</{name}>` closes nothing")).within(place);
+                let problem = problem.hint("remove it, or look for an opening tag above that ends in `/>`");
+                Err(match crate::diagnostic::nearest(name, innermost.map(|(element, _)| &element.name)) {
+                    Some(open) => problem.hint(format!("did you mean `</{open}>`?")),
+                    None => problem,
+                })
+            }
+        }
+    }
+
+    /// How far in a tag stands, if it is the first thing on its line.
+    fn indent_at(&self, tag_start: usize) -> Option<usize> {
+        let before = self.text()[..tag_start].trim_end_matches([' ', '\t']);
+        (before.is_empty() || before.ends_with('\n')).then_some(tag_start - before.len())
+    }
+
+    fn left_open(&self, element: &Element) -> Problem {
+        let name = &element.name;
+        let inside = self.outdented.iter().filter(|suspect| suspect.start > element.name_range().start);
+        let suspect = inside.into_iter().find(|suspect| element.is(&self.text()[(*suspect).clone()]));
+        Problem::new(format!("`<{name}>` is never closed"))
+            .hint(format!("add `</{name}>` where it ends, or end this tag with `/>`"))
+            .within(suspect.cloned().unwrap_or(element.name_range()))
+    }
+
+    fn close_innermost(&mut self) {
+        let Some((mut element, pieces)) = self.open.pop() else { return };
+        self.note_raw(pieces.first_raw);
+        element.text = (!pieces.is_blank()).then(|| Arc::new(pieces.finish()));
+        element.children.shrink_to_fit();
+        self.open.last_mut().map_or(&mut self.top_level, |(parent, _)| &mut parent.children).push(element);
+    }
+
+    fn add_text(&mut self, range: Range<usize>) -> Result<()> {
+        let text = self.text();
+        let words = text[range.clone()].trim_start();
+        match self.open.last_mut() {
+            Some((_, pieces)) if words.is_empty() && pieces.is_empty() => {}
+            Some((_, pieces)) => self.entities.unescape(text, range, pieces)?,
+            None if words.is_empty() => {}
+            None => {
+                let problem = Problem::new("stray text outside any element")
+                    .hint("remove it, or make it a comment: `<!-- … -->`");
+                self.report.tally(problem.warning(self.file.span(range.end - words.len()..range.end)));
+            }
+        }
+        Ok(())
+    }
+
+    fn add_cdata(&mut self, section: Range<usize>) -> Result<()> {
+        let (text, inside) = (self.text(), section.start + "<![CDATA[".len()..section.end - "]]>".len());
+        match self.open.last_mut() {
+            Some((_, pieces)) => pieces.push(&text[inside.clone()], inside.start),
+            None => self.add_text(inside)?,
+        }
+        Ok(())
+    }
+
+    /// Takes the innermost element's text, and returns where its closing tag starts.
+    fn read_verbatim(&mut self, start: usize) -> Result<usize> {
+        let text = self.text();
+        let name = self.open.last().map(|(element, _)| element.name.clone()).unwrap_or_default();
+        let (mut taken, mut searched) = (start, start);
+        while let Some(at) = text[searched..].find('<').map(|found| searched + found) {
+            let rest = &text[at..];
+            let closing = rest.strip_prefix("</").and_then(|tag| tag.split_at_checked(name.len()));
+            if closing.is_some_and(|(tag, end)| tag.eq_ignore_ascii_case(&name) && end.trim_start().starts_with('>')) {
+                self.add_text(taken..at)?;
+                return Ok(at);
+            }
+            searched = at + 1;
+            let Some((_, end)) =
+                [("<![CDATA[", "]]>"), ("<!--", "-->")].into_iter().find(|(start, _)| rest.starts_with(start))
+            else {
+                continue;
+            };
+            let Some(length) = rest.find(end) else { break };
+            self.add_text(taken..at)?;
+            (taken, searched) = (at + length + end.len(), at + length + end.len());
+            if end == "]]>" {
+                self.add_cdata(at..taken)?;
+            }
+        }
+        Ok(text.len())
+    }
+
+    fn note_raw(&mut self, at: Option<usize>) {
+        if let Some(at) = at {
+            self.ill_formed(
+                at..at + 1,
+                "a raw `<` or `&`",
+                "write `&lt;` or `&amp;`, or put script text in `<![CDATA[ … ]]>`",
+            );
+        }
+    }
+
+    fn ill_formed(&mut self, range: Range<usize>, what: &str, hint: &str) {
+        let problem = Problem::new(format!("not well-formed XML: {what}")).hint(hint);
+        self.report.tally(problem.placed(Severity::IllFormed, self.file.span(range)));
+    }
+}

@@ -1,0 +1,52 @@
+//! Colours, as authors write them: sRGB with alpha, each from 0 to 1.
+
+use super::Value;
+use crate::diagnostic::{Problem, Result, quoted};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Color(pub [f32; 4]);
+
+impl Color {
+    pub const BLACK: Self = Self([0.0, 0.0, 0.0, 1.0]);
+    pub const LIGHT_GREY: Self = Self([0.8, 0.8, 0.8, 1.0]);
+
+    /// Hue in degrees; saturation and lightness from 0 to 1.
+    pub fn from_hsl(hue: f64, saturation: f64, lightness: f64) -> Self {
+        Self(csscolorparser::Color::from_hsla(hue as f32, saturation as f32, lightness as f32, 1.0).to_array())
+    }
+
+    pub fn alpha(self) -> f32 {
+        self.0[3]
+    }
+
+    fn from_name(name: &str) -> Result<Self> {
+        // The parser also takes hex digits with no `#`, which would turn `bad` into a colour.
+        let is_bare_hex = name.bytes().all(|byte| byte.is_ascii_hexdigit());
+        let problem = || Problem::new(format!("{} is not a colour", quoted(name)));
+        match csscolorparser::parse(name) {
+            Ok(_) if is_bare_hex => Err(problem().hint(format!("write `#{name}`"))),
+            Ok(color) => Ok(Self(color.clamp().to_array())),
+            Err(_) => Err(problem()
+                .hint("write a CSS name, `#rrggbb`, or 3 or 4 numbers from 0 to 1")
+                .suggest(name, csscolorparser::NAMED_COLORS.keys().map(|name| name.as_str()))),
+        }
+    }
+}
+
+impl Value {
+    /// Numbers outside 0 to 1 are clamped, so that a fade may overshoot.
+    pub fn as_color(&self) -> Result<Color> {
+        match self {
+            Self::Color(color) => Ok(*color),
+            Self::List(items) if items.len() == 1 => items[0].as_color(),
+            Self::Int(digits) if *digits > 99 => Color::from_name(&digits.to_string()),
+            Self::Text(text) if self.as_numbers().is_err() => Color::from_name(text.trim()),
+            _ => match self.as_numbers()?[..] {
+                [r, g, b] => Ok([r, g, b, 1.0]),
+                [r, g, b, a] => Ok([r, g, b, a]),
+                _ => Err(self.is_not("a colour").hint("write 3 or 4 numbers from 0 to 1, as in `1 0.5 0`")),
+            }
+            .map(|channels| Color(channels.map(|channel| channel.clamp(0.0, 1.0) as f32))),
+        }
+    }
+}

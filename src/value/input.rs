@@ -1,0 +1,134 @@
+//! Everything that can happen to a scene from outside. A run is fixed by its scene, seed and inputs.
+
+use std::net::SocketAddr;
+
+use glam::{DVec3, UVec2, Vec2};
+
+use super::{Message, Text, Value};
+use crate::diagnostic::{Problem, Result, one_of, quoted};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Input {
+    /// In logical pixels from the top left corner.
+    Move(Vec2),
+    AimAtNode(Text),
+    AimAtPoint(DVec3),
+    Leave,
+    Blur,
+    Resize(UVec2),
+    Wheel(f32),
+    Press(Button),
+    Release(Button),
+    Modifiers(Modifiers),
+    Key(Text),
+    Receive {
+        message: Message,
+        sender: Option<Peer>,
+    },
+    /// The text of an `<action>` that arrived under `--accept-actions`.
+    Action(Text),
+    /// Something that arrived but could not be used, and why.
+    Malformed(Text),
+    /// Sets `wall_time`, which then runs on with scene time.
+    Clock(f64),
+    /// A persisted variable, from the store.
+    Restore {
+        node: Text,
+        name: Text,
+        value: Value,
+    },
+    /// Sets an attribute or variable, as the inspector does.
+    Set {
+        node: Text,
+        name: Text,
+        value: Value,
+    },
+}
+
+/// Whoever sent a datagram. They are answered in the format that they used.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Peer {
+    pub address: SocketAddr,
+    pub speaks_osc: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Button {
+    Left,
+    Middle,
+    Right,
+}
+
+impl Button {
+    const NAMES: [&str; 3] = ["left", "middle", "right"];
+
+    pub fn name(self) -> &'static str {
+        Self::NAMES[self as usize]
+    }
+
+    pub fn named(name: &str) -> Result<Self> {
+        let buttons = [Self::Left, Self::Middle, Self::Right];
+        buttons.into_iter().find(|button| button.name().eq_ignore_ascii_case(name)).ok_or_else(|| {
+            Problem::new(format!("{} is not a mouse button", quoted(name)))
+                .hint(format!("write {}", one_of(Self::NAMES)))
+        })
+    }
+}
+
+/// The sum of 1 for shift, 2 for control and 4 for alt, as VC has it from GLUT.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Modifiers(pub u8);
+
+const KEY_NAMES: &[&str] = &[
+    "space",
+    "enter",
+    "tab",
+    "escape",
+    "backspace",
+    "delete",
+    "insert",
+    "left",
+    "right",
+    "up",
+    "down",
+    "home",
+    "end",
+    "page_up",
+    "page_down",
+    "f1",
+    "f2",
+    "f3",
+    "f4",
+    "f5",
+    "f6",
+    "f7",
+    "f8",
+    "f9",
+    "f10",
+    "f11",
+    "f12",
+];
+
+/// The one spelling of a key: a character as it is, or a name in lower case.
+pub fn key_named(written: &str) -> Result<Text> {
+    if written == " " {
+        return Ok("space".into());
+    }
+    if written.chars().count() == 1 {
+        return Ok(written.into());
+    }
+    let name = written.trim().to_ascii_lowercase();
+    let name = match name.as_str() {
+        "return" => "enter",
+        "esc" => "escape",
+        "pageup" => "page_up",
+        "pagedown" => "page_down",
+        other => other,
+    };
+    if KEY_NAMES.contains(&name) {
+        return Ok(name.into());
+    }
+    Err(Problem::new(format!("{} is not a key", quoted(written)))
+        .hint("write one character, or a name such as `space`, `left` or `f2`")
+        .suggest(name, KEY_NAMES))
+}

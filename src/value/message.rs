@@ -1,0 +1,53 @@
+//! A message: a name and its arguments.
+
+use std::sync::Arc;
+
+use super::{Text, Value};
+use crate::diagnostic::{Problem, Result};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Message {
+    pub name: Text,
+    pub args: Arc<[Value]>,
+}
+
+impl Message {
+    pub fn named(name: impl Into<Text>) -> Self {
+        Self { name: name.into(), args: Arc::default() }
+    }
+
+    /// Vectors, colours and tables among `args` are spread into their items.
+    pub fn new(name: impl Into<Text>, args: impl IntoIterator<Item = Value>) -> Self {
+        let Value::List(args) = Value::list(args) else { unreachable!("`list` makes a list") };
+        Self { name: name.into(), args }
+    }
+
+    /// The first word is the name. If that is a text with spaces, the rest of it leads the arguments.
+    pub fn from_words(words: &Value) -> Result<Self> {
+        let mut words = words.items();
+        let first = words.next().map(|first| first.to_text()).unwrap_or_default();
+        let mut leading = first.split_whitespace();
+        match leading.next() {
+            Some(name) if name.len() == first.len() && words.len() == 0 => Ok(Self::named(first.clone())),
+            Some(name) => Ok(Self::new(name, leading.map(Value::from_word).chain(words))),
+            None => Err(Problem::new("the message is empty").hint("give it a name, as in `glow 0.5`")),
+        }
+    }
+
+    pub fn argument(&self, position: usize) -> Result<Value> {
+        position.checked_sub(1).and_then(|index| self.args.get(index)).cloned().ok_or_else(|| {
+            Problem::missing(format!("the message has no argument {position}")).hint(format!(
+                "{} came with {}",
+                crate::diagnostic::quoted(&self.name),
+                self.args.len()
+            ))
+        })
+    }
+}
+
+impl std::fmt::Display for Message {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.write_str(&self.name)?;
+        self.args.iter().try_for_each(|arg| write!(out, " {arg}"))
+    }
+}

@@ -1,0 +1,138 @@
+//! Name patterns and OSC address patterns. Matching never backtracks, so no pattern can hang it.
+
+use smallvec::{SmallVec, smallvec};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Dialect {
+    /// `*` alone, for expectations about whole texts.
+    Text,
+    /// `*`, `?` and `[a-z]`.
+    Name,
+    /// Also `{a,b}` and OSC 1.1's `//`. No wildcard crosses a `/`.
+    Address,
+}
+
+pub fn is_pattern(name: &str) -> bool {
+    name.bytes().any(|byte| matches!(byte, b'*' | b'?' | b'['))
+}
+
+pub fn is_address_pattern(address: &str) -> bool {
+    is_pattern(address) || address.contains('{') || address.contains("//")
+}
+
+pub fn matches_name(pattern: &str, name: &str) -> bool {
+    pattern == name || is_pattern(pattern) && matches(pattern, name, Dialect::Name)
+}
+
+pub fn matches_text(pattern: &str, text: &str) -> bool {
+    pattern == text || pattern.contains('*') && matches(pattern, text, Dialect::Text)
+}
+
+pub fn matches_address(pattern: &str, address: &str) -> bool {
+    pattern == address || is_address_pattern(pattern) && matches(pattern, address, Dialect::Address)
+}
+
+/// For each position in the text, whether the pattern so far can end there.
+type Reach = SmallVec<[bool; 64]>;
+
+fn matches(mut pattern: &str, text: &str, dialect: Dialect) -> bool {
+    let text: SmallVec<[char; 64]> = text.chars().collect();
+    let mut reach: Reach = smallvec![false; text.len() + 1];
+    reach[0] = true;
+    let is_wild = |c: char| dialect != Dialect::Address || c != '/';
+    while let Some(first) = pattern.chars().next() {
+        pattern = &pattern[first.len_utf8()..];
+        match first {
+            '*' => stretch(&mut reach, &text, is_wild),
+            '?' if dialect != Dialect::Text => advance(&mut reach, &text, is_wild),
+            '[' if dialect != Dialect::Text
+                && let Some((class, rest)) = pattern.split_once(']') =>
+            {
+                advance(&mut reach, &text, |c| is_wild(c) && is_in_class(class, c));
+                pattern = rest;
+            }
+            '{' if dialect == Dialect::Address
+                && let Some((choices, rest)) = pattern.split_once('}') =>
+            {
+                reach = after_any(choices, &reach, &text);
+                pattern = rest;
+            }
+            '/' if dialect == Dialect::Address && pattern.starts_with('/') => stretch(&mut reach, &text, |_| true),
+            literal => advance(&mut reach, &text, |c| c == literal),
+        }
+        if !reach.contains(&true) {
+            return false;
+        }
+    }
+    reach[text.len()]
+}
+
+/// Takes exactly one character.
+fn advance(reach: &mut Reach, text: &[char], accepts: impl Fn(char) -> bool) {
+    for at in (0..text.len()).rev() {
+        reach[at + 1] = reach[at] && accepts(text[at]);
+    }
+    reach[0] = false;
+}
+
+/// Takes any number of characters.
+fn stretch(reach: &mut Reach, text: &[char], accepts: impl Fn(char) -> bool) {
+    for at in 0..text.len() {
+        reach[at + 1] |= reach[at] && accepts(text[at]);
+    }
+}
+
+fn after_any(choices: &str, reach: &Reach, text: &[char]) -> Reach {
+    let mut union: Reach = smallvec![false; reach.len()];
+    for choice in choices.split(',') {
+        let mut branch = reach.clone();
+        choice.chars().for_each(|literal| advance(&mut branch, text, |c| c == literal));
+        union.iter_mut().zip(branch).for_each(|(any, this)| *any |= this);
+    }
+    union
+}
+
+fn is_in_class(class: &str, c: char) -> bool {
+    let members = class.strip_prefix(['!', '^']);
+    let listed: SmallVec<[char; 16]> = members.unwrap_or(class).chars().collect();
+    let (mut rest, mut found) = (&listed[..], false);
+    loop {
+        (found, rest) = match rest {
+            [low, '-', high, rest @ ..] => (found || (*low..=*high).contains(&c), rest),
+            [member, rest @ ..] => (found || *member == c, rest),
+            [] => return found != members.is_some(),
+        };
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_star_stays_within_one_part_of_an_address() {
+        assert!(matches_address("/a/*/x", "/a/b/x"));
+        assert!(!matches_address("/a/*/x", "/a/b/xy"));
+        assert!(!matches_address("/a/*/x", "/a/b/c/x"));
+    }
+
+    #[test]
+    fn addresses_take_choices_classes_and_any_depth() {
+        assert!(matches_address("/{red,green}/[!a-c]?", "/green/dé"));
+        assert!(!matches_address("/{red,green}/[!a-c]?", "/green/be"));
+        assert!(matches_address("//gain", "/mixer/3/gain"));
+        assert!(matches_address("/mixer//gain", "/mixer/gain"));
+        assert!(!matches_address("//gain", "/mixer/again"));
+    }
+
+    #[test]
+    fn expectations_know_only_the_star() {
+        assert!(matches_text("what? [*]", "what? [a/b]"));
+        assert!(!matches_text("a?*", "ab"));
+    }
+
+    #[test]
+    fn many_stars_do_not_hang() {
+        assert!(!matches_name(&format!("{}b", "*a".repeat(200)), &"a".repeat(500)));
+    }
+}

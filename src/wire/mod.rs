@@ -1,0 +1,65 @@
+//! Messages as bytes: OSC, Pure Data's text, and rows of CSV. No socket is opened here, and no
+//! bytes can make a decoder panic.
+
+mod osc;
+#[cfg(test)]
+mod tests;
+mod text;
+
+use crate::diagnostic::{Problem, Result};
+use crate::value::{Message, Text, Value};
+
+pub use osc::encode as encode_osc;
+pub use text::encode as encode_text;
+
+#[derive(Debug, PartialEq)]
+pub enum Packet {
+    /// Each message with the Unix time that its bundle is tagged with, if any.
+    Osc(Vec<(Message, Option<f64>)>),
+    Text(Vec<Message>),
+    /// XML, as VC takes it.
+    Action(Text),
+}
+
+pub fn decode(datagram: &[u8]) -> Result<Packet> {
+    // OSC always holds a zero byte. Text written by C may end in one, but has a space or `;` before it.
+    let head = datagram.split(|byte| *byte == 0).next().unwrap_or_default();
+    let is_all_head = datagram[head.len()..].iter().all(|byte| *byte == 0);
+    let is_text = head.len() == datagram.len()
+        || is_all_head && (datagram.len() % 4 != 0 || head.iter().any(|byte| b" ;\n".contains(byte)));
+    if !is_text {
+        return osc::decode(datagram).map(Packet::Osc).map_err(|problem| problem.about("a malformed OSC packet"));
+    }
+    let text = decode_characters(head);
+    if text.trim_start().starts_with("<action") {
+        return Ok(Packet::Action(text.trim().trim_end_matches(';').into()));
+    }
+    if text.chars().any(|c| c.is_control() && !c.is_whitespace()) {
+        return Err(Problem::new("a datagram that is neither OSC nor text"));
+    }
+    Ok(Packet::Text(text::decode(&text)))
+}
+
+/// UTF-8, or else Latin-1 as older senders have it.
+fn decode_characters(bytes: &[u8]) -> Text {
+    str::from_utf8(bytes)
+        .map_or_else(|_| encoding_rs::WINDOWS_1252.decode_without_bom_handling(bytes).0.into(), Text::from)
+}
+
+/// One line, with no ending. Text that a spreadsheet would run as a formula gets a `'` before it.
+pub fn csv_row(cells: impl Iterator<Item = Value>) -> String {
+    let harmless = cells.map(|cell| match &cell {
+        Value::Text(text)
+            if text.trim_start_matches(' ').starts_with(['=', '+', '-', '@', '\t', '\r'])
+                && Value::from_digits(text).is_none() =>
+        {
+            format!("'{text}")
+        }
+        _ => cell.to_string(),
+    });
+    let mut writer = csv::WriterBuilder::new().buffer_capacity(256).from_writer(Vec::new());
+    writer.write_record(harmless).expect("writing to memory cannot fail");
+    let mut row = String::from_utf8_lossy(&writer.into_inner().unwrap_or_default()).into_owned();
+    row.pop();
+    row
+}

@@ -1,0 +1,177 @@
+//! Runs `<animate>`, and blends keys for interpolators too.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::mailbox::{Channel, Event};
+use super::property::Property;
+use super::script::{Call, Outcome};
+use super::{NodeId, Runtime, State};
+use crate::diagnostic::{Problem, Result, quoted};
+use crate::scene::Animate;
+use crate::value::{Message, SAME_TIME, Text, Value};
+
+pub type Key = SmallVec<[f64; 4]>;
+
+pub struct Running {
+    pub animate: Arc<Animate>,
+    pub began: f64,
+    property: Property,
+    keys: Vec<Key>,
+    duration: f64,
+    passes: f64,
+}
+
+/// At most one for each property of a node.
+#[derive(Default)]
+pub struct Animations(BTreeMap<(NodeId, Text), Running>);
+
+impl Animations {
+    pub fn forget(&mut self, node: NodeId) -> Vec<(Text, Running)> {
+        let own = self.0.range((node, Text::default())..).take_while(|(key, _)| key.0 == node);
+        let keys: Vec<_> = own.map(|(key, _)| key.clone()).collect();
+        keys.into_iter().filter_map(|key| Some((key.1.clone(), self.0.remove(&key)?))).collect()
+    }
+}
+
+/// The numbers of `value`, as many as `like` has.
+pub fn key_like(like: &Value, value: &Value) -> Result<Key> {
+    match like {
+        Value::Color(_) => Value::Color(value.as_color()?).as_numbers(),
+        Value::Bool(_) => {
+            Err(Problem::new("only numbers and colours can be animated").hint("set it from an `<on at>` instead"))
+        }
+        _ => value.as_numbers(),
+    }
+}
+
+/// The value at `position`, in keys from the first. A key of one number goes with every item of the next.
+pub fn blend(keys: &[Key], position: f64, is_smooth: bool) -> Value {
+    let index = (position as usize).min(keys.len().saturating_sub(2));
+    let (from, to) = (&keys[index], &keys[(index + 1).min(keys.len() - 1)]);
+    let along = (position - index as f64).clamp(0.0, 1.0);
+    let along = if is_smooth { (1.0 - libm::cos(along * std::f64::consts::PI)) / 2.0 } else { along };
+    let pairs = from.iter().cycle().zip(to.iter().cycle()).take(from.len().max(to.len()));
+    from_numbers(
+        &pairs.map(|(from, to)| if from == to { *from } else { from * (1.0 - along) + to * along }).collect::<Key>(),
+    )
+}
+
+pub fn from_numbers(numbers: &[f64]) -> Value {
+    match *numbers {
+        [number] => Value::Number(number),
+        [x, y, z] => Value::Vector([x, y, z].into()),
+        _ => Value::List(numbers.iter().copied().map(Value::Number).collect()),
+    }
+}
+
+/// Whole passes made and the share of the next, or the end of the last; and whether it is over.
+pub fn progress(elapsed: f64, duration: f64, passes: f64) -> (f64, f64, bool) {
+    if duration <= 0.0 || elapsed + SAME_TIME >= duration * passes {
+        let passes = if passes.is_finite() { passes } else { 1.0 };
+        let whole = (passes.ceil() - 1.0).max(0.0);
+        return (whole, passes - whole, true);
+    }
+    let whole = ((elapsed + SAME_TIME) / duration).floor();
+    (whole, (elapsed / duration - whole).max(0.0), false)
+}
+
+impl State {
+    pub(super) fn start_animation(&mut self, animate: &Arc<Animate>, call: Call) -> Outcome<()> {
+        let name = self.evaluate(&animate.property, call)?.to_text();
+        let property = self.property(call.node, &name).map_err(|problem| (problem, animate.property.span.clone()))?;
+        let current = self.get(call.node, property);
+        let mut keys = Vec::new();
+        if animate.starts_from_current {
+            keys.push(
+                key_like(&current, &current)
+                    .map_err(|problem| (problem.about(quoted(&name)), animate.property.span.clone()))?,
+            );
+        }
+        for key in &animate.keys {
+            keys.push(key_like(&current, &self.evaluate(key, call)?).map_err(|problem| (problem, key.span.clone()))?);
+        }
+        let passes = match animate.passes.expr.constant() {
+            Some(Value::Text(_)) => f64::INFINITY,
+            _ => self.number(&animate.passes, call)?,
+        };
+        let running = Running {
+            animate: animate.clone(),
+            began: call.event.time,
+            property,
+            keys,
+            duration: self.number(&animate.duration, call)?,
+            passes,
+        };
+        // Taking its first step now keeps it from showing the old value for one more frame.
+        match self.advance(call.node, &running) {
+            true => self.animations.0.insert((call.node, name), running),
+            false => self.animations.0.remove(&(call.node, name)),
+        };
+        Ok(())
+    }
+
+    pub(super) fn stop_animation(&mut self, animate: &Arc<Animate>, call: Call) -> Outcome<()> {
+        let key = (call.node, self.evaluate(&animate.property, call)?.to_text());
+        if self.animations.0.get(&key).is_some_and(|running| running.animate == *animate)
+            && let Some(running) = self.animations.0.remove(&key)
+        {
+            if self.advance(call.node, &running) {
+                self.announce_end(call.node, animate, call.event.time);
+            }
+        }
+        Ok(())
+    }
+
+    /// Carries on after a reload, in which the property may have moved.
+    pub(super) fn resume_animation(&mut self, node: NodeId, name: Text, running: Running) {
+        if let Ok(property) = self.property(node, &name) {
+            self.animations.0.insert((node, name), Running { property, ..running });
+        }
+    }
+
+    /// Returns whether it goes on.
+    fn advance(&mut self, node: NodeId, running: &Running) -> bool {
+        let (_, along, is_over) = progress(self.now() - running.began, running.duration, running.passes);
+        let value = blend(&running.keys, along * (running.keys.len() - 1) as f64, running.animate.is_smooth);
+        if let Err(problem) = self.set(node, running.property, &value) {
+            self.fault(problem, &running.animate.property.span);
+            return false;
+        }
+        if is_over {
+            self.announce_end(
+                node,
+                &running.animate,
+                (running.began + running.duration * running.passes).min(self.now()),
+            );
+        }
+        !is_over
+    }
+
+    fn announce_end(&mut self, node: NodeId, animate: &Animate, time: f64) {
+        if animate.id.is_empty() {
+            return;
+        }
+        let event = Event { message: Message::named(format!("{}_end", animate.id)), time, ..Event::default() };
+        // One of no length that starts on its own end would never let the frame finish.
+        match self.mailbox.admit(&event, &self.scene.limits) {
+            Ok(()) => self.mailbox.push(node, Channel::Message, event),
+            Err(problem) => self.fault(self.name_the_loop(problem), &animate.property.span),
+        }
+    }
+}
+
+impl Runtime {
+    pub(super) fn animate(self: &Rc<Self>) {
+        {
+            let state = &mut *self.state.borrow_mut();
+            let mut running = std::mem::take(&mut state.animations.0);
+            running.retain(|(node, _), running| state.graph[*node].is_off || state.advance(*node, running));
+            state.animations.0 = running;
+        }
+        self.interpolate();
+    }
+}

@@ -1,0 +1,282 @@
+//! The tree of live nodes, and what each inherits. A change marks a node stale, and a refresh
+//! visits only stale subtrees.
+
+use std::ops::{Index, IndexMut};
+use std::sync::Arc;
+
+use glam::{Affine3A, Vec3};
+use smallvec::SmallVec;
+
+use super::interpolation::Progress;
+use super::watches::Watch;
+use super::{ShapeId, State};
+use crate::scene::{Attributes, Form, Part, Pick, Prototype};
+use crate::value::{Color, Text, Value};
+
+/// Stops naming anything once its node is freed, even if the slot is used again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct NodeId {
+    index: u32,
+    generation: u32,
+}
+
+impl NodeId {
+    pub const ROOT: Self = Self { index: 0, generation: 0 };
+}
+
+/// A shared prototype, and what has changed.
+pub struct Node {
+    pub prototype: Arc<Prototype>,
+    pub id: Text,
+    pub parent: Option<NodeId>,
+    /// By `order`.
+    pub children: Vec<NodeId>,
+    /// Its place among its parent's prototype's children; `None` if a script created it.
+    pub rank: Option<u32>,
+    /// File order, and then order of creation.
+    pub order: u64,
+    /// Its descendants' orders end here, but for those that `has_grafts` tells of.
+    pub last_order: u64,
+    /// Something was created below it later.
+    pub has_grafts: bool,
+    /// It or an ancestor is disabled or removed.
+    pub is_off: bool,
+    pub is_removed: bool,
+    pub attributes: Attributes,
+    pub variables: Box<[Value]>,
+    pub parts: SmallVec<[LivePart; 1]>,
+    pub watches: Vec<Watch>,
+}
+
+pub struct LivePart {
+    pub part: Arc<Part>,
+    pub order: u64,
+    pub activity: Activity,
+}
+
+/// What a part is in the middle of. It travels with the part through a reload.
+#[derive(Default)]
+pub enum Activity {
+    #[default]
+    None,
+    Shape(ShapeId),
+    Voice {
+        is_playing: bool,
+        restarts: bool,
+    },
+    Touching(Box<super::sensors::Touched>),
+    Schedule(Box<Progress>),
+}
+
+/// Where a node is and what it has inherited: all that a frame reads often.
+#[derive(Clone, Copy)]
+pub struct Placement {
+    /// The space of its shapes and children, inside its transformations.
+    pub world: Affine3A,
+    pub color: Color,
+    pub is_shown: bool,
+    pub testable: bool,
+    pub interactable: bool,
+    pub draggable: bool,
+    pub pick: Pick,
+    /// The outermost compound node at or above it.
+    pub compound: Option<NodeId>,
+    /// The last frame in which it was placed, and where it stood before that frame.
+    pub came_from: Option<(u64, Vec3)>,
+    is_stale: bool,
+}
+
+impl Placement {
+    pub const OUTSIDE: Self = Self {
+        world: Affine3A::IDENTITY,
+        color: Color::LIGHT_GREY,
+        is_shown: true,
+        testable: true,
+        interactable: true,
+        draggable: true,
+        pick: Pick::Box,
+        compound: None,
+        came_from: None,
+        is_stale: false,
+    };
+}
+
+#[derive(Default)]
+pub struct Graph {
+    nodes: Vec<Option<Node>>,
+    generations: Vec<u32>,
+    placements: Vec<Placement>,
+    vacant: Vec<u32>,
+    stale: Vec<NodeId>,
+    unvisited: Vec<NodeId>,
+    pub next_order: u64,
+    /// Removed in this frame, and kept until they have heard their closing messages.
+    pub removed: Vec<NodeId>,
+}
+
+impl Graph {
+    pub fn insert(&mut self, node: Node) -> NodeId {
+        let index = self.vacant.pop().unwrap_or_else(|| {
+            self.nodes.push(None);
+            self.generations.push(0);
+            self.placements.push(Placement::OUTSIDE);
+            self.nodes.len() as u32 - 1
+        });
+        self.nodes[index as usize] = Some(node);
+        self.placements[index as usize] = Placement::OUTSIDE;
+        NodeId { index, generation: self.generations[index as usize] }
+    }
+
+    pub fn free(&mut self, id: NodeId) {
+        self.nodes[id.index as usize] = None;
+        self.generations[id.index as usize] = id.generation.wrapping_add(1);
+        self.vacant.push(id.index);
+    }
+
+    pub fn count(&self) -> usize {
+        self.nodes.len() - self.vacant.len()
+    }
+
+    #[inline]
+    pub fn get(&self, id: NodeId) -> Option<&Node> {
+        self.nodes.get(id.index as usize)?.as_ref().filter(|_| self.generations[id.index as usize] == id.generation)
+    }
+
+    #[inline]
+    pub fn is_on(&self, id: NodeId) -> bool {
+        self.get(id).is_some_and(|node| !node.is_off)
+    }
+
+    /// As of the last refresh.
+    pub fn placement(&self, id: NodeId) -> &Placement {
+        &self.placements[id.index as usize]
+    }
+
+    pub fn parent_placement(&self, id: NodeId) -> &Placement {
+        self[id].parent.map_or(&Placement::OUTSIDE, |parent| self.placement(parent))
+    }
+
+    #[inline]
+    pub fn mark_stale(&mut self, id: NodeId) {
+        if !std::mem::replace(&mut self.placements[id.index as usize].is_stale, true) {
+            self.stale.push(id);
+        }
+    }
+
+    /// From the node itself up to the root.
+    pub fn ancestors(&self, id: NodeId) -> impl Iterator<Item = NodeId> {
+        std::iter::successors(Some(id), |id| self[*id].parent)
+    }
+
+    /// In file order.
+    pub fn subtree(&self, top: NodeId) -> Vec<NodeId> {
+        let (mut found, mut unvisited) = (Vec::new(), vec![top]);
+        while let Some(id) = unvisited.pop() {
+            found.push(id);
+            unvisited.extend(self[id].children.iter().rev());
+        }
+        found
+    }
+
+    /// Works out `is_off` for a subtree. Unlike the rest of what is inherited, it cannot wait for a refresh.
+    pub fn spread_off(&mut self, top: NodeId) -> Vec<NodeId> {
+        let subtree = self.subtree(top);
+        for &id in &subtree {
+            let is_parent_off = self[id].parent.is_some_and(|parent| self[parent].is_off);
+            let node = &mut self[id];
+            node.is_off = is_parent_off || node.attributes.disabled || node.is_removed;
+        }
+        subtree
+    }
+
+    fn place(&mut self, id: NodeId, frame: u64) {
+        let (node, above, before) = (&self[id], self.parent_placement(id), self.placement(id));
+        let own = &node.attributes;
+        let world = above.world * node.inner_pose();
+        self.placements[id.index as usize] = Placement {
+            world,
+            color: own.color.unwrap_or(above.color),
+            is_shown: above.is_shown && own.displayed && !node.is_off,
+            testable: own.testable.unwrap_or(above.testable),
+            interactable: own.interactable.unwrap_or(above.interactable),
+            draggable: own.draggable.unwrap_or(above.draggable),
+            pick: own.pick.unwrap_or(above.pick),
+            compound: above.compound.or(own.compound.then_some(id)),
+            came_from: Some(match before.came_from {
+                Some((placed, origin)) if placed == frame => (frame, origin),
+                Some(_) => (frame, before.world.translation.into()),
+                None => (frame, world.translation.into()),
+            }),
+            is_stale: false,
+        };
+    }
+}
+
+impl Node {
+    /// From the space of its shapes and children to its parent's.
+    pub fn inner_pose(&self) -> Affine3A {
+        self.parts.iter().fold(self.attributes.pose(), |pose, live| match &live.part.form {
+            Form::Transformation(transformation) => pose * *transformation,
+            _ => pose,
+        })
+    }
+}
+
+impl Index<NodeId> for Graph {
+    type Output = Node;
+
+    #[inline]
+    fn index(&self, id: NodeId) -> &Node {
+        self.nodes[id.index as usize].as_ref().expect("ids are checked where they come in")
+    }
+}
+
+impl IndexMut<NodeId> for Graph {
+    #[inline]
+    fn index_mut(&mut self, id: NodeId) -> &mut Node {
+        self.nodes[id.index as usize].as_mut().expect("ids are checked where they come in")
+    }
+}
+
+impl State {
+    /// Brings placements, bounding boxes and their hierarchy up to date.
+    pub(super) fn refresh(&mut self) {
+        self.refresh_placements();
+        self.shapes.update_hierarchy();
+        self.frame_the_scene_once();
+    }
+
+    pub(super) fn refresh_placements(&mut self) {
+        let graph = &mut self.graph;
+        let mut stale = std::mem::take(&mut graph.stale);
+        stale.retain(|id| graph.get(*id).is_some());
+        // Parents first, so that no subtree is visited twice.
+        stale.sort_unstable_by_key(|id| graph[*id].order);
+        let mut unvisited = std::mem::take(&mut graph.unvisited);
+        for top in stale.drain(..) {
+            unvisited.extend(graph.placement(top).is_stale.then_some(top));
+            while let Some(id) = unvisited.pop() {
+                graph.place(id, self.frame);
+                self.shapes.follow(id, &graph[id], graph.placement(id));
+                unvisited.extend(graph[id].children.iter().rev());
+            }
+        }
+        (graph.stale, graph.unvisited) = (stale, unvisited);
+    }
+
+    pub fn exists(&self, node: NodeId) -> bool {
+        self.graph.get(node).is_some_and(|node| !node.is_removed)
+    }
+
+    pub fn node(&self, node: NodeId) -> &Node {
+        &self.graph[node]
+    }
+
+    pub fn all_nodes(&self) -> Vec<NodeId> {
+        self.graph.subtree(NodeId::ROOT)
+    }
+
+    pub fn node_count(&self) -> usize {
+        self.graph.count()
+    }
+}

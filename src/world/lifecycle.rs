@@ -1,0 +1,275 @@
+//! How nodes come and go. Loading and `create` share one [`State::instantiate`], and one removal
+//! clears everything that refers to a node.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use super::graph::{Activity, LivePart, Node};
+use super::mailbox::{Channel, Event};
+use super::rosters::Role;
+use super::{NodeId, Runtime, State};
+use crate::diagnostic::{Limit, Problem, Result, quoted};
+use crate::scene::{Form, Part, Prototype, Trigger, id_key};
+use crate::value::{Input, Text, Value};
+
+impl State {
+    /// Makes the nodes of a prototype, under an `id` of its own if one is given.
+    pub(super) fn instantiate(
+        &mut self,
+        prototype: &Arc<Prototype>,
+        parent: Option<NodeId>,
+        id: Option<Text>,
+    ) -> NodeId {
+        let top = self.make_node(prototype, parent, None);
+        let mut childless = vec![top];
+        while let Some(node) = childless.pop() {
+            let prototype = self.graph[node].prototype.clone();
+            let children: Vec<_> = (0..)
+                .zip(&prototype.children)
+                .map(|(rank, child)| self.make_node(child, Some(node), Some(rank)))
+                .collect();
+            childless.extend(&children);
+            self.graph[node].children = children;
+        }
+        if let Some(id) = id {
+            self.graph[top].id = id;
+        }
+        self.graft(top);
+        top
+    }
+
+    /// Joins a subtree to its parent, after all that is there.
+    pub(super) fn graft(&mut self, top: NodeId) {
+        if let Some(parent) = self.graph[top].parent {
+            self.graph[parent].children.push(top);
+            self.graph
+                .ancestors(parent)
+                .collect::<Vec<_>>()
+                .into_iter()
+                .for_each(|above| self.graph[above].has_grafts = true);
+        }
+        self.enrol(top);
+        self.graph.mark_stale(top);
+    }
+
+    /// One node, with no children and on no roster.
+    pub(super) fn make_node(
+        &mut self,
+        prototype: &Arc<Prototype>,
+        parent: Option<NodeId>,
+        rank: Option<u32>,
+    ) -> NodeId {
+        let node = self.graph.insert(Node {
+            prototype: prototype.clone(),
+            id: prototype.id.clone(),
+            parent,
+            children: Vec::new(),
+            rank,
+            order: 0,
+            last_order: 0,
+            has_grafts: false,
+            is_off: prototype.attributes.disabled || parent.is_some_and(|parent| self.graph[parent].is_off),
+            is_removed: false,
+            attributes: prototype.attributes.clone(),
+            variables: prototype.variables().iter().map(|variable| variable.initial.clone()).collect(),
+            parts: Default::default(),
+            watches: Vec::new(),
+        });
+        self.graph[node].parts = prototype.parts.iter().map(|part| self.make_part(node, part.clone())).collect();
+        node
+    }
+
+    pub(super) fn make_part(&mut self, node: NodeId, part: Arc<Part>) -> LivePart {
+        let activity = match part.form {
+            Form::Shape(_) => Activity::Shape(self.shapes.add(node)),
+            Form::Sound { .. } => Activity::Voice { is_playing: false, restarts: false },
+            Form::Touch(_) => Activity::Touching(Box::default()),
+            Form::Timing(_) => Activity::Schedule(Box::default()),
+            _ => Activity::None,
+        };
+        LivePart { part, order: 0, activity }
+    }
+
+    /// Numbers a subtree in file order and puts it on its rosters, leaving out what scripts created in it.
+    pub(super) fn enrol(&mut self, id: NodeId) {
+        let order = self.take_order();
+        self.graph[id].order = order;
+        self.ids.add(&self.graph[id].id, order, id);
+        self.rosters.enrol(id, &self.graph[id]);
+        let (mut part, mut child) = (0, 0);
+        loop {
+            let node = &self.graph[id];
+            let next_child = node.children.get(child).and_then(|next| Some((*next, self.graph[*next].rank?)));
+            match (node.prototype.children_before.get(part), next_child) {
+                (before, Some((next, rank))) if before.is_none_or(|before| rank < *before) => {
+                    self.enrol(next);
+                    child += 1;
+                }
+                (Some(_), _) => {
+                    self.graph[id].parts[part].order = self.take_order();
+                    part += 1;
+                }
+                (None, _) => break,
+            }
+        }
+        self.graph[id].last_order = self.graph.next_order - 1;
+    }
+
+    fn take_order(&mut self) -> u64 {
+        self.graph.next_order += 1;
+        self.graph.next_order - 1
+    }
+
+    /// Its initialization waits in the mailbox, so that whoever creates it can finish setting it up.
+    pub(super) fn create(&mut self, template: &str, parent: NodeId, id: Option<Text>, cause: &Event) -> Result<NodeId> {
+        let scene = self.scene.clone();
+        let prototype = scene.templates.get(&id_key(template.trim_start_matches('#'))).ok_or_else(|| {
+            let problem = Problem::missing(format!("there is no template {}", quoted(template)));
+            problem
+                .hint(format!("define it with `<template id={template:?}>`"))
+                .suggest(template, scene.templates.keys())
+        })?;
+        let prototype = prototype.as_ref().map_err(Problem::clone)?;
+        let (count, limits) = ((self.graph.count() + prototype.subtree().len()) as u64, &scene.limits);
+        limits.check(Limit::Elements, count)?;
+        limits
+            .check(Limit::Memory, count * size_of::<(Node, super::graph::Placement, super::shapes::Slot)>() as u64)?;
+        limits.check(Limit::Depth, self.graph.ancestors(parent).count() as u64)?;
+        if !self.exists(parent) {
+            return Err(
+                Problem::new("nothing can be created in a node that is removed").hint("give it another `parent`")
+            );
+        }
+        let event = cause.leading_to(Default::default(), parent);
+        self.mailbox.admit(&event, limits)?;
+        let node = self.instantiate(prototype, Some(parent), id);
+        self.mailbox.push(node, Channel::Birth, event);
+        Ok(node)
+    }
+
+    /// Takes a subtree out of the scene at once. It is freed when it has heard its closing messages.
+    pub(super) fn remove(&mut self, top: NodeId) -> Result<()> {
+        let Some(parent) = self.graph[top].parent else {
+            return Err(Problem::new("the root cannot be removed").hint("disable it instead"));
+        };
+        if self.graph[top].is_removed {
+            return Ok(());
+        }
+        let siblings = &self.graph[parent].children;
+        if let Ok(position) =
+            siblings.binary_search_by_key(&self.graph[top].order, |sibling| self.graph[*sibling].order)
+        {
+            self.graph[parent].children.remove(position);
+        }
+        self.graph.subtree(top).into_iter().for_each(|node| self.retire(node));
+        Ok(())
+    }
+
+    pub(super) fn retire(&mut self, id: NodeId) {
+        let node = &mut self.graph[id];
+        (node.is_removed, node.is_off) = (true, true);
+        self.ids.remove(&node.id, node.order);
+        self.rosters.withdraw(node);
+        for index in 0..self.graph[id].parts.len() {
+            self.retire_part(id, index);
+        }
+        self.graph.removed.push(id);
+    }
+
+    /// Ends whatever a part is in the middle of.
+    pub(super) fn retire_part(&mut self, node: NodeId, index: usize) {
+        match std::mem::take(&mut self.graph[node].parts[index].activity) {
+            Activity::Shape(shape) => self.shapes.remove(shape),
+            Activity::Voice { is_playing: true, .. } => self.announce_sound(node, index, false),
+            Activity::Touching(mut touched) => self.let_go(&mut touched, Some(node)),
+            _ => {}
+        }
+    }
+
+    pub(super) fn free_removed(&mut self) {
+        for node in std::mem::take(&mut self.graph.removed) {
+            self.timers.cancel(node, |_| true);
+            self.animations.forget(node);
+            self.graph.free(node);
+        }
+    }
+
+    fn restore(&mut self, node: NodeId) {
+        let prototype = self.graph[node].prototype.clone();
+        for variable in prototype.variables().iter().filter(|variable| variable.persists) {
+            let Some(value) = self.restored.remove(&(self.address(node), variable.name.clone())) else { continue };
+            if let Err(problem) = self.set_named(node, &variable.name, &value) {
+                self.fault(problem.about("the stored value no longer fits"), &prototype.span);
+            }
+        }
+    }
+
+    /// Each persisted variable, with its node's address and its name.
+    pub fn persisted(&self) -> impl Iterator<Item = (Text, Text, Value)> {
+        self.rosters.members(&Role::Persist).flat_map(move |id| {
+            let variables = self.graph[id].prototype.variables().iter().zip(&self.graph[id].variables);
+            variables
+                .filter(|(spec, _)| spec.persists)
+                .map(move |(spec, value)| (self.address(id), spec.name.clone(), value.clone()))
+        })
+    }
+}
+
+impl Runtime {
+    /// Frame 0. The clock and stored variables are in place before any script runs.
+    pub(super) fn initialize(self: &Rc<Self>, inputs: &[Input]) {
+        for input in
+            inputs.iter().filter(|input| matches!(input, Input::Clock(_) | Input::Restore { .. } | Input::Resize(_)))
+        {
+            self.state.borrow_mut().take_input(input);
+        }
+        self.load_libraries();
+        let nodes = self.state.borrow().all_nodes();
+        self.set_up(&nodes);
+        self.bring_to_life(&nodes, 0);
+        self.drain();
+        self.state.borrow_mut().refresh();
+    }
+
+    /// Sets the attributes and variables whose values had to wait for their nodes.
+    pub(super) fn set_up(self: &Rc<Self>, nodes: &[NodeId]) {
+        for &node in nodes {
+            let Some(logic) = self.state.borrow().graph[node].prototype.logic.clone() else { continue };
+            self.perform_alone(node, logic.setup.iter().chain(&logic.captions));
+        }
+    }
+
+    /// Runs new nodes' initialization, and starts their timers.
+    pub(super) fn bring_to_life(self: &Rc<Self>, nodes: &[NodeId], chain: u32) {
+        let scripted: Vec<_> =
+            nodes.iter().copied().filter(|node| self.state.borrow().graph[*node].prototype.logic.is_some()).collect();
+        for &node in &scripted {
+            let state = &mut *self.state.borrow_mut();
+            state.restore(node);
+            state.start_watching(node);
+        }
+        let event = Event { chain, ..self.state.borrow().event() };
+        scripted.iter().for_each(|node| self.run_all(*node, &Trigger::Initialization, &event));
+        scripted.iter().for_each(|node| self.start_timers(*node, &event));
+    }
+
+    pub(super) fn terminate(self: &Rc<Self>) {
+        self.run_roster(&Role::Termination, &Trigger::Termination);
+        self.drain();
+        self.state.borrow_mut().refresh();
+    }
+
+    pub(super) fn update_captions(self: &Rc<Self>) {
+        let captioned = self.state.borrow().rosters.list(&Role::Caption);
+        for node in captioned {
+            let logic = self
+                .state
+                .borrow()
+                .graph
+                .get(node)
+                .filter(|node| !node.is_off)
+                .and_then(|node| node.prototype.logic.clone());
+            logic.inspect(|logic| self.perform_alone(node, &logic.captions));
+        }
+    }
+}

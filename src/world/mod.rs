@@ -1,0 +1,144 @@
+//! All that changes while a scene runs. [`World::step`] is the only way in and out: there are no
+//! files, sockets or clocks here, so a window, a test and a replay all run the same code.
+
+mod animation;
+mod bvh;
+mod camera;
+mod effect;
+mod graph;
+mod ids;
+mod inputs;
+mod interpolation;
+mod lifecycle;
+mod mailbox;
+mod property;
+mod reload;
+mod rhai;
+mod rosters;
+mod routing;
+mod script;
+mod sensors;
+mod shapes;
+mod sounds;
+mod state;
+mod timers;
+mod watches;
+
+use std::cell::{Ref, RefCell};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use crate::scene::Scene;
+use crate::value::Input;
+
+pub use camera::View;
+pub use effect::{Effect, Named};
+pub use graph::NodeId;
+pub use ids::osc_spelling;
+pub use property::Property;
+pub use shapes::{Drawn, ShapeId};
+pub use state::State;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Stage {
+    Inputs,
+    Timers,
+    Animation,
+    Boxes,
+    Sensors,
+    Closing,
+}
+
+impl Stage {
+    pub const ALL: [Self; 6] = [Self::Inputs, Self::Timers, Self::Animation, Self::Boxes, Self::Sensors, Self::Closing];
+
+    pub fn name(self) -> &'static str {
+        ["inputs", "timers", "animation", "boxes", "sensors", "closing"][self as usize]
+    }
+}
+
+pub struct World {
+    runtime: Rc<Runtime>,
+    has_begun: bool,
+    has_been_drawn: bool,
+}
+
+/// Runs scripts. Rhai's callbacks cannot borrow the world, so whatever runs one borrows the state
+/// briefly, and never across a call into another.
+struct Runtime {
+    state: RefCell<State>,
+    interpreter: RefCell<Option<Rc<rhai::Interpreter>>>,
+}
+
+impl World {
+    pub fn new(scene: Arc<Scene>) -> Self {
+        Self {
+            runtime: Rc::new(Runtime { state: RefCell::new(State::new(scene)), interpreter: RefCell::default() }),
+            has_begun: false,
+            has_been_drawn: false,
+        }
+    }
+
+    pub fn state(&self) -> Ref<'_, State> {
+        self.runtime.state.borrow()
+    }
+
+    /// Runs the next frame, taking up a `reloaded` scene first, and adds what it caused to `effects`.
+    pub fn step(
+        &mut self,
+        reloaded: Option<Arc<Scene>>,
+        inputs: &[Input],
+        effects: &mut Vec<Effect>,
+        mut after_stage: impl FnMut(Stage),
+    ) {
+        let runtime = &self.runtime;
+        let is_first = !std::mem::replace(&mut self.has_begun, true);
+        runtime.state.borrow_mut().start_frame(is_first);
+        if is_first {
+            runtime.initialize(inputs);
+        }
+        if let Some(scene) = reloaded {
+            runtime.reload(scene);
+        }
+        for stage in Stage::ALL {
+            match stage {
+                Stage::Inputs => runtime.take_inputs(inputs),
+                Stage::Timers => runtime.fire_timers(),
+                Stage::Animation => runtime.animate(),
+                Stage::Boxes => runtime.state.borrow_mut().refresh(),
+                Stage::Sensors => runtime.state.borrow_mut().sense(),
+                Stage::Closing => runtime.close_frame(),
+            }
+            runtime.drain();
+            after_stage(stage);
+        }
+        effects.append(&mut runtime.state.borrow_mut().effects);
+    }
+
+    /// Runs the termination scripts, as part of the last frame.
+    pub fn finish(&mut self, effects: &mut Vec<Effect>) {
+        self.runtime.terminate();
+        effects.append(&mut self.runtime.state.borrow_mut().effects);
+    }
+
+    /// The shapes that look different, came or went since this was last called; `None` the first time.
+    pub fn take_redrawn(&mut self) -> Option<Vec<ShapeId>> {
+        let redrawn = self.runtime.state.borrow_mut().shapes.take_redrawn();
+        std::mem::replace(&mut self.has_been_drawn, true).then_some(redrawn)
+    }
+}
+
+impl Runtime {
+    /// Settles what this frame's scripts did, so that it is drawn and checked in a whole state.
+    fn close_frame(self: &Rc<Self>) {
+        let has_more_to_tell = |state: &mut State| state.release_closed_nodes() | state.notice_changes();
+        while has_more_to_tell(&mut self.state.borrow_mut()) {
+            self.drain();
+        }
+        self.update_captions();
+        let state = &mut *self.state.borrow_mut();
+        state.update_sounds();
+        state.free_removed();
+        state.refresh();
+    }
+}

@@ -1,0 +1,273 @@
+//! The one way to read and write a node's attributes, variables and parts. Commands, Rhai,
+//! animation, the network, cues and reload all come through here, so nothing stale goes unmarked.
+
+use std::sync::Arc;
+
+use glam::{DVec3, Vec3};
+
+use super::graph::Activity;
+use super::rosters::Role;
+use super::{Effect, NodeId, State};
+use crate::diagnostic::{Problem, Result, quoted};
+use crate::scene::vocabulary::AttributeSpec;
+use crate::scene::{Builtin, Form, Holds, NodeAttribute};
+use crate::value::{Arithmetic, FRAMES_PER_SECOND, Value};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Property {
+    Variable(usize),
+    Builtin(Builtin),
+    Part(usize, &'static AttributeSpec),
+}
+
+impl State {
+    /// A declared variable, a built-in name, a setting of the scene, or `part.attribute`.
+    #[inline]
+    pub fn property(&self, node: NodeId, name: &str) -> Result<Property> {
+        match self.graph[node].prototype.variable_index(name) {
+            Some(index) => Ok(Property::Variable(index)),
+            None => self.undeclared_property(node, name),
+        }
+    }
+
+    fn undeclared_property(&self, node: NodeId, name: &str) -> Result<Property> {
+        if let Some(builtin) = Builtin::named(name) {
+            return Ok(Property::Builtin(builtin));
+        }
+        if let Some(bare) = name.strip_prefix('#').filter(|bare| !bare.starts_with('#')) {
+            return self.property(node, bare);
+        }
+        match name.rsplit_once('.') {
+            Some((id, attribute)) if let Ok(index) = self.part_named(node, id) => {
+                self.part_property(node, index, attribute)
+            }
+            None if node == NodeId::ROOT
+                && let Ok(setting) = self.part_property(node, 0, name) =>
+            {
+                Ok(setting)
+            }
+            _ => Err(self.graph[node].prototype.lacks_property(name)),
+        }
+    }
+
+    pub(super) fn part_named(&self, node: NodeId, id: &str) -> Result<usize> {
+        let parts = &self.graph[node].parts;
+        parts.iter().position(|live| !id.is_empty() && live.part.is_named(id)).ok_or_else(|| {
+            Problem::missing(format!("{} has no part {}", quoted(self.label(node)), quoted(id)))
+                .hint("give the shape, light, sound or viewpoint that `id`")
+                .suggest(id, parts.iter().map(|live| &live.part.settings.id))
+        })
+    }
+
+    pub(super) fn part_property(&self, node: NodeId, index: usize, name: &str) -> Result<Property> {
+        let spec = self.graph[node].parts[index].part.settings.spec;
+        spec.attribute(name).map(|attribute| Property::Part(index, attribute)).ok_or_else(|| spec.lacks_attribute(name))
+    }
+
+    /// As of the last refresh, which is all of it between frames.
+    pub fn value_of(&self, id: NodeId, property: Property) -> Value {
+        let (node, placement) = (&self.graph[id], self.graph.placement(id));
+        let origin = Vec3::from(placement.world.translation);
+        match property {
+            Property::Variable(index) => node.variables[index].clone(),
+            Property::Part(index, attribute) => {
+                let part = &node.parts[index].part;
+                let inherited = || {
+                    matches!(attribute.name, "color" | "ambient")
+                        .then(|| part.settings.get("color").unwrap_or(Value::Color(placement.color)))
+                };
+                part.settings.get(attribute.name).or_else(inherited).unwrap_or(Value::NOTHING)
+            }
+            Property::Builtin(builtin) => match builtin {
+                Builtin::Attribute(attribute) => node.attributes.get(attribute).unwrap_or_else(|| match attribute {
+                    NodeAttribute::Color => Value::Color(placement.color),
+                    NodeAttribute::Testable => Value::Bool(placement.testable),
+                    NodeAttribute::Interactable => Value::Bool(placement.interactable),
+                    NodeAttribute::Draggable => Value::Bool(placement.draggable),
+                    NodeAttribute::Pick => placement.pick.to_value(),
+                    _ => Value::NOTHING,
+                }),
+                Builtin::Axis(axis) => Value::Number(node.attributes.position[axis]),
+                Builtin::Id => Value::Text(node.id.clone()),
+                Builtin::WorldPosition => origin.into(),
+                Builtin::Hovered => Value::Bool(self.sensors.is_hovering(id)),
+                Builtin::Caught => Value::Bool(self.sensors.has_caught(id)),
+                Builtin::Velocity => match placement.came_from {
+                    Some((frame, before)) if frame == self.frame => {
+                        Value::Vector((origin - before).as_dvec3() * FRAMES_PER_SECOND)
+                    }
+                    _ => Value::Vector(DVec3::ZERO),
+                },
+                Builtin::Bounds => {
+                    let (low, high) = self.bounds(id).map_or((origin, origin), |bounds| (bounds.mins, bounds.maxs));
+                    Value::list([low.into(), high.into()])
+                }
+            },
+        }
+    }
+
+    #[inline]
+    pub(super) fn get(&mut self, node: NodeId, property: Property) -> Value {
+        let is_derived = match property {
+            Property::Variable(index) => return self.graph[node].variables[index].clone(),
+            Property::Builtin(Builtin::Attribute(attribute)) => self.graph[node].attributes.get(attribute).is_none(),
+            Property::Builtin(builtin) => {
+                matches!(builtin, Builtin::WorldPosition | Builtin::Velocity | Builtin::Bounds)
+            }
+            Property::Part(index, attribute) => {
+                self.graph[node].parts[index].part.settings.written(attribute.name).is_none()
+            }
+        };
+        if is_derived {
+            self.refresh_placements();
+        }
+        self.value_of(node, property)
+    }
+
+    pub(super) fn get_named(&mut self, node: NodeId, name: &str) -> Result<Value> {
+        Ok(self.get(node, self.property(node, name)?))
+    }
+
+    pub(super) fn set_named(&mut self, node: NodeId, name: &str, value: &Value) -> Result<()> {
+        self.set(node, self.property(node, name)?, value).map_err(|problem| problem.about(quoted(name)))
+    }
+
+    /// On a problem, nothing changes.
+    pub(super) fn set(&mut self, id: NodeId, property: Property, value: &Value) -> Result<()> {
+        match property {
+            Property::Variable(index) => {
+                let node = &mut self.graph[id];
+                let spec = &node.prototype.variables()[index];
+                node.variables[index] = spec.convert(value, &self.scene.limits)?;
+                self.persist_revision += u64::from(spec.persists);
+                Ok(())
+            }
+            Property::Builtin(Builtin::Attribute(attribute)) => self.set_attribute(id, attribute, Some(value)),
+            Property::Builtin(Builtin::Axis(axis)) => {
+                let mut position = self.graph[id].attributes.position;
+                position[axis] = value.as_number()?;
+                self.set_attribute(id, NodeAttribute::Position, Some(&Value::Vector(position)))
+            }
+            Property::Part(index, attribute) if attribute.name != "id" => {
+                self.set_part(id, index, &[(attribute, Some(value.clone()))])
+            }
+            _ => Err(Problem::new("it can be read but not set").hint("set `position` to move a node")),
+        }
+    }
+
+    /// `value` combined with what is there, as `+=` and its like do.
+    pub(super) fn combined(
+        &mut self,
+        node: NodeId,
+        property: Property,
+        operator: Option<Arithmetic>,
+        value: &Value,
+    ) -> Result<Value> {
+        let Some(operator) = operator else { return Ok(value.clone()) };
+        let is_text = |index: usize| matches!(self.graph[node].prototype.variables()[index].initial, Value::Text(_));
+        let joins = operator == Arithmetic::Add && matches!(property, Property::Variable(index) if is_text(index));
+        match self.get(node, property) {
+            current if joins => Ok(Value::text(format!("{current}{value}"))),
+            // Three numbers leave the alpha as it is.
+            Value::Color(color) if value.count() == 3 => {
+                let channels = Value::list(color.0[..3].iter().map(|channel| Value::from_f32(*channel)));
+                Ok(Value::list([operator.apply(&channels, value)?, Value::from_f32(color.alpha())]))
+            }
+            current => operator.apply(&current, value),
+        }
+    }
+
+    /// Sets one item of a table, vector or colour. `position` counts from 1.
+    pub(super) fn set_item(
+        &mut self,
+        id: NodeId,
+        property: Property,
+        position: &Value,
+        operator: Option<Arithmetic>,
+        value: &Value,
+    ) -> Result<()> {
+        let whole = self.get(id, property);
+        let index = whole.index_of(position)?;
+        let item = operator.map_or(Ok(value.clone()), |operator| operator.apply(&whole.item_at(position)?, value))?;
+        let node = &mut self.graph[id];
+        // In place, so that filling a long table does not copy it for every item.
+        if let Property::Variable(variable) = property
+            && let spec @ crate::scene::VariableSpec { shape: Holds::Several(_), .. } =
+                &node.prototype.variables()[variable]
+            && let Value::List(items) = &mut node.variables[variable]
+        {
+            drop(whole);
+            Arc::make_mut(items)[index] = spec.convert_item(&item, &self.scene.limits)?;
+            self.persist_revision += u64::from(spec.persists);
+            return Ok(());
+        }
+        let items = whole.items().enumerate().map(|(at, old)| if at == index { item.clone() } else { old });
+        self.set(id, property, &Value::list(items))
+    }
+
+    /// `None` makes it inherited again.
+    pub(super) fn set_attribute(&mut self, id: NodeId, attribute: NodeAttribute, value: Option<&Value>) -> Result<()> {
+        let attributes = &mut self.graph[id].attributes;
+        let before = attributes.get(attribute);
+        attributes.set(attribute, value)?;
+        if attributes.get(attribute) == before {
+            return Ok(());
+        }
+        match attribute {
+            NodeAttribute::State => {
+                self.effects.push(Effect::State(self.named(id), self.graph[id].attributes.state.clone()))
+            }
+            NodeAttribute::Disabled => {
+                self.graph.spread_off(id).into_iter().for_each(|node| self.wake(node));
+                self.graph.mark_stale(id);
+            }
+            _ => self.graph.mark_stale(id),
+        }
+        Ok(())
+    }
+
+    /// Changes several attributes of a part together, since some make sense only that way.
+    pub(super) fn set_part(
+        &mut self,
+        id: NodeId,
+        index: usize,
+        changes: &[(&'static AttributeSpec, Option<Value>)],
+    ) -> Result<()> {
+        let live = &mut self.graph[id].parts[index];
+        let sets_begin = changes.iter().any(|(attribute, _)| attribute.name == "begin");
+        if !sets_begin
+            && changes.iter().all(|(attribute, value)| live.part.settings.written(attribute.name) == value.as_ref())
+        {
+            return Ok(());
+        }
+        live.part = Arc::new(live.part.with(changes.iter().cloned())?);
+        match (&mut live.activity, &live.part.form) {
+            (Activity::Voice { restarts, .. }, _) => *restarts |= sets_begin,
+            (Activity::Schedule(progress), _) => progress.reconsider(sets_begin),
+            (_, Form::Shape(_) | Form::Transformation(_)) => self.graph.mark_stale(id),
+            _ => {}
+        }
+        self.wake(id);
+        Ok(())
+    }
+
+    /// Has a node's sounds and schedules looked at again.
+    fn wake(&mut self, id: NodeId) {
+        let node = &self.graph[id];
+        for live in &node.parts {
+            match live.activity {
+                Activity::Voice { .. } => self.rosters.join(Role::Sounding, node.order, id),
+                Activity::Schedule(_) => self.rosters.join(Role::Interpolating, node.order, id),
+                _ => {}
+            }
+        }
+    }
+
+    /// A node's built-in names and then its variables, with their values.
+    pub fn properties(&self, node: NodeId) -> impl Iterator<Item = (&str, Property, Value)> {
+        let builtins = Builtin::all().map(|(name, builtin)| -> (&str, _) { (name, Property::Builtin(builtin)) });
+        let variables = self.graph[node].prototype.variables().iter().enumerate();
+        let variables = variables.map(|(index, spec)| (spec.name.as_str(), Property::Variable(index)));
+        builtins.chain(variables).map(move |(name, property)| (name, property, self.value_of(node, property)))
+    }
+}

@@ -1,0 +1,197 @@
+//! What Rhai can do to the world: send, wait, log, create, and act as a command would.
+
+use rhai::{Dynamic, Engine, Map, NativeCallContext};
+
+use super::handles::Handle;
+use super::values::{all_from_rhai, from_rhai, to_rhai};
+use super::{Bridge, Fallible, throw};
+use crate::diagnostic::{Problem, Result, Span, one_of, quoted};
+use crate::scene::vocabulary::ElementSpec;
+use crate::scene::{Action, Fields, Formula, Target};
+use crate::value::{Message, Text, Value};
+use crate::world::script::Call;
+use crate::world::timers::Waiting;
+use crate::world::{Effect, NodeId, State};
+
+/// As each is called, for a message about a call that fits none.
+pub const USAGES: &[&str] = &[
+    "send(name, args…)",
+    "udp(host, address, args…)",
+    "after(seconds, message)",
+    "cancel(message)",
+    "log(id, values…)",
+    "create(template, #{ … })",
+    "constant(id)",
+    "config(name)",
+    "act(action, #{ … })",
+    "nodes(pattern)",
+    "rand(a, b)",
+    "shuffle(array)",
+    "vec3(x, y, z)",
+    "hsl(hue, saturation, lightness)",
+    "part(id)",
+    "remove()",
+    "release()",
+    "play()",
+    "stop()",
+    "print(value)",
+];
+
+pub(super) fn register(engine: &mut Engine, bridge: &Bridge) {
+    let [a, b, c, d, e, f, g, h, i] = std::array::from_fn(|_| bridge.clone());
+    let print = |world: &Bridge, text: &str| {
+        _ = world.with(|state, call| state.emit(Effect::Console(state.named(call.node), text.into())))
+    };
+    let no_sleep = || -> Fallible<()> {
+        Err(throw(Problem::new("a script cannot sleep").hint("use `after(seconds, \"message\")`")))
+    };
+    engine
+        .on_print(move |text| print(&a, text))
+        .on_debug(move |text, _, _| print(&b, text))
+        .register_fn("sleep", move |_: i64| no_sleep())
+        .register_fn("sleep", move |_: f64| no_sleep())
+        .register_fn("create", move |template: &str| create(&c, template, Map::new()))
+        .register_fn("create", move |template: &str, settings: Map| create(&d, template, settings))
+        .register_fn("act", move |context: NativeCallContext, name: &str| act(&e, &context, name, Map::new()))
+        .register_fn("act", move |context: NativeCallContext, name: &str, settings: Map| {
+            act(&f, &context, name, settings)
+        })
+        .register_fn("constant", move |name: &str| {
+            let moment = g.context()?.1.moment;
+            g.with(|state, _| match state.scene.constants.get(name, moment)? {
+                Value::Text(text) => Ok(to_rhai(&Value::from_word(&text))),
+                value => Ok(to_rhai(&value)),
+            })
+        })
+        .register_fn("cancel", move |name: &str| {
+            let is_named = |message: &Message| {
+                crate::value::pattern::matches_name(name, &message.name) || message.to_string() == name
+            };
+            h.with(|state, call| {
+                state.timers.cancel(
+                    call.node,
+                    |waiting| matches!(waiting, Waiting::Message(event) if is_named(&event.message)),
+                );
+                Ok(())
+            })
+        });
+    // Rhai has no functions with any number of arguments, but it asks here before it gives up.
+    #[expect(deprecated, reason = "Rhai marks its volatile calls this way; it has no other for this")]
+    engine.on_missing_function(move |name, arguments, _, _| {
+        let arguments: Vec<&Dynamic> = arguments.iter().map(|argument| &**argument).collect();
+        i.with(|state, call| {
+            call_with_any_count(state, call, name, &arguments).transpose().map(|done| done.map(|()| Dynamic::UNIT))
+        })
+    });
+}
+
+fn call_with_any_count(state: &mut State, call: Call, name: &str, arguments: &[&Dynamic]) -> Option<Result<()>> {
+    let (first, rest) = arguments.split_first()?;
+    let values = |state: &State| all_from_rhai(rest.iter().copied(), state);
+    let message = |state: &State| Message::from_words(&values(state)?);
+    let mut attempt = || match name {
+        "send" if let Some(handle) = first.read_lock::<Handle>() => {
+            state.send(handle.node(state)?, call.event.leading_to(message(state)?, call.node)).map(Some)
+        }
+        "udp" if !rest.is_empty() => {
+            state.send_udp(&state.hosts(&first.to_string(), true)?, message(state)?, &Text::default(), call).map(Some)
+        }
+        "after" if !rest.is_empty() => {
+            let waiting = Waiting::Message(call.event.leading_to(message(state)?, call.node));
+            state.delay(call.node, call.event, from_rhai(first, state)?.as_number()?, waiting).map(Some)
+        }
+        "log" if first.is_string() => log(state, &first.to_string(), &values(state)?).map(Some),
+        _ => Ok(None),
+    };
+    attempt().transpose()
+}
+
+fn log(state: &mut State, id: &str, values: &Value) -> Result<()> {
+    let Some(log) = state.scene.logs.iter().find(|log| log.id == id).cloned() else {
+        let problem = Problem::missing(format!("there is no log {}", quoted(id)))
+            .hint(format!("add `<log id={id:?} columns=\"…\"/>`"));
+        return Err(problem.suggest(id, state.scene.logs.iter().map(|log| &log.id)));
+    };
+    state.emit(Effect::Log { log, row: crate::wire::csv_row(values.items()) })
+}
+
+fn create(bridge: &Bridge, template: &str, mut settings: Map) -> Fallible<Dynamic> {
+    let (node, born) = bridge.with(|state, call| {
+        let id = settings.remove("id").map(|id| from_rhai(&id, state)).transpose()?.map(|id| id.to_text());
+        let parent = settings.remove("parent").map_or(Ok(NodeId::ROOT), |parent| node_from(&parent, state, call))?;
+        let node = state.create(template, parent, id, call.event)?;
+        Ok((node, state.born_with(node)))
+    })?;
+    let apply = || {
+        bridge.with(|state, _| {
+            settings.iter().try_for_each(|(name, value)| state.set_named(node, name, &from_rhai(value, state)?))
+        })
+    };
+    // Before, so that the template's expressions see them; and after, so that they win over those.
+    apply()?;
+    bridge.context()?.0.set_up(&born);
+    apply().map(|()| Handle::on(node))
+}
+
+fn node_from(value: &Dynamic, state: &State, call: Call) -> Result<NodeId> {
+    value
+        .read_lock::<Handle>()
+        .map_or_else(|| state.require(&value.to_string(), call.node), |handle| handle.node(state))
+}
+
+fn act(bridge: &Bridge, context: &NativeCallContext, name: &str, mut settings: Map) -> Fallible<()> {
+    let (runtime, running) = bridge.context()?;
+    let span = running.code.span_at(context.call_position());
+    let (actions, target) = bridge.with(|state, _| {
+        let names = || ElementSpec::all().filter(|spec| spec.is_action()).map(|spec| spec.name);
+        let spec = ElementSpec::find(name).filter(|spec| spec.is_action()).ok_or_else(|| {
+            Problem::new(format!("{} is no elementary action", quoted(name)))
+                .hint(format!("write {}", one_of(names())))
+                .suggest(name, names())
+        })?;
+        let target = settings.remove("target").map(|target| {
+            let address = target
+                .read_lock::<Handle>()
+                .map(|handle| handle.node(state).map(|node| state.address(node)))
+                .transpose()?;
+            let name = address.unwrap_or_else(|| target.to_string().into());
+            let is_multiple = crate::value::pattern::is_pattern(&name);
+            Ok(Target {
+                name: Formula::constant(Value::Text(name), &span),
+                is_host: spec.name.ends_with("udp"),
+                is_multiple,
+            })
+        });
+        let actions = Action::from_fields(&fields_from(spec, &settings, state, &span)?)
+            .map_err(|diagnostic| diagnostic.problem)?;
+        Ok((actions, target.transpose()?))
+    })?;
+    runtime
+        .perform_all(&actions, target.as_ref(), Call { node: running.node, event: &running.event })
+        .map_err(|(problem, _)| throw(problem))
+}
+
+/// A map's entries are attributes, and a map inside it is a child element.
+fn fields_from(spec: &'static ElementSpec, settings: &Map, state: &State, span: &Span) -> Result<Fields> {
+    let mut fields = Fields::new(spec, span.clone());
+    for (name, value) in settings {
+        if let Some(inner) = value.read_lock::<Map>() {
+            let child = ElementSpec::find(name)
+                .filter(|child| child.can_be_set() && spec.children().any(|known| known == child.name));
+            fields.children.push(fields_from(child.ok_or_else(|| spec.lacks_child(name))?, &inner, state, span)?);
+            continue;
+        }
+        let (attribute, value) =
+            (spec.attribute(name).ok_or_else(|| spec.lacks_attribute(name))?, from_rhai(value, state)?);
+        let value = if attribute.kind.is_numeric() { value } else { attribute.kind.convert(&value)? };
+        fields.written.push((attribute, Formula::constant(value, span)));
+    }
+    match spec
+        .attributes()
+        .find(|it| it.need == crate::scene::vocabulary::Need::Required && fields.written(it.name).is_none())
+    {
+        Some(missing) => Err(Problem::new(format!("`{}` needs `{}`", spec.name, missing.name))
+            .hint(format!("pass `#{{ {}: … }}`", missing.name))),
+        None => Ok(fields),
+    }
+}

@@ -1,0 +1,193 @@
+//! `me`, `node`, `event` and the handles that they lead to.
+
+use rhai::{Array, Dynamic, Engine, ImmutableString};
+
+use super::values::{from_rhai, to_rhai};
+use super::{Bridge, Fallible};
+use crate::diagnostic::{Problem, Result, one_of, quoted};
+use crate::expr::Fact;
+use crate::value::Value;
+use crate::world::property::Property;
+use crate::world::script::Call;
+use crate::world::{NodeId, State};
+
+pub const OWN_NAMES: [&str; 6] = ["me", "node", "event", "now", "frame", "wall_time"];
+
+/// A node, or one of its parts.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Handle {
+    id: NodeId,
+    pub part: Option<usize>,
+}
+
+#[derive(Clone)]
+struct AllNodes;
+
+#[derive(Clone)]
+struct CurrentEvent;
+
+impl Handle {
+    pub fn on(id: NodeId) -> Dynamic {
+        Dynamic::from(Self { id, part: None })
+    }
+
+    pub fn node(self, state: &State) -> Result<NodeId> {
+        state
+            .graph
+            .get(self.id)
+            .map(|_| self.id)
+            .ok_or_else(|| Problem::new("that node has been removed").hint("look it up again with `node[\"id\"]`"))
+    }
+
+    fn property(self, state: &State, name: &str) -> Result<(NodeId, Property)> {
+        let node = self.node(state)?;
+        Ok((
+            node,
+            self.part.map_or_else(|| state.property(node, name), |index| state.part_property(node, index, name))?,
+        ))
+    }
+
+    fn get(self, state: &mut State, name: &str) -> Result<Dynamic> {
+        if name == "parent" && state.graph[self.node(state)?].prototype.variable_index(name).is_none() {
+            return Ok(self
+                .part
+                .map_or(state.graph[self.id].parent, |_| Some(self.id))
+                .map_or(Dynamic::UNIT, Self::on));
+        }
+        let (node, property) = self.property(state, name)?;
+        Ok(to_rhai(&state.get(node, property)))
+    }
+
+    fn set(self, state: &mut State, name: &str, value: &Dynamic) -> Result<()> {
+        // After `me.parent.x = 1`, Rhai writes the parent back.
+        if name == "parent"
+            && let Some(written) = value.read_lock::<Self>()
+        {
+            let is_same = self.get(state, name)?.try_cast::<Self>() == Some(*written);
+            return is_same
+                .then_some(())
+                .ok_or_else(|| Problem::new("a node cannot change its parent").hint("`create` takes a `parent`"));
+        }
+        let (node, property) = self.property(state, name)?;
+        from_rhai(value, state)
+            .and_then(|value| state.set(node, property, &value))
+            .map_err(|problem| problem.about(quoted(name)))
+    }
+}
+
+pub(super) fn register(engine: &mut Engine, bridge: &Bridge) {
+    register_names(engine, bridge.clone());
+    register_lookups(engine, bridge);
+    let [a, b, c, d, e, f, g] = std::array::from_fn(|_| bridge.clone());
+    engine
+        .register_type_with_name::<Handle>("handle")
+        .register_indexer_get(move |handle: &mut Handle, name: ImmutableString| {
+            a.with(|state, _| handle.get(state, &name))
+        })
+        .register_indexer_set(move |handle: &mut Handle, name: ImmutableString, value: Dynamic| {
+            b.with(|state, _| handle.set(state, &name, &value))
+        })
+        .register_fn("remove", move |handle: Handle| {
+            c.with(|state, _| match handle.part {
+                None => state.remove(handle.node(state)?),
+                Some(_) => Err(Problem::new("only a node can be removed").hint("put the part in a node of its own")),
+            })
+        })
+        .register_fn("release", move |handle: Handle| {
+            d.with(|state, _| handle.node(state).map(|node| state.release(node)))
+        })
+        .register_fn("play", move |handle: Handle| {
+            e.with(|state, _| state.play(handle.node(state)?, handle.part, true))
+        })
+        .register_fn("stop", move |handle: Handle| {
+            f.with(|state, _| state.play(handle.node(state)?, handle.part, false))
+        })
+        .register_fn("part", move |handle: Handle, id: &str| {
+            g.with(|state, _| Ok(Handle { part: Some(state.part_named(handle.node(state)?, id)?), ..handle }))
+        })
+        .register_fn("push", |_: Handle, _: Dynamic| -> Fallible<()> {
+            Err(super::throw(
+                Problem::new("`push` needs physics, which is not simulated yet").hint("set `position` instead"),
+            ))
+        });
+    for name in ["to_string", "to_debug", "print", "debug"] {
+        let world = bridge.clone();
+        engine.register_fn(name, move |handle: Handle| {
+            world.with(|state, _| Ok(state.label(handle.node(state)?).to_string()))
+        });
+    }
+    for (symbol, wanted) in [("==", true), ("!=", false)] {
+        let world = bridge.clone();
+        engine.register_fn(symbol, move |a: Handle, b: Handle| (a == b) == wanted);
+        engine.register_fn(symbol, move |handle: Handle, id: &str| {
+            world.with(|state, _| Ok((state.label(handle.node(state)?) == id) == wanted))
+        });
+    }
+}
+
+/// Makes our names visible everywhere, inside functions too, unless the script has its own.
+fn register_names(engine: &mut Engine, bridge: Bridge) {
+    #[expect(deprecated, reason = "Rhai marks its volatile calls this way; it has no other for this")]
+    engine.on_var(move |name, index, mut context| {
+        if index > 0 || context.scope().contains(name) {
+            return Ok(None);
+        }
+        let fact = |fact| bridge.with(|state, call| state.fact(fact, call)).map(|value| Some(to_rhai(&value)));
+        // What is returned from here is constant and would refuse setters, so handles go into the scope.
+        let value = match name {
+            "me" => Handle::on(bridge.context()?.1.node),
+            "node" => Dynamic::from(AllNodes),
+            "event" => Dynamic::from(CurrentEvent),
+            "now" => return fact(Fact::Now),
+            "frame" => return fact(Fact::Frame),
+            "wall_time" => return fact(Fact::WallTime),
+            _ => return Ok(bridge.0.constants.borrow().get(name).cloned()),
+        };
+        context.scope_mut().push_dynamic(name, value);
+        Ok(None)
+    });
+}
+
+fn register_lookups(engine: &mut Engine, bridge: &Bridge) {
+    let [a, b, c, d, e] = std::array::from_fn(|_| bridge.clone());
+    engine
+        .register_type_with_name::<AllNodes>("node")
+        .register_type_with_name::<CurrentEvent>("event")
+        .register_indexer_get(move |_: &mut AllNodes, id: ImmutableString| {
+            a.with(|state, call| state.require(&id, call.node).map(Handle::on))
+        })
+        .register_indexer_get(|_: &mut AllNodes, handle: Handle| handle)
+        .register_fn("contains", move |_: AllNodes, id: &str| {
+            b.with(|state, call| Ok(state.find(id, call.node).is_some()))
+        })
+        .register_fn("nodes", move |pattern: &str| {
+            c.with(|state, _| Ok(state.find_all(pattern).iter().copied().map(Handle::on).collect::<Array>()))
+        })
+        .register_indexer_get(move |_: &mut CurrentEvent, name: ImmutableString| {
+            d.with(|state, call| event_field(state, call, &name))
+        })
+        .register_fn("config", move |name: &str| {
+            e.with(|state, call| Ok(to_rhai(&state.fact(fact_named(name, "`config`", Fact::OF_CONFIG, &[])?, call)?)))
+        });
+}
+
+fn event_field(state: &State, call: Call, name: &str) -> Result<Dynamic> {
+    let handle =
+        |node: Option<NodeId>| node.filter(|node| state.graph.get(*node).is_some()).map_or(Dynamic::UNIT, Handle::on);
+    Ok(match name {
+        "name" => call.event.message.name.as_str().into(),
+        "args" => to_rhai(&Value::List(call.event.message.args.clone())),
+        "sender" => handle(call.event.sender),
+        "other" => handle(call.event.other),
+        _ => to_rhai(&state.fact(fact_named(name, "an event", Fact::OF_EVENT, &["name", "args"])?, call)?),
+    })
+}
+
+fn fact_named(name: &str, owner: &str, facts: &[(&str, Fact)], others: &[&str]) -> Result<Fact> {
+    let names = || others.iter().copied().chain(facts.iter().map(|(name, _)| *name));
+    Fact::named(name, facts).ok_or_else(|| {
+        Problem::new(format!("{owner} has no {}", quoted(name)))
+            .hint(format!("write {}", one_of(names())))
+            .suggest(name, names())
+    })
+}

@@ -1,0 +1,147 @@
+//! Rhai: one engine for a scene, with no files, sockets, clock or sleep in reach.
+
+mod faults;
+mod functions;
+mod handles;
+mod maths;
+mod values;
+
+use std::cell::RefCell;
+use std::rc::{Rc, Weak};
+use std::sync::Arc;
+
+use rhai::{AST, Dynamic, Engine, EvalAltResult, Scope};
+use rustc_hash::FxHashMap;
+
+use super::mailbox::Event;
+use super::script::{Call, Outcome};
+use super::{NodeId, Runtime, State};
+use crate::diagnostic::{Problem, Result};
+use crate::expand::Moment;
+use crate::scene::{Code, restrict_engine};
+
+/// A handler that calls `execute_message` holds this many levels' worth of stack while it waits.
+const STACK_WEIGHT: u64 = 32;
+
+type Fallible<T> = Result<T, Box<EvalAltResult>>;
+
+pub struct Interpreter {
+    engine: Engine,
+    /// The code is kept, so that its address cannot come to mean other code.
+    compiled: RefCell<FxHashMap<*const Code, (Arc<Code>, Rc<AST>)>>,
+    /// Which `<rhai>` defines each function, to place a fault inside it.
+    homes: FxHashMap<String, Arc<Code>>,
+    bridge: Bridge,
+}
+
+/// How native functions reach the world and the script that called them.
+#[derive(Clone)]
+struct Bridge(Rc<Shared>);
+
+struct Shared {
+    runtime: Weak<Runtime>,
+    /// Innermost last.
+    running: RefCell<Vec<Rc<Running>>>,
+    /// What the top level of each `<rhai>` left behind.
+    constants: RefCell<FxHashMap<String, Dynamic>>,
+}
+
+struct Running {
+    node: NodeId,
+    event: Event,
+    code: Arc<Code>,
+    moment: Moment,
+}
+
+impl Bridge {
+    fn context(&self) -> Fallible<(Rc<Runtime>, Rc<Running>)> {
+        self.0
+            .runtime
+            .upgrade()
+            .zip(self.0.running.borrow().last().cloned())
+            .ok_or_else(|| "no script is running".into())
+    }
+
+    /// Borrows the state for one native call.
+    fn with<T>(&self, work: impl FnOnce(&mut State, Call) -> Result<T>) -> Fallible<T> {
+        let (runtime, running) = self.context()?;
+        let done = work(&mut runtime.state.borrow_mut(), Call { node: running.node, event: &running.event });
+        done.map_err(throw)
+    }
+}
+
+/// Carries a problem through Rhai, which adds the position.
+fn throw(problem: Problem) -> Box<EvalAltResult> {
+    EvalAltResult::ErrorRuntime(Dynamic::from(problem), rhai::Position::NONE).into()
+}
+
+impl Interpreter {
+    fn new(runtime: &Rc<Runtime>) -> Self {
+        let scene = runtime.state.borrow().scene.clone();
+        let bridge = Bridge(Rc::new(Shared {
+            runtime: Rc::downgrade(runtime),
+            running: RefCell::default(),
+            constants: RefCell::default(),
+        }));
+        let mut engine = Engine::new();
+        restrict_engine(&mut engine, &scene.limits);
+        maths::register(&mut engine, &bridge);
+        handles::register(&mut engine, &bridge);
+        functions::register(&mut engine, &bridge);
+        let (mut compiled, mut homes) = (FxHashMap::default(), FxHashMap::default());
+        for code in &scene.libraries {
+            let Ok(ast) = engine.compile(code.text()) else { continue };
+            homes.extend(ast.iter_functions().map(|function| (function.name.to_owned(), code.clone())));
+            engine.register_global_module(ast.shared_lib().clone());
+            compiled.insert(Arc::as_ptr(code), (code.clone(), Rc::new(ast)));
+        }
+        Self { engine, compiled: RefCell::new(compiled), homes, bridge }
+    }
+
+    fn ast(&self, code: &Arc<Code>) -> Outcome<Rc<AST>> {
+        let mut compiled = self.compiled.borrow_mut();
+        if let Some((_, ast)) = compiled.get(&Arc::as_ptr(code)) {
+            return Ok(ast.clone());
+        }
+        let ast = self
+            .engine
+            .compile(code.text())
+            .map_err(|error| (Problem::new(error.to_string()), code.span_at(error.position())))?;
+        Ok(compiled.entry(Arc::as_ptr(code)).or_insert((code.clone(), Rc::new(ast))).1.clone())
+    }
+
+    fn run(&self, running: Running, scope: &mut Scope) -> Outcome<()> {
+        let (code, ast) = (running.code.clone(), self.ast(&running.code)?);
+        self.bridge.0.running.borrow_mut().push(Rc::new(running));
+        let outcome = self.engine.run_ast_with_scope(scope, &ast);
+        self.bridge.0.running.borrow_mut().pop();
+        outcome.map_err(|error| self.explain(*error, &code, &ast))
+    }
+}
+
+impl Runtime {
+    fn interpreter(self: &Rc<Self>) -> Rc<Interpreter> {
+        self.interpreter.borrow_mut().get_or_insert_with(|| Rc::new(Interpreter::new(self))).clone()
+    }
+
+    pub(super) fn run_rhai(self: &Rc<Self>, code: &Arc<Code>, moment: Moment, call: Call) -> Outcome<()> {
+        let running = Running { node: call.node, event: call.event.clone(), code: code.clone(), moment };
+        self.nested(STACK_WEIGHT, &code.start(), || self.interpreter().run(running, &mut Scope::new()))
+    }
+
+    /// Starts afresh with the scene's `<rhai>` elements, and runs what stands at their top level.
+    pub(super) fn load_libraries(self: &Rc<Self>) {
+        self.interpreter.take();
+        let (scene, event) = (self.state.borrow().scene.clone(), self.state.borrow().event());
+        for code in &scene.libraries {
+            let (interpreter, mut scope) = (self.interpreter(), Scope::new());
+            let running =
+                Running { node: NodeId::ROOT, event: event.clone(), code: code.clone(), moment: scene.constants.now() };
+            if let Err((problem, span)) = interpreter.run(running, &mut scope) {
+                self.state.borrow_mut().fault(problem, &span);
+            }
+            let left = scope.iter().filter(|(name, ..)| !handles::OWN_NAMES.contains(name));
+            interpreter.bridge.0.constants.borrow_mut().extend(left.map(|(name, _, value)| (name.to_owned(), value)));
+        }
+    }
+}

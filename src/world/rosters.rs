@@ -1,0 +1,112 @@
+//! Which nodes take part in what, in file order, so that no stage has to look at the others.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::NodeId;
+use super::graph::Node;
+use crate::scene::{Form, Trigger};
+use crate::value::Text;
+use crate::value::pattern::{is_address_pattern, is_pattern};
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Role {
+    Key(Text),
+    Message(Text),
+    MessagePattern,
+    Address(Text),
+    AddressPattern,
+    Frame,
+    Termination,
+    Watch,
+    Caption,
+    Persist,
+    Touch,
+    Laser,
+    Light,
+    Viewpoint,
+    Lens,
+    /// These two are left once there is nothing more to wait for.
+    Sounding,
+    Interpolating,
+}
+
+pub type Roster = SmallVec<[NodeId; 8]>;
+
+#[derive(Default)]
+pub struct Rosters(FxHashMap<Role, BTreeMap<u64, NodeId>>);
+
+impl Rosters {
+    pub fn enrol(&mut self, id: NodeId, node: &Node) {
+        roles(node).for_each(|role| self.join(role, node.order, id));
+    }
+
+    pub fn withdraw(&mut self, node: &Node) {
+        roles(node).for_each(|role| self.leave(&role, node.order));
+    }
+
+    pub fn join(&mut self, role: Role, order: u64, id: NodeId) {
+        self.0.entry(role).or_default().insert(order, id);
+    }
+
+    pub fn leave(&mut self, role: &Role, order: u64) {
+        if let Some(members) = self.0.get_mut(role)
+            && members.remove(&order).is_some()
+            && members.is_empty()
+        {
+            self.0.remove(role);
+        }
+    }
+
+    pub fn members(&self, role: &Role) -> impl Iterator<Item = NodeId> + use<'_> {
+        self.0.get(role).into_iter().flat_map(|members| members.values().copied())
+    }
+
+    /// A copy, which stays as it is while scripts add and remove nodes.
+    pub fn list(&self, role: &Role) -> Roster {
+        self.members(role).collect()
+    }
+
+    /// The members of any of `roles`, each once.
+    pub fn union(&self, roles: impl IntoIterator<Item = Role>) -> Roster {
+        let members = roles.into_iter().filter_map(|role| self.0.get(&role)).flatten();
+        let mut members: SmallVec<[_; 8]> = members.collect();
+        members.sort_unstable();
+        members.dedup();
+        members.into_iter().map(|(_, id)| *id).collect()
+    }
+
+    pub fn roles(&self) -> impl Iterator<Item = &Role> {
+        self.0.keys()
+    }
+}
+
+fn roles(node: &Node) -> impl Iterator<Item = Role> {
+    let of_handlers = node.prototype.handlers().iter().filter_map(|handler| match &handler.trigger {
+        Trigger::Key(key) => Some(Role::Key(key.clone())),
+        Trigger::Message { name, .. } => {
+            Some(if is_pattern(name) { Role::MessagePattern } else { Role::Message(name.clone()) })
+        }
+        Trigger::Address { pattern, .. } if is_address_pattern(pattern) => Some(Role::AddressPattern),
+        Trigger::Address { pattern, .. } => Some(Role::Address(super::routing::rooted(pattern))),
+        Trigger::Frame => Some(Role::Frame),
+        Trigger::Termination => Some(Role::Termination),
+        Trigger::Change(_) => Some(Role::Watch),
+        Trigger::Timer { .. } | Trigger::Initialization | Trigger::Schedule => None,
+    });
+    let of_parts = node.parts.iter().filter_map(|live| match live.part.form {
+        Form::Touch(_) => Some(Role::Touch),
+        Form::Laser => Some(Role::Laser),
+        Form::Light(_) => Some(Role::Light),
+        Form::Viewpoint(_) => Some(Role::Viewpoint),
+        Form::Lens(_) => Some(Role::Lens),
+        Form::Sound { .. } => Some(Role::Sounding),
+        Form::Timing(_) => Some(Role::Interpolating),
+        Form::Shape(_) | Form::Transformation(_) | Form::Environment(_) => None,
+    });
+    let has_captions = node.prototype.logic.as_ref().is_some_and(|logic| !logic.captions.is_empty());
+    let persists = node.prototype.variables().iter().any(|variable| variable.persists);
+    of_handlers.chain(of_parts).chain(has_captions.then_some(Role::Caption)).chain(persists.then_some(Role::Persist))
+}

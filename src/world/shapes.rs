@@ -1,0 +1,240 @@
+//! Every live shape with its bounding box, and the questions that sensors ask of them.
+
+use glam::{Affine3A, Vec3};
+use parry3d::bounding_volume::BoundingVolume;
+use smallvec::SmallVec;
+
+use super::bvh::{Hierarchy, INTERACTABLE, Receptivity, TESTABLE};
+use super::graph::{Activity, Node, Placement};
+use super::{NodeId, State};
+use crate::mesh::{Aabb, Ray, ball_touches_box};
+use crate::scene::{Form, Light, Pick, Shape};
+use crate::value::Color;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct ShapeId(pub u32);
+
+#[derive(Clone, Copy)]
+pub struct Slot {
+    pub node: NodeId,
+    /// The node that sensors select for it: its own, or a compound above.
+    pub owner: NodeId,
+    pub bounds: Aabb,
+    pub order: u64,
+    pub receptivity: Receptivity,
+    part: u32,
+    is_shown: bool,
+    /// The tree that holds it now, until the hierarchy catches up.
+    filed_under: Receptivity,
+    is_unfiled: bool,
+    is_redrawn: bool,
+}
+
+#[derive(Default)]
+pub struct Shapes {
+    slots: Vec<Slot>,
+    vacant: Vec<ShapeId>,
+    hierarchy: Hierarchy,
+    unfiled: Vec<ShapeId>,
+    redrawn: Vec<ShapeId>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Hit {
+    pub node: NodeId,
+    pub shape: ShapeId,
+    pub point: Vec3,
+}
+
+/// A shape as it is to be drawn.
+pub struct Drawn<'a> {
+    pub shape: &'a Shape,
+    pub pose: Affine3A,
+    pub color: Color,
+    pub bounds: Aabb,
+}
+
+impl Shapes {
+    pub fn add(&mut self, node: NodeId) -> ShapeId {
+        let id = self.vacant.pop().unwrap_or(ShapeId(self.slots.len() as u32));
+        match self.slots.get_mut(id.0 as usize) {
+            Some(slot) => (slot.node, slot.owner) = (node, node),
+            None => {
+                let bounds = Aabb::new_invalid();
+                self.slots.push(Slot {
+                    node,
+                    owner: node,
+                    bounds,
+                    order: 0,
+                    receptivity: 0,
+                    part: 0,
+                    is_shown: false,
+                    filed_under: 0,
+                    is_unfiled: false,
+                    is_redrawn: false,
+                });
+            }
+        }
+        id
+    }
+
+    pub fn remove(&mut self, id: ShapeId) {
+        let slot = &mut self.slots[id.0 as usize];
+        (slot.is_shown, slot.receptivity) = (false, 0);
+        self.mark(id, true);
+        self.vacant.push(id);
+    }
+
+    pub fn slot(&self, id: ShapeId) -> &Slot {
+        &self.slots[id.0 as usize]
+    }
+
+    pub fn shown(&self) -> impl Iterator<Item = (ShapeId, &Slot)> {
+        (0..).map(ShapeId).zip(&self.slots).filter(|(_, slot)| slot.is_shown)
+    }
+
+    /// Moves a node's shapes to where it has just been placed.
+    pub fn follow(&mut self, id: NodeId, node: &Node, placement: &Placement) {
+        for (index, live) in node.parts.iter().enumerate() {
+            let (Activity::Shape(shape_id), Form::Shape(shape)) = (&live.activity, &live.part.form) else { continue };
+            let slot = &mut self.slots[shape_id.0 as usize];
+            let bounds = shape.mesh.bounds_at(&pose_of(shape, placement));
+            let is_shown = placement.is_shown && !shape.mesh.triangles.is_empty() && bounds.extents().is_finite();
+            let receptivity = u8::from(is_shown)
+                * (u8::from(placement.testable) * TESTABLE + u8::from(placement.interactable) * INTERACTABLE);
+            let has_moved = (bounds, receptivity) != (slot.bounds, slot.receptivity);
+            *slot = Slot {
+                owner: placement.compound.unwrap_or(id),
+                bounds,
+                order: live.order,
+                receptivity,
+                part: index as u32,
+                is_shown,
+                ..*slot
+            };
+            self.mark(*shape_id, has_moved);
+        }
+    }
+
+    fn mark(&mut self, id: ShapeId, has_moved: bool) {
+        let slot = &mut self.slots[id.0 as usize];
+        if !std::mem::replace(&mut slot.is_redrawn, true) {
+            self.redrawn.push(id);
+        }
+        if has_moved && !std::mem::replace(&mut slot.is_unfiled, true) {
+            self.unfiled.push(id);
+        }
+    }
+
+    pub fn update_hierarchy(&mut self) {
+        for ShapeId(leaf) in self.unfiled.drain(..) {
+            let slot = &mut self.slots[leaf as usize];
+            if slot.filed_under != 0 && slot.filed_under != slot.receptivity {
+                self.hierarchy.remove(leaf, slot.filed_under);
+            }
+            if slot.receptivity != 0 {
+                self.hierarchy.put(leaf, slot.receptivity, &slot.bounds);
+            }
+            (slot.filed_under, slot.is_unfiled) = (slot.receptivity, false);
+        }
+        self.hierarchy.commit();
+    }
+
+    pub fn take_redrawn(&mut self) -> Vec<ShapeId> {
+        self.redrawn.iter().for_each(|id| self.slots[id.0 as usize].is_redrawn = false);
+        std::mem::take(&mut self.redrawn)
+    }
+}
+
+fn pose_of(shape: &Shape, placement: &Placement) -> Affine3A {
+    placement.world * Affine3A::from_scale(shape.stretch)
+}
+
+impl State {
+    /// Every [`ShapeId`] is below this.
+    pub fn shape_slots(&self) -> usize {
+        self.shapes.slots.len()
+    }
+
+    /// `None` if it is hidden or gone.
+    pub fn drawn(&self, id: ShapeId) -> Option<Drawn<'_>> {
+        let slot = self.shapes.slots.get(id.0 as usize).filter(|slot| slot.is_shown)?;
+        let Form::Shape(shape) = &self.graph[slot.node].parts[slot.part as usize].part.form else { return None };
+        let placement = self.graph.placement(slot.node);
+        Some(Drawn {
+            shape,
+            pose: pose_of(shape, placement),
+            color: shape.material.color.unwrap_or(placement.color),
+            bounds: slot.bounds,
+        })
+    }
+
+    /// Each light that is on, with the space that it stands in.
+    pub fn lights(&self) -> impl Iterator<Item = (Light, Affine3A)> {
+        let shown =
+            self.rosters.members(&super::rosters::Role::Light).filter(|node| self.graph.placement(*node).is_shown);
+        shown.flat_map(move |node| {
+            self.graph[node].parts.iter().filter_map(move |live| match live.part.form {
+                Form::Light(light) => Some((light, self.graph.placement(node).world)),
+                _ => None,
+            })
+        })
+    }
+
+    pub fn has_lights(&self) -> bool {
+        self.rosters.members(&super::rosters::Role::Light).next().is_some()
+    }
+
+    /// The shape, if it is to be met at its surface and not at its box.
+    fn exact(&self, id: ShapeId) -> Option<Drawn<'_>> {
+        (self.graph.placement(self.shapes.slot(id).node).pick == Pick::Shape).then(|| self.drawn(id))?
+    }
+
+    /// A sensor is blind to the node that it rides on, and to the compound that this is part of.
+    fn is_own(&self, slot: &Slot, rider: Option<NodeId>) -> bool {
+        rider.is_some_and(|rider| slot.node == rider || Some(slot.owner) == self.graph.placement(rider).compound)
+    }
+
+    pub(super) fn distance_to(&self, id: ShapeId, ray: &Ray) -> Option<f32> {
+        let to_box = ray.meets_box(&self.shapes.slot(id).bounds)?;
+        self.exact(id).map_or(Some(to_box), |drawn| drawn.shape.mesh.meets_ray(&drawn.pose, ray))
+    }
+
+    /// The closest receptive shape on a ray. On a tie, the later in the file.
+    pub(super) fn pick(&self, ray: &Ray, reach: f32, needs: Receptivity, rider: Option<NodeId>) -> Option<Hit> {
+        let distance_to = |leaf| {
+            (!self.is_own(self.shapes.slot(ShapeId(leaf)), rider)).then(|| self.distance_to(ShapeId(leaf), ray))?
+        };
+        let tied = self.shapes.hierarchy.closest(ray, reach, needs, distance_to);
+        let (leaf, distance) = tied.into_iter().max_by_key(|(leaf, _)| self.shapes.slot(ShapeId(*leaf)).order)?;
+        Some(Hit { node: self.shapes.slot(ShapeId(leaf)).owner, shape: ShapeId(leaf), point: ray.at(distance) })
+    }
+
+    /// The testable shapes that a ball touches, in file order.
+    pub(super) fn touched(&self, centre: Vec3, radius: f32, rider: Option<NodeId>) -> SmallVec<[&Slot; 4]> {
+        let around = Aabb::new(centre - radius, centre + radius);
+        let touches = |id: &ShapeId| {
+            let slot = self.shapes.slot(*id);
+            !self.is_own(slot, rider)
+                && ball_touches_box(centre, radius, &slot.bounds)
+                && self.exact(*id).is_none_or(|drawn| drawn.shape.mesh.touches_ball(&drawn.pose, centre, radius))
+        };
+        let near = self.shapes.hierarchy.near(&around, TESTABLE).map(ShapeId);
+        let mut touched: SmallVec<[_; 4]> = near.filter(touches).map(|id| self.shapes.slot(id)).collect();
+        touched.sort_unstable_by_key(|slot| slot.order);
+        touched
+    }
+
+    /// The box around a node's own shapes or, if it has none or is a compound, around all below it.
+    pub(super) fn bounds(&self, node: NodeId) -> Option<Aabb> {
+        let own = |node: NodeId| {
+            self.graph[node].parts.iter().filter_map(|live| match live.activity {
+                Activity::Shape(id) => Some(self.shapes.slot(id).bounds).filter(|bounds| bounds.extents().is_finite()),
+                _ => None,
+            })
+        };
+        let merge = |all: Aabb, one: Aabb| all.merged(&one);
+        let own_alone = own(node).reduce(merge).filter(|_| !self.graph[node].attributes.compound);
+        own_alone.or_else(|| self.graph.subtree(node).into_iter().flat_map(own).reduce(merge))
+    }
+}
