@@ -25,16 +25,16 @@ pub struct Inspector {
 
 impl Inspector {
     pub fn show(&mut self, context: &Context, show: &mut Show) {
-        let frame = egui::Frame::side_top_panel(&context.style()).inner_margin(10).multiply_with_opacity(0.94);
+        let frame = egui::Frame::side_top_panel(&context.style()).inner_margin(10);
         SidePanel::right("inspector").frame(frame).default_width(340.0).show(context, |ui| {
             transport(ui, show);
             let (state, mut edits) = (show.playback.world.state(), Vec::new());
             ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-                section(ui, "Nodes", 170.0, |ui| self.nodes(ui, &state));
+                section(ui, "Nodes", 120.0, |ui| self.nodes(ui, &state));
                 let selected = self.selected.filter(|node| state.exists(*node)).unwrap_or(NodeId::ROOT);
-                section(ui, "Selected", 260.0, |ui| self.properties(ui, &state, selected, &mut edits));
-                section(ui, "Messages", 130.0, |ui| messages(ui, show));
-                section(ui, "Network", 110.0, |ui| network(ui, show));
+                section(ui, "Selected", 190.0, |ui| self.properties(ui, &state, selected, &mut edits));
+                section(ui, "Messages", 100.0, |ui| messages(ui, show));
+                section(ui, "Network", 70.0, |ui| network(ui, show));
                 section(ui, "Time per stage", 140.0, |ui| stage_times(ui, show));
             });
             show.pending.inputs.append(&mut edits);
@@ -65,7 +65,7 @@ impl Inspector {
         header.show_header(ui, |ui| ui.selectable_value(&mut self.selected, Some(id), name)).body(|ui| {
             node.children.iter().take(MOST_LISTED).for_each(|child| self.branch(ui, state, *child));
             if node.children.len() > MOST_LISTED {
-                ui.weak(format!("and {} more; search for them", node.children.len() - MOST_LISTED));
+                ui.label(format!("and {} more; search for them", node.children.len() - MOST_LISTED));
             }
         });
     }
@@ -73,7 +73,7 @@ impl Inspector {
     fn properties(&mut self, ui: &mut Ui, state: &State, node: NodeId, inputs: &mut Vec<Input>) {
         let span = &state.node(node).prototype.span;
         ui.strong(state.label(node).as_str());
-        ui.weak(format!("{}:{}", span.file.path.display(), span.line()));
+        ui.label(format!("{}:{}", span.file.path.display(), span.line()));
         let mut rows: Vec<_> = state
             .properties(node)
             .filter(|(_, property, _)| !matches!(property, Property::Builtin(Builtin::Axis(_) | Builtin::Id)))
@@ -133,7 +133,7 @@ fn transport(ui: &mut Ui, show: &mut Show) {
         ui.monospace(format!("frame {} · {:.2} s", state.frame, state.now()));
     });
     if show.pacer.is_paused && show.pending.inputs.iter().any(|input| matches!(input, Input::Set { .. })) {
-        ui.weak("Edits take effect at the next step.");
+        ui.label("Edits take effect at the next step.");
     }
     ui.separator();
 }
@@ -155,14 +155,16 @@ fn messages(ui: &mut Ui, show: &Show) {
 fn network(ui: &mut Ui, show: &Show) {
     let (link, traffic) = (&show.link, show.link.traffic);
     let address = link.address.map_or("not listening".into(), |address| address.to_string());
-    ui.weak(format!("{address} · {} in, {} out, {} dropped", traffic.received, traffic.sent, traffic.dropped));
+    ui.label(format!("{address} · {} in, {} out, {} dropped", traffic.received, traffic.sent, traffic.dropped));
     for (host, message) in show.journal.traffic.iter().rev() {
         line(ui, &host.as_ref().map_or_else(|| format!("in: {message}"), |host| format!("to {host}: {message}")), None);
     }
 }
 
 fn stage_times(ui: &mut Ui, show: &Show) {
-    for stage in Stage::ALL {
-        line(ui, &format!("{:<10}{:>8.3} ms", stage.name(), show.stats.recent[stage as usize]), None);
+    for pair in Stage::ALL.chunks(2) {
+        let times =
+            pair.iter().map(|stage| format!("{:<9}{:>7.3} ms", stage.name(), show.stats.recent[*stage as usize]));
+        line(ui, &times.collect::<Vec<_>>().join("   "), None);
     }
 }

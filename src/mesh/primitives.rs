@@ -9,6 +9,8 @@ use glam::{Vec2, Vec3};
 use super::{Ideal, Mesh};
 
 const AROUND: u32 = 48;
+/// Floors and stages are made of these, and their few triangles leave room for a rounder edge.
+const AROUND_TAPERED: u32 = 128;
 const POLE_TO_POLE: u32 = 24;
 
 /// From -0.5 to 0.5 on each axis.
@@ -38,7 +40,7 @@ fn side(centre: Vec3, right: Vec3, normal: Vec3) -> [[Vec3; 3]; 2] {
 pub fn sphere() -> Arc<Mesh> {
     static SPHERE: LazyLock<Arc<Mesh>> = LazyLock::new(|| {
         let outline: Vec<_> = arc(Vec2::ZERO, 1.0, -FRAC_PI_2, PI, POLE_TO_POLE).collect();
-        Arc::new(Mesh { ideal: Ideal::UnitSphere, ..lathe(&[&outline]) })
+        Arc::new(Mesh { ideal: Ideal::UnitSphere, ..lathe(AROUND, &[&outline]) })
     });
     SPHERE.clone()
 }
@@ -63,19 +65,19 @@ pub fn upright_cone() -> Arc<Mesh> {
 
 fn tapered(base: Vec2, top: Vec2) -> Mesh {
     let straight = |from: Vec2, to: Vec2| [from, to].map(|point| (point, -(to - from).perp().normalize_or(Vec2::Y)));
-    lathe(&[&straight(base.with_x(0.0), base), &straight(base, top), &straight(top, top.with_x(0.0))])
+    lathe(AROUND_TAPERED, &[&straight(base.with_x(0.0), base), &straight(base, top), &straight(top, top.with_x(0.0))])
 }
 
 /// Along y. `height` runs from tip to tip.
 pub fn capsule(radius: f32, height: f32) -> Arc<Mesh> {
     let centre = Vec2::Y * (height / 2.0 - radius).max(0.0);
     let cap = |centre, start| arc(centre, radius, start, FRAC_PI_2, POLE_TO_POLE / 2);
-    Arc::new(lathe(&[&cap(-centre, -FRAC_PI_2).chain(cap(centre, 0.0)).collect::<Vec<_>>()]))
+    Arc::new(lathe(AROUND, &[&cap(-centre, -FRAC_PI_2).chain(cap(centre, 0.0)).collect::<Vec<_>>()]))
 }
 
 /// Lying flat, around y.
 pub fn torus(radius: f32, tube: f32) -> Arc<Mesh> {
-    Arc::new(lathe(&[&arc(Vec2::X * radius, tube, 0.0, TAU, POLE_TO_POLE).collect::<Vec<_>>()]))
+    Arc::new(lathe(AROUND, &[&arc(Vec2::X * radius, tube, 0.0, TAU, POLE_TO_POLE).collect::<Vec<_>>()]))
 }
 
 /// Points and their normals.
@@ -85,19 +87,19 @@ fn arc(centre: Vec2, radius: f32, start: f32, sweep: f32, steps: u32) -> impl It
 }
 
 /// Turns outlines about y. Each is smooth along itself, and rises where it faces outward.
-fn lathe(outlines: &[&[(Vec2, Vec2)]]) -> Mesh {
+fn lathe(around: u32, outlines: &[&[(Vec2, Vec2)]]) -> Mesh {
     let (mut positions, mut normals, mut triangles) = (Vec::new(), Vec::new(), Vec::new());
     for outline in outlines {
         for (index, (point, normal)) in outline.iter().enumerate() {
             let ring = positions.len() as u32;
-            for step in 0..AROUND {
-                let turn = Vec2::from_angle(TAU * step as f32 / AROUND as f32);
+            for step in 0..around {
+                let turn = Vec2::from_angle(TAU * step as f32 / around as f32);
                 let spin = |flat: &Vec2| Vec3::new(flat.x * turn.x, flat.y, -flat.x * turn.y);
                 positions.push(spin(point));
                 normals.push(spin(normal));
                 if index > 0 {
-                    let (here, next) = (ring + step, ring + (step + 1) % AROUND);
-                    triangles.extend([[here - AROUND, next - AROUND, next], [here - AROUND, next, here]]);
+                    let (here, next) = (ring + step, ring + (step + 1) % around);
+                    triangles.extend([[here - around, next - around, next], [here - around, next, here]]);
                 }
             }
         }

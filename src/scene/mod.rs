@@ -11,6 +11,8 @@ mod form;
 mod part;
 mod read;
 mod script;
+#[cfg(test)]
+mod tests;
 mod variable;
 pub mod vocabulary;
 

@@ -26,7 +26,7 @@ pub fn decode(datagram: &[u8]) -> Result<Packet> {
     let head = datagram.split(|byte| *byte == 0).next().unwrap_or_default();
     let is_all_head = datagram[head.len()..].iter().all(|byte| *byte == 0);
     let is_text = head.len() == datagram.len()
-        || is_all_head && (datagram.len() % 4 != 0 || head.iter().any(|byte| b" ;\n".contains(byte)));
+        || is_all_head && (!datagram.len().is_multiple_of(4) || head.iter().any(|byte| b" ;\n".contains(byte)));
     if !is_text {
         return osc::decode(datagram).map(Packet::Osc).map_err(|problem| problem.about("a malformed OSC packet"));
     }

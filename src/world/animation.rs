@@ -118,10 +118,9 @@ impl State {
         let key = (call.node, self.evaluate(&animate.property, call)?.to_text());
         if self.animations.0.get(&key).is_some_and(|running| running.animate == *animate)
             && let Some(running) = self.animations.0.remove(&key)
+            && self.advance(call.node, &running)
         {
-            if self.advance(call.node, &running) {
-                self.announce_end(call.node, animate, call.event.time);
-            }
+            self.announce_end(call.node, animate, call.event.time);
         }
         Ok(())
     }

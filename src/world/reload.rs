@@ -27,20 +27,17 @@ struct Reload {
 }
 
 /// For each of `new`, the index in `old` of the one with the same key and occurrence.
-fn pair_up<K: Hash + Eq>(
-    old: impl IntoIterator<Item = Option<K>>,
-    new: impl IntoIterator<Item = Option<K>>,
-) -> Vec<Option<usize>> {
+fn pair_up<K: Hash + Eq>(old: impl IntoIterator<Item = K>, new: impl IntoIterator<Item = K>) -> Vec<Option<usize>> {
     let mut waiting = FxHashMap::<K, VecDeque<usize>>::default();
     for (index, key) in old.into_iter().enumerate() {
-        key.map(|key| waiting.entry(key).or_default().push_back(index));
+        waiting.entry(key).or_default().push_back(index);
     }
-    new.into_iter().map(|key| waiting.get_mut(&key?)?.pop_front()).collect()
+    new.into_iter().map(|key| waiting.get_mut(&key)?.pop_front()).collect()
 }
 
 /// Siblings by id and occurrence; unnamed ones by equal content, and then by order.
 fn pair_children(old: &[Arc<Prototype>], new: &[Arc<Prototype>]) -> Vec<Option<usize>> {
-    let key = |node: &Arc<Prototype>| Some((node.id.clone(), if node.id.is_empty() { node.fingerprint } else { 0 }));
+    let key = |node: &Arc<Prototype>| (node.id.clone(), if node.id.is_empty() { node.fingerprint } else { 0 });
     let mut pairs = pair_up(old.iter().map(key), new.iter().map(key));
     let taken: FxHashSet<_> = pairs.iter().flatten().copied().collect();
     let mut unnamed = (0..old.len()).filter(|index| old[*index].id.is_empty() && !taken.contains(index));
@@ -200,11 +197,11 @@ impl State {
 
     fn carry_over_parts(&mut self, node: NodeId, old: &Prototype, new: &Prototype) {
         let key = |part: &Arc<Part>| {
-            Some((
+            (
                 part.settings.spec.name,
                 part.settings.id.clone(),
                 part.settings.written("geometry").map(|it| it.to_text()),
-            ))
+            )
         };
         let is_alike = old.parts.iter().map(key).eq(new.parts.iter().map(key));
         let pairs = if is_alike {

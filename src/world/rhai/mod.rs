@@ -23,12 +23,13 @@ use crate::scene::{Code, restrict_engine};
 /// A handler that calls `execute_message` holds this many levels' worth of stack while it waits.
 const STACK_WEIGHT: u64 = 32;
 
+/// The code is kept, so that its address cannot come to mean other code.
+type Compiled = (Arc<Code>, Rc<AST>);
 type Fallible<T> = Result<T, Box<EvalAltResult>>;
 
 pub struct Interpreter {
     engine: Engine,
-    /// The code is kept, so that its address cannot come to mean other code.
-    compiled: RefCell<FxHashMap<*const Code, (Arc<Code>, Rc<AST>)>>,
+    compiled: RefCell<FxHashMap<*const Code, Compiled>>,
     /// Which `<rhai>` defines each function, to place a fault inside it.
     homes: FxHashMap<String, Arc<Code>>,
     bridge: Bridge,

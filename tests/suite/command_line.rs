@@ -1,0 +1,118 @@
+use serde_json::json;
+
+use crate::support::{Folder, Output, in_repository};
+
+#[test]
+fn the_cases_and_the_scenes_pass() {
+    Output::of(Folder::with(&[]).command("test").args(["tests/cases", "scenes", "examples"].map(in_repository)))
+        .succeeds();
+}
+
+#[test]
+fn a_new_folder_passes_its_test_and_is_never_overwritten() {
+    let folder = Folder::with(&[]);
+    folder.run("new show").succeeds();
+    assert!(folder.run("test show").succeeds().ends_with("1 passed, 0 failed\n"));
+    folder.run("check --strict show/scene.xml").succeeds();
+    folder.run("new show").fails_saying(1, "there already");
+}
+
+#[test]
+fn what_cannot_run_gets_a_plain_message() {
+    let folder = Folder::with(&[
+        ("broken.xml", "<scene><node></scene>"),
+        ("empty.xml", ""),
+        ("good.xml", "<scene/>"),
+        ("folder/readme", ""),
+    ]);
+    folder.run("missing.xml").fails_saying(1, "cannot find the file `missing.xml`");
+    folder.run("run broken.xml").fails_saying(1, "broken.xml:1:9");
+    folder.run("check empty.xml").fails_saying(1, "holds no elements");
+    folder.run("check folder").fails_saying(1, "cannot read `folder`");
+    folder.run("test folder").fails_saying(1, "no `.cues` file");
+    if cfg!(target_os = "linux") {
+        folder.run("good.xml").fails_saying(1, "--headless");
+        let said =
+            Output::of(folder.command("good.xml --listen 0").env("DISPLAY", "nonsense")).fails_saying(1, "--headless");
+        assert!(!said.contains("panicked"), "{said}");
+    }
+    for wrong in [
+        "",
+        "simulat",
+        "check good.xml --size 0x0",
+        "check good.xml --limit dpeth=1",
+        "check good.xml --set a",
+        "run good.xml --host h=nowhere",
+    ] {
+        folder.run(wrong).fails_saying(2, "--help");
+    }
+}
+
+#[test]
+fn a_failed_expectation_shows_its_line_and_what_happened() {
+    let folder = Folder::with(&[
+        ("s.xml", r#"<on at="0">print("hello");</on>"#),
+        ("s.cues", "1 expect said goodbye\n1 expect root:x == 2\n1 aim nobody\n"),
+    ]);
+    let said = folder.run("test s.cues").fails_saying(1, "1 | 1 expect said goodbye");
+    assert!(
+        ["said so far: `hello` (1)", "`root:x` is `0`", "no node `nobody`"].iter().all(|words| said.contains(words)),
+        "{said}"
+    );
+}
+
+#[test]
+fn the_trace_has_its_documented_fields() {
+    let scene = r#"<scene><host id="h" address="1"/><log id="l"/><sound id="s" begin="0"/>
+<on at="0">me.send("m", 1); me.state = "on"; udp("h", "/u"); print("\"é\""); log("l", 1, "a"); throw "oops";</on></scene>"#;
+    let trace = Folder::with(&[("s.xml", scene)]).run("simulate s.xml").succeeds();
+    insta::assert_snapshot!(trace);
+}
+
+#[test]
+fn the_dump_keeps_namesakes_apart() {
+    let folder = Folder::with(&[(
+        "s.xml",
+        r#"<scene><repeat id="i" end="2"><node id="row{#i}" position="0.1 0 0"><node id="cell"><scalar id="v" type="int" value="{#i}"/></node><node id="cell"/></node></repeat></scene>"#,
+    )]);
+    folder.run("simulate s.xml --frames 3 --dump d.json --stats s.json").succeeds();
+    let dump: serde_json::Value = serde_json::from_str(&folder.read("d.json")).unwrap();
+    assert_eq!(
+        dump["nodes"].as_object().unwrap().keys().collect::<Vec<_>>(),
+        ["root", "row1", "cell", "row1/cell@2", "row2", "row2/cell", "row2/cell@4"]
+    );
+    let cell = &dump["nodes"]["row2/cell"];
+    assert_eq!(
+        [&dump["frame"], &cell["world_position"], &cell["variables"], &cell["displayed"]],
+        [&json!(3), &json!([0.1, 0.0, 0.0]), &json!({"v": 2}), &json!(true)]
+    );
+    assert!(folder.read("s.json").contains("\"sensors\""));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_signal_ends_a_run_cleanly_and_a_stall_is_warned_of() {
+    let folder = Folder::with(&[(
+        "scene.xml",
+        r#"<terminationScript><command><action><write_console value="bye"/></action></command></terminationScript>"#,
+    )]);
+    for signal in ["INT", "TERM"] {
+        let mut live = folder.start("");
+        live.ask("root/x");
+        if signal == "INT" {
+            live.process.signal("STOP");
+            // The stall itself, not a wait for anything.
+            std::thread::sleep(std::time::Duration::from_millis(1200));
+            live.process.signal("CONT");
+            live.process.wait_until_it_prints("slipped", 1);
+        }
+        live.process.signal(signal);
+        assert_eq!(live.process.exit_status(), Some(0));
+        live.process.wait_until_it_prints("bye", 1);
+    }
+}
+
+#[test]
+fn completions_know_the_commands() {
+    assert!(Folder::with(&[]).run("completions bash").succeeds().contains("--accept-actions"));
+}

@@ -1,0 +1,115 @@
+//! The schema, the reference and the manual stay true to the program.
+
+use std::path::PathBuf;
+use std::process::Command;
+
+use crate::support::{Folder, Output, in_repository, is_available};
+
+fn files_in(folder: &str, extension: &str) -> Vec<PathBuf> {
+    let entries = in_repository(folder).read_dir().unwrap().map(|entry| entry.unwrap().path());
+    entries.filter(|path| path.extension().is_some_and(|it| it == extension)).collect()
+}
+
+#[test]
+fn what_is_generated_is_committed_as_it_comes() {
+    for (command, path) in [("schema", "schemas/choreograph.xsd"), ("schema --format markdown", "docs/reference.md")] {
+        let committed = std::fs::read_to_string(in_repository(path)).unwrap();
+        assert!(Folder::with(&[]).run(command).succeeds() == committed, "run `cargo run -- {command} > {path}`");
+    }
+}
+
+#[test]
+fn every_scene_is_clean_and_has_its_cues() {
+    for scene in files_in("scenes", "xml").into_iter().chain(files_in("examples", "xml")) {
+        Output::of(Folder::with(&[]).command("check --strict").arg(&scene)).succeeds();
+        assert!(
+            scene.with_extension("cues").exists() && std::fs::read_to_string(&scene).unwrap().lines().count() < 100,
+            "{scene:?}"
+        );
+    }
+}
+
+#[test]
+fn an_outside_validator_takes_our_scenes_and_rejects_a_misspelling() {
+    if !is_available("xmllint", Command::new("xmllint").arg("--version")) {
+        return;
+    }
+    let validate = |files: Vec<PathBuf>| {
+        Output::of(
+            Command::new("xmllint")
+                .args(["--noout", "--schema"])
+                .arg(in_repository("schemas/choreograph.xsd"))
+                .args(files),
+        )
+    };
+    validate([files_in("scenes", "xml"), files_in("examples", "xml"), files_in("src/cli/starter", "xml")].concat())
+        .succeeds();
+    for (slip, named) in
+        [(r#"<sphere radious="1"/>"#, "radious"), (r#"<sphere radius="1,5"/>"#, "1,5"), ("<spere/>", "spere")]
+    {
+        let folder = Folder::with(&[(
+            "s.xml",
+            &format!(r#"<scene><repeat id="i" end="2"><node>{slip}</node></repeat></scene>"#),
+        )]);
+        validate(vec![folder.path("s.xml")]).fails_saying(3, named);
+    }
+}
+
+/// Each `xml` block must load with no warning, and a `cues` block must pass on the one before it.
+#[test]
+fn every_scene_in_the_manual_loads_and_passes_its_cues() {
+    let (folder, mut checked) = (Folder::with(&[]), 0);
+    for page in files_in("docs", "md").into_iter().chain([in_repository("README.md")]) {
+        for block in std::fs::read_to_string(&page).unwrap().split("```").skip(1).step_by(2) {
+            let (file, text, command) = match block.split_once('\n').unwrap() {
+                ("xml", text) => ("scene.xml", text, "check scene.xml"),
+                ("cues", text) => ("scene.cues", text, "simulate --quiet --cues scene.cues"),
+                _ => continue,
+            };
+            folder.write(file, text);
+            let output = folder.run(command);
+            assert!(output.status == Some(0) && output.stderr.is_empty(), "{page:?}: {}", output.stderr);
+            checked += 1;
+        }
+    }
+    assert!(checked > 10);
+}
+
+#[test]
+fn every_command_in_the_manual_is_one_that_the_program_takes() {
+    let pages = files_in("docs", "md").into_iter().chain([in_repository("README.md")]);
+    let text: String = pages.map(|page| std::fs::read_to_string(page).unwrap()).collect();
+    let commands: Vec<_> =
+        text.lines().filter_map(|line| line.strip_prefix("choreograph ")?.split(['#', '>']).next()).collect();
+    assert!(commands.len() > 10);
+    // With `--help` last, the words before it are checked but nothing is run or sent.
+    commands.into_iter().for_each(|command| _ = Folder::with(&[]).run(&format!("{command} --help")).succeeds());
+}
+
+/// A folder may use only those listed above it in the architecture's table.
+#[test]
+fn no_import_runs_against_the_architecture() {
+    let page = std::fs::read_to_string(in_repository("docs/architecture.md")).unwrap();
+    let order: Vec<_> = page.lines().filter_map(|line| line.strip_prefix("| `")?.split('`').next()).collect();
+    let mut unread: Vec<_> = in_repository("src")
+        .read_dir()
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .filter(|path| path.is_dir())
+        .map(|path| (path.clone(), path))
+        .collect();
+    while let Some((top, path)) = unread.pop() {
+        let rank =
+            order.iter().position(|name| top.ends_with(name)).unwrap_or_else(|| panic!("{top:?} is not in the table"));
+        if path.is_dir() {
+            unread.extend(path.read_dir().unwrap().map(|entry| (top.clone(), entry.unwrap().path())));
+        } else if !path.ends_with("tests.rs") {
+            let source = std::fs::read_to_string(&path).unwrap();
+            assert_eq!(
+                order[rank + 1..].iter().find(|later| source.contains(&format!("crate::{later}::"))),
+                None,
+                "{path:?}"
+            );
+        }
+    }
+}

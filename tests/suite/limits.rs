@@ -1,0 +1,64 @@
+//! Mistakes that would take the machine with them are refused by name.
+
+use crate::support::{Folder, passes};
+
+#[test]
+fn runaway_files_are_refused_at_load() {
+    let doubling: String = (1..60).map(|n| format!(r#"<set id="a{n}" value="x{{#a{0}}}{{#a{0}}}"/>"#, n - 1)).collect();
+    let entities: String = (1..60).map(|n| format!(r#"<!ENTITY a{n} "&a{0};&a{0};">"#, n - 1)).collect();
+    for (limit, scene) in [
+        ("depth", "<node>".repeat(100_000)),
+        ("depth", r##"<template id="t"><use href="#t"/></template>"##.into()),
+        ("elements", r#"<repeat id="i" end="1e15"/>"#.into()),
+        ("elements", r#"<repeat id="i" end="100000"><repeat id="j" end="100000"><node/></repeat></repeat>"#.into()),
+        ("text_bytes", format!(r#"<set id="a0" value="x"/>{doubling}"#)),
+        ("text_bytes", format!(r#"<!DOCTYPE scene [<!ENTITY a0 "xx">{entities}]><scene/>"#)),
+        ("memory", r#"<table id="t" size="1e12"/>"#.into()),
+    ] {
+        Folder::with(&[("s.xml", &scene)])
+            .run("check s.xml --limit text_bytes=1000000")
+            .fails_saying(1, &format!("`{limit}` limit"));
+    }
+    Folder::with(&[("s.xml", "<scene/>")])
+        .run("check s.xml --limit file_bytes=4")
+        .fails_saying(1, "`file_bytes` limit");
+}
+
+#[test]
+fn a_limit_can_be_raised() {
+    let folder = Folder::with(&[("s.xml", &format!("{}<box/>{}", "<node>".repeat(1000), "</node>".repeat(1000)))]);
+    folder.run("simulate s.xml --limit depth=1024").succeeds();
+}
+
+#[test]
+fn runaway_scripts_are_stopped_and_the_scene_goes_on() {
+    let command =
+        |steps| format!(r#"<script><command><trigger type="message_event" value="go"/>{steps}</command></script>"#);
+    for (limit, content) in [
+        ("steps", command(r#"<whileAction value1="1" value2="1"/>"#)),
+        ("depth", command(r#"<action><execute_message value="go"/></action>"#)),
+        ("depth", r#"<on message="go">act("execute_message", #{ value: "go" });</on>"#.into()),
+        ("pending", r#"<on message="go">me.send("go"); me.send("go");</on>"#.into()),
+        ("pending", r#"<on message="go">loop { after(9, "x"); }</on>"#.into()),
+        (
+            "chain",
+            r#"<template id="t"><on at="0">create("t");</on></template><on message="go">create("t");</on>"#.into(),
+        ),
+        ("text_bytes", r#"<on message="go">let s = "x"; loop { s += s; }</on>"#.into()),
+        ("pending", r#"<animate id="a" attribute="x" to="1" dur="0" begin="*"/>"#.into()),
+    ] {
+        let settings = "limit pending=2000\nlimit chain=100\nlimit steps=50000\nlimit text_bytes=100000";
+        passes(
+            &format!(r#"{content}<on key="a">print("alive");</on>"#),
+            &format!("{settings}\n1 receive go\n1 expect warned `{limit}`\n2 key a\n2 expect said alive"),
+        );
+    }
+}
+
+#[test]
+fn no_limit_drops_an_out() {
+    passes(
+        r#"<node id="n"><box/><on message="go">me.displayed = false; me.send("go"); me.send("go");</on></node>"#,
+        "limit pending=50\n1 aim n\n1 press left\n2 receive go\n2 expect warned pending\n2 expect heard n sensor-mouse-out 1 times\n2 expect heard n sensor-mouse-end-catch 1 times",
+    );
+}

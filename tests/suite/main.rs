@@ -1,0 +1,20 @@
+//! Tests that use the program as a user does: through its command line, files, sockets and window.
+
+mod animation;
+mod command_line;
+mod commands;
+mod documents;
+mod equivalence;
+mod files;
+mod limits;
+mod network;
+mod old_shows;
+mod peers;
+mod recording;
+mod reload;
+mod rhai;
+mod saving;
+mod sensors;
+mod slips;
+mod support;
+mod window;

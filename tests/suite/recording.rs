@@ -1,0 +1,131 @@
+//! Recordings, stored traces and persisted variables.
+
+use crate::support::{Folder, wait_for};
+
+const COUNTER: &str = r#"<scene><scalar id="count" type="int" persist="true"/><include href="greeting.inc"/>
+  <on osc="/add">me.count += event.args[0]; print(`${me.count} ${wall_time} ${rand(0, 1)} ${type_of(event.args[0])}`);</on></scene>"#;
+
+fn counter() -> Folder {
+    Folder::with(&[("scene.xml", COUNTER), ("greeting.inc", r#"<on every="0.05">print("tick {#word}");</on>"#)])
+}
+
+#[test]
+fn a_recording_needs_nothing_but_itself() {
+    let folder = counter();
+    folder.write("scene.store/variables.json", r#"{"version": 1, "nodes": {"root": {"count": 40}}}"#);
+    let live = folder.start("--record night.cues --trace live.jsonl --seed 5 --set word=é");
+    live.send("/add 1; /add 1.0; /nothing \"a b\"");
+    live.send(b"/cut\0\0\0\0,f\0\0\x01");
+    assert_eq!(live.ask("root/count"), "42");
+    folder.write("greeting.inc", "<broken");
+    live.process.wait_until_it_prints("reload failed", 1);
+    folder.write("greeting.inc", r#"<on every="0.05">print("tock");</on>"#);
+    live.process.wait_until_it_prints("tock", 1);
+    live.stop();
+    let moved = Folder::with(&[]);
+    ["night.cues", "night.files"]
+        .into_iter()
+        .for_each(|name| std::fs::rename(folder.path(name), moved.path(name)).unwrap());
+    let trace = folder.read("live.jsonl");
+    assert_eq!(moved.run("simulate --cues night.cues").succeeds(), trace);
+    assert!(["41 1", "i64", "f64", "cut short", "failed", "tock"].iter().all(|word| trace.contains(word)), "{trace}");
+    moved.write("other.xml", r#"<on osc="/add">print("other");</on>"#);
+    assert_eq!(moved.run("simulate other.xml --cues night.cues").succeeds().matches(r#""other""#).count(), 2);
+}
+
+#[test]
+fn a_recording_cut_anywhere_replays_up_to_the_cut() {
+    let folder = counter();
+    let mut live = folder.start("--record night.cues --trace live.jsonl --set word=a");
+    for count in 1..=3 {
+        live.send("/add 1000");
+        live.wait_until("root/count", &format!("{count}000"));
+    }
+    live.process.signal("KILL");
+    live.process.exit_status();
+    let (recording, trace) = (folder.read("night.cues"), folder.read("live.jsonl"));
+    let last = recording.rfind("/add 1000").unwrap();
+    for (length, additions) in [(recording.len(), 3), (last + "/add 10".len(), 2), (last - 4, 2)] {
+        folder.write("night.cues", &recording[..length]);
+        let replayed = folder.run("simulate --cues night.cues").succeeds();
+        assert!(replayed.starts_with(&trace) || trace.starts_with(&replayed));
+        assert_eq!(replayed.matches("i64").count(), additions);
+    }
+}
+
+#[test]
+fn a_recording_overwrites_nothing_and_a_replay_stores_nothing() {
+    let folder = counter();
+    let live = folder.start("--record night.cues --set word=a");
+    live.send("/add 1");
+    live.wait_until("root/count", "1");
+    live.stop();
+    folder
+        .run("run scene.xml --headless --listen 0 --set word=a --record night.cues")
+        .fails_saying(1, "overwrites nothing");
+    std::fs::remove_dir_all(folder.path("scene.store")).unwrap();
+    let replay = crate::support::Live::start(folder.command("run --cues night.cues --headless --listen 0"));
+    replay.process.wait_until_it_prints("i64", 1);
+    replay.stop();
+    assert!(!folder.path("scene.store").exists());
+}
+
+#[test]
+fn a_stored_trace_guards_a_run() {
+    let folder = Folder::with(&[
+        ("s.xml", r#"<on key="k">me.state = "a"; print(1);</on>"#),
+        ("s.cues", "trace s.jsonl console\n1 key k"),
+    ]);
+    folder.run("test").fails_saying(1, "--update");
+    folder.run("test --update").succeeds();
+    assert_eq!(folder.read("s.jsonl"), "{\"frame\":1,\"kind\":\"console\",\"node\":\"root\",\"value\":\"1\"}\n");
+    folder.run("test").succeeds();
+    folder.write("s.xml", r#"<on key="k">print(2);</on>"#);
+    folder.run("test").fails_saying(1, "differs from `./s.jsonl` at line 1");
+}
+
+#[test]
+fn persisted_variables_come_back_whole_after_a_kill_at_any_moment() {
+    let scene = r#"<scene><scalar id="n" type="int" persist="true"/><table id="copies" type="int" size="20000" persist="true"/><scalar id="word" type="string" persist="true"/>
+      <initializationScript><command><action><write_console value="back {$n} {$copies[1]} {$copies[20000]} {$word}."/></action></command></initializationScript>
+      <on every="frame">me.n += 1; me.copies = me.n; me.word = `w${me.n}`;</on></scene>"#;
+    let folder = Folder::with(&[("scene.xml", scene)]);
+    let (mut random, mut saved) = (fastrand::Rng::with_seed(1), 0);
+    for round in 0..8 {
+        let mut live = folder.start("--store kept");
+        let back = live.process.wait_until_it_prints("back ", 1);
+        let number: u64 = back.split(' ').next().unwrap().parse().unwrap();
+        assert!(round == 0 || number >= saved && back == format!("{number} {number} {number} w{number}."), "{back}");
+        let stored = || {
+            serde_json::from_str::<serde_json::Value>(&folder.read("kept/variables.json")).ok()?["nodes"]["root"]["n"]
+                .as_u64()
+        };
+        saved = wait_for("a save", || stored().filter(|stored| *stored > number));
+        // Every other kill lands while the next save is being written.
+        let extra = random.u64(1..20);
+        wait_for("the moment", || {
+            (if round % 2 == 0 {
+                folder.path("kept/variables.draft").exists() || stored() > Some(saved + 60)
+            } else {
+                live.ask("root/n").parse::<u64>().unwrap() > saved + extra
+            })
+            .then_some(())
+        });
+        live.process.child.kill().unwrap();
+        live.process.exit_status();
+    }
+}
+
+#[test]
+fn a_store_loses_nothing_that_it_cannot_use() {
+    let folder = counter();
+    let run = || folder.run("run scene.xml --headless --listen 0 --frames 1 --store kept --set word=a");
+    folder.write("kept/variables.json", r#"{"version": 1, "nodes": {"gone": {"v": [1, 2.5]}}}"#);
+    run().succeeds();
+    assert!(folder.read("kept/variables.json").contains("2.5"));
+    folder.write("kept/variables.json", r#"{"version": 2, "else": 1}"#);
+    run().fails_saying(1, "newer");
+    folder.write("kept/variables.json", "{\"vers");
+    run().fails_saying(0, "damaged");
+    assert_eq!(folder.read("kept/variables.damaged-1.json"), "{\"vers");
+}

@@ -1,0 +1,139 @@
+use crate::support::{Folder, passes, passes_with};
+
+/// Asserts what a script prints at the start.
+#[track_caller]
+fn prints(content: &str, script: &str, expected: &str) {
+    passes(
+        &format!(r#"<node id="me">{content}<on at="0">{script}</on></node>"#),
+        &format!("0 expect said \"{expected}\" 1 times"),
+    );
+}
+
+#[test]
+fn numbers_behave_as_in_expressions() {
+    prints(
+        "",
+        "print(`${sin(30)} ${sqrt(16)} ${atan(1, 1.0)} ${pow(2, 0.5) > 1.41} ${1.0 / 3} ${floor(3)} ${1 / 2}`);",
+        "0.5 4 45 true 0.33333 3 0",
+    );
+}
+
+#[test]
+fn vectors_and_colours_can_be_changed_in_part() {
+    prints(
+        "",
+        r#"me.position = vec3(1, 2, 3) * 2 - vec3(0, 0, 1.0); me.position.y += 1; me.scale = 2; me.color = "red"; me.color.a = 0.5;
+           print(`${me.position} ${me.scale.z} ${me.color} ${vec3(3, 4, 0).length()} ${me.world_position.x}`);"#,
+        "2 5 5 2 1 0 0 0.5 5 2",
+    );
+}
+
+#[test]
+fn tables_are_arrays_counted_from_zero() {
+    prints(
+        r#"<table id="steps" type="int" size="3" value="(1, 2)"/><table id="names" type="string" value="(ann, dark green)"/>"#,
+        r#"me.steps[2] = 7.9; me.names.push("c"); print(`${me.steps} ${me.names[1]} ${me.names.len()}`);"#,
+        "[1, 2, 7] dark green 3",
+    );
+}
+
+#[test]
+fn handles_reach_parents_parts_and_patterns() {
+    prints(
+        r#"<text id="label" value="a"/><scalar id="shared" type="int"/><node id="dot1"/><node id="dot2"/>"#,
+        r#"node["dot1"].parent.x = 4; me["shared"] += 1; let label = me.part("label"); label.value = "é";
+           let ids = nodes("dot*").map(|dot| dot.id + me.id);
+           print(`${me.x} ${me["shared"]} ${label.value} ${ids[1]} ${"dot3" in node} ${me.parent == node["root"]}`);"#,
+        "4 1 é dot2me false true",
+    );
+}
+
+#[test]
+fn functions_see_me_and_each_other_across_files() {
+    passes_with(
+        &[("tools.rhai", "const STEP = 2;\nfn nudge() { me.x += STEP; event.name }")],
+        r#"<rhai href="tools.rhai"/><rhai>fn twice() { nudge(); nudge() }</rhai><node id="n"><on message="go">if 1 < 2 && true { print(twice()); }</on></node>"#,
+        "1 receive go\n1 expect n:x == 4\n1 expect said go",
+    );
+}
+
+#[test]
+fn each_copy_sees_its_own_constants() {
+    passes(
+        r#"<repeat id="i" end="2"><node><on at="0">print(constant("i") * 10);</on></node></repeat>"#,
+        "0 expect said 10 1 times\n0 expect said 20 1 times",
+    );
+}
+
+#[test]
+fn a_created_node_is_set_up_before_its_scripts_and_finds_its_own_parts() {
+    passes(
+        r#"<template id="boat"><scalar id="crew" type="int"/><node id="sail"/><on at="0">node["sail"].x = me.crew;</on><on every="1">print(me.id);</on></template>
+           <node id="harbour" position="0 5 0"><on key="c">create("boat", #{ id: "a", crew: 2 }); create("boat", #{ id: "b", crew: 3, parent: me });</on>
+             <on key="f">print(node["sail"].x);</on><on key="r">me.remove();</on></node>"#,
+        "30 key c\n30 expect a/sail:x == 2\n30 expect b/sail:world_position == 3 5 0\n31 key f\n31 expect said 3
+         89 expect said a 0 times\n90 expect said a 1 times\n91 key r\n3s expect said a 2 times\n3s expect said b 1 times",
+    );
+}
+
+#[test]
+fn a_chain_of_afters_does_not_drift() {
+    passes(
+        r#"<on at="0">after(0.11, "tick");</on><on message="tick">after(0.11, "tick");</on>"#,
+        "100s expect heard root tick 909 times",
+    );
+}
+
+#[test]
+fn change_fires_once_a_frame_whatever_changed_it() {
+    passes(
+        r#"<node id="n"><plane/><on change="x">print(me.x); me.y += 1;</on><on change="hovered" state="awake">print("hover");</on></node>"#,
+        "1 receive /node/n/x 1\n1 receive /node/n/x 2\n1 expect said * 1 times\n1 expect said 2\n2 receive /node/n/x 2\n2 expect n:y == 1
+         3 receive /node/n/state awake\n3 aim n\n3 press right\n4 move 600 360\n4 expect said 5\n4 expect said hover 1 times",
+    );
+}
+
+#[test]
+fn act_does_whatever_a_command_can() {
+    passes(
+        r#"<host id="a" address="1"/><host id="b" address="2"/><node id="n"><box id="box"/><on message="now">print("first");</on></node>
+           <on at="0">
+             act("execute_message", #{ value: "now", target: node["n"] });
+             act("set_material_attribute_value", #{ diffuse: #{ value: "red", a: 0.5 }, target: "n" });
+             act("send_message_udp", #{ value: ["/x", 1.5], pattern: "i", target: "b" });
+             act("write_console", #{ value: "(1+1)" });
+           </on>"#,
+        "0 expect said first\n0 expect n:box.color == 1 0 0 0.5\n0 expect sent b \"/x 1\"\n0 expect said (1+1)",
+    );
+}
+
+#[test]
+fn release_ends_a_drag() {
+    passes(
+        r#"<node id="n"><plane/><on message="sensor-mouse-drag">if me.x > 1 { me.release(); }</on></node>"#,
+        "1 aim n\n1 press right\n2 move 480 400\n3 move 600 400\n4 release right\n4 expect n:x == 2\n4 expect heard n sensor-mouse-end-catch 1 times",
+    );
+}
+
+#[test]
+fn nothing_outside_the_scene_is_in_reach() {
+    passes(
+        r#"<on key="s">sleep(100);</on><on key="t">timestamp();</on><on key="f">Fn("ev" + "al").call("1");</on><on key="r">fn f() { f() } f();</on><on key="x">me.x = 1.0 / 0.0;</on>"#,
+        "1 key s\n1 key t\n1 key f\n1 key r\n1 key x\n1 expect warned \"cannot sleep\"\n1 expect warned timestamp\n1 expect warned depth\n1 expect warned finite\n1 expect warned * 5 times\n1 expect root:x == 0",
+    );
+    for script in [r#"eval("1")"#, r#"import "scene";"#] {
+        Folder::with(&[("s.xml", &format!(r#"<on at="0">{script}</on>"#))]).run("check s.xml").fails_saying(1, "Rhai");
+    }
+}
+
+#[test]
+fn logs_are_appended_under_the_output_folder_only() {
+    let scene = r#"<scene><log id="r" file="day/r.csv" columns="who, how long"/><on at="0">log("r", "=cmd()", 1.5); act("write_log_file", #{ value: "hi" });</on></scene>"#;
+    let folder = Folder::with(&[("s.xml", scene), ("escape.xml", r#"<log id="r" file="../r.csv"/>"#)]);
+    folder.run("simulate s.xml").succeeds();
+    assert!(!folder.path("output").exists());
+    (0..2).for_each(|_| _ = folder.run("simulate s.xml --output out").succeeds());
+    assert_eq!(folder.read("out/day/r.csv"), "who,how long\n'=cmd(),1.5\n'=cmd(),1.5\n");
+    assert_eq!(folder.read("out/log.txt"), "hi\nhi\n");
+    folder.run("check escape.xml").fails_saying(1, "within the output folder");
+}
