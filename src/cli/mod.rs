@@ -82,8 +82,8 @@ impl From<Problem> for Failure {
 
 pub fn main() -> ExitCode {
     let outcome = match CommandLine::parse_from(with_implied_run(std::env::args_os().collect())).command {
-        // A window must be on the main thread; the rest can have a stack that fits any `depth`.
-        Command::Run(args) if !args.headless => run::run(args),
+        // macOS allows a window only on the main thread; elsewhere it can have a stack that fits any `depth`.
+        Command::Run(args) if !args.headless && cfg!(target_os = "macos") => run::run(args),
         command => crate::with_deep_stack(|| command.run()),
     };
     let Err(Failure(diagnostics)) = outcome else { return ExitCode::SUCCESS };

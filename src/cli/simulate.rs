@@ -40,6 +40,7 @@ pub fn run(args: Args) -> Outcome {
     let plan = Plan::new(args.scene.with_files(args.files), args.cues.as_deref())?;
     let start = Instant::now();
     let mut playback = Playback::open(plan)?;
+    [&args.dump, &args.stats].into_iter().flatten().try_for_each(|path| playback.check_overwriting(path))?;
     let (load_time, mut stats) = (start.elapsed(), Stats::default());
     let (mut out, mut outputs) = (BufWriter::new(std::io::stdout().lock()), args.output.map(Outputs::new));
     let written = playback.play_through(args.frames, &mut stats, |playback| {

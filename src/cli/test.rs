@@ -6,7 +6,7 @@ use super::scene_args::SceneArgs;
 use super::{Failure, Outcome, print};
 use crate::cues::trace::Entry;
 use crate::diagnostic::{Diagnostic, Problem, Result};
-use crate::playback::{Plan, Playback, Stats, cannot_write};
+use crate::playback::{Plan, Playback, Stats, cannot_write, make_folder_of};
 use crate::source::{Files, describe_io};
 use crate::world::Effect;
 
@@ -88,7 +88,12 @@ fn run_case(path: &Path, args: &Args) -> Result<Vec<Diagnostic>, Vec<Diagnostic>
     if let Some((file, stored)) = playback.plan().stored_trace() {
         let span = stored.span.clone();
         let outcome = match args.update {
-            true => std::fs::write(&file, &trace).map_err(|error| cannot_write(&file, &error)),
+            true if playback.has_failed => Ok(()),
+            true => playback.check_overwriting(&file).and_then(|()| {
+                make_folder_of(&file)
+                    .and_then(|()| std::fs::write(&file, &trace))
+                    .map_err(|error| cannot_write(&file, &error))
+            }),
             false => compare(&file, &String::from_utf8_lossy(&trace), &playback),
         };
         outcome.unwrap_or_else(|problem| playback.fail(problem.error(span)));

@@ -175,6 +175,13 @@ impl Happening {
     }
 
     fn check(&self, state: &State, tally: &Tally) -> Result<()> {
+        match (self.kind, &self.subject) {
+            (Kind::Udp, Some(host)) => {
+                _ = state.scene.hosts_named(host).next().ok_or_else(|| state.scene.lacks_host(Some(host)))?
+            }
+            (Kind::Log, Some(log)) => _ = state.scene.log(log)?,
+            _ => {}
+        }
         let by_path = self.subject.as_ref().filter(|path| path.contains(['/', '@'])).map(|path| state.find_all(path));
         let key = self.subject.as_ref().map(|subject| id_key(subject.strip_prefix('#').unwrap_or(subject)));
         let is_about = |entry: &Entry| {

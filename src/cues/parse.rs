@@ -23,10 +23,10 @@ const HEAD_LINES: [&str; 9] = [
 ];
 
 #[rustfmt::skip]
-const TIMED_LINES: [&str; 22] = [
+const TIMED_LINES: [&str; 23] = [
     "move X Y", "aim NODE`, or `aim X Y Z", "leave", "blur", "resize W H", "wheel N", "press BUTTON", "release BUTTON", "click BUTTON",
     "modifiers N", "key K", "receive MESSAGE…", "action XML", "malformed REASON", "clock SECONDS", "restore NODE NAME VALUE…",
-    "assign NODE NAME VALUE…", "reload [FILE]", "file PATH [COPY]", "restart", "wait", "expect …",
+    "assign NODE NAME VALUE…", "reload [FILE]", "file PATH [COPY]", "restart", "end", "wait", "expect …",
 ];
 
 /// Over two years: a later cue is a slip, which would otherwise keep a test running for ever.
@@ -58,7 +58,8 @@ impl CueFile {
     }
 
     fn read_line(&mut self, words: &[Word], span: &Span, latest: &mut u64) -> Result<()> {
-        let [first, rest @ ..] = words else { return Ok(()) };
+        let comment = words.windows(2).position(|pair| pair[1].is("#") && !pair[0].is("key") && !pair[0].is("=="));
+        let [first, rest @ ..] = &words[..comment.map_or(words.len(), |before| before + 1)] else { return Ok(()) };
         if first.text.starts_with(char::is_alphabetic) {
             return self.read_head(first, rest, span);
         }
@@ -133,14 +134,18 @@ impl CueFile {
 /// `None` if the words fit no input.
 fn input(verb: &str, words: &[Word]) -> Result<Option<Input>> {
     let text = |word: &Word| Text::from(word.text.as_str());
-    let value =
-        |words: &[Word]| if let [only] = words { only.value() } else { Value::list(words.iter().map(Word::value)) };
+    let value = |words: &[Word]| match words {
+        [open, items @ .., close] if open.is("(") && close.is(")") => Value::list(items.iter().map(Word::value)),
+        [only] => only.value(),
+        _ => Value::list(words.iter().map(Word::value)),
+    };
     Ok(Some(match (verb, words) {
         ("move", [x, y]) => Input::Move(Vec2::new(pixels_of(x)?, pixels_of(y)?)),
         ("aim", [node]) => Input::AimAtNode(text(node)),
         ("aim", [x, y, z]) => Input::AimAtPoint(DVec3::new(number_of(x)?, number_of(y)?, number_of(z)?)),
         ("leave", []) => Input::Leave,
         ("blur", []) => Input::Blur,
+        ("end", []) => Input::End,
         ("resize", [width, height]) => Input::Resize(size_of(width, height)?),
         ("wheel", [notches]) => Input::Wheel(pixels_of(notches)?),
         ("press", [button]) => Input::Press(button_of(button)?),

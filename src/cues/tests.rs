@@ -27,7 +27,8 @@ fn any_input() -> impl Strategy<Value = Input> {
         (-1e5_f32..1e5, -1.0_f32..1.0).prop_map(|(x, y)| Input::Move(Vec2::new(x, y))),
         (0.0..2e9).prop_map(Input::Clock),
         r#"[!-~é]"#.prop_map(|key| Input::Key(key.into())),
-        any_value().prop_map(|value| Input::Restore { node: "back wall".into(), name: "n".into(), value }),
+        prop_oneof![any_value(), prop::collection::vec(any_value(), 0..3).prop_map(Value::list)]
+            .prop_map(|value| Input::Restore { node: "back wall".into(), name: "n".into(), value }),
     ]
 }
 

@@ -86,7 +86,7 @@ fn escape(after_backslash: &str) -> Option<(char, usize)> {
 pub fn spell_text(text: &str) -> String {
     let is_unseen = |c: char| c.is_control() || c == '\u{feff}';
     let bare = Word { text: text.into(), is_quoted: false, range: 0..0 };
-    let is_plain = !text.is_empty()
+    let is_plain = !matches!(text, "" | "#")
         && !text.starts_with(OPENING_QUOTES)
         && !text.contains(|c: char| c.is_whitespace() || is_unseen(c));
     if is_plain && matches!(bare.value(), Value::Text(_)) {

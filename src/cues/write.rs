@@ -35,6 +35,7 @@ pub fn input(input: &Input) -> String {
         Input::AimAtPoint(point) => format!("aim {}", spell(&Value::Vector(*point))),
         Input::Leave => "leave".into(),
         Input::Blur => "blur".into(),
+        Input::End => "end".into(),
         Input::Resize(size) => format!("resize {} {}", size.x, size.y),
         Input::Wheel(notches) => format!("wheel {notches}"),
         Input::Press(button) => format!("press {}", button.name()),
@@ -50,13 +51,18 @@ pub fn input(input: &Input) -> String {
         Input::Malformed(reason) => format!("malformed {}", spell_text(reason)),
         Input::Clock(seconds) => format!("clock {seconds}"),
         Input::Restore { node, name, value } => {
-            format!("restore {} {} {}", spell_text(node), spell_text(name), spell(value))
+            format!("restore {} {} {}", spell_text(node), spell_text(name), spell_whole(value))
         }
         Input::Set { node, name, value } => {
-            format!("assign {} {} {}", spell_text(node), spell_text(name), spell(value))
+            format!("assign {} {} {}", spell_text(node), spell_text(name), spell_whole(value))
         }
     };
     line.trim_end_matches(' ').into()
+}
+
+/// A table stands in parentheses, since one with a single item is not that item.
+fn spell_whole(value: &Value) -> String {
+    if value.is_several() { format!("( {} )", spell(value)) } else { spell(value) }
 }
 
 fn spell_path(path: &Path) -> String {

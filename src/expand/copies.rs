@@ -151,10 +151,9 @@ impl<'a> Expander<'a, '_> {
 
     /// The constants at the top of another file, where the scene has none of that name.
     fn bind_library_defaults(&mut self, document: &'a Document) {
-        let near_top = document
-            .elements
-            .iter()
-            .flat_map(|top| std::iter::once(top).chain(top.children.iter().filter(|_| top.is("scene"))));
+        let near_top = document.elements.iter().flat_map(|top| {
+            std::iter::once(top).chain(top.children.iter().filter(|_| top.is("scene") || top.is("node")))
+        });
         for element in near_top.filter(|element| element.is("set") && element.children.is_empty()) {
             let site = self.site(element, Cursor { document, trail: super::TrailId::NONE });
             if let Some((name, value)) = self.read_set(&site)

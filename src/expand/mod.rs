@@ -210,6 +210,13 @@ impl<'a> Expander<'a, '_> {
             let fits = self.context.scope.limits.check(Limit::Depth, self.depth);
             match fits.and_then(|()| self.charge(1)) {
                 Ok(()) => self.expand_one(site, cursor, out),
+                Err(problem) if self.depth > 1 && self.context.trails.has_circle(cursor.trail) => {
+                    self.context.error(
+                        &site,
+                        problem.hint("a `use` copies something that holds that very `use`"),
+                        site.span(),
+                    );
+                }
                 Err(problem) => self.context.error(&site, problem, site.span()),
             }
         }

@@ -26,6 +26,12 @@ impl<'a> Trails<'a> {
         self.0.truncate(trail.0 as usize);
     }
 
+    /// Whether one macro comes twice on the way.
+    pub fn has_circle(&self, trail: TrailId) -> bool {
+        let mut seen = rustc_hash::FxHashSet::default();
+        self.spell_out(trail).iter().any(|(_, span)| !seen.insert(span.key()))
+    }
+
     pub fn spell_out(&self, mut trail: TrailId) -> Vec<(String, Span)> {
         let mut steps = Vec::new();
         while let Some((site, counter)) = self.0.get(trail.0 as usize) {

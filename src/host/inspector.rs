@@ -101,8 +101,12 @@ impl Inspector {
         if let (Value::Bool(mut on), true) = (value.clone(), is_settable) {
             return ui.checkbox(&mut on, "").changed().then_some(Value::Bool(on));
         }
+        let shown = match value {
+            Value::List(items) => items.iter().map(Value::to_text).collect::<Vec<_>>().join(", "),
+            _ => value.to_string(),
+        };
         let mut text =
-            self.editing.take_if(|(edited, _)| edited == name).map_or_else(|| value.to_string(), |(_, typed)| typed);
+            self.editing.take_if(|(edited, _)| edited == name).map_or_else(|| shown.clone(), |(_, typed)| typed);
         if !is_settable || text.len() > LONGEST_EDITED {
             ui.add(Label::new(RichText::new(&text[..text.floor_char_boundary(200)]).weak()).truncate());
             return None;
@@ -112,7 +116,8 @@ impl Inspector {
             self.editing = Some((name.into(), text));
             return None;
         }
-        (response.lost_focus() && ui.input(|input| input.key_pressed(egui::Key::Enter))).then(|| Value::text(text))
+        (response.lost_focus() && text != shown && ui.input(|input| input.key_pressed(egui::Key::Enter)))
+            .then(|| Value::text(text))
     }
 }
 

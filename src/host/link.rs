@@ -16,8 +16,12 @@ use crate::wire::{encode_osc, encode_text};
 use crate::world::{Effect, Named, State, osc_spelling};
 
 const DEFAULT_PORT: u16 = 9000;
-/// A flood must leave a frame time for the scene itself.
-const MOST_PER_FRAME: usize = 8192;
+/// How many messages a frame takes depends on what they have been costing, so that a flood leaves
+/// time for the scene itself.
+const PER_FRAME: std::ops::RangeInclusive<f64> = 64.0..=16_384.0;
+const TIME_FOR_INPUTS: Duration = Duration::from_millis(10);
+/// A backlog of more frames' worth than this loses its oldest.
+const FRAMES_OF_BACKLOG: usize = 120;
 const MOST_SCHEDULED_BYTES: usize = 16 << 20;
 /// Subscribers may vanish without a word, so the oldest makes way for one more.
 const MOST_SUBSCRIBERS: usize = 32;
@@ -42,6 +46,8 @@ pub struct Link {
     pub address: Option<SocketAddr>,
     pub traffic: Traffic,
     receiver: Option<Receiver>,
+    /// How many messages a frame may take, and how many the last one did.
+    allowance: (f64, usize),
     sender: Sender,
     /// Tagged messages, by the microsecond that they are due and then by arrival.
     scheduled: BTreeMap<(u64, u64), Arrival>,
@@ -77,6 +83,7 @@ impl Link {
             traffic: Traffic::default(),
             sender: Sender::start(socket.as_ref().and_then(|socket| socket.try_clone().ok())),
             receiver: socket.map(|socket| Receiver::start(socket, admission)),
+            allowance: (*PER_FRAME.end(), 0),
             scheduled: BTreeMap::new(),
             scheduled_bytes: 0,
             subscribers: Vec::new(),
@@ -100,8 +107,10 @@ impl Link {
             self.scheduled_bytes -= entry.get().bytes;
             inputs.push(entry.remove().input);
         }
+        let most = self.allowance.0 as usize;
         let (arrivals, dropped) =
-            self.receiver.as_ref().map(|receiver| receiver.take(MOST_PER_FRAME)).unwrap_or_default();
+            self.receiver.as_ref().map(|receiver| receiver.take(most, most * FRAMES_OF_BACKLOG)).unwrap_or_default();
+        self.allowance.1 = arrivals.len();
         self.traffic.dropped += dropped;
         for arrival in arrivals {
             self.traffic.received += 1;
@@ -119,6 +128,16 @@ impl Link {
             self.report_drops();
         }
         inputs
+    }
+
+    /// Learns from how long the last frame's inputs took.
+    pub fn note_cost(&mut self, cost: Duration) {
+        let (allowance, taken) = (self.allowance.0, self.allowance.1 as f64);
+        let affordable =
+            if taken < *PER_FRAME.start() { f64::MAX } else { taken * TIME_FOR_INPUTS.div_duration_f64(cost) };
+        // By halves and doubles at most, so that one hiccup costs no messages.
+        self.allowance.0 =
+            affordable.clamp(allowance / 2.0, allowance * 2.0).clamp(*PER_FRAME.start(), *PER_FRAME.end());
     }
 
     /// `origin` is the Unix time of the scene's time 0.

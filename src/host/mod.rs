@@ -51,7 +51,7 @@ pub struct Show {
     link: Link,
     watcher: Option<Watcher>,
     recorder: Option<Recorder>,
-    /// Absent in a replay, which must not overwrite what real runs have stored.
+    /// Absent under cues, which must not overwrite what real runs have stored.
     store: Option<Store>,
     trace: Option<(PathBuf, Box<dyn Write>)>,
     outputs: Outputs,
@@ -68,7 +68,7 @@ impl Show {
     pub fn open(mut playback: Playback, options: Options) -> Result<Self> {
         playback.print_diagnostics();
         let is_replay = playback.plan().is_replay();
-        let store = (!is_replay).then(|| Store::open(options.store)).transpose()?;
+        let store = (!playback.has_cues_left()).then(|| Store::open(options.store)).transpose()?;
         // Before the port is announced, so that whoever waits for that can rely on these.
         let watcher =
             (options.watches && !is_replay).then(|| Watcher::start(playback.setup().clone(), playback.files.clone()));
@@ -79,8 +79,10 @@ impl Show {
             }
         });
         let link = Link::open(options.link, &playback.world.state().scene)?;
-        let trace = options.trace.map(|path| open_trace(&path).map(|out| (path, out))).transpose()?;
+        options.trace.iter().try_for_each(|path| playback.check_overwriting(path))?;
+        // First, since it refuses to overwrite an earlier run, whose trace should then be spared too.
         let recorder = options.record.map(|path| Recorder::create(&path, &playback)).transpose()?;
+        let trace = options.trace.map(|path| open_trace(&path).map(|out| (path, out))).transpose()?;
         link.announce();
         Ok(Self {
             playback,
@@ -118,26 +120,45 @@ impl Show {
     }
 
     fn is_over(&self) -> bool {
-        IS_INTERRUPTED.load(Ordering::Relaxed)
-            || self.playback.has_exited
-            || self.last_frame.is_some_and(|last| self.playback.frames_run > last)
+        IS_INTERRUPTED.load(Ordering::Relaxed) || self.has_run_its_course()
+    }
+
+    fn has_run_its_course(&self) -> bool {
+        self.playback.has_exited || self.last_frame.is_some_and(|last| self.playback.frames_run > last)
     }
 
     /// Waits until a frame is due, and runs all that are.
     fn advance(&mut self) {
-        for _ in 0..self.pacer.wait() {
+        if self.pending.reload.is_none() && !self.playback.has_cues_left() {
+            self.pending.reload = self.watcher.as_ref().and_then(Watcher::take);
+        }
+        // A save or a restart shows even in a pause.
+        let least = u64::from(self.pending.reload.is_some() || self.pending.restarts);
+        for _ in 0..self.pacer.wait().max(least) {
+            if self.pending.restarts && !self.is_over() {
+                self.let_go();
+            }
             if !self.is_over() {
-                self.step();
+                let stimulus = self.gather();
+                self.step(stimulus);
             }
         }
     }
 
-    fn step(&mut self) {
-        let stimulus = self.gather();
+    /// Runs one more frame in which sensors let go and sounds stop, so that no note is left hanging.
+    fn let_go(&mut self) {
+        let mut inputs = std::mem::take(&mut self.pending.inputs);
+        self.pending.inputs.extend(inputs.iter().filter(|input| matches!(input, Input::Resize(_))).cloned());
+        inputs.push(Input::End);
+        self.step(Stimulus { inputs, ..Stimulus::default() });
+    }
+
+    fn step(&mut self, stimulus: Stimulus) {
         self.journal.note_stimulus(&stimulus);
         // Written first, so that a frame which crashes can be replayed.
         self.recorder.take_if(|recorder| !recorder.record(self.playback.frames_run, &stimulus));
-        self.stats.step(&mut self.playback, stimulus);
+        let [on_inputs, ..] = self.stats.step(&mut self.playback, stimulus);
+        self.link.note_cost(on_inputs);
         self.pacer.count_frame();
         self.dispatch();
     }
@@ -149,7 +170,7 @@ impl Show {
             return self.playback.take_cued();
         }
         let mut stimulus = std::mem::take(&mut self.pending);
-        stimulus.reload = self.watcher.as_ref().and_then(Watcher::take);
+        stimulus.reload = stimulus.reload.or_else(|| self.watcher.as_ref().and_then(Watcher::take));
         let is_start = stimulus.restarts || self.playback.frames_run == 0;
         let (now, shown) = (self.pacer.unix_time_of_next_frame(), self.playback.world.state().wall_time());
         let clock = (is_start || (now - shown - pacer::FRAME_SECONDS).abs() > pacer::CLOCK_TOLERANCE)
@@ -202,6 +223,9 @@ impl Show {
 
     /// Returns whether the run succeeded.
     fn finish(&mut self) -> bool {
+        if self.playback.frames_run > 0 && !self.has_run_its_course() {
+            self.let_go();
+        }
         if let Some(last) = self.playback.frames_run.checked_sub(1) {
             self.recorder.iter_mut().for_each(|recorder| recorder.finish(last));
             self.playback.finish();

@@ -13,7 +13,7 @@ pub fn has_content(journal: &Journal) -> bool {
 pub fn show(context: &Context, journal: &Journal) {
     let banner = |name, anchor, offset: [f32; 2], fill, contents: &dyn Fn(&mut egui::Ui)| {
         Area::new(Id::new(name)).anchor(anchor, offset).interactable(false).fade_in(false).show(context, |ui| {
-            ui.set_max_width(context.screen_rect().width() - 64.0);
+            ui.set_max_width((context.available_rect().width() - 64.0).max(100.0));
             Frame::new().fill(fill).corner_radius(6).inner_margin(12).show(ui, contents);
         });
     };

@@ -30,8 +30,20 @@ struct Stored {
     nodes: BTreeMap<String, BTreeMap<String, Json>>,
 }
 
+impl Stored {
+    const NEW: Self = Self { version: VERSION, nodes: BTreeMap::new() };
+
+    /// Returns whether that changed anything.
+    fn put(&mut self, node: &str, name: &str, value: &Json) -> bool {
+        self.nodes.entry(node.into()).or_default().insert(name.into(), value.clone()).as_ref() != Some(value)
+    }
+}
+
 pub struct Store {
+    /// What was found at the start, with this run's values over it.
     stored: Stored,
+    /// This run's alone, since another may be using the same folder for other nodes.
+    own: Stored,
     is_unsaved: bool,
     /// The world's revision when it was last looked at.
     seen: u64,
@@ -42,10 +54,10 @@ pub struct Store {
 impl Store {
     /// Makes nothing on disk until there is something to keep.
     pub fn open(folder: PathBuf) -> Result<Self> {
-        let stored = read(&folder.join(FILE_NAME))?.unwrap_or(Stored { version: VERSION, nodes: BTreeMap::new() });
+        let stored = read(&folder.join(FILE_NAME))?;
         let (to_writer, queue) = mpsc::sync_channel(1);
         let writer = std::thread::spawn(move || keep_writing(&folder, &queue));
-        Ok(Self { stored, is_unsaved: false, seen: 0, last_save: None, writer: (to_writer, writer) })
+        Ok(Self { stored, own: Stored::NEW, is_unsaved: false, seen: 0, last_save: None, writer: (to_writer, writer) })
     }
 
     pub fn restored(&self) -> impl Iterator<Item = Input> {
@@ -63,21 +75,22 @@ impl Store {
         if std::mem::replace(&mut self.seen, state.persist_revision) != state.persist_revision || state.frame == 0 {
             for (node, name, value) in state.persisted() {
                 let value = value.to_json();
-                self.is_unsaved |=
-                    self.stored.nodes.entry(node.into()).or_default().insert(name.into(), value.clone()) != Some(value);
+                if self.stored.put(&node, &name, &value) {
+                    self.is_unsaved |= self.own.put(&node, &name, &value);
+                }
             }
         }
         if self.is_unsaved && self.last_save.is_none_or(|last| last.elapsed() >= SAVE_INTERVAL) {
             self.last_save = Some(Instant::now());
             // A slow disk leaves it unsaved for a later frame to try again.
-            self.is_unsaved = self.writer.0.try_send(self.stored.clone()).is_err();
+            self.is_unsaved = self.writer.0.try_send(self.own.clone()).is_err();
         }
     }
 
     pub fn close(self) {
         let (to_writer, writer) = self.writer;
         if self.is_unsaved {
-            let _ = to_writer.send(self.stored);
+            let _ = to_writer.send(self.own);
         }
         drop(to_writer);
         let _ = writer.join();
@@ -95,10 +108,10 @@ fn from_json(json: &Json) -> Value {
     }
 }
 
-fn read(path: &Path) -> Result<Option<Stored>> {
+fn read(path: &Path) -> Result<Stored> {
     let text = match fs::read(path) {
         Ok(bytes) => decode(&bytes),
-        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Stored::NEW),
         Err(error) => {
             return Err(Problem::new(format!("cannot read `{}`: {}", path.display(), describe_io(&error)))
                 .hint("choose another folder with `--store`"));
@@ -109,7 +122,7 @@ fn read(path: &Path) -> Result<Option<Stored>> {
         return Err(Problem::new(format!("`{}` was written by a newer choreograph", path.display()))
             .hint("use that, or another `--store`"));
     }
-    json.and_then(serde_json::from_value).map(Some).or_else(|error| {
+    json.and_then(serde_json::from_value).or_else(|error| {
         // A show must start, so the file is put aside for whoever wants to mend it.
         let mut names = (1..).map(|number| path.with_extension(format!("damaged-{number}.json")));
         let aside = names.find(|name| !name.exists()).unwrap_or_default();
@@ -119,7 +132,7 @@ fn read(path: &Path) -> Result<Option<Stored>> {
             .hint(format!("variables start afresh, and the file is kept as `{}`", aside.display()))
             .warning(None)
             .print();
-        Ok(None)
+        Ok(Stored::NEW)
     })
 }
 
@@ -147,14 +160,18 @@ fn keep_writing(folder: &Path, queue: &mpsc::Receiver<Stored>) {
     }
 }
 
-fn replace(folder: &Path, stored: &Stored) -> io::Result<()> {
+fn replace(folder: &Path, own: &Stored) -> io::Result<()> {
     fs::create_dir_all(folder)?;
     // Two runs that share a folder must not write into one draft.
     let lock = File::create(folder.join("lock"))?;
     let _ = lock.lock();
+    let mut stored = read(&folder.join(FILE_NAME)).map_err(io::Error::other)?;
+    for (node, variables) in &own.nodes {
+        variables.iter().for_each(|(name, value)| _ = stored.put(node, name, value));
+    }
     let draft = folder.join("variables.draft");
     let mut file = File::create(&draft)?;
-    file.write_all(&serde_json::to_vec_pretty(stored)?)?;
+    file.write_all(&serde_json::to_vec_pretty(&stored)?)?;
     file.sync_all()?;
     fs::rename(&draft, folder.join(FILE_NAME))?;
     // Windows cannot open a folder, and needs no such step.

@@ -48,13 +48,14 @@ impl Receiver {
         Self(queue)
     }
 
-    /// Takes up to `most` arrivals, and says how many have been dropped since the last call.
-    pub fn take(&self, most: usize) -> (Vec<Arrival>, u64) {
-        let mut queue = self.queue();
-        let count = most.min(queue.arrivals.len());
-        let arrivals: Vec<_> = queue.arrivals.drain(..count).collect();
-        queue.bytes -= arrivals.iter().map(|arrival| arrival.bytes).sum::<usize>();
-        (arrivals, std::mem::take(&mut queue.dropped))
+    /// Takes up to `most` arrivals, and says how many have been dropped since the last call. Of the
+    /// rest, only the newest `most_left` stay, so that what is answered is never long stale.
+    pub fn take(&self, most: usize, most_left: usize) -> (Vec<Arrival>, u64) {
+        let queue = &mut *self.queue();
+        let stale = queue.arrivals.len().saturating_sub(most.saturating_add(most_left));
+        let taken = queue.arrivals.drain(..queue.arrivals.len().min(stale + most));
+        let arrivals = taken.inspect(|arrival| queue.bytes -= arrival.bytes).skip(stale).collect();
+        (arrivals, std::mem::take(&mut queue.dropped) + stale as u64)
     }
 
     fn queue(&self) -> MutexGuard<'_, Queue> {
@@ -125,7 +126,7 @@ mod tests {
     use super::*;
 
     /// What is queued after the socket has given these results.
-    fn after(results: Vec<io::Result<&[u8]>>, most_queued: usize) -> (Vec<Arrival>, u64) {
+    fn after(results: Vec<io::Result<&[u8]>>, most_queued: usize, most_taken: usize) -> (Vec<Arrival>, u64) {
         let receiver = Receiver(Arc::default());
         let (mut owner, mut results) = (Some(receiver.0.clone()), results.into_iter());
         let receive = |buffer: &mut [u8]| {
@@ -135,14 +136,14 @@ mod tests {
             Ok((datagram.len(), SocketAddr::from(([127, 0, 0, 1], 1))))
         };
         receiver.listen(receive, &Admission { allowed: Vec::new(), accepts_actions: false, most_queued });
-        receiver.take(usize::MAX)
+        receiver.take(most_taken, 0)
     }
 
     #[test]
     fn a_refused_or_reset_send_does_not_end_the_loop() {
         let errors = [io::ErrorKind::ConnectionReset, io::ErrorKind::ConnectionRefused, io::ErrorKind::Interrupted];
         let (arrivals, _) =
-            after(errors.into_iter().map(|kind| Err(kind.into())).chain([Ok(&b"go;"[..])]).collect(), 10);
+            after(errors.into_iter().map(|kind| Err(kind.into())).chain([Ok(&b"go;"[..])]).collect(), 10, 10);
         assert!(
             matches!(&arrivals[..], [Arrival { input: Input::Receive { message, .. }, .. }] if message.name == "go")
         );
@@ -150,7 +151,10 @@ mod tests {
 
     #[test]
     fn what_does_not_fit_is_dropped_and_counted() {
-        let (arrivals, dropped) = after(vec![Ok(b"a; b; c;"), Ok(b"d; e;")], 2);
-        assert_eq!((arrivals.len(), dropped), (2, 3));
+        let (arrivals, dropped) = after(vec![Ok(b"a; b; c;"), Ok(b"d; e;")], 3, 1);
+        assert!(
+            matches!(&arrivals[..], [Arrival { input: Input::Receive { message, .. }, .. }] if message.name == "c")
+        );
+        assert_eq!(dropped, 4);
     }
 }

@@ -14,7 +14,7 @@ use crate::source::Snapshot;
 use crate::value::Input;
 use crate::world::{Effect, NodeId, Stage, World};
 
-pub use outputs::{Outputs, cannot_write};
+pub use outputs::{Outputs, cannot_write, make_folder_of};
 pub use plan::{Overrides, Plan};
 pub use stats::Stats;
 
@@ -101,7 +101,7 @@ impl Playback {
         stimulus
     }
 
-    pub fn step(&mut self, stimulus: Stimulus, after_stage: impl FnMut(Stage)) {
+    pub fn step(&mut self, mut stimulus: Stimulus, after_stage: impl FnMut(Stage)) {
         self.effects.clear();
         self.effects
             .extend(stimulus.reload.as_ref().map(|loaded| Effect::Reload { succeeded: loaded.scene.is_some() }));
@@ -111,6 +111,8 @@ impl Playback {
         }
         if stimulus.restarts {
             self.world.finish(&mut self.effects);
+            let persisted = self.world.state().persisted().into_iter();
+            stimulus.inputs.extend(persisted.map(|(node, name, value)| Input::Restore { node, name, value }));
             (self.world, reloaded) = (World::new(self.scene.clone()), None);
         }
         let missing_before = self.missing_aims(&stimulus.inputs);
@@ -147,6 +149,13 @@ impl Playback {
         if self.has_exited {
             self.check_cues(u64::MAX, &[]);
         }
+        if let Some(cue) =
+            self.plan.cues()[self.next_check..].iter().find(|cue| matches!(cue.action, CueAction::Expect(_)))
+        {
+            let problem =
+                Problem::new("the run ended before this expectation and those after it").hint("give it more frames");
+            self.diagnostics.push(problem.warning(cue.span.clone()));
+        }
     }
 
     fn note_load(&mut self, loaded: Loaded) -> Option<Arc<Scene>> {
@@ -181,6 +190,17 @@ impl Playback {
             let failure = outcome.err().map(|problem| problem.error(cue.span.clone()));
             drop(state);
             failure.into_iter().for_each(|failure| self.fail(failure));
+        }
+    }
+
+    /// Refuses a path for a result if the run itself was read from there.
+    pub fn check_overwriting(&self, path: &std::path::Path) -> Result<(), Problem> {
+        let Ok(target) = path.canonicalize() else { return Ok(()) };
+        let cue_file = self.plan.cues().first().map(|cue| &cue.span.file.path);
+        match self.files.keys().chain(cue_file).any(|read| read.canonicalize().is_ok_and(|read| read == target)) {
+            true => Err(Problem::new(format!("`{}` is one of the scene's own files", path.display()))
+                .hint("choose another name")),
+            false => Ok(()),
         }
     }
 

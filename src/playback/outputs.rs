@@ -14,7 +14,8 @@ use crate::world::Effect;
 
 pub struct Outputs {
     folder: PathBuf,
-    /// `None` once writing has failed, until it works again.
+    /// `None` once writing has failed, until it works again. Files are open for one frame only,
+    /// so that one which is moved away or deleted is started afresh.
     open: HashMap<PathBuf, Option<File>>,
 }
 
@@ -39,6 +40,7 @@ impl Outputs {
                 _ => {}
             }
         }
+        self.open.retain(|_, file| file.is_none());
     }
 
     fn append(&mut self, name: &Path, header: impl FnOnce() -> Option<String>, line: &str) {
@@ -78,7 +80,7 @@ impl Outputs {
     }
 }
 
-fn make_folder_of(path: &Path) -> io::Result<()> {
+pub fn make_folder_of(path: &Path) -> io::Result<()> {
     path.parent().map_or(Ok(()), std::fs::create_dir_all)
 }
 

@@ -22,7 +22,8 @@ pub struct Stats {
 }
 
 impl Stats {
-    pub fn step(&mut self, playback: &mut Playback, stimulus: Stimulus) {
+    /// Returns the time of each stage.
+    pub fn step(&mut self, playback: &mut Playback, stimulus: Stimulus) -> [Duration; Stage::ALL.len()] {
         let start = Instant::now();
         let (mut last, mut taken) = (start, [Duration::ZERO; Stage::ALL.len()]);
         playback.step(stimulus, |stage| {
@@ -31,7 +32,7 @@ impl Stats {
         });
         if playback.frames_run == 1 {
             self.first_frame = last - start;
-            return;
+            return taken;
         }
         self.frames = self.frames.saturating_add(1);
         self.longest_frame = self.longest_frame.max(last - start);
@@ -39,6 +40,7 @@ impl Stats {
             self.totals[stage] += taken;
             self.recent[stage] += (milliseconds(taken) - self.recent[stage]) * SMOOTHING;
         }
+        taken
     }
 
     pub fn to_json(&self, load: Duration, nodes: usize) -> serde_json::Value {

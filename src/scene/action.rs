@@ -48,11 +48,28 @@ pub enum Place {
     Part(&'static ElementSpec),
     /// The part at this index of the node.
     PartAt(usize),
-    /// The channels of this appearance attribute, on the shape at that index or on all.
-    Material(&'static str, Option<usize>),
+    /// The channels of this appearance attribute.
+    Material(&'static str, Parts),
     Schedule,
     /// The first part of this kind, on whichever node.
     Anywhere(&'static ElementSpec),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Parts {
+    AllShapes,
+    At(usize),
+    /// As for [`Place::Part`].
+    Like(&'static ElementSpec),
+}
+
+impl Verb {
+    pub fn is_for_nodes(&self) -> bool {
+        match self {
+            Self::Set { place, .. } => !matches!(place, Place::Anywhere(_)),
+            verb => matches!(verb, Self::SetState | Self::Send | Self::Execute | Self::SetVariable(_) | Self::Flush),
+        }
+    }
 }
 
 impl PartialEq for Action {
@@ -64,7 +81,7 @@ impl PartialEq for Action {
 impl Action {
     /// What an elementary action's element amounts to: a setter with several children is several.
     pub fn from_fields(fields: &Fields) -> Result<Vec<Self>, Box<Diagnostic>> {
-        let operator = fields.word("operator").chars().next().and_then(Arithmetic::from_symbol);
+        let operator = operator_of(fields);
         let one = |verb, names: &[&str]| {
             let operands = names.iter().filter(|name| fields.written(name).is_some() || **name == "value");
             Ok(vec![Self {
@@ -93,7 +110,7 @@ impl Action {
             "screenshot" => one(Verb::Screenshot, value),
             _ => {
                 let mut actions = Vec::new();
-                add_setters(fields, fields, operator, &mut actions);
+                add_setters(fields, None, fields, &mut actions);
                 Ok(actions)
             }
         }
@@ -120,32 +137,46 @@ pub fn appearance_named(element: &'static str) -> Option<&'static str> {
     }
 }
 
-fn add_setters(action: &Fields, fields: &Fields, operator: Option<Arithmetic>, out: &mut Vec<Action>) {
+fn operator_of(action: &Fields) -> Option<Arithmetic> {
+    action.word("operator").chars().next().and_then(Arithmetic::from_symbol)
+}
+
+/// `part` is the shape or light that `fields` stands inside, if any.
+fn add_setters(action: &Fields, part: Option<&Fields>, fields: &Fields, out: &mut Vec<Action>) {
     let place = match fields.spec.name {
         "set_node_attribute_value" | "node" => Some(Place::Node),
         "schedule" => Some(Place::Schedule),
         "window" | "view_volume" => Some(Place::Anywhere(fields.spec)),
         "viewpoint" if action.spec.name == "set_user_attribute_value" => Some(Place::Anywhere(fields.spec)),
-        name if let Some(attribute) = appearance_named(name) => Some(Place::Material(attribute, None)),
-        _ if fields.spec.is_action() => None,
+        name if let Some(attribute) = appearance_named(name) => {
+            Some(Place::Material(attribute, part.map_or(Parts::AllShapes, |part| Parts::Like(part.spec))))
+        }
+        name if fields.spec.is_action() || name == "material" => None,
         _ => Some(Place::Part(fields.spec)),
     };
-    let listed = fields.written.iter().filter(|(attribute, _)| !matches!(attribute.name, "id" | "operator"));
-    if let Some(place) = place.filter(|_| listed.clone().next().is_some()) {
+    let part = if let Some(Place::Part(_)) = place { Some(fields) } else { part };
+    let mut listed: Vec<_> =
+        fields.written.iter().filter(|(attribute, _)| !matches!(attribute.name, "id" | "operator")).cloned().collect();
+    // A whole colour goes before its channels.
+    listed.sort_by_key(|(attribute, _)| attribute.name != "value");
+    if let Some(place) = place.filter(|_| !listed.is_empty()) {
         let narrowing = match place {
             Place::Schedule => [action.formula("variable"), action.formula("index")],
             _ => ["id", "geometry"].map(|name| {
-                fields.written(name).cloned().unwrap_or(Formula::constant(crate::value::Value::NOTHING, &fields.span))
+                part.unwrap_or(fields)
+                    .written(name)
+                    .cloned()
+                    .unwrap_or(Formula::constant(crate::value::Value::NOTHING, &fields.span))
             }),
         };
-        let mut setter = Action::assign(place, listed.cloned(), &fields.span);
+        let mut setter = Action::assign(place, listed, &fields.span);
         setter.operands[..2].clone_from_slice(&narrowing);
-        if let Verb::Set { operator: slot, .. } = &mut setter.verb {
-            *slot = operator;
+        if let Verb::Set { operator, .. } = &mut setter.verb {
+            *operator = operator_of(action);
         }
         out.push(setter);
     }
-    fields.children.iter().for_each(|child| add_setters(action, child, operator, out));
+    fields.children.iter().for_each(|child| add_setters(action, part, child, out));
 }
 
 fn osc_types(fields: &Fields) -> Result<Text, Box<Diagnostic>> {

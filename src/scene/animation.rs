@@ -20,6 +20,12 @@ pub struct Animate {
     pub is_smooth: bool,
 }
 
+impl Animate {
+    pub fn is_endless(&self) -> bool {
+        matches!(self.passes.expr.constant(), Some(Value::Text(_)))
+    }
+}
+
 pub struct Interpolator {
     pub id: Text,
     /// The variable that it drives, if it drives one.

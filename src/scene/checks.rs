@@ -30,7 +30,11 @@ impl Prototype {
     pub fn lacks_property(&self, name: &str) -> Problem {
         let owner = if self.id.is_empty() { "this node".into() } else { quoted(&self.id) };
         Problem::missing(format!("{owner} has no variable or attribute {}", quoted(name)))
-            .hint(format!("declare it there with `<scalar id={name:?}/>`"))
+            .hint(if is_pattern(name) {
+                "name a whole variable".into()
+            } else {
+                format!("declare it there with `<scalar id={name:?}/>`")
+            })
             .suggest(name, self.property_names())
     }
 
@@ -54,6 +58,14 @@ impl Scene {
         problem
             .hint(format!("add `<host id={:?} address=\"127.0.0.1:9001\"/>`", name.unwrap_or("synth")))
             .suggest(name.unwrap_or_default(), self.hosts.iter().map(|host| &host.id))
+    }
+
+    pub fn log(&self, id: &str) -> Result<&super::Log, Problem> {
+        self.logs.iter().find(|log| log.id == id).ok_or_else(|| {
+            let problem = Problem::missing(format!("there is no log {}", quoted(id)))
+                .hint(format!("add `<log id={id:?} columns=\"…\"/>`"));
+            problem.suggest(id, self.logs.iter().map(|log| &log.id))
+        })
     }
 
     /// The indices of the hosts that a name or pattern stands for.
@@ -138,6 +150,7 @@ impl<'a> Checker<'a> {
                 self.found.push((self.scene.lacks_host(None), action.span.clone()))
             }
             None => variable.into_iter().for_each(|(name, span)| self.own_property(node, &name, span)),
+            Some(_) if !is_udp && !action.verb.is_for_nodes() => {}
             Some(target) => {
                 let Some(name) = target.name.fixed_text() else { return };
                 if !is_udp {
@@ -188,7 +201,10 @@ impl<'a> Checker<'a> {
         let last = bare.rsplit('/').next().unwrap_or(bare);
         let matches = [whole, bare, last].into_iter().find_map(|id| by_id.get(&id_key(id)));
         match (matches, property) {
-            _ if matches.is_none() && (self.can_create || is_pattern(last)) => {}
+            (None, _)
+                if self.can_create
+                    || last.contains('@')
+                    || is_pattern(last) && by_id.keys().any(|id| matches_name(&id_key(last), id)) => {}
             (None, None) if bare == "config" => {
                 let problem = Problem::missing("`config` has no such name").hint(format!(
                     "write {}",

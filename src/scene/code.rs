@@ -12,16 +12,13 @@ pub struct Code {
     pub file: Arc<SourceFile>,
 }
 
-/// Each level of calls takes much more stack than a level of anything else.
-const MOST_CALL_LEVELS: u64 = 64;
-
 /// The settings that loading and running must agree on.
 pub fn restrict_engine(engine: &mut Engine, limits: &Limits) {
     let (depth, text_bytes) = (limits.get(Limit::Depth), limits.get(Limit::TextBytes) as usize);
     engine
         .set_optimization_level(OptimizationLevel::Simple)
         .set_max_expr_depths(depth as usize, depth as usize)
-        .set_max_call_levels(depth.min(MOST_CALL_LEVELS) as usize)
+        .set_max_call_levels(depth as usize)
         .set_max_operations(limits.get(Limit::Steps))
         .set_max_string_size(text_bytes)
         .set_max_array_size((text_bytes / size_of::<rhai::Dynamic>()).max(1))
@@ -44,7 +41,8 @@ impl Code {
         let line_start: usize = text.split_inclusive('\n').take(line - 1).map(str::len).sum();
         let column = position.position().unwrap_or(1) - 1;
         let start = text[line_start..].char_indices().nth(column).map_or(text.len(), |(at, _)| line_start + at);
-        let start = start.min(text.trim_end().len());
+        // Rhai blames a property at the dot before it.
+        let start = (start + usize::from(text[start..].starts_with('.'))).min(text.trim_end().len());
         let word = text[start..].find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(text.len() - start);
         self.file.span(self.excerpt.locate(Some(start..start + word.max(1))))
     }
@@ -57,6 +55,7 @@ impl Code {
             _ if found.starts_with(['“', '”', '‘', '’']) => {
                 "that is a typographic quote; write a straight `\"`"
             }
+            _ if self.file.text[span.range().start..].starts_with("::") => "there are no modules; use the name alone",
             _ if found == "eval" => "text is never run as code here",
             ParseErrorType::AssignmentToInvalidLHS(_) => {
                 "keep a call's result first: `let it = me.part(\"id\"); it.value = 1;`"

@@ -28,7 +28,7 @@ use crate::expand::Constants;
 use crate::source::Snapshot;
 use crate::value::Text;
 
-pub use action::{Action, Place, Verb};
+pub use action::{Action, Parts, Place, Verb};
 pub use animation::{Animate, Interpolator, Schedule, Track, TrackTarget};
 pub use attributes::{Attributes, Builtin, NodeAttribute, Pick};
 pub use checks::lacks_node;

@@ -54,6 +54,19 @@ pub enum Body {
     Stop(Arc<Animate>),
 }
 
+impl Body {
+    /// Whether both are written the same, wherever they stand.
+    pub fn reads_like(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Steps(a), Self::Steps(b)) => a == b,
+            (Self::Rhai(a, _), Self::Rhai(b, _)) => a.text() == b.text(),
+            (Self::Start(a), Self::Start(b)) | (Self::Stop(a), Self::Stop(b)) => a == b,
+            _ => false,
+        }
+    }
+}
+
+#[derive(PartialEq)]
 pub enum Step {
     Act(Arc<Act>),
     Repeat { counter: Formula, range: Box<[Formula; 3]>, steps: Box<[Step]> },
@@ -62,6 +75,7 @@ pub enum Step {
     Break,
 }
 
+#[derive(PartialEq)]
 pub struct Condition {
     pub left: Formula,
     pub comparison: Comparison,
@@ -69,7 +83,7 @@ pub struct Condition {
 }
 
 /// An `<action>`.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Act {
     pub actions: Vec<Action>,
     pub target: Option<Target>,
@@ -77,7 +91,7 @@ pub struct Act {
     pub is_immediate: bool,
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Target {
     pub name: Formula,
     pub is_host: bool,

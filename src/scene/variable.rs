@@ -71,6 +71,9 @@ impl VariableSpec {
 
 pub fn table_items(value: &Value) -> Vec<Value> {
     match value {
+        Value::Text(text) if text.contains(',') && value.as_numbers().is_err() => {
+            text.split(',').map(|item| Value::text(item.trim())).collect()
+        }
         Value::Text(text) => list_words(text).map(Value::text).collect(),
         other => other.items().collect(),
     }

@@ -15,6 +15,9 @@ pub enum Input {
     AimAtPoint(DVec3),
     Leave,
     Blur,
+    /// The run is about to end or restart: sensors let go and sounds stop.
+    End,
+
     Resize(UVec2),
     Wheel(f32),
     Press(Button),

@@ -212,8 +212,11 @@ impl Value {
         match Self::from_digits(digits) {
             Some(_) if text.contains(',') => problem.hint(format!("that is a decimal comma; write `{digits}`")),
             Some(_) if digits == mended => problem.hint(format!("write `{digits}`, with a plain minus sign")),
-            Some(_) => problem.hint(format!("write `{digits}`; units are always metres, degrees and seconds")),
-            None => problem.hint("write a number such as `1.5`, or an expression in parentheses"),
+            Some(_) => problem.hint("write the number alone, in metres, degrees or seconds"),
+            None if text.contains(['+', '*', '/']) && !text.contains('(') => {
+                problem.hint("in a file, put an expression in parentheses")
+            }
+            None => problem.hint("write a number such as `1.5`"),
         }
     }
 

@@ -18,7 +18,8 @@ pub type Key = SmallVec<[f64; 4]>;
 
 pub struct Running {
     pub animate: Arc<Animate>,
-    pub began: f64,
+    /// What started it, and when.
+    cause: Event,
     property: Property,
     keys: Vec<Key>,
     duration: f64,
@@ -30,10 +31,10 @@ pub struct Running {
 pub struct Animations(BTreeMap<(NodeId, Text), Running>);
 
 impl Animations {
-    pub fn forget(&mut self, node: NodeId) -> Vec<(Text, Running)> {
+    pub fn forget(&mut self, node: NodeId) -> Vec<Running> {
         let own = self.0.range((node, Text::default())..).take_while(|(key, _)| key.0 == node);
         let keys: Vec<_> = own.map(|(key, _)| key.clone()).collect();
-        keys.into_iter().filter_map(|key| Some((key.1.clone(), self.0.remove(&key)?))).collect()
+        keys.into_iter().filter_map(|key| self.0.remove(&key)).collect()
     }
 }
 
@@ -44,7 +45,14 @@ pub fn key_like(like: &Value, value: &Value) -> Result<Key> {
         Value::Bool(_) => {
             Err(Problem::new("only numbers and colours can be animated").hint("set it from an `<on at>` instead"))
         }
-        _ => value.as_numbers(),
+        _ => match value.as_numbers()? {
+            key if key.len() == like.count() || key.len() == 1 || matches!(like, Value::Text(_)) && !key.is_empty() => {
+                Ok(key)
+            }
+            _ => Err(value
+                .is_not(&format!("{} numbers, as what it animates is", like.count()))
+                .hint("write that many, or one for all")),
+        },
     }
 }
 
@@ -81,60 +89,62 @@ pub fn progress(elapsed: f64, duration: f64, passes: f64) -> (f64, f64, bool) {
 
 impl State {
     pub(super) fn start_animation(&mut self, animate: &Arc<Animate>, call: Call) -> Outcome<()> {
-        let name = self.evaluate(&animate.property, call)?.to_text();
-        let property = self.property(call.node, &name).map_err(|problem| (problem, animate.property.span.clone()))?;
-        let current = self.get(call.node, property);
-        let mut keys = Vec::new();
-        if animate.starts_from_current {
-            keys.push(
-                key_like(&current, &current)
-                    .map_err(|problem| (problem.about(quoted(&name)), animate.property.span.clone()))?,
-            );
-        }
-        for key in &animate.keys {
-            keys.push(key_like(&current, &self.evaluate(key, call)?).map_err(|problem| (problem, key.span.clone()))?);
-        }
-        let passes = match animate.passes.expr.constant() {
-            Some(Value::Text(_)) => f64::INFINITY,
-            _ => self.number(&animate.passes, call)?,
-        };
-        let running = Running {
-            animate: animate.clone(),
-            began: call.event.time,
-            property,
-            keys,
-            duration: self.number(&animate.duration, call)?,
-            passes,
-        };
+        let (name, running) = self.plan_animation(animate, call)?;
         // Taking its first step now keeps it from showing the old value for one more frame.
-        match self.advance(call.node, &running) {
+        match self.advance(call.node, &running, call.event.chain) {
             true => self.animations.0.insert((call.node, name), running),
             false => self.animations.0.remove(&(call.node, name)),
         };
         Ok(())
     }
 
+    fn plan_animation(&mut self, animate: &Arc<Animate>, call: Call) -> Outcome<(Text, Running)> {
+        let name = self.evaluate(&animate.property, call)?.to_text();
+        let about_property = |problem| (problem, animate.property.span.clone());
+        let property = self.property(call.node, &name).map_err(about_property)?;
+        let current = self.get(call.node, property);
+        let mut keys = Vec::new();
+        if animate.starts_from_current {
+            keys.push(key_like(&current, &current).map_err(|problem| about_property(problem.about(quoted(&name))))?);
+        }
+        for key in &animate.keys {
+            keys.push(key_like(&current, &self.evaluate(key, call)?).map_err(|problem| (problem, key.span.clone()))?);
+        }
+        let passes = if animate.is_endless() { f64::INFINITY } else { self.number(&animate.passes, call)? };
+        let duration = self.number(&animate.duration, call)?;
+        Ok((name, Running { animate: animate.clone(), cause: call.event.clone(), property, keys, duration, passes }))
+    }
+
     pub(super) fn stop_animation(&mut self, animate: &Arc<Animate>, call: Call) -> Outcome<()> {
         let key = (call.node, self.evaluate(&animate.property, call)?.to_text());
         if self.animations.0.get(&key).is_some_and(|running| running.animate == *animate)
             && let Some(running) = self.animations.0.remove(&key)
-            && self.advance(call.node, &running)
+            && self.advance(call.node, &running, call.event.chain)
         {
-            self.announce_end(call.node, animate, call.event.time);
+            self.announce_end(call.node, animate, call.event.time, call.event.chain);
         }
         Ok(())
     }
 
-    /// Carries on after a reload, in which the property may have moved.
-    pub(super) fn resume_animation(&mut self, node: NodeId, name: Text, running: Running) {
-        if let Ok(property) = self.property(node, &name) {
-            self.animations.0.insert((node, name), Running { property, ..running });
+    /// Carries on after a reload, from the same start, as `animate` now has it.
+    pub(super) fn resume_animation(&mut self, node: NodeId, animate: &Arc<Animate>, before: &Running) {
+        match self.plan_animation(animate, Call { node, event: &before.cause }) {
+            Ok((name, mut running)) => {
+                if *animate == before.animate {
+                    (running.keys, running.duration, running.passes) =
+                        (before.keys.clone(), before.duration, before.passes);
+                } else if animate.starts_from_current {
+                    running.keys[0] = before.keys[0].clone();
+                }
+                self.animations.0.insert((node, name), running);
+            }
+            Err((problem, span)) => self.fault(problem, &span),
         }
     }
 
     /// Returns whether it goes on.
-    fn advance(&mut self, node: NodeId, running: &Running) -> bool {
-        let (_, along, is_over) = progress(self.now() - running.began, running.duration, running.passes);
+    fn advance(&mut self, node: NodeId, running: &Running, chain: u32) -> bool {
+        let (_, along, is_over) = progress(self.now() - running.cause.time, running.duration, running.passes);
         let value = blend(&running.keys, along * (running.keys.len() - 1) as f64, running.animate.is_smooth);
         if let Err(problem) = self.set(node, running.property, &value) {
             self.fault(problem, &running.animate.property.span);
@@ -144,17 +154,23 @@ impl State {
             self.announce_end(
                 node,
                 &running.animate,
-                (running.began + running.duration * running.passes).min(self.now()),
+                (running.cause.time + running.duration * running.passes).min(self.now()),
+                chain,
             );
         }
         !is_over
     }
 
-    fn announce_end(&mut self, node: NodeId, animate: &Animate, time: f64) {
+    fn announce_end(&mut self, node: NodeId, animate: &Animate, time: f64, chain: u32) {
         if animate.id.is_empty() {
             return;
         }
-        let event = Event { message: Message::named(format!("{}_end", animate.id)), time, ..Event::default() };
+        let event = Event {
+            message: Message::named(format!("{}_end", animate.id)),
+            time,
+            chain: chain + 1,
+            ..Event::default()
+        };
         // One of no length that starts on its own end would never let the frame finish.
         match self.mailbox.admit(&event, &self.scene.limits) {
             Ok(()) => self.mailbox.push(node, Channel::Message, event),
@@ -168,7 +184,7 @@ impl Runtime {
         {
             let state = &mut *self.state.borrow_mut();
             let mut running = std::mem::take(&mut state.animations.0);
-            running.retain(|(node, _), running| state.graph[*node].is_off || state.advance(*node, running));
+            running.retain(|(node, _), running| state.graph[*node].is_off || state.advance(*node, running, 0));
             state.animations.0 = running;
         }
         self.interpolate();

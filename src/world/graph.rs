@@ -42,6 +42,8 @@ pub struct Node {
     /// It or an ancestor is disabled or removed.
     pub is_off: bool,
     pub is_removed: bool,
+    /// Its initialization is still to run.
+    pub is_unborn: bool,
     pub attributes: Attributes,
     pub variables: Box<[Value]>,
     pub parts: SmallVec<[LivePart; 1]>,
@@ -52,6 +54,8 @@ pub struct LivePart {
     pub part: Arc<Part>,
     pub order: u64,
     pub activity: Activity,
+    /// A script has set this text, which ends any live expression in it.
+    pub is_overwritten: bool,
 }
 
 /// What a part is in the middle of. It travels with the part through a reload.
@@ -112,6 +116,8 @@ pub struct Graph {
     pub next_order: u64,
     /// Removed in this frame, and kept until they have heard their closing messages.
     pub removed: Vec<NodeId>,
+    /// The ids of written nodes that a reload must not bring back.
+    pub removed_by_scripts: rustc_hash::FxHashSet<Text>,
 }
 
 impl Graph {

@@ -48,6 +48,10 @@ impl State {
             _ => {
                 match input {
                     Input::Resize(size) => self.camera.size = size.max(UVec2::ONE),
+                    Input::End => {
+                        self.is_ending = true;
+                        self.all_nodes().into_iter().for_each(|node| self.wake(node));
+                    }
                     Input::Wheel(notches) => self.zoom(*notches),
                     Input::Clock(seconds) => self.wall_clock = (*seconds, self.now()),
                     Input::Restore { node, name, value } => {

@@ -1,16 +1,15 @@
 //! How nodes come and go. Loading and `create` share one [`State::instantiate`], and one removal
 //! clears everything that refers to a node.
 
-use std::rc::Rc;
 use std::sync::Arc;
 
 use super::graph::{Activity, LivePart, Node};
 use super::mailbox::{Channel, Event};
-use super::rosters::Role;
-use super::{NodeId, Runtime, State};
+
+use super::{NodeId, State};
 use crate::diagnostic::{Limit, Problem, Result, quoted};
-use crate::scene::{Form, Part, Prototype, Trigger, id_key};
-use crate::value::{Input, Text, Value};
+use crate::scene::{Form, Part, Prototype, id_key};
+use crate::value::Text;
 
 impl State {
     /// Makes the nodes of a prototype, under an `id` of its own if one is given.
@@ -70,6 +69,7 @@ impl State {
             has_grafts: false,
             is_off: prototype.attributes.disabled || parent.is_some_and(|parent| self.graph[parent].is_off),
             is_removed: false,
+            is_unborn: true,
             attributes: prototype.attributes.clone(),
             variables: prototype.variables().iter().map(|variable| variable.initial.clone()).collect(),
             parts: Default::default(),
@@ -87,7 +87,7 @@ impl State {
             Form::Timing(_) => Activity::Schedule(Box::default()),
             _ => Activity::None,
         };
-        LivePart { part, order: 0, activity }
+        LivePart { part, order: 0, activity, is_overwritten: false }
     }
 
     /// Numbers a subtree in file order and puts it on its rosters, leaving out what scripts created in it.
@@ -161,7 +161,14 @@ impl State {
         {
             self.graph[parent].children.remove(position);
         }
-        self.graph.subtree(top).into_iter().for_each(|node| self.retire(node));
+        let subtree = self.graph.subtree(top);
+        if subtree.iter().any(|node| self.graph[*node].prototype.variables().iter().any(|spec| spec.persists)) {
+            self.remember_persisted();
+        }
+        if self.graph[top].order <= self.graph[NodeId::ROOT].last_order {
+            self.graph.removed_by_scripts.insert(self.graph[top].id.clone());
+        }
+        subtree.into_iter().for_each(|node| self.retire(node));
         Ok(())
     }
 
@@ -191,85 +198,6 @@ impl State {
             self.timers.cancel(node, |_| true);
             self.animations.forget(node);
             self.graph.free(node);
-        }
-    }
-
-    fn restore(&mut self, node: NodeId) {
-        let prototype = self.graph[node].prototype.clone();
-        for variable in prototype.variables().iter().filter(|variable| variable.persists) {
-            let Some(value) = self.restored.remove(&(self.address(node), variable.name.clone())) else { continue };
-            if let Err(problem) = self.set_named(node, &variable.name, &value) {
-                self.fault(problem.about("the stored value no longer fits"), &prototype.span);
-            }
-        }
-    }
-
-    /// Each persisted variable, with its node's address and its name.
-    pub fn persisted(&self) -> impl Iterator<Item = (Text, Text, Value)> {
-        self.rosters.members(&Role::Persist).flat_map(move |id| {
-            let variables = self.graph[id].prototype.variables().iter().zip(&self.graph[id].variables);
-            variables
-                .filter(|(spec, _)| spec.persists)
-                .map(move |(spec, value)| (self.address(id), spec.name.clone(), value.clone()))
-        })
-    }
-}
-
-impl Runtime {
-    /// Frame 0. The clock and stored variables are in place before any script runs.
-    pub(super) fn initialize(self: &Rc<Self>, inputs: &[Input]) {
-        for input in
-            inputs.iter().filter(|input| matches!(input, Input::Clock(_) | Input::Restore { .. } | Input::Resize(_)))
-        {
-            self.state.borrow_mut().take_input(input);
-        }
-        self.load_libraries();
-        let nodes = self.state.borrow().all_nodes();
-        self.set_up(&nodes);
-        self.bring_to_life(&nodes, 0);
-        self.drain();
-        self.state.borrow_mut().refresh();
-    }
-
-    /// Sets the attributes and variables whose values had to wait for their nodes.
-    pub(super) fn set_up(self: &Rc<Self>, nodes: &[NodeId]) {
-        for &node in nodes {
-            let Some(logic) = self.state.borrow().graph[node].prototype.logic.clone() else { continue };
-            self.perform_alone(node, logic.setup.iter().chain(&logic.captions));
-        }
-    }
-
-    /// Runs new nodes' initialization, and starts their timers.
-    pub(super) fn bring_to_life(self: &Rc<Self>, nodes: &[NodeId], chain: u32) {
-        let scripted: Vec<_> =
-            nodes.iter().copied().filter(|node| self.state.borrow().graph[*node].prototype.logic.is_some()).collect();
-        for &node in &scripted {
-            let state = &mut *self.state.borrow_mut();
-            state.restore(node);
-            state.start_watching(node);
-        }
-        let event = Event { chain, ..self.state.borrow().event() };
-        scripted.iter().for_each(|node| self.run_all(*node, &Trigger::Initialization, &event));
-        scripted.iter().for_each(|node| self.start_timers(*node, &event));
-    }
-
-    pub(super) fn terminate(self: &Rc<Self>) {
-        self.run_roster(&Role::Termination, &Trigger::Termination);
-        self.drain();
-        self.state.borrow_mut().refresh();
-    }
-
-    pub(super) fn update_captions(self: &Rc<Self>) {
-        let captioned = self.state.borrow().rosters.list(&Role::Caption);
-        for node in captioned {
-            let logic = self
-                .state
-                .borrow()
-                .graph
-                .get(node)
-                .filter(|node| !node.is_off)
-                .and_then(|node| node.prototype.logic.clone());
-            logic.inspect(|logic| self.perform_alone(node, &logic.captions));
         }
     }
 }

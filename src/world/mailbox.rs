@@ -125,7 +125,7 @@ impl Runtime {
             recent.drain(..recent.len().saturating_sub(if event.chain == 0 { 0 } else { REMEMBERED }));
             recent.push_back((node, event.message.name.clone()));
         }
-        let newborn = (*channel == Channel::Birth).then(|| state.born_with(node));
+
         drop(state);
         let handlers = logic.as_ref().map(|logic| &logic.handlers);
         let ready = handlers
@@ -146,16 +146,7 @@ impl Runtime {
             Channel::Change(name) => ready
                 .filter(|it| matches!(&it.trigger, Trigger::Change(watched) if watched == name))
                 .for_each(|it| self.run(node, it, event)),
-            Channel::Birth => self.bring_to_life(&newborn.unwrap_or_default(), event.chain),
+            Channel::Birth => self.bring_to_life(node, event.chain),
         }
-    }
-}
-
-impl State {
-    /// A created node and the descendants that its template gave it.
-    pub(super) fn born_with(&self, top: NodeId) -> Vec<NodeId> {
-        let mut nodes = self.graph.subtree(top);
-        nodes.retain(|node| self.graph[*node].order <= self.graph[top].last_order && !self.graph[*node].is_removed);
-        nodes
     }
 }

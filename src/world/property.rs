@@ -151,7 +151,11 @@ impl State {
             Property::Part(index, attribute) if attribute.name != "id" => {
                 self.set_part(id, index, &[(attribute, Some(value.clone()))])
             }
-            _ => Err(Problem::new("it can be read but not set").hint("set `position` to move a node")),
+            Property::Part(..) | Property::Builtin(Builtin::Id) => {
+                Err(Problem::new("an id cannot change").hint("`create` takes one"))
+            }
+            _ => Err(Problem::new("it can be read but not set")
+                .hint("it follows from the node's other attributes, and the sensors")),
         }
     }
 
@@ -218,7 +222,11 @@ impl State {
                 self.effects.push(Effect::State(self.named(id), self.graph[id].attributes.state.clone()))
             }
             NodeAttribute::Disabled => {
-                self.graph.spread_off(id).into_iter().for_each(|node| self.wake(node));
+                let subtree = self.graph.spread_off(id);
+                if subtree.iter().any(|node| self.graph[*node].is_unborn && self.graph.is_on(*node)) {
+                    self.mailbox.push(id, super::mailbox::Channel::Birth, self.event());
+                }
+                subtree.into_iter().for_each(|node| self.wake(node));
                 self.graph.mark_stale(id);
             }
             _ => self.graph.mark_stale(id),
@@ -234,6 +242,7 @@ impl State {
         changes: &[(&'static AttributeSpec, Option<Value>)],
     ) -> Result<()> {
         let live = &mut self.graph[id].parts[index];
+        live.is_overwritten |= changes.iter().any(|(attribute, _)| attribute.name == "value");
         let sets_begin = changes.iter().any(|(attribute, _)| attribute.name == "begin");
         if !sets_begin
             && changes.iter().all(|(attribute, value)| live.part.settings.written(attribute.name) == value.as_ref())
@@ -252,7 +261,7 @@ impl State {
     }
 
     /// Has a node's sounds and schedules looked at again.
-    fn wake(&mut self, id: NodeId) {
+    pub(super) fn wake(&mut self, id: NodeId) {
         let node = &self.graph[id];
         for live in &node.parts {
             match live.activity {

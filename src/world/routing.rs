@@ -132,7 +132,10 @@ impl State {
 
     /// `None` if the address is no built-in one.
     fn offer_to_built_ins(&mut self, address: &str, message: &Message, sender: Option<Peer>) -> Option<Result<()>> {
-        if let Some((nodes, name)) = address.strip_prefix("/node/").and_then(|rest| rest.rsplit_once('/')) {
+        if let Some((first, rest)) = address[1..].split_once('/')
+            && let Some((nodes, name)) = rest.rsplit_once('/')
+            && matches_address(first, "node")
+        {
             return Some(self.address_nodes(nodes, name, message, sender));
         }
         let matching = FIXED_ADDRESSES.into_iter().filter(|fixed| matches_address(address, fixed));

@@ -13,7 +13,7 @@ impl State {
         for node in self.rosters.list(&Role::Sounding) {
             let mut has_more_to_do = false;
             for index in 0..self.graph[node].parts.len() {
-                let is_on = !self.graph[node].is_off;
+                let is_on = !self.graph[node].is_off && !self.is_ending;
                 let live = &mut self.graph[node].parts[index];
                 let (Activity::Voice { is_playing, restarts }, Form::Sound { begin, end }) =
                     (&mut live.activity, &live.part.form)

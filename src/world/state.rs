@@ -24,6 +24,7 @@ pub struct State {
     pub frame: u64,
     /// Goes up whenever a persisted variable may have changed.
     pub persist_revision: u64,
+    pub(super) is_ending: bool,
     pub(super) graph: Graph,
     pub(super) ids: Ids,
     pub(super) rosters: Rosters,
@@ -49,6 +50,7 @@ impl State {
         let mut state = Self {
             frame: 0,
             persist_revision: 0,
+            is_ending: false,
             graph: Graph::default(),
             ids: Ids::default(),
             rosters: Rosters::default(),

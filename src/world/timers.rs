@@ -187,7 +187,7 @@ impl Runtime {
                     self.run_if_ready(node, &handler, &event);
                     self.state.borrow_mut().rearm(Call { node, event: &event }, &handler, beat, turn);
                 }
-                Waiting::Act(act, cause) if self.state.borrow().exists(node) => {
+                Waiting::Act(act, cause) if self.state.borrow().graph.is_on(node) => {
                     self.run_act(node, &act, &Event { time, chain: 0, ..cause })
                 }
                 Waiting::Message(event) if self.state.borrow().graph.is_on(node) => {

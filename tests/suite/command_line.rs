@@ -116,3 +116,26 @@ fn a_signal_ends_a_run_cleanly_and_a_stall_is_warned_of() {
 fn completions_know_the_commands() {
     assert!(Folder::with(&[]).run("completions bash").succeeds().contains("--accept-actions"));
 }
+
+#[test]
+fn no_result_overwrites_a_file_of_the_scene() {
+    let folder = Folder::with(&[("s.xml", "<scene/>"), ("s.cues", "trace s.xml\n1 wait")]);
+    for command in
+        ["run s.xml --headless --listen 0 --trace ./s.xml", "simulate --cues s.cues --dump s.cues", "test --update"]
+    {
+        folder.run(command).fails_saying(1, "own files");
+    }
+    assert_eq!(folder.read("s.xml"), "<scene/>");
+}
+
+#[test]
+fn an_expectation_that_cannot_fail_or_is_never_reached_is_pointed_out() {
+    let folder = Folder::with(&[
+        ("s.xml", "<scene/>"),
+        ("s.cues", "1 expect heard nobody x 0 times\n9 expect sent nowhere x 0 times"),
+    ]);
+    assert!(
+        folder.run("simulate --cues s.cues --frames 3").fails_saying(0, "ended before").contains("no node `nobody`")
+    );
+    folder.run("test").fails_saying(1, "no host `nowhere`");
+}

@@ -148,7 +148,7 @@ fn each_script_holder_runs_at_its_time() {
 
 #[test]
 fn references_see_the_event_and_the_window() {
-    let report = r#"({$event:point}) | ({$event:delta[1]}) ({$event:speed}) | ({$config:mouse_x}) ({$config:mouse_button}) ({$config:mouse_modifier}) ({$config:window_width}) ({$config:wall_time})"#;
+    let report = r#"({$event:point}) | ({$event:delta[1]}) (round({$event:speed})) | ({$config:mouse_x}) ({$config:mouse_button}) ({$config:mouse_modifier}) ({$config:window_width}) ({$config:wall_time})"#;
     passes(
         &format!(
             r#"<node id="card"><plane/><script><command><trigger type="message_event" value="sensor-mouse-drag"/><action><write_console value="{report}"/></action></command></script></node>{}"#,
@@ -213,4 +213,64 @@ fn chance_follows_the_seed() {
     let values: std::collections::HashSet<_> =
         first.lines().chain(other.lines()).map(|line| line.split("value").last()).collect();
     assert_eq!(values.len(), 8);
+}
+
+#[test]
+fn a_colour_inside_a_part_sets_that_part_alone() {
+    let set = r#"<set_node_attribute_value><light><color r="0"/></light><sphere id="s"><material><diffuse g="0"/></material></sphere></set_node_attribute_value>"#;
+    passes(
+        &format!(
+            r#"<node id="n" color="white"><light id="l"/><sphere id="s"/><box id="b"/>{}</node>"#,
+            on_key("k", &[set])
+        ),
+        "1 key k\n1 expect n:l.color == cyan\n1 expect n:s.color == magenta\n1 expect n:b.color == white",
+    );
+}
+
+#[test]
+fn a_node_that_starts_disabled_is_initialized_when_it_is_first_enabled() {
+    passes(
+        r#"<node id="level" disabled="true"><node id="n"><on at="0">print("born");</on><animate attribute="x" to="1"/>
+<script><command><trigger type="keystroke" value="d"/><action delay="0.1"><write_console value="late"/></action></command></script></node></node>"#,
+        "29 expect said born 0 times\n30 receive /node/level/disabled 0\n60 expect n:x == 0.5\n60 key d\n61 receive /node/level/disabled 1\n80 receive /node/level/disabled 0\n99 expect said born 1 times\n99 expect said late 0 times",
+    );
+}
+
+#[test]
+fn starting_values_may_read_each_other_in_any_order_but_not_in_a_circle() {
+    passes(
+        r#"<scalar id="a" value="(6 / {$b})"/><scalar id="b" value="({$c} + 1)"/><scalar id="c" value="({$d} + 1)"/><scalar id="d" value="1"/>"#,
+        "0 expect root:a == 2",
+    );
+    passes(
+        r#"<scalar id="a" value="({$b} + 1)"/><scalar id="b" value="({$a} + 1)"/>"#,
+        "0 expect warned itself 1 times",
+    );
+}
+
+#[test]
+fn a_target_with_no_type_is_a_host_if_only_udp_is_for_it() {
+    passes(
+        &format!(
+            r#"<host id="a" address="1"/><host id="b" address="2"/>{}"#,
+            on_key("k", &[r#"<send_message_udp value="/x"/><target value="b"/>"#])
+        ),
+        "1 key k # a comment\n1 expect sent b /x\n1 expect sent a /x 0 times",
+    );
+}
+
+#[test]
+fn what_would_do_nothing_is_warned_of() {
+    let actions = [
+        r#"<set_node_attribute_value><transformation geometry="scale" y="2"/></set_node_attribute_value>"#,
+        r#"<send_message value="x"/><target type="multiple_nodes" value="typo*"/>"#,
+    ];
+    passes(
+        &format!(
+            r##"<template id="t"/><use href="#t" postion="1 2 3" color="255 0 0"/><node id="n"><transformation x="5"/><animate attribute="position" to="1 2"/>{}</node>
+<script><command><trigger type="cyclic_time" period="(1+)"/></command></script>"##,
+            on_key("k", &actions)
+        ),
+        "set unread=1\n1 key k\n1 expect n:world_position == 5 0 0\n1 expect warned `position`?\n1 expect warned `unread`\n1 expect warned 255\n1 expect warned typo\n1 expect warned \"3 numbers\"\n1 expect warned <transformation>\n1 expect warned `period`",
+    );
 }

@@ -86,7 +86,7 @@ proptest! {
             ("c.cues", &cues.iter().enumerate().map(|(index, cue)| format!("{} {cue}\n", index * 2)).collect::<String>()),
         ]);
         let [short, vc] = ["short", "vc"].map(|form| folder.run(&format!("simulate {form}.xml --cues c.cues")).succeeds());
-        prop_assert!(short.lines().count() > 5 && !short.contains("warning"), "{}", short);
+        prop_assert!(short.lines().count() > 5 && !short.contains(".xml:"), "{}", short);
         prop_assert_eq!(short, vc);
     }
 }

@@ -45,9 +45,9 @@ fn runaway_scripts_are_stopped_and_the_scene_goes_on() {
             r#"<template id="t"><on at="0">create("t");</on></template><on message="go">create("t");</on>"#.into(),
         ),
         ("text_bytes", r#"<on message="go">let s = "x"; loop { s += s; }</on>"#.into()),
-        ("pending", r#"<animate id="a" attribute="x" to="1" dur="0" begin="*"/>"#.into()),
+        ("chain", r#"<animate id="a" attribute="x" to="1" dur="0" begin="*"/>"#.into()),
     ] {
-        let settings = "limit pending=2000\nlimit chain=100\nlimit steps=50000\nlimit text_bytes=100000";
+        let settings = "limit pending=2000\nlimit chain=300\nlimit steps=50000\nlimit text_bytes=100000";
         passes(
             &format!(r#"{content}<on key="a">print("alive");</on>"#),
             &format!("{settings}\n1 receive go\n1 expect warned `{limit}`\n2 key a\n2 expect said alive"),

@@ -190,3 +190,13 @@ fn send_speaks_both_formats_and_prints_replies() {
     send(&["say", "two words"]);
     assert_eq!(send(&["/node/n/{position,state}", "--wait"]), "/node/n/position -1 0.5 2\n/node/n/state two words\n");
 }
+
+#[test]
+fn ending_a_run_leaves_no_note_hanging_and_a_log_that_was_moved_starts_afresh() {
+    let folder = with_scene(r#"<log id="l"/><box/><on message="sensor-hand-*">log("l", event.name);</on>"#);
+    let live = folder.start("");
+    live.send("/sensor/hand 0 0 0");
+    crate::support::wait_for("the row", || std::fs::rename(folder.path("output/l.csv"), folder.path("first.csv")).ok());
+    live.stop();
+    assert_eq!([folder.read("first.csv"), folder.read("output/l.csv")], ["sensor-hand-in\n", "sensor-hand-out\n"]);
+}

@@ -129,3 +129,39 @@ fn a_store_loses_nothing_that_it_cannot_use() {
     run().fails_saying(0, "damaged");
     assert_eq!(folder.read("kept/variables.damaged-1.json"), "{\"vers");
 }
+
+#[test]
+fn a_stored_value_stays_with_its_copy_and_through_an_edit_that_it_does_not_fit() {
+    let scene = |copies: &str, size| {
+        format!(
+            r#"<template id="t"><node id="kid"><table id="v" size="{size}" persist="true"/></node></template>{copies}"#
+        )
+    };
+    let (one, zero) = (r##"<use href="#t" id="one"/>"##, r##"<use href="#t" id="zero"/>"##);
+    let folder = Folder::with(&[("scene.xml", &scene(one, 2))]);
+    let live = folder.start("");
+    live.send("/node/kid/v 1 2");
+    live.wait_until("kid/v", "1 2");
+    live.stop();
+    folder.write("scene.xml", scene(one, 3));
+    folder.run("run scene.xml --headless --listen 0 --frames 1").fails_saying(0, "no longer fits");
+    folder.write("c.cues", "1 receive /node/kid/v 9");
+    folder.run("run scene.xml --headless --listen 0 --frames 2 --cues c.cues").succeeds();
+    folder.write("scene.xml", scene(&format!("{zero}{one}"), 2));
+    let live = folder.start("");
+    assert_eq!([live.ask("zero/kid/v"), live.ask("one/kid/v")], ["0 0", "1 2"]);
+}
+
+#[test]
+fn two_runs_can_share_a_store() {
+    let scene = |id| format!(r#"<node id="{id}"><scalar id="v" persist="true"/></node>"#);
+    let folder = Folder::with(&[("a.xml", &scene("a")), ("b.xml", &scene("b"))]);
+    let start =
+        |id| crate::support::Live::start(folder.command(&format!("run {id}.xml --headless --listen 0 --store both")));
+    for (id, live) in ["a", "b"].map(|id| (id, start(id))) {
+        live.send(format!("/node/{id}/v 5"));
+        live.wait_until(&format!("{id}/v"), "5");
+        live.stop();
+    }
+    assert_eq!([start("a").ask("a/v"), start("b").ask("b/v")], ["5", "5"]);
+}

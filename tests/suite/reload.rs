@@ -118,3 +118,57 @@ fn a_restart_begins_the_reloaded_scene_from_frame_zero() {
         "1 receive /node/n/x 4\n2 reload next\n40 restart\n40 expect n:x == 0\n70 expect said 30 2 times",
     );
 }
+
+#[test]
+fn an_edited_animation_goes_on_from_its_own_start_and_one_that_is_over_stays_so() {
+    let scene = |to| {
+        format!(
+            r#"<node id="n"><animate id="a" attribute="x" to="({to} + {{$1}})" begin="go"/><animate id="b" attribute="y" to="{to}" dur="0.1"/></node>"#
+        )
+    };
+    edit(
+        &scene(4),
+        &scene(10),
+        "0 receive go 2\n30 reload next\n30 expect n:position == 6 4 0\n99 expect heard n a_end 1 times\n99 expect heard n b_end 1 times",
+    );
+}
+
+#[test]
+fn a_timer_added_before_another_leaves_that_in_phase() {
+    let timer = |word| format!(r#"<on every="1">print("{word}");</on>"#);
+    edit(
+        &timer("old"),
+        &(timer("new") + &timer("old")),
+        "30 reload next\n60 expect said old\n89 expect said new 0 times\n90 expect said new",
+    );
+}
+
+#[test]
+fn a_computed_value_that_is_written_out_takes_the_new_value() {
+    edit(
+        r#"<scalar id="k" value="3"/><node id="n" position="{$root:k} 0 0"><scalar id="v" value="{$root:k}"/></node>"#,
+        r#"<scalar id="k" value="3"/><node id="n"><scalar id="v" value="0"/></node>"#,
+        "1 reload next\n1 expect n:x == 0\n1 expect n:v == 0",
+    );
+}
+
+#[test]
+fn nodes_outlive_a_parent_that_is_renamed_or_was_removed() {
+    let script =
+        r#"<template id="t"/><on key="k">create("t", #{ id: "made", parent: "old" }); node["gone"].remove();</on>"#;
+    edit(
+        &format!(r#"{script}<node id="old"/><node id="gone"><node id="child"/></node>"#),
+        &format!(r#"{script}<node id="new"/><node id="gone"/><node id="child"/>"#),
+        "1 key k\n2 reload next\n2 expect made:x == 0\n2 expect child:x == 0",
+    );
+}
+
+#[test]
+fn a_persisted_value_waits_for_its_node_and_outlasts_a_restart() {
+    let kept = r#"<node id="n"><scalar id="v" persist="true"/><terminationScript><command><action><set_node_scalar_value id="v" value="1" operator="+="/></action></command></terminationScript></node>"#;
+    passes_with(
+        &[("without", "<scene/>"), ("with", &format!(r#"<scene><node id="group">{kept}</node></scene>"#))],
+        kept,
+        "1 receive /node/n/v 7\n2 reload without\n3 reload with\n3 expect n:v == 7\n4 restart\n4 expect n:v == 8",
+    );
+}

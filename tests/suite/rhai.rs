@@ -137,3 +137,31 @@ fn logs_are_appended_under_the_output_folder_only() {
     assert_eq!(folder.read("out/log.txt"), "hi\nhi\n");
     folder.run("check escape.xml").fails_saying(1, "within the output folder");
 }
+
+#[test]
+fn any_number_serves_as_an_index_a_bound_a_case_or_a_condition() {
+    prints(
+        r#"<scalar id="two" value="2"/>"#,
+        r#"let seen = [10, 20, 30][me.two - 1] + switch me.two { 2 => 100, _ => 0 };
+for i in 0..me.two { seen += 1; } if me.two { seen += 1000; } if !me.x && me.two in 0..5 { print(seen); }"#,
+        "1122",
+    );
+}
+
+#[test]
+fn a_stored_handle_finds_the_same_copy_and_a_caught_fault_can_be_read() {
+    prints(
+        r#"<scalar id="who" type="string"/><node id="a"><node id="z"/></node><node id="b"><node id="z"/></node><template id="t"/>"#,
+        r#"me.who = node["b/z"];
+try { create("t", #{ id: "half", bogus: 1 }); } catch (fault) { print(`${node[me.who].parent} ${"half" in node} ${fault}`); }"#,
+        "b false `t` has no variable or attribute `bogus`",
+    );
+}
+
+#[test]
+fn a_live_text_follows_its_expression_until_a_script_sets_it() {
+    passes(
+        r#"<text id="t" value="x is {$x}"/><on key="k">me["t.value"] = "fixed";</on>"#,
+        "1 receive /node/root/x 2\n1 expect root:t.value == x is 2\n2 key k\n3 receive /node/root/x 3\n3 expect root:t.value == fixed",
+    );
+}

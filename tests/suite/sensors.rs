@@ -122,8 +122,8 @@ fn the_buttons_can_be_chosen() {
     let choose = r#"<set_environment_attribute_value><window mouse_drag_button="left_button" mouse_active_selection="middle_button"/></set_environment_attribute_value>"#;
     passes(
         &format!(r#"<node id="card"><plane/></node>{}"#, on_key("b", &[choose])),
-        "1 key b\n1 move 400 400\n2 click right\n4 expect heard card sensor-mouse-catch 0 times\n4 click middle\n6 press left\n7 move 440 400
-         7 expect card:x == 1\n7 expect heard card sensor-mouse-catch 2 times",
+        "1 key b\n1 move 400 400\n2 click right\n4 expect heard card sensor-mouse-catch 0 times\n5 click middle\n7 press left\n8 move 440 400
+         8 expect card:x == 1\n8 expect heard card sensor-mouse-catch 2 times",
     );
 }
 

@@ -78,7 +78,7 @@ slips! {
     a_slip_in_a_repeat_in_an_include: r#"<include href="part.inc"/>"#, "part.inc" = "<repeat id=\"i\" end=\"9\">\n  <sphere radius=\"‸(3 - {#i})\"/>\n</repeat>";
     rhai_syntax_inside_an_included_file: r#"<include href="part.inc"/>"#, "part.inc" = "<on key=\"a\">\n  let a = 1 &lt; 2 ‸let b = 2;\n</on>";
     rhai_typographic_quote: r#"<on key="a">print(‸“hi”);</on>"#;
-    rhai_assignment_through_a_call: r#"<on key="a">me.part("label").‸value = "hi";</on>"#;
+    rhai_assignment_through_a_call: r#"<on key="a">me.‸part("label").value = "hi";</on>"#;
     rhai_misspelt_property: r#"<on at="0">me.‸postion = vec3(1, 0, 0);</on>"#;
     rhai_misspelt_function: r#"<on at="0">‸craete("coin");</on>"#;
     rhai_variable_without_me: r#"<scalar id="score"/><on at="0">‸score += 1;</on>"#;

@@ -159,17 +159,17 @@ fn a_live_run_with_mouse_osc_and_two_reloads_replays_byte_for_byte() {
 #[test]
 fn the_picture_is_lit_smooth_and_outlined_and_keys_reach_the_scene() {
     let scene = format!(
-        r#"<scene background="black">{CAMERA}<node id="ball" position="-5 0 0" color="red"><sphere radius="3" specular="black"/></node>
-           <node position="5 0 0" rotation="0 0 20"><plane size="4" color="black" emission="blue" specular="black"/></node>
+        r##"<scene background="black">{CAMERA}<node id="ball" position="-5 0 0" color="red"><sphere radius="3" specular="black"/></node>
+           <node position="5 0 0" rotation="0 0 20"><plane size="4" color="black" emission="#0000dc" specular="black"/></node>
            <node position="5 0 1" color="0 0 0 0"><plane size="9"/></node>
-           <on key="{{">print("brace");</on><on key="left">print("arrow"); act("screenshot", #{{ value: "shot" }});</on></scene>"#
+           <on key="{{">print("brace");</on><on key="left">print("arrow"); act("screenshot", #{{ value: "shot" }});</on></scene>"##
     );
     let Some(desktop) = Desktop::open(&scene, 96, "") else { return };
     let picture = desktop.wait_to_see("the scene", |picture| picture.at(300, 200)[2] > 200);
     let ([top, green, blue], [bottom, ..]) = (picture.at(90, 160), picture.at(110, 250));
     assert!(top > 200 && green < 40 && blue < 40 && bottom < top - 50, "the ball is red, and lit from above");
     assert!(
-        picture.count(|[red, _, blue]| red == 0 && (40..200).contains(&blue)) > 100,
+        picture.count(|[red, _, blue]| red == 0 && (40..180).contains(&blue)) > 100,
         "the square's edges are blended"
     );
     let is_outline = |[red, green, blue]: [u8; 3]| red > 150 && green > 120 && blue < green;

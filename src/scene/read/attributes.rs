@@ -109,6 +109,16 @@ impl<'a> Reader<'a, '_> {
     ) -> Option<Formula> {
         let (text, span) = (&attribute.value.text, site.file.span(attribute.value.locate(None)));
         self.warn_of_missing_hash(site, attribute);
+        if spec.kind == Kind::Color
+            && when != When::Run
+            && Value::Text(text.clone()).as_numbers().is_ok_and(|it| it.len() > 2 && it.iter().any(|it| *it > 1.0))
+        {
+            self.context.warn(
+                site,
+                Problem::new("a colour's numbers stop at 1").hint("divide them by 255, or write `#rrggbb`"),
+                span.clone(),
+            );
+        }
         if when == When::Run {
             self.sites.entry(span.key()).or_insert(*site);
         }

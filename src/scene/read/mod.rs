@@ -135,7 +135,7 @@ impl<'a, 'b> Reader<'a, 'b> {
     }
 
     fn scene(&mut self, top_level: &[Expanded<'a>], start: Span, setup: &Setup) -> Option<Scene> {
-        for site in std::mem::take(&mut self.context.macros) {
+        for site in self.context.macros.clone() {
             self.check_macro(&site);
         }
         let root = self.root(top_level, start)?;
@@ -156,17 +156,7 @@ impl<'a, 'b> Reader<'a, 'b> {
             limits: setup.limits,
             warned: Vec::new(),
         };
-        for (name, _) in setup
-            .constants
-            .iter()
-            .filter(|(name, _)| !self.context.constants.is_wanted(name) && self.shared.code.is_empty())
-        {
-            let problem =
-                Problem::new(format!("the scene has no use for the constant `{name}`")).hint("leave it out of `--set`");
-            self.context.report.add(
-                problem.suggest(name, self.context.constants.names().filter(|known| *known != name)).warning(None),
-            );
-        }
+        self.warn_of_unread_constants(setup);
         if !self.shared.code.is_empty() {
             scene.constants = std::mem::take(&mut self.context.constants);
         }
@@ -179,6 +169,37 @@ impl<'a, 'b> Reader<'a, 'b> {
             }
         }
         Some(scene)
+    }
+
+    /// A constant that is given from outside and never read is most likely misspelt.
+    fn warn_of_unread_constants(&mut self, setup: &Setup) {
+        let is_unread = |name: &str| {
+            !self.context.constants.is_wanted(name) && !self.shared.code.values().any(|code| code.text().contains(name))
+        };
+        let problem = |name: &str| {
+            let wanted = self.context.constants.names().map(Text::as_str).filter(|known| !is_unread(known));
+            Problem::new(format!("nothing reads the constant `{name}`")).hint("leave it out").suggest(name, wanted)
+        };
+        let unread = setup.constants.iter().filter(|(name, _)| is_unread(name));
+        let mut warnings: Vec<_> = unread.map(|(name, _)| problem(name).warning(None)).collect();
+        for site in self.context.macros.iter().filter(|site| site.element.is("use")) {
+            for given in site
+                .element
+                .attributes
+                .iter()
+                .filter(|it| !it.is("href") && !is_node_attribute(&it.name) && is_unread(&it.name))
+            {
+                let problem = problem(&given.name)
+                    .suggest(&given.name, ElementSpec::of("node").attributes().map(|known| known.name));
+                warnings.push(self.context.diagnostic(
+                    site,
+                    problem,
+                    Severity::Warning,
+                    site.file.span(given.name_range()),
+                ));
+            }
+        }
+        warnings.into_iter().for_each(|warning| self.context.report.tally(warning));
     }
 
     /// An error, unless it is only that something is unsupported, or can be let off here.

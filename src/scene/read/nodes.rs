@@ -21,6 +21,7 @@ use crate::value::Text;
 /// A node that is still being read.
 pub struct Draft {
     pub id: Text,
+    pub is_root: bool,
     pub span: Span,
     pub attributes: Attributes,
     pub parts: SmallVec<[Arc<Part>; 2]>,
@@ -35,6 +36,7 @@ impl Draft {
         let (id, attributes, children_before) = Default::default();
         Self {
             id,
+            is_root: false,
             span,
             attributes,
             parts: SmallVec::new(),
@@ -66,7 +68,7 @@ impl Draft {
         }
         self.attributes.position.to_array().map(f64::to_bits).hash(&mut self.content);
         self.children.iter().for_each(|child| child.fingerprint.hash(&mut self.content));
-        let Self { id, span, attributes, parts, logic, children, children_before, content } = self;
+        let Self { id, span, attributes, parts, logic, children, children_before, content, .. } = self;
         Prototype {
             id,
             span,
@@ -84,7 +86,7 @@ impl<'a> Reader<'a, '_> {
     /// Every `<scene>` merges into the root, and whatever else stands at the top of a file is held by it.
     pub(super) fn root(&mut self, top_level: &[Expanded<'a>], start: Span) -> Option<Prototype> {
         let spec = ElementSpec::of("scene");
-        let mut root = Draft::new(start);
+        let mut root = Draft { is_root: true, ..Draft::new(start) };
         // The environment comes first among the root's parts, but is known only at the end.
         root.parts.push(Arc::new(Part::new(Settings::new(self.environment.spec)).ok()?));
         root.children_before.push(0);

@@ -11,7 +11,7 @@ use crate::expand::{Expanded, Site};
 use crate::scene::action::appearance_named;
 use crate::scene::part::Settings;
 use crate::scene::vocabulary::ElementSpec;
-use crate::scene::{Action, Fields, Form, Part, Place};
+use crate::scene::{Action, Fields, Form, Part, Parts, Place};
 use crate::value::{Color, Value};
 
 impl<'a> Reader<'a, '_> {
@@ -100,7 +100,7 @@ impl<'a> Reader<'a, '_> {
         };
         let live: Vec<_> = fields.written.iter().filter(|(_, formula)| formula.expr.is_live()).cloned().collect();
         if !live.is_empty() {
-            later.push(Action::assign(Place::Material(attribute.name, Some(index)), live, &fields.span));
+            later.push(Action::assign(Place::Material(attribute.name, Parts::At(index)), live, &fields.span));
         }
         self.or_refuse(&element.site, fields.span, settings.set(attribute, Some(&value)))
     }

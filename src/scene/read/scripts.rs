@@ -54,7 +54,10 @@ impl<'a> Reader<'a, '_> {
                 self.context.warn(site, problem, site.span());
                 return None;
             }
-            "script" => triggers.iter().filter_map(|(spec, trigger)| self.trigger(spec, trigger)).collect(),
+            "script" => triggers
+                .iter()
+                .filter_map(|(spec, trigger)| self.leniently(|reader| reader.trigger(spec, trigger)))
+                .collect(),
             _ => {
                 for (_, trigger) in triggers {
                     let problem = Problem::new(format!("a trigger has no effect in `<{holder}>`"))

@@ -7,7 +7,7 @@ use super::attributes::When;
 use crate::diagnostic::Problem;
 use crate::expand::Expanded;
 use crate::scene::vocabulary::ElementSpec;
-use crate::scene::{Act, Action, Condition, Fields, Step, Target};
+use crate::scene::{Act, Action, Condition, Fields, Step, Target, Verb};
 use crate::value::Comparison;
 
 type Known<'e, 'a> = (&'static ElementSpec, &'e Expanded<'a>);
@@ -65,7 +65,7 @@ impl<'a> Reader<'a, '_> {
         for (spec, child) in self.children(spec, &element.children) {
             let fields = self.fields_with_children(spec, child);
             if spec.name == "target" {
-                targets.push(fields.map(|fields| target(&fields)));
+                targets.push(fields);
                 if targets.len() > 1 {
                     let problem = Problem::new("an action has one target, and the first counts")
                         .hint("give the other its own `<action>`");
@@ -80,6 +80,7 @@ impl<'a> Reader<'a, '_> {
         }
         // With a target that cannot be read, the actions must not fall on the script's own node.
         let (fields, target) = (fields?, targets.into_iter().next().map_or(Some(None), |target| target.map(Some))?);
+        let target = target.map(|fields| target_of(&fields, &actions));
         Some(Act {
             actions,
             target,
@@ -107,9 +108,14 @@ impl<'a> Reader<'a, '_> {
     }
 }
 
-fn target(fields: &Fields) -> Target {
+/// With no `type`, it is a host if there is a message for one and nothing for a node.
+fn target_of(fields: &Fields, actions: &[Action]) -> Target {
     let kind = fields.word("type");
-    Target { name: fields.formula("value"), is_host: kind.contains("host"), is_multiple: kind.starts_with("multiple") }
+    let is_for_hosts = || {
+        actions.iter().any(|it| matches!(it.verb, Verb::Udp { .. })) && !actions.iter().any(|it| it.verb.is_for_nodes())
+    };
+    let is_host = if fields.written("type").is_some() { kind.contains("host") } else { is_for_hosts() };
+    Target { name: fields.formula("value"), is_host, is_multiple: kind.starts_with("multiple") }
 }
 
 fn condition(fields: &Fields) -> Option<Box<Condition>> {

@@ -24,6 +24,11 @@ impl<'a> Reader<'a, '_> {
             self.refuse(site, needs(spec.name, "id"), site.span());
             return None;
         }
+        if variable.persists && draft.id.is_empty() && !draft.is_root {
+            let problem = Problem::new("a persisted variable of an unnamed node may come back to another")
+                .hint("give the node an `id`");
+            self.context.warn(site, problem, fields.span_of("persist"));
+        }
         let has_value = value.is_some();
         if let Some(live) = value.filter(|value| value.expr.is_live()) {
             let operands = [Formula::constant(Value::Text(variable.name.clone()), &live.span), live].into();

@@ -24,7 +24,7 @@ impl Interpreter {
         }
         let limits =
             self.bridge.0.runtime.upgrade().map(|runtime| runtime.state.borrow().scene.limits).unwrap_or_default();
-        (self.reword(error, &limits), place.0.span_at(place.1))
+        (self.reword(error, &limits), super::span_at(place.0, place.1))
     }
 
     fn reword(&self, mut error: Error, limits: &Limits) -> Problem {
@@ -33,16 +33,21 @@ impl Interpreter {
             Error::ErrorRuntime(thrown, _) => thrown.try_cast().unwrap_or(plain),
             Error::ErrorTooManyOperations(_) => limits.refusal(Limit::Steps),
             Error::ErrorDataTooLarge(..) => limits.refusal(Limit::TextBytes),
-            Error::ErrorStackOverflow(_) => {
-                Problem::new("functions call each other past the `depth` that Rhai allows").hint("use a loop instead")
-            }
+            Error::ErrorStackOverflow(_) => limits.refusal(Limit::Depth),
             Error::ErrorVariableNotFound(name, _) => Problem::new(format!("there is no variable {}", quoted(&name)))
                 .hint(format!("write `me.{name}` for the node's, or declare it with `let`"))
                 .suggest(
                     &name,
                     OWN_NAMES.into_iter().chain(self.bridge.0.constants.borrow().keys().map(String::as_str)),
                 ),
+            Error::ErrorFunctionNotFound(complaint, _) if !complaint.contains('(') => {
+                Problem::new(format!("Rhai: {complaint}"))
+            }
             Error::ErrorFunctionNotFound(signature, _) => {
+                let signature = signature
+                    .replace("&str | ImmutableString | String", "text")
+                    .replace("i64", "whole number")
+                    .replace("f64", "fraction");
                 let name = signature.split(' ').next().unwrap_or_default();
                 let name_in = |usage: &'static str| usage.split('(').next().unwrap_or(usage);
                 let problem = Problem::new(format!("there is no function {}", quoted(&signature)));
@@ -54,9 +59,15 @@ impl Interpreter {
                             .iter()
                             .map(|usage| -> &str { name_in(usage) })
                             .chain(self.homes.keys().map(String::as_str));
-                        problem
-                            .hint("check its name, and the number and types of its arguments")
-                            .suggest(name, known.filter(|known| *known != name))
+                        let hint = if signature.contains("fraction") {
+                            "check its name; if it needs a whole number, use `.to_int()`"
+                        } else {
+                            "check its name, and the number and types of its arguments"
+                        };
+                        problem.hint(hint).suggest(
+                            name,
+                            known.filter(|known| strsim::osa_distance(known, name) < 3 && *known != name),
+                        )
                     }
                 }
             }

@@ -46,6 +46,9 @@ pub(super) fn register(engine: &mut Engine, bridge: &Bridge) {
         Err(throw(Problem::new("a script cannot sleep").hint("use `after(seconds, \"message\")`")))
     };
     engine
+        .register_type_with_name::<Problem>("error")
+        .register_fn("to_string", |problem: Problem| problem.message.clone())
+        .register_fn("print", |problem: Problem| problem.message.clone())
         .on_print(move |text| print(&a, text))
         .on_debug(move |text, _, _| print(&b, text))
         .register_fn("sleep", move |_: i64| no_sleep())
@@ -107,11 +110,7 @@ fn call_with_any_count(state: &mut State, call: Call, name: &str, arguments: &[&
 }
 
 fn log(state: &mut State, id: &str, values: &Value) -> Result<()> {
-    let Some(log) = state.scene.logs.iter().find(|log| log.id == id).cloned() else {
-        let problem = Problem::missing(format!("there is no log {}", quoted(id)))
-            .hint(format!("add `<log id={id:?} columns=\"…\"/>`"));
-        return Err(problem.suggest(id, state.scene.logs.iter().map(|log| &log.id)));
-    };
+    let log = state.scene.log(id)?.clone();
     state.emit(Effect::Log { log, row: crate::wire::csv_row(values.items()) })
 }
 
@@ -120,7 +119,7 @@ fn create(bridge: &Bridge, template: &str, mut settings: Map) -> Fallible<Dynami
         let id = settings.remove("id").map(|id| from_rhai(&id, state)).transpose()?.map(|id| id.to_text());
         let parent = settings.remove("parent").map_or(Ok(NodeId::ROOT), |parent| node_from(&parent, state, call))?;
         let node = state.create(template, parent, id, call.event)?;
-        Ok((node, state.born_with(node)))
+        Ok((node, state.graph.subtree(node)))
     })?;
     let apply = || {
         bridge.with(|state, _| {
@@ -128,7 +127,7 @@ fn create(bridge: &Bridge, template: &str, mut settings: Map) -> Fallible<Dynami
         })
     };
     // Before, so that the template's expressions see them; and after, so that they win over those.
-    apply()?;
+    apply().inspect_err(|_| _ = bridge.with(|state, _| state.remove(node)))?;
     bridge.context()?.0.set_up(&born);
     apply().map(|()| Handle::on(node))
 }
@@ -141,7 +140,7 @@ fn node_from(value: &Dynamic, state: &State, call: Call) -> Result<NodeId> {
 
 fn act(bridge: &Bridge, context: &NativeCallContext, name: &str, mut settings: Map) -> Fallible<()> {
     let (runtime, running) = bridge.context()?;
-    let span = running.code.span_at(context.call_position());
+    let span = super::span_at(&running.code, context.call_position());
     let (actions, target) = bridge.with(|state, _| {
         let names = || ElementSpec::all().filter(|spec| spec.is_action()).map(|spec| spec.name);
         let spec = ElementSpec::find(name).filter(|spec| spec.is_action()).ok_or_else(|| {

@@ -49,6 +49,20 @@ fn register_numbers(engine: &mut Engine) {
     for (name, function) in [("exp", libm::exp as fn(f64) -> f64), ("ln", libm::log)] {
         engine.register_fn(name, function).register_fn(name, move |x: i64| function(x as f64));
     }
+    let bound = |value: &Dynamic| number(value).map(|number| number as i64);
+    engine
+        .register_fn("..", move |from: Dynamic, to: Dynamic| -> Fallible<_> {
+            Ok(bound(&from)?..number(&to)?.ceil() as i64)
+        })
+        .register_fn("..=", move |from: Dynamic, to: Dynamic| -> Fallible<_> {
+            Ok(bound(&from)?..=number(&to)?.floor() as i64)
+        })
+        .register_fn("contains", |range: std::ops::Range<i64>, x: f64| {
+            (range.start as f64..range.end as f64).contains(&x)
+        })
+        .register_fn("contains", |range: std::ops::RangeInclusive<i64>, x: f64| {
+            (*range.start() as f64..=*range.end() as f64).contains(&x)
+        });
     let angle = |y: f64, x: f64| libm::atan2(y, x).to_degrees();
     engine
         .register_fn("atan", angle)
@@ -79,6 +93,14 @@ fn register_vectors(engine: &mut Engine) {
         .register_fn("cross", DVec3::cross)
         .register_fn("normalize", DVec3::normalize_or_zero)
         .register_indexer_get(|vector: &mut DVec3, index: i64| item(&Value::Vector(*vector), index));
+    engine.register_indexer_set(|vector: &mut DVec3, index: i64, value: Dynamic| -> Fallible<()> {
+        item(&Value::Vector(*vector), index).and_then(|_| number(&value)).map(|value| vector[index as usize] = value)
+    });
+    for (symbol, wanted) in [("==", true), ("!=", false)] {
+        engine.register_fn(symbol, move |vector: DVec3, items: Array| {
+            items.iter().map(|item| number(item).ok()).eq(vector.to_array().map(Some)) == wanted
+        });
+    }
     for (axis, name) in ["x", "y", "z"].into_iter().enumerate() {
         engine.register_get(name, move |vector: &mut DVec3| vector[axis]);
         engine.register_set(name, move |vector: &mut DVec3, value: Dynamic| {

@@ -3,6 +3,7 @@
 mod faults;
 mod functions;
 mod handles;
+mod leniency;
 mod maths;
 mod values;
 
@@ -21,7 +22,7 @@ use crate::expand::Moment;
 use crate::scene::{Code, restrict_engine};
 
 /// A handler that calls `execute_message` holds this many levels' worth of stack while it waits.
-const STACK_WEIGHT: u64 = 32;
+const STACK_WEIGHT: u64 = 4;
 
 /// The code is kept, so that its address cannot come to mean other code.
 type Compiled = (Arc<Code>, Rc<AST>);
@@ -71,6 +72,10 @@ impl Bridge {
     }
 }
 
+fn span_at(code: &Code, position: rhai::Position) -> crate::diagnostic::Span {
+    code.span_at(leniency::as_written(code.text(), position))
+}
+
 /// Carries a problem through Rhai, which adds the position.
 fn throw(problem: Problem) -> Box<EvalAltResult> {
     EvalAltResult::ErrorRuntime(Dynamic::from(problem), rhai::Position::NONE).into()
@@ -86,12 +91,13 @@ impl Interpreter {
         }));
         let mut engine = Engine::new();
         restrict_engine(&mut engine, &scene.limits);
+        leniency::register(&mut engine);
         maths::register(&mut engine, &bridge);
         handles::register(&mut engine, &bridge);
         functions::register(&mut engine, &bridge);
         let (mut compiled, mut homes) = (FxHashMap::default(), FxHashMap::default());
         for code in &scene.libraries {
-            let Ok(ast) = engine.compile(code.text()) else { continue };
+            let Ok(ast) = leniency::compile(&engine, code.text()) else { continue };
             homes.extend(ast.iter_functions().map(|function| (function.name.to_owned(), code.clone())));
             engine.register_global_module(ast.shared_lib().clone());
             compiled.insert(Arc::as_ptr(code), (code.clone(), Rc::new(ast)));
@@ -104,9 +110,7 @@ impl Interpreter {
         if let Some((_, ast)) = compiled.get(&Arc::as_ptr(code)) {
             return Ok(ast.clone());
         }
-        let ast = self
-            .engine
-            .compile(code.text())
+        let ast = leniency::compile(&self.engine, code.text())
             .map_err(|error| (Problem::new(error.to_string()), code.span_at(error.position())))?;
         Ok(compiled.entry(Arc::as_ptr(code)).or_insert((code.clone(), Rc::new(ast))).1.clone())
     }

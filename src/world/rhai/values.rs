@@ -20,7 +20,7 @@ pub fn to_rhai(value: &Value) -> Dynamic {
     }
 }
 
-/// A handle becomes its node's id.
+/// A handle becomes a name that finds that very node again.
 pub fn from_rhai(value: &Dynamic, state: &State) -> Result<Value> {
     if let Ok(whole) = value.as_int() {
         return Ok(Value::Int(whole));
@@ -41,7 +41,7 @@ pub fn from_rhai(value: &Dynamic, state: &State) -> Result<Value> {
         return Ok(Value::Color(*color));
     }
     if let Some(handle) = value.read_lock::<Handle>() {
-        return Ok(Value::Text(state.label(handle.node(state)?)));
+        return Ok(Value::Text(state.address(handle.node(state)?)));
     }
     match value.read_lock::<Array>() {
         Some(items) => all_from_rhai(items.iter(), state),

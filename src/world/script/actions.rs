@@ -41,8 +41,8 @@ impl Runtime {
         for action in actions {
             let nodes = match (&action.verb, &targets) {
                 (Verb::Udp { .. }, Targets::Lost { are_hosts: true }) => &[],
-                (verb, Targets::Nodes(nodes)) if is_for_nodes(verb) => &nodes[..],
-                (verb, Targets::Lost { are_hosts: false }) if is_for_nodes(verb) => &[],
+                (verb, Targets::Nodes(nodes)) if verb.is_for_nodes() => &nodes[..],
+                (verb, Targets::Lost { are_hosts: false }) if verb.is_for_nodes() => &[],
                 _ => &[call.node][..],
             };
             for &node in nodes {
@@ -75,13 +75,6 @@ impl Runtime {
             self.deliver(node, &Channel::Message, &event);
         }
         Ok(())
-    }
-}
-
-fn is_for_nodes(verb: &Verb) -> bool {
-    match verb {
-        Verb::Set { place, .. } => !matches!(place, crate::scene::Place::Anywhere(_)),
-        verb => matches!(verb, Verb::SetState | Verb::Send | Verb::Execute | Verb::SetVariable(_) | Verb::Flush),
     }
 }
 
@@ -143,13 +136,9 @@ impl State {
     ) -> Result<()> {
         let text = || operands[0].to_text();
         let effect = match verb {
-            Verb::SetState => return self.set_attribute(node, crate::scene::NodeAttribute::State, operands.first()),
+            Verb::SetState | Verb::SetVariable(_) | Verb::Set { .. } => return self.assign(node, verb, operands),
             Verb::Send | Verb::Execute => {
                 return self.send(node, call.event.leading_to(message_of(operands, call)?, call.node));
-            }
-            Verb::SetVariable(operator) => return self.set_variable(node, *operator, operands),
-            Verb::Set { operator, place, attributes } => {
-                return self.set_at(node, place, *operator, attributes, operands);
             }
             Verb::SetViewpoint => return self.choose_viewpoint(&text(), call.node),
             Verb::Udp { types } => {

@@ -4,7 +4,7 @@ use smallvec::{SmallVec, smallvec};
 
 use crate::diagnostic::{Problem, Result, quoted};
 use crate::scene::vocabulary::{AttributeSpec, ElementSpec};
-use crate::scene::{Builtin, NodeAttribute, Part, Place};
+use crate::scene::{Builtin, NodeAttribute, Part, Parts, Place, Verb};
 use crate::value::{Arithmetic, Value};
 use crate::world::property::Property;
 use crate::world::rosters::Role;
@@ -14,12 +14,16 @@ type Indices = SmallVec<[usize; 2]>;
 type Assignment<'a> = (&'static AttributeSpec, &'a Value);
 
 impl State {
-    pub(super) fn set_variable(
-        &mut self,
-        node: NodeId,
-        operator: Option<Arithmetic>,
-        operands: &[Value],
-    ) -> Result<()> {
+    /// Carries out a verb that sets something.
+    pub(in crate::world) fn assign(&mut self, node: NodeId, verb: &Verb, operands: &[Value]) -> Result<()> {
+        match verb {
+            Verb::SetVariable(operator) => self.set_variable(node, *operator, operands),
+            Verb::Set { operator, place, attributes } => self.set_at(node, place, *operator, attributes, operands),
+            _ => self.set_attribute(node, NodeAttribute::State, operands.first()),
+        }
+    }
+
+    fn set_variable(&mut self, node: NodeId, operator: Option<Arithmetic>, operands: &[Value]) -> Result<()> {
         let (name, value) = (operands[0].to_text(), &operands[1]);
         let property = self.property(node, &name)?;
         let done = match operands.get(2) {
@@ -29,7 +33,7 @@ impl State {
         done.map_err(|problem| problem.about(quoted(name)))
     }
 
-    pub(super) fn set_at(
+    fn set_at(
         &mut self,
         node: NodeId,
         place: &Place,
@@ -41,7 +45,17 @@ impl State {
         let (id, narrowing) = (operands[0].to_text(), &operands[1]);
         let (node, parts): (_, Indices) = match *place {
             Place::Node => return self.set_node_attributes(node, operator, &assignments),
-            Place::Material(name, only) => return self.set_material(node, name, only, operator, &assignments),
+            Place::Material(name, parts) => {
+                let parts = match parts {
+                    Parts::AllShapes => self.own_shapes(node)?,
+                    Parts::At(index) => smallvec![index],
+                    Parts::Like(spec) => self.parts_like(node, spec, &id, narrowing)?,
+                };
+                return self.set_material(node, name, parts, operator, &assignments);
+            }
+            Place::PartAt(index) if attributes[0].name == "value" => {
+                return self.set_caption(node, index, assignments[0]);
+            }
             Place::PartAt(index) => (node, smallvec![index]),
             Place::Part(spec) => (node, self.parts_like(node, spec, &id, narrowing)?),
             Place::Schedule => (node, smallvec![self.schedule_part(node, &id, narrowing)?]),
@@ -98,23 +112,34 @@ impl State {
         })
     }
 
-    fn set_material(
-        &mut self,
-        node: NodeId,
-        name: &str,
-        only: Option<usize>,
-        operator: Option<Arithmetic>,
-        assignments: &[Assignment],
-    ) -> Result<()> {
-        let parts = self.graph[node].parts.iter().enumerate();
-        let shapes: Indices = parts
-            .filter(|(index, live)| only.map_or(live.part.settings.spec.is_shape(), |only| only == *index))
-            .map(|it| it.0)
-            .collect();
+    /// A live text follows its expression until a script gives it a value of its own.
+    fn set_caption(&mut self, node: NodeId, index: usize, (attribute, value): Assignment) -> Result<()> {
+        if self.graph[node].parts[index].is_overwritten {
+            return Ok(());
+        }
+        let done = self.set_part(node, index, &[(attribute, Some(Value::Text(value.to_text())))]);
+        self.graph[node].parts[index].is_overwritten = false;
+        done
+    }
+
+    fn own_shapes(&self, node: NodeId) -> Result<Indices> {
+        let parts = &self.graph[node].parts;
+        let shapes: Indices = (0..parts.len()).filter(|index| parts[*index].part.settings.spec.is_shape()).collect();
         if shapes.is_empty() {
             return Err(Problem::missing(format!("{} has no shape of its own", quoted(self.label(node))))
                 .hint("set the node's `color`, which its children inherit"));
         }
+        Ok(shapes)
+    }
+
+    fn set_material(
+        &mut self,
+        node: NodeId,
+        name: &str,
+        shapes: Indices,
+        operator: Option<Arithmetic>,
+        assignments: &[Assignment],
+    ) -> Result<()> {
         for index in shapes {
             let property = self.part_property(node, index, name)?;
             for (attribute, value) in assignments {
@@ -135,14 +160,9 @@ impl State {
         if let Some(named) = alike.iter().find(|index| !id.is_empty() && parts[**index].part.is_named(id)) {
             return Ok(smallvec![*named]);
         }
-        let narrowed: Indices = alike
-            .iter()
-            .copied()
-            .filter(|index| parts[*index].part.settings.get("geometry").as_ref() == Some(geometry))
-            .collect();
-        if !narrowed.is_empty() || *geometry != Value::NOTHING && alike.len() > 1 {
-            alike = narrowed;
-        }
+        alike.retain(|index| {
+            *geometry == Value::NOTHING || parts[*index].part.settings.get("geometry").as_ref() == Some(geometry)
+        });
         // VC files give these ids that match nothing, which is no doubt while there is only one.
         if alike.is_empty()
             || alike.len() > 1 && !id.is_empty() && alike.iter().any(|index| !parts[*index].part.settings.id.is_empty())

@@ -125,6 +125,9 @@ impl Sensors {
 
 impl State {
     pub(super) fn sense(&mut self) {
+        if self.is_ending {
+            return;
+        }
         self.sense_mouse();
         self.sense_laser();
         self.sense_points();
@@ -171,7 +174,7 @@ impl State {
     }
 
     fn is_closed(&self, node: NodeId) -> bool {
-        !self.graph.is_on(node) || !self.graph.placement(node).is_shown
+        self.is_ending || !self.graph.is_on(node) || !self.graph.placement(node).is_shown
     }
 
     /// Lets go of nodes that have been hidden, disabled or removed. Returns whether any are to be told.

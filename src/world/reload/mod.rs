@@ -1,6 +1,8 @@
 //! Takes up an edited scene between two frames. What the author changed takes its new value, and
 //! all else keeps its running one. Nodes keep their handles, so a drag goes on through it.
 
+mod scripts;
+
 use std::collections::VecDeque;
 use std::hash::Hash;
 use std::rc::Rc;
@@ -9,17 +11,23 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::graph::{Activity, LivePart};
-use super::mailbox::Event;
-use super::script::Call;
-use super::timers::Waiting;
 use super::{NodeId, Runtime, State};
-use crate::scene::{Body, Handler, NodeAttribute, Part, Prototype, Scene, id_key};
+use crate::scene::{NodeAttribute, Part, Prototype, Scene, id_key};
 use crate::value::Text;
+
+/// What has become of a node that the old file had.
+#[derive(Clone, Copy)]
+enum Fate {
+    Live(NodeId),
+    Removed,
+    /// It is new, or went only with a parent that was removed.
+    Unmade,
+}
 
 #[derive(Default)]
 struct Reload {
-    /// Ids that both files have once, each with its node unless a script has removed that.
-    unique: FxHashMap<Text, Option<NodeId>>,
+    /// Ids that both files have once.
+    unique: FxHashMap<Text, Fate>,
     kept: FxHashSet<NodeId>,
     /// Kept nodes that have or had logic, with the prototypes that they had.
     scripted: Vec<(NodeId, Arc<Prototype>)>,
@@ -59,47 +67,44 @@ impl Runtime {
     pub(super) fn reload(self: &Rc<Self>, scene: Arc<Scene>) {
         let reload = self.state.borrow_mut().take_up(scene);
         self.load_libraries();
-        for (node, old) in &reload.scripted {
-            let new = self.state.borrow().graph[*node].prototype.clone();
-            let old_setup = old.logic.as_ref().map_or(&[][..], |logic| &logic.setup);
-            self.perform_alone(
-                *node,
-                new.logic.iter().flat_map(|logic| &logic.setup).filter(|action| !old_setup.contains(action)),
-            );
-            self.state.borrow_mut().carry_over_scripts(*node, old);
-        }
+        reload.scripted.iter().for_each(|(node, old)| self.carry_over_scripts(*node, old));
+        let old: FxHashMap<_, _> = reload.scripted.into_iter().collect();
+        self.state
+            .borrow_mut()
+            .restore(|node, name| old.get(&node).is_some_and(|old| old.variable_index(name).is_none()));
         self.set_up(&reload.born);
-        self.bring_to_life(&reload.born, 0);
+        self.bring_to_life(NodeId::ROOT, 0);
         self.drain();
     }
 }
 
 impl State {
     fn take_up(&mut self, scene: Arc<Scene>) -> Reload {
+        self.remember_persisted();
         let (old_scene, old_viewpoint) = (std::mem::replace(&mut self.scene, scene.clone()), self.current_viewpoint());
         let (before, mut reload) = (self.all_nodes(), Reload::default());
         let (was_unique, is_unique) = (ids_written_once(&old_scene.root), ids_written_once(&scene.root));
-        reload.unique = was_unique.intersection(&is_unique).map(|id| ((*id).clone(), None)).collect();
+        self.graph.removed_by_scripts.retain(|id| is_unique.contains(id));
+        let absent = |id: &Text| if self.graph.removed_by_scripts.contains(id) { Fate::Removed } else { Fate::Unmade };
+        reload.unique = was_unique.intersection(&is_unique).map(|id| ((*id).clone(), absent(id))).collect();
         let mut created: Vec<_> =
             before.iter().copied().skip(1).filter(|node| self.graph[*node].rank.is_none()).collect();
         created.sort_by_key(|node| self.graph[*node].order);
         let last_written = self.graph[NodeId::ROOT].last_order;
         for &node in before.iter().skip(1).filter(|node| self.graph[**node].order <= last_written) {
-            reload.unique.entry(self.graph[node].id.clone()).and_modify(|slot| *slot = Some(node));
+            reload.unique.entry(self.graph[node].id.clone()).and_modify(|slot| *slot = Fate::Live(node));
         }
         self.graph[NodeId::ROOT].id = scene.root.id.clone();
         self.reconcile(NodeId::ROOT, &scene.root, &mut reload);
         reload.unique.clear();
-        created.retain(|&node| {
+        for &node in &created {
             let old = self.graph[node].prototype.clone();
             let template =
                 scene.templates.get(&id_key(&old.id)).and_then(|template| template.as_ref().ok()).unwrap_or(&old);
-            let stays = self.graph[node].parent.is_some_and(|parent| reload.kept.contains(&parent));
-            if stays {
-                self.reconcile(node, template, &mut reload);
-            }
-            stays
-        });
+            let nearest_kept = self.graph.ancestors(node).skip(1).find(|above| reload.kept.contains(above));
+            self.graph[node].parent = nearest_kept;
+            self.reconcile(node, template, &mut reload);
+        }
         for node in before.into_iter().filter(|node| !reload.kept.contains(node)) {
             self.graph[node].children.clear();
             self.retire(node);
@@ -110,7 +115,7 @@ impl State {
         self.graph.spread_off(NodeId::ROOT);
         self.graph.mark_stale(NodeId::ROOT);
         self.forget_faults();
-        self.persist_revision += 1;
+
         if self.current_viewpoint() != old_viewpoint {
             self.camera.reset_steering();
         }
@@ -132,14 +137,15 @@ impl State {
         }
         self.carry_over_variables(node, &old, new);
         self.carry_over_parts(node, &old, new);
-        let mut live = vec![None; old.children.len()];
+        let mut live = vec![Fate::Removed; old.children.len()];
         for child in
             std::mem::take(&mut self.graph[node].children).into_iter().filter(|child| !reload.kept.contains(child))
         {
-            self.graph[child].rank.inspect(|rank| live[*rank as usize] = Some(child));
+            self.graph[child].rank.inspect(|rank| live[*rank as usize] = Fate::Live(child));
         }
-        let paired =
-            pair_children(&old.children, &new.children).into_iter().map(|index| index.map(|index| live[index]));
+        let paired = pair_children(&old.children, &new.children)
+            .into_iter()
+            .map(|index| index.map_or(Fate::Unmade, |index| live[index]));
         self.place_children(node, new, paired.collect(), reload);
     }
 
@@ -152,26 +158,19 @@ impl State {
         };
     }
 
-    /// `paired` has, for each child that was there before, its node unless a script has removed that.
-    fn place_children(
-        &mut self,
-        parent: NodeId,
-        prototype: &Prototype,
-        paired: Vec<Option<Option<NodeId>>>,
-        reload: &mut Reload,
-    ) {
+    fn place_children(&mut self, parent: NodeId, prototype: &Prototype, paired: Vec<Fate>, reload: &mut Reload) {
         for ((rank, child), paired) in (0..).zip(&prototype.children).zip(paired) {
-            let node = match reload.unique.get(&child.id).copied().or(paired) {
-                Some(None) => continue,
-                Some(Some(node)) => {
+            let node = match reload.unique.get(&child.id).copied().unwrap_or(paired) {
+                Fate::Removed => continue,
+                Fate::Live(node) => {
                     (self.graph[node].parent, self.graph[node].rank) = (Some(parent), Some(rank));
                     self.reconcile(node, child, reload);
                     node
                 }
-                None => {
+                Fate::Unmade => {
                     let node = self.make_node(child, Some(parent), Some(rank));
                     reload.born.push(node);
-                    self.place_children(node, child, vec![None; child.children.len()], reload);
+                    self.place_children(node, child, vec![Fate::Unmade; child.children.len()], reload);
                     node
                 }
             };
@@ -220,63 +219,17 @@ impl State {
                 if let Activity::Schedule(progress) = &mut activity {
                     progress.reconsider(old.parts[index].settings != part.settings);
                 }
-                LivePart { part: merge_part(&old.parts[index], &running[index].part, part), order: 0, activity }
+                LivePart {
+                    part: merge_part(&old.parts[index], &running[index].part, part),
+                    order: 0,
+                    activity,
+                    is_overwritten: running[index].is_overwritten
+                        && old.logic.as_ref().map(|it| &it.captions) == new.logic.as_ref().map(|it| &it.captions),
+                }
             }
         };
         self.graph[node].parts = new.parts.iter().zip(pairs).map(carry).collect();
     }
-
-    /// Timers keep their phase and animations their course, unless they were edited.
-    fn carry_over_scripts(&mut self, node: NodeId, old: &Prototype) {
-        let new = self.graph[node].prototype.clone();
-        let mut successors: Vec<(&Arc<Handler>, &Arc<Handler>)> = Vec::new();
-        let mut fresh = Vec::new();
-        for handler in
-            new.handlers().iter().filter(|handler| matches!(handler.trigger, crate::scene::Trigger::Timer { .. }))
-        {
-            let is_free = |earlier: &&Arc<Handler>| successors.iter().all(|(taken, _)| !Arc::ptr_eq(taken, earlier));
-            match old.handlers().iter().filter(is_free).find(|earlier| is_same_timer(earlier, handler)) {
-                Some(earlier) => successors.push((earlier, handler)),
-                None => fresh.push(handler),
-            }
-        }
-        self.timers.cancel(node, |waiting| {
-            let Waiting::Trigger { handler, .. } = waiting else { return false };
-            successors
-                .iter()
-                .find(|(earlier, _)| Arc::ptr_eq(earlier, handler))
-                .map(|(_, successor)| *handler = (*successor).clone())
-                .is_none()
-        });
-        for (name, running) in self.animations.forget(node) {
-            if new
-                .handlers()
-                .iter()
-                .any(|handler| matches!(&handler.body, Body::Start(animate) if *animate == running.animate))
-            {
-                self.resume_animation(node, name, running);
-            }
-        }
-        let event = self.event();
-        for handler in fresh {
-            // An edited animation takes up where it would be by now; an `at` that is past stays past.
-            if let (Some(time), Body::Start(animate)) = (self.arm(Call { node, event: &event }, handler), &handler.body)
-                && let Err((problem, span)) =
-                    self.start_animation(animate, Call { node, event: &Event { time, ..event.clone() } })
-            {
-                self.fault(problem, &span);
-            }
-        }
-        self.start_watching(node);
-    }
-}
-
-fn is_same_timer(old: &Handler, new: &Handler) -> bool {
-    old.trigger == new.trigger
-        && match (&old.body, &new.body) {
-            (Body::Start(old), Body::Start(new)) | (Body::Stop(old), Body::Stop(new)) => old == new,
-            (old, new) => [old, new].iter().all(|body| matches!(body, Body::Steps(_) | Body::Rhai(..))),
-        }
 }
 
 /// The new part, with what scripts changed wherever the author changed nothing.
