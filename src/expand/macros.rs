@@ -157,7 +157,7 @@ fn test_operator(written: &str) -> Result<Comparison> {
     })
 }
 
-fn size_without_macros(elements: &[Element]) -> Option<u64> {
+pub fn size_without_macros(elements: &[Element]) -> Option<u64> {
     let size = |element: &Element| {
         macro_name(element).is_none().then(|| size_without_macros(&element.children))?.map(|inside| inside + 1)
     };

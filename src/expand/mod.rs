@@ -157,7 +157,9 @@ pub fn expand<'a>(
     // Counting first refuses a runaway repeat before any memory is spent on it. It also reads every
     // include, so that a `use` may come before its template.
     let (random, report) = (expander.context.scope.random.clone(), std::mem::take(&mut expander.context.report));
-    expander.expand_roots(roots, overrides);
+    if roots.iter().any(|root| macros::size_without_macros(&root.elements).is_none()) {
+        expander.expand_roots(roots, overrides);
+    }
     let counting_report = std::mem::replace(&mut expander.context.report, report);
     if counting_report.passed_a_limit() {
         expander.context.report.absorb(counting_report);

@@ -143,7 +143,14 @@ impl<'a> Parser<'a> {
     }
 
     fn list(&mut self) -> Result<Expr> {
-        // Tried first because `(1 -2 3)` is a list, not a subtraction.
+        // A colour's name would otherwise be tried as an expression, whose failure is slow to word.
+        let word = self.rest().trim();
+        if word.starts_with('#')
+            || word.bytes().all(|byte| byte.is_ascii_lowercase()) && !matches!(word, "" | "now" | "true" | "false")
+        {
+            return self.text(Syntax::Text);
+        }
+        // Tried early because `(1 -2 3)` is a list, not a subtraction.
         let plain: Option<SmallVec<[Value; 4]>> = list_words(self.rest()).map(Value::from_digits).collect();
         if let Some(numbers) = plain {
             return Ok(Expr::Constant(Value::List(numbers.into_iter().collect())));

@@ -17,7 +17,7 @@ use crate::source::{Files, Snapshot};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(250);
 /// An editor's steps follow each other within this.
-const QUIET: Duration = Duration::from_millis(8);
+const QUIET: Duration = Duration::from_millis(3);
 /// How long a save that looks unfinished is given to finish.
 const GRACE: Duration = Duration::from_millis(300);
 
@@ -67,6 +67,7 @@ struct Worker {
 
 impl Worker {
     fn run(&mut self, to_show: &SyncSender<Loaded>) {
+        let mut scenes = Vec::new();
         loop {
             if !self.wait_for_event(POLL_INTERVAL) && self.current_stamps() == self.stamps {
                 continue;
@@ -75,9 +76,12 @@ impl Worker {
             self.stamps = self.current_stamps();
             if let Some(loaded) = self.load_if_changed() {
                 self.files = loaded.files.clone();
+                // Holding the last two has an old scene freed here, and not in the middle of a frame.
+                scenes.extend(loaded.scene.clone());
                 if to_show.send(loaded).is_err() {
                     return;
                 }
+                scenes.drain(..scenes.len().saturating_sub(2));
             }
             self.watch_folders();
         }

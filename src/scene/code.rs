@@ -56,6 +56,10 @@ impl Code {
                 "that is a typographic quote; write a straight `\"`"
             }
             _ if self.file.text[span.range().start..].starts_with("::") => "there are no modules; use the name alone",
+            _ if found.starts_with(|c: char| c.is_whitespace() && !c.is_ascii()) => {
+                "that is a non-breaking space; type an ordinary one"
+            }
+            _ if !found.is_ascii() => "outside quotes and comments, Rhai takes only ASCII characters",
             _ if found == "eval" => "text is never run as code here",
             ParseErrorType::AssignmentToInvalidLHS(_) => {
                 "keep a call's result first: `let it = me.part(\"id\"); it.value = 1;`"

@@ -65,7 +65,7 @@ slips! {
     typographic_quote: r#"<node id=‸“lamp”/>"#;
     typographic_closing_quote: "<node id=\"lamp‸”>\n    <box size=\"1\"/>\n  </node>";
     decimal_comma: r#"<sphere radius="‸1,5"/>"#;
-    decimal_comma_in_a_vector: r#"<node position="‸0 1,5 2"/>"#;
+    decimal_comma_in_a_vector: r#"<node position="‸0 1,5 2.5"/>"#;
     too_few_numbers: r#"<node position="‸1 2"/>"#;
     a_unit: r#"<sphere radius="‸50cm"/>"#;
     a_negative_size: r#"<sphere radius="‸-1"/>"#;
@@ -78,6 +78,7 @@ slips! {
     a_slip_in_a_repeat_in_an_include: r#"<include href="part.inc"/>"#, "part.inc" = "<repeat id=\"i\" end=\"9\">\n  <sphere radius=\"‸(3 - {#i})\"/>\n</repeat>";
     rhai_syntax_inside_an_included_file: r#"<include href="part.inc"/>"#, "part.inc" = "<on key=\"a\">\n  let a = 1 &lt; 2 ‸let b = 2;\n</on>";
     rhai_typographic_quote: r#"<on key="a">print(‸“hi”);</on>"#;
+    rhai_pasted_space: "<on key=\"a\">let‸\u{a0}a = 1;</on>";
     rhai_assignment_through_a_call: r#"<on key="a">me.‸part("label").value = "hi";</on>"#;
     rhai_misspelt_property: r#"<on at="0">me.‸postion = vec3(1, 0, 0);</on>"#;
     rhai_misspelt_function: r#"<on at="0">‸craete("coin");</on>"#;

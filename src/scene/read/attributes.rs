@@ -111,6 +111,7 @@ impl<'a> Reader<'a, '_> {
         self.warn_of_missing_hash(site, attribute);
         if spec.kind == Kind::Color
             && when != When::Run
+            && text.contains([' ', ','])
             && Value::Text(text.clone()).as_numbers().is_ok_and(|it| it.len() > 2 && it.iter().any(|it| *it > 1.0))
         {
             self.context.warn(
@@ -212,7 +213,8 @@ fn has_decimal_comma(text: &str) -> bool {
     let is_squeezed = |(at, _): (usize, &str)| {
         text[..at].ends_with(|c: char| c.is_ascii_digit()) && text[at + 1..].starts_with(|c: char| c.is_ascii_digit())
     };
-    text.contains(',') && !text.contains(['(', '.']) && text.match_indices(',').all(is_squeezed)
+    let has_points_too = text.split(' ').any(|word| word.contains(',') && word.contains('.'));
+    text.contains(',') && !text.contains('(') && !has_points_too && text.match_indices(',').all(is_squeezed)
 }
 
 fn explain_commas(problem: Problem, kind: Kind, text: &str) -> Problem {

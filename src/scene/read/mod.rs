@@ -95,7 +95,7 @@ struct Reader<'a, 'b> {
     /// In an action or in VC's configuration, a bad value costs only its own element.
     is_lenient: bool,
     bytes_charged: u64,
-    shared: Shared,
+    shared: Shared<'a>,
     /// How each place in a script was first reached, for what is only checked at the end.
     sites: FxHashMap<(usize, u32), Site<'a>>,
     rhai: Option<rhai::Engine>,
@@ -109,7 +109,9 @@ struct Reader<'a, 'b> {
 
 /// What was built from an element that reads the same in every copy.
 #[derive(Default)]
-struct Shared {
+struct Shared<'a> {
+    /// Shapes that are written alike in different places.
+    shapes: FxHashMap<parts::Wording<'a>, Arc<Part>>,
     parts: FxHashMap<*const Element, Arc<Part>>,
     handlers: FxHashMap<*const Element, Vec<Arc<Handler>>>,
     code: FxHashMap<*const Excerpt, Arc<Code>>,

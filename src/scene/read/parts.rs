@@ -1,5 +1,6 @@
 //! Reads shapes, transformations, cameras, lights, sounds and sensors.
 
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use super::Reader;
@@ -14,10 +15,38 @@ use crate::scene::vocabulary::ElementSpec;
 use crate::scene::{Action, Fields, Form, Part, Parts, Place};
 use crate::value::{Color, Value};
 
+/// An element with nothing inside, compared by how it is written.
+pub struct Wording<'a>(&'a crate::source::Element);
+
+impl Wording<'_> {
+    fn words(&self) -> impl Iterator<Item = &str> {
+        let attributes =
+            self.0.attributes.iter().flat_map(|attribute| [attribute.name.as_str(), &attribute.value.text]);
+        [self.0.name.as_str()].into_iter().chain(attributes)
+    }
+}
+
+impl PartialEq for Wording<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.words().eq(other.words())
+    }
+}
+
+impl Eq for Wording<'_> {}
+
+impl Hash for Wording<'_> {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.words().for_each(|word| word.hash(hasher));
+    }
+}
+
 impl<'a> Reader<'a, '_> {
     pub(super) fn part(&mut self, spec: &'static ElementSpec, element: &Expanded<'a>, draft: &mut Draft) -> Option<()> {
         let key = std::ptr::from_ref(element.site.element);
-        if let Some(shared) = self.shared.parts.get(&key) {
+        let wording =
+            (spec.is_shape() && element.is_fixed && element.children.is_empty() && element.site.element.text.is_none())
+                .then(|| Wording(element.site.element));
+        if let Some(shared) = self.shared.parts.get(&key).or_else(|| self.shared.shapes.get(wording.as_ref()?)) {
             draft.parts.push(shared.clone());
             return Some(());
         }
@@ -27,6 +56,9 @@ impl<'a> Reader<'a, '_> {
         if element.is_fixed && later.is_empty() && element.site.is_repeated() {
             self.shared.parts.insert(key, part.clone());
         }
+        // One with a slip is read again wherever it stands, so that each place is counted.
+        let is_clean = later.is_empty() && fields.written.len() == element.site.element.attributes.len();
+        self.shared.shapes.extend(wording.filter(|_| is_clean).map(|wording| (wording, part.clone())));
         draft.parts.push(part);
         for action in later {
             let is_caption = spec.name == "text" && action.operands.last() == fields.written("value");
