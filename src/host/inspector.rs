@@ -19,6 +19,7 @@ pub struct Inspector {
     pub is_open: bool,
     pub selected: Option<NodeId>,
     search: String,
+    draws_colliders: bool,
     /// The field being typed in, which the running value must not overwrite.
     editing: Option<(Text, String)>,
 }
@@ -29,6 +30,12 @@ impl Inspector {
         SidePanel::right("inspector").frame(frame).default_width(340.0).show(context, |ui| {
             transport(ui, show);
             let (state, mut edits) = (show.playback.world.state(), Vec::new());
+            if state.has_physics() {
+                ui.checkbox(&mut self.draws_colliders, "Colliders and contacts");
+            }
+            if self.draws_colliders {
+                draw_colliders(context, &state);
+            }
             ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
                 section(ui, "Nodes", 120.0, |ui| self.nodes(ui, &state));
                 let selected = self.selected.filter(|node| state.exists(*node)).unwrap_or(NodeId::ROOT);
@@ -118,6 +125,16 @@ impl Inspector {
         }
         (response.lost_focus() && text != shown && ui.input(|input| input.key_pressed(egui::Key::Enter)))
             .then(|| Value::text(text))
+    }
+}
+
+fn draw_colliders(context: &Context, state: &State) {
+    let (view, painter) = (state.view(), context.layer_painter(egui::LayerId::background()));
+    for (ends, color) in state.physics_lines().unwrap_or_default() {
+        let [red, green, blue, _] = color.0.map(|channel| (channel * 255.0) as u8);
+        if let [Some(from), Some(to)] = ends.map(|end| view.pixel(end).map(|pixel| egui::pos2(pixel.x, pixel.y))) {
+            painter.line_segment([from, to], (1.0_f32, Color32::from_rgb(red, green, blue)));
+        }
     }
 }
 

@@ -54,12 +54,12 @@ pub fn frustum(base: f32, top: f32) -> Arc<Mesh> {
 fn along_z(base: f32, top: f32) -> Arc<Mesh> {
     let upright = tapered(Vec2::new(base, 0.0), Vec2::new(top, 1.0));
     let turn = |vectors: Vec<Vec3>| vectors.into_iter().map(|v| Vec3::new(v.x, -v.z, v.y)).collect();
-    Arc::new(Mesh::new(turn(upright.positions), turn(upright.normals), upright.triangles))
+    Mesh::new(turn(upright.positions), turn(upright.normals), upright.triangles).convex()
 }
 
 /// Of radius 1, from -0.5 to its tip at 0.5 along y.
 pub fn upright_cone() -> Arc<Mesh> {
-    static CONE: LazyLock<Arc<Mesh>> = LazyLock::new(|| Arc::new(tapered(Vec2::new(1.0, -0.5), Vec2::new(0.0, 0.5))));
+    static CONE: LazyLock<Arc<Mesh>> = LazyLock::new(|| tapered(Vec2::new(1.0, -0.5), Vec2::new(0.0, 0.5)).convex());
     CONE.clone()
 }
 
@@ -72,12 +72,21 @@ fn tapered(base: Vec2, top: Vec2) -> Mesh {
 pub fn capsule(radius: f32, height: f32) -> Arc<Mesh> {
     let centre = Vec2::Y * (height / 2.0 - radius).max(0.0);
     let cap = |centre, start| arc(centre, radius, start, FRAC_PI_2, POLE_TO_POLE / 2);
-    Arc::new(lathe(AROUND, &[&cap(-centre, -FRAC_PI_2).chain(cap(centre, 0.0)).collect::<Vec<_>>()]))
+    lathe(AROUND, &[&cap(-centre, -FRAC_PI_2).chain(cap(centre, 0.0)).collect::<Vec<_>>()]).convex()
 }
 
 /// Lying flat, around y.
 pub fn torus(radius: f32, tube: f32) -> Arc<Mesh> {
     Arc::new(lathe(AROUND, &[&arc(Vec2::X * radius, tube, 0.0, TAU, POLE_TO_POLE).collect::<Vec<_>>()]))
+}
+
+/// A square bar between each pair of points.
+pub fn rods(ends: impl Iterator<Item = [Vec3; 2]>, radius: f32) -> Mesh {
+    Mesh::faceted(ends.flat_map(|[from, to]| {
+        let (u, v) = (to - from).normalize_or(Vec3::X).any_orthonormal_pair();
+        let sides = [(u, v), (v, -u), (-u, -v), (-v, u)].map(|(a, b)| (a * radius, b * radius));
+        sides.into_iter().flat_map(move |(a, b)| [[from + a, from + b, to + b], [from + a, to + b, to + a]])
+    }))
 }
 
 /// Points and their normals.

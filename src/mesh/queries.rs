@@ -77,7 +77,7 @@ impl Mesh {
         match self.ideal {
             Ideal::Box => local.meets_box(&self.bounds),
             Ideal::UnitSphere => local.meets_unit_sphere(),
-            Ideal::Triangles => {
+            Ideal::Triangles | Ideal::Convex => {
                 let searchable =
                     self.searchable.get_or_init(|| TriMesh::new(self.positions.clone(), self.triangles.clone()).ok());
                 searchable.as_ref()?.cast_local_ray(&local.for_parry(), f32::MAX, false)

@@ -33,6 +33,10 @@ impl Instance {
         Self::new(drawn.pose, [color, material.ambient.map_or(color, linear), specular, linear(material.emission)])
     }
 
+    pub fn matte(pose: Affine3A, color: Vec4) -> Self {
+        Self::new(pose, [color, color, Vec4::W, Vec4::W])
+    }
+
     pub fn glowing(pose: Affine3A, light: Vec4) -> Self {
         Self::new(pose, [Vec4::W, Vec4::W, Vec4::W, light])
     }

@@ -20,6 +20,8 @@ type Gl<'a> = &'a mut dyn RenderingBackend;
 
 /// The top and bottom of the default background, in sRGB.
 const BACKDROP: [[f32; 4]; 2] = [[0.155, 0.175, 0.235, 1.0], [0.045, 0.05, 0.075, 1.0]];
+const HIGHLIGHT: Vec4 = Vec4::new(1.0, 0.78, 0.35, 1.0);
+const CURSOR_RADIUS: f32 = 0.1;
 const OUTLINE_PIXELS: f32 = 1.5;
 
 pub struct Renderer {
@@ -59,6 +61,13 @@ impl Renderer {
         gl.apply_pipeline(&self.pipelines.opaque);
         gl.apply_uniforms(UniformsSource::table(&uniforms));
         self.batches.draw_opaque(gl, &textures);
+        if let Some((y, color)) = state.ground().filter(|(_, color)| color.alpha() > 0.0) {
+            self.batches.draw_once(gl, &mesh::square(), &ground(y, linear(color), &view), &textures);
+        }
+        if let Some(cursor) = state.drag_cursor() {
+            let pose = Affine3A::from_translation(cursor) * Affine3A::from_scale(Vec3::splat(CURSOR_RADIUS));
+            self.batches.draw_once(gl, &mesh::sphere(), &[Instance::glowing(pose, HIGHLIGHT)], &textures);
+        }
         if let Some(bounds) = state.outlined() {
             self.batches.draw_once(gl, &mesh::cube(), &outline(&bounds, &view), &textures);
         }
@@ -67,6 +76,15 @@ impl Renderer {
         pipelines::without_depth_writes(|| self.batches.draw_translucent(gl, &view, &textures));
         gl.end_render_pass();
     }
+}
+
+/// A square under the camera that reaches past all that it can see.
+fn ground(y: f32, color: Vec4, view: &View) -> [Instance; 1] {
+    // A hair lower, so that what lies flat on it is drawn on top.
+    let centre = Vec3::from(view.pose.translation).with_y(y - view.focus * 1e-4);
+    let lying = Affine3A::from_rotation_x(-std::f32::consts::FRAC_PI_2)
+        * Affine3A::from_scale(Vec3::splat(view.lens.far * 3.0));
+    [Instance::matte(Affine3A::from_translation(centre) * lying, color)]
 }
 
 /// The twelve edges as thin glowing bars, since OpenGL's own lines cannot be made wider.
@@ -79,10 +97,7 @@ fn outline(bounds: &Aabb, view: &View) -> Vec<Instance> {
         let visible_height = (view.lens.high.y - view.lens.low.y).abs()
             * if view.lens.is_parallel { 1.0 } else { depth / view.lens.near };
         let size = along * bounds.extents() + OUTLINE_PIXELS * visible_height / view.size.y;
-        Instance::glowing(
-            Affine3A::from_translation(centre) * Affine3A::from_scale(size),
-            Vec4::new(1.0, 0.78, 0.35, 1.0),
-        )
+        Instance::glowing(Affine3A::from_translation(centre) * Affine3A::from_scale(size), HIGHLIGHT)
     };
     (0..3).flat_map(|axis| (0..4).map(move |corner| bar(axis, corner))).collect()
 }

@@ -51,6 +51,8 @@ pub enum Place {
     /// The channels of this appearance attribute.
     Material(&'static str, Parts),
     Schedule,
+    /// The particle whose index is the narrowing position.
+    Particle,
     /// The first part of this kind, on whichever node.
     Anywhere(&'static ElementSpec),
 }
@@ -146,6 +148,8 @@ fn add_setters(action: &Fields, part: Option<&Fields>, fields: &Fields, out: &mu
     let place = match fields.spec.name {
         "set_node_attribute_value" | "node" => Some(Place::Node),
         "schedule" => Some(Place::Schedule),
+        "particle" => Some(Place::Particle),
+        "tabparticle" => None,
         "window" | "view_volume" => Some(Place::Anywhere(fields.spec)),
         "viewpoint" if action.spec.name == "set_user_attribute_value" => Some(Place::Anywhere(fields.spec)),
         name if let Some(attribute) = appearance_named(name) => {
@@ -155,12 +159,17 @@ fn add_setters(action: &Fields, part: Option<&Fields>, fields: &Fields, out: &mu
         _ => Some(Place::Part(fields.spec)),
     };
     let part = if let Some(Place::Part(_)) = place { Some(fields) } else { part };
-    let mut listed: Vec<_> =
-        fields.written.iter().filter(|(attribute, _)| !matches!(attribute.name, "id" | "operator")).cloned().collect();
+    let mut listed: Vec<_> = fields
+        .written
+        .iter()
+        .filter(|(attribute, _)| !matches!(attribute.name, "id" | "operator" | "index"))
+        .cloned()
+        .collect();
     // A whole colour goes before its channels.
     listed.sort_by_key(|(attribute, _)| attribute.name != "value");
     if let Some(place) = place.filter(|_| !listed.is_empty()) {
         let narrowing = match place {
+            Place::Particle => [fields.formula("id"), fields.formula("index")],
             Place::Schedule => [action.formula("variable"), action.formula("index")],
             _ => ["id", "geometry"].map(|name| {
                 part.unwrap_or(fields)

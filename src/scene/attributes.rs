@@ -2,6 +2,7 @@
 
 use glam::{Affine3A, DVec3, EulerRot, Mat3, Vec3};
 
+use super::BodyRule;
 use super::vocabulary::AttributeSpec;
 use crate::diagnostic::Result;
 use crate::value::{Color, Text, Value};
@@ -25,15 +26,29 @@ pub enum NodeAttribute {
     DragPlane,
     DragMin,
     DragMax,
+    Physical,
+    Phantom,
+    VolumeDetect,
+    Mass,
+    Friction,
+    Bounce,
+    Damping,
+    Velocity,
+    Spin,
 }
 
 impl NodeAttribute {
     #[rustfmt::skip]
-    pub const ALL: [Self; 16] = [
+    pub const ALL: [Self; 25] = [
         Self::Position, Self::Rotation, Self::Scale, Self::Color, Self::Displayed, Self::Disabled, Self::Testable,
         Self::Interactable, Self::Draggable, Self::Pick, Self::Compound, Self::State, Self::DragAxis, Self::DragPlane,
-        Self::DragMin, Self::DragMax,
+        Self::DragMin, Self::DragMax, Self::Physical, Self::Phantom, Self::VolumeDetect, Self::Mass, Self::Friction, Self::Bounce,
+        Self::Damping, Self::Velocity, Self::Spin,
     ];
+
+    pub fn is_pose(self) -> bool {
+        matches!(self, Self::Position | Self::Rotation | Self::Scale)
+    }
 
     pub fn spec(self) -> &'static AttributeSpec {
         &super::vocabulary::NODE_ATTRIBUTES[self as usize + 1]
@@ -53,12 +68,11 @@ pub enum Builtin {
     WorldPosition,
     Hovered,
     Caught,
-    Velocity,
     Bounds,
 }
 
 impl Builtin {
-    const DERIVED: [(&str, Self); 9] = [
+    const DERIVED: [(&str, Self); 8] = [
         ("id", Self::Id),
         ("x", Self::Axis(0)),
         ("y", Self::Axis(1)),
@@ -66,7 +80,6 @@ impl Builtin {
         ("world_position", Self::WorldPosition),
         ("hovered", Self::Hovered),
         ("caught", Self::Caught),
-        ("velocity", Self::Velocity),
         ("bounds", Self::Bounds),
     ];
 
@@ -104,6 +117,8 @@ pub struct Attributes {
     pub compound: bool,
     pub state: Text,
     pub drag: Option<Box<DragRule>>,
+    /// `None` for the defaults, so that a scene with no physics does not carry them.
+    pub body: Option<Box<BodyRule>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -135,6 +150,7 @@ impl Default for Attributes {
             compound: false,
             state: Text::default(),
             drag: None,
+            body: None,
         }
     }
 }
@@ -160,6 +176,7 @@ impl Attributes {
             NodeAttribute::DragPlane => drag?.across.map(|axis| Value::text(PLANES_ACROSS[axis])),
             NodeAttribute::DragMin => drag?.min.map(Value::Vector),
             NodeAttribute::DragMax => drag?.max.map(Value::Vector),
+            _ => Some(self.body().get(attribute)),
         }
     }
 
@@ -187,8 +204,25 @@ impl Attributes {
             NodeAttribute::DragPlane => self.drag.get_or_insert_default().across = index_in(PLANES_ACROSS),
             NodeAttribute::DragMin => self.drag.get_or_insert_default().min = vector,
             NodeAttribute::DragMax => self.drag.get_or_insert_default().max = vector,
+            _ => self.body.get_or_insert_default().set(attribute, value.unwrap_or(BodyRule::default().get(attribute))),
         }
         Ok(())
+    }
+
+    pub fn body(&self) -> BodyRule {
+        self.body.as_deref().copied().unwrap_or_default()
+    }
+
+    pub fn needs_physics(&self) -> bool {
+        self.body.as_ref().is_some_and(|body| body.physical || body.detects)
+    }
+
+    /// Takes the position and rotation that give `pose` with the scale as it is.
+    pub fn take_pose(&mut self, pose: &Affine3A) {
+        let unscaled = *pose * Affine3A::from_scale(self.scale.as_vec3().signum());
+        let (x, y, z) = crate::mesh::rigid_part(&unscaled).rotation.to_euler(EulerRot::XYZEx);
+        (self.position, self.rotation) =
+            (Vec3::from(pose.translation).as_dvec3(), Vec3::new(x, y, z).as_dvec3().map(f64::to_degrees));
     }
 
     /// Scale, then turn about x, y and z, then move.

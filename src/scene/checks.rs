@@ -45,7 +45,12 @@ impl Prototype {
             ElementSpec::of("window").attribute(name).is_some()
                 && self.parts.first().is_some_and(|part| part.settings.spec.name == "window")
         };
-        is_declared || Builtin::named(name).is_some() || name.rsplit_once('.').is_some_and(is_of_part) || is_setting()
+        let is_particle = name.starts_with("particle_") && self.parts.iter().any(|part| part.settings.web.is_some());
+        is_declared
+            || is_particle
+            || Builtin::named(name).is_some()
+            || name.rsplit_once('.').is_some_and(is_of_part)
+            || is_setting()
     }
 }
 

@@ -25,6 +25,9 @@ pub enum Form {
     Laser,
     Timing(Timing),
     Environment(Environment),
+    Forces(super::Forces),
+    Ground { y: f32, color: Color },
+    Joint(Box<super::Joint>),
 }
 
 #[derive(Clone)]
@@ -146,6 +149,11 @@ impl Form {
             },
             "touchSensor" => Self::Touch(touch(settings)?),
             "laser" => Self::Laser,
+            "physics" => Self::Forces(super::Forces::of(settings)),
+            "ground" => {
+                Self::Ground { y: settings.number("y"), color: settings.color("color").unwrap_or(Color::BLACK) }
+            }
+            "joint" => Self::Joint(Box::new(super::Joint::of(settings)?)),
             "schedule" => Self::Timing(timing(settings)),
             "window" => Self::Environment(environment(settings)),
             _ => {
@@ -176,6 +184,9 @@ fn geometry(settings: &Settings) -> Result<(Arc<Mesh>, Vec3)> {
         "plane" => {
             let sides = settings.get("size").unwrap_or(Value::NOTHING).as_numbers()?;
             (mesh::square(), Vec3::new(sides[0] as f32, sides[1] as f32, 1.0))
+        }
+        "graph" if let Some(web) = &settings.web => {
+            (Arc::new(web.mesh(web.particles.iter().map(|it| it.position).collect())), Vec3::ONE)
         }
         "quad" => (Arc::new(quad(settings)), Vec3::ONE),
         "text" => match settings.word("value") {

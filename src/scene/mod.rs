@@ -4,6 +4,7 @@
 mod action;
 mod animation;
 mod attributes;
+mod body;
 mod checks;
 mod code;
 mod fields;
@@ -31,6 +32,7 @@ use crate::value::Text;
 pub use action::{Action, Parts, Place, Verb};
 pub use animation::{Animate, Interpolator, Schedule, Track, TrackTarget};
 pub use attributes::{Attributes, Builtin, NodeAttribute, Pick};
+pub use body::{BodyRule, Forces, Joint, JointKind, Particle, Web};
 pub use checks::lacks_node;
 pub use code::{Code, restrict_engine};
 pub use fields::{Fields, Formula};

@@ -24,6 +24,8 @@ pub struct Settings {
     written: SmallVec<[(&'static str, Value); 1]>,
     /// The triangles of a shape that lists its own.
     pub mesh: Option<Arc<Mesh>>,
+    /// The particles and springs of a `<graph>`.
+    pub web: Option<Arc<super::Web>>,
 }
 
 impl Part {
@@ -53,7 +55,7 @@ impl Part {
 
 impl Settings {
     pub fn new(spec: &'static ElementSpec) -> Self {
-        Self { spec, id: Text::default(), written: SmallVec::new(), mesh: None }
+        Self { spec, id: Text::default(), written: SmallVec::new(), mesh: None, web: None }
     }
 
     pub fn set(&mut self, attribute: &'static AttributeSpec, value: Option<&Value>) -> Result<()> {

@@ -110,6 +110,10 @@ impl State {
         }
     }
 
+    pub(super) fn framed_bounds(&self) -> Aabb {
+        self.camera.framed.unwrap_or(Aabb::new(Vec3::NEG_ONE, Vec3::ONE))
+    }
+
     fn viewpoints(&self) -> impl Iterator<Item = (NodeId, &super::graph::LivePart, Viewpoint)> {
         let nodes = self.rosters.members(&Role::Viewpoint).filter(|node| self.graph.is_on(*node));
         let parts = nodes.flat_map(|node| self.graph[node].parts.iter().map(move |live| (node, live)));
@@ -148,7 +152,7 @@ impl State {
 
     fn stance(&self) -> Stance {
         let aspect = self.camera.size.x as f32 / self.camera.size.y as f32;
-        let bounds = self.camera.framed.unwrap_or(Aabb::new(Vec3::NEG_ONE, Vec3::ONE));
+        let bounds = self.framed_bounds();
         let mut stance = match self.current_viewpoint() {
             None => framing(&bounds, aspect),
             Some((node, viewpoint)) => {

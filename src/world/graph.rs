@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 use super::interpolation::Progress;
 use super::watches::Watch;
 use super::{ShapeId, State};
+use crate::mesh::inverse;
 use crate::scene::{Attributes, Form, Part, Pick, Prototype};
 use crate::value::{Color, Text, Value};
 
@@ -22,6 +23,10 @@ pub struct NodeId {
 
 impl NodeId {
     pub const ROOT: Self = Self { index: 0, generation: 0 };
+
+    pub fn number(self) -> u64 {
+        u64::from(self.generation) << 32 | u64::from(self.index)
+    }
 }
 
 /// A shared prototype, and what has changed.
@@ -45,6 +50,9 @@ pub struct Node {
     /// Its initialization is still to run.
     pub is_unborn: bool,
     pub attributes: Attributes,
+    /// Where physics has a physical node. Its position and rotation then follow from this, not the
+    /// other way round; setting one of them clears it.
+    pub simulated: Option<Box<Affine3A>>,
     pub variables: Box<[Value]>,
     pub parts: SmallVec<[LivePart; 1]>,
     pub watches: Vec<Watch>,
@@ -114,6 +122,10 @@ pub struct Graph {
     stale: Vec<NodeId>,
     unvisited: Vec<NodeId>,
     pub next_order: u64,
+    /// Once there is physics: the nodes whose bodies may be out of date.
+    pub changed: Option<Vec<NodeId>>,
+    /// Some have been disabled or removed since collisions were last ended.
+    pub has_closed_nodes: bool,
     /// Removed in this frame, and kept until they have heard their closing messages.
     pub removed: Vec<NodeId>,
     /// The ids of written nodes that a reload must not bring back.
@@ -186,6 +198,7 @@ impl Graph {
 
     /// Works out `is_off` for a subtree. Unlike the rest of what is inherited, it cannot wait for a refresh.
     pub fn spread_off(&mut self, top: NodeId) -> Vec<NodeId> {
+        self.has_closed_nodes = true;
         let subtree = self.subtree(top);
         for &id in &subtree {
             let is_parent_off = self[id].parent.is_some_and(|parent| self[parent].is_off);
@@ -196,9 +209,21 @@ impl Graph {
     }
 
     fn place(&mut self, id: NodeId, frame: u64) {
+        if let Some(world) = self[id].simulated.as_deref()
+            && let Some((to_parent, from_inner)) =
+                inverse(&self.parent_placement(id).world).zip(inverse(&self[id].inside(Affine3A::IDENTITY)))
+        {
+            let pose = to_parent * *world * from_inner;
+            self[id].attributes.take_pose(&pose);
+        }
         let (node, above, before) = (&self[id], self.parent_placement(id), self.placement(id));
         let own = &node.attributes;
-        let world = above.world * node.inner_pose();
+        let world = node.simulated.as_deref().copied().unwrap_or_else(|| above.world * node.inner_pose());
+        let (is_physical, was_in) = (own.body.as_ref().is_some_and(|body| body.physical), before.compound);
+        // A body with no shape of its own is meant to be made of those below it.
+        let is_compound = own.compound
+            || own.needs_physics() && !node.parts.iter().any(|live| matches!(live.activity, Activity::Shape(_)));
+        let compound = above.compound.filter(|_| !own.needs_physics()).or(is_compound.then_some(id));
         self.placements[id.index as usize] = Placement {
             world,
             color: own.color.unwrap_or(above.color),
@@ -206,8 +231,8 @@ impl Graph {
             testable: own.testable.unwrap_or(above.testable),
             interactable: own.interactable.unwrap_or(above.interactable),
             draggable: own.draggable.unwrap_or(above.draggable),
-            pick: own.pick.unwrap_or(above.pick),
-            compound: above.compound.or(own.compound.then_some(id)),
+            pick: own.pick.unwrap_or(if is_physical { Pick::Shape } else { above.pick }),
+            compound,
             came_from: Some(match before.came_from {
                 Some((placed, origin)) if placed == frame => (frame, origin),
                 Some(_) => (frame, before.world.translation.into()),
@@ -215,13 +240,20 @@ impl Graph {
             }),
             is_stale: false,
         };
+        if let Some(changed) = &mut self.changed {
+            changed.extend([Some(id), compound, was_in].into_iter().flatten());
+        }
     }
 }
 
 impl Node {
     /// From the space of its shapes and children to its parent's.
     pub fn inner_pose(&self) -> Affine3A {
-        self.parts.iter().fold(self.attributes.pose(), |pose, live| match &live.part.form {
+        self.inside(self.attributes.pose())
+    }
+
+    fn inside(&self, pose: Affine3A) -> Affine3A {
+        self.parts.iter().fold(pose, |pose, live| match &live.part.form {
             Form::Transformation(transformation) => pose * *transformation,
             _ => pose,
         })

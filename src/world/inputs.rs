@@ -49,7 +49,7 @@ impl State {
                 match input {
                     Input::Resize(size) => self.camera.size = size.max(UVec2::ONE),
                     Input::End => {
-                        self.is_ending = true;
+                        (self.is_ending, self.graph.has_closed_nodes) = (true, true);
                         self.all_nodes().into_iter().for_each(|node| self.wake(node));
                     }
                     Input::Wheel(notches) => self.zoom(*notches),

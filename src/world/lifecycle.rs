@@ -70,6 +70,7 @@ impl State {
             is_off: prototype.attributes.disabled || parent.is_some_and(|parent| self.graph[parent].is_off),
             is_removed: false,
             is_unborn: true,
+            simulated: None,
             attributes: prototype.attributes.clone(),
             variables: prototype.variables().iter().map(|variable| variable.initial.clone()).collect(),
             parts: Default::default(),
@@ -96,6 +97,16 @@ impl State {
         self.graph[id].order = order;
         self.ids.add(&self.graph[id].id, order, id);
         self.rosters.enrol(id, &self.graph[id]);
+        let has = |wanted: fn(&Form) -> bool| self.graph[id].parts.iter().any(|live| wanted(&live.part.form));
+        let has_joint = has(|form| matches!(form, Form::Joint(_)));
+        if self.graph[id].attributes.needs_physics()
+            || has(|form| matches!(form, Form::Forces(_) | Form::Ground { .. }))
+        {
+            self.start_physics();
+        }
+        if has_joint {
+            self.reconsider_joints();
+        }
         let (mut part, mut child) = (0, 0);
         loop {
             let node = &self.graph[id];
@@ -181,6 +192,10 @@ impl State {
             self.retire_part(id, index);
         }
         self.graph.removed.push(id);
+        self.graph.has_closed_nodes = true;
+        let compound = self.graph.placement(id).compound;
+        self.graph.changed.iter_mut().for_each(|changed| changed.extend(compound.into_iter().chain([id])));
+        self.reconsider_joints();
     }
 
     /// Ends whatever a part is in the middle of.
@@ -197,6 +212,7 @@ impl State {
         for node in std::mem::take(&mut self.graph.removed) {
             self.timers.cancel(node, |_| true);
             self.animations.forget(node);
+            self.webs.remove(&node);
             self.graph.free(node);
         }
     }

@@ -21,6 +21,8 @@ pub struct Event {
     pub other: Option<NodeId>,
     pub point: Vec3,
     pub delta: Vec3,
+    /// Of a drag, or of an impact along its normal.
+    pub speed: f32,
     pub key: Text,
     /// When it was exactly due, which for a timer lies between two frames.
     pub time: f64,

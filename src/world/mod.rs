@@ -12,6 +12,7 @@ mod interpolation;
 mod lifecycle;
 mod mailbox;
 mod persistence;
+mod physics;
 mod property;
 mod reload;
 mod rhai;
@@ -46,16 +47,18 @@ pub enum Stage {
     Inputs,
     Timers,
     Animation,
+    Physics,
     Boxes,
     Sensors,
     Closing,
 }
 
 impl Stage {
-    pub const ALL: [Self; 6] = [Self::Inputs, Self::Timers, Self::Animation, Self::Boxes, Self::Sensors, Self::Closing];
+    pub const ALL: [Self; 7] =
+        [Self::Inputs, Self::Timers, Self::Animation, Self::Physics, Self::Boxes, Self::Sensors, Self::Closing];
 
     pub fn name(self) -> &'static str {
-        ["inputs", "timers", "animation", "boxes", "sensors", "closing"][self as usize]
+        ["inputs", "timers", "animation", "physics", "boxes", "sensors", "closing"][self as usize]
     }
 }
 
@@ -107,6 +110,7 @@ impl World {
                 Stage::Inputs => runtime.take_inputs(inputs),
                 Stage::Timers => runtime.fire_timers(),
                 Stage::Animation => runtime.animate(),
+                Stage::Physics => runtime.state.borrow_mut().simulate(),
                 Stage::Boxes => runtime.state.borrow_mut().refresh(),
                 Stage::Sensors => runtime.state.borrow_mut().sense(),
                 Stage::Closing => runtime.close_frame(),

@@ -18,6 +18,7 @@ pub enum Property {
     Variable(usize),
     Builtin(Builtin),
     Part(usize, &'static AttributeSpec),
+    Particle(usize, super::physics::ParticleField),
 }
 
 impl State {
@@ -36,6 +37,9 @@ impl State {
         }
         if let Some(bare) = name.strip_prefix('#').filter(|bare| !bare.starts_with('#')) {
             return self.property(node, bare);
+        }
+        if let Some(index) = name.strip_prefix("particle_").and_then(|index| index.parse().ok()) {
+            return self.particle_slot(node, index).map(|slot| Property::Particle(slot, None));
         }
         match name.rsplit_once('.') {
             Some((id, attribute)) if let Ok(index) = self.part_named(node, id) => {
@@ -78,7 +82,16 @@ impl State {
                 };
                 part.settings.get(attribute.name).or_else(inherited).unwrap_or(Value::NOTHING)
             }
+            Property::Particle(slot, field) => self.particle(id, slot, field).unwrap_or(Value::NOTHING),
             Property::Builtin(builtin) => match builtin {
+                Builtin::Attribute(NodeAttribute::Velocity) if !node.attributes.body().physical => {
+                    match placement.came_from {
+                        Some((frame, before)) if frame == self.frame => {
+                            Value::Vector((origin - before).as_dvec3() * FRAMES_PER_SECOND)
+                        }
+                        _ => Value::Vector(DVec3::ZERO),
+                    }
+                }
                 Builtin::Attribute(attribute) => node.attributes.get(attribute).unwrap_or_else(|| match attribute {
                     NodeAttribute::Color => Value::Color(placement.color),
                     NodeAttribute::Testable => Value::Bool(placement.testable),
@@ -92,12 +105,6 @@ impl State {
                 Builtin::WorldPosition => origin.into(),
                 Builtin::Hovered => Value::Bool(self.sensors.is_hovering(id)),
                 Builtin::Caught => Value::Bool(self.sensors.has_caught(id)),
-                Builtin::Velocity => match placement.came_from {
-                    Some((frame, before)) if frame == self.frame => {
-                        Value::Vector((origin - before).as_dvec3() * FRAMES_PER_SECOND)
-                    }
-                    _ => Value::Vector(DVec3::ZERO),
-                },
                 Builtin::Bounds => {
                     let (low, high) = self.bounds(id).map_or((origin, origin), |bounds| (bounds.mins, bounds.maxs));
                     Value::list([low.into(), high.into()])
@@ -110,9 +117,14 @@ impl State {
     pub(super) fn get(&mut self, node: NodeId, property: Property) -> Value {
         let is_derived = match property {
             Property::Variable(index) => return self.graph[node].variables[index].clone(),
-            Property::Builtin(Builtin::Attribute(attribute)) => self.graph[node].attributes.get(attribute).is_none(),
+            Property::Builtin(Builtin::Attribute(attribute)) => {
+                attribute == NodeAttribute::Velocity
+                    || self.graph[node].simulated.is_some()
+                    || self.graph[node].attributes.get(attribute).is_none()
+            }
+            Property::Particle(..) => false,
             Property::Builtin(builtin) => {
-                matches!(builtin, Builtin::WorldPosition | Builtin::Velocity | Builtin::Bounds)
+                matches!(builtin, Builtin::WorldPosition | Builtin::Bounds) || self.graph[node].simulated.is_some()
             }
             Property::Part(index, attribute) => {
                 self.graph[node].parts[index].part.settings.written(attribute.name).is_none()
@@ -144,13 +156,15 @@ impl State {
             }
             Property::Builtin(Builtin::Attribute(attribute)) => self.set_attribute(id, attribute, Some(value)),
             Property::Builtin(Builtin::Axis(axis)) => {
-                let mut position = self.graph[id].attributes.position;
+                let mut position =
+                    self.get(id, Property::Builtin(Builtin::Attribute(NodeAttribute::Position))).as_vector()?;
                 position[axis] = value.as_number()?;
                 self.set_attribute(id, NodeAttribute::Position, Some(&Value::Vector(position)))
             }
             Property::Part(index, attribute) if attribute.name != "id" => {
                 self.set_part(id, index, &[(attribute, Some(value.clone()))])
             }
+            Property::Particle(slot, field) => self.set_particle(id, slot, field, value),
             Property::Part(..) | Property::Builtin(Builtin::Id) => {
                 Err(Problem::new("an id cannot change").hint("`create` takes one"))
             }
@@ -211,12 +225,20 @@ impl State {
 
     /// `None` makes it inherited again.
     pub(super) fn set_attribute(&mut self, id: NodeId, attribute: NodeAttribute, value: Option<&Value>) -> Result<()> {
+        let moves = attribute.is_pose() || attribute == NodeAttribute::Physical;
+        if moves && self.graph[id].simulated.is_some() {
+            self.refresh_placements();
+        }
         let attributes = &mut self.graph[id].attributes;
         let before = attributes.get(attribute);
         attributes.set(attribute, value)?;
         if attributes.get(attribute) == before {
             return Ok(());
         }
+        if attributes.needs_physics() {
+            self.start_physics();
+        }
+        self.graph[id].simulated.take_if(|_| moves);
         match attribute {
             NodeAttribute::State => {
                 self.effects.push(Effect::State(self.named(id), self.graph[id].attributes.state.clone()))
@@ -227,6 +249,7 @@ impl State {
                     self.mailbox.push(id, super::mailbox::Channel::Birth, self.event());
                 }
                 subtree.into_iter().for_each(|node| self.wake(node));
+                self.reconsider_joints();
                 self.graph.mark_stale(id);
             }
             _ => self.graph.mark_stale(id),
@@ -253,7 +276,12 @@ impl State {
         match (&mut live.activity, &live.part.form) {
             (Activity::Voice { restarts, .. }, _) => *restarts |= sets_begin,
             (Activity::Schedule(progress), _) => progress.reconsider(sets_begin),
-            (_, Form::Shape(_) | Form::Transformation(_)) => self.graph.mark_stale(id),
+            (_, Form::Shape(_)) => self.graph.mark_stale(id),
+            (_, Form::Transformation(_)) => {
+                self.graph[id].simulated = None;
+                self.graph.mark_stale(id);
+            }
+            (_, Form::Joint(_)) => self.reconsider_joints(),
             _ => {}
         }
         self.wake(id);

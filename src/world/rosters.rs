@@ -28,6 +28,9 @@ pub enum Role {
     Light,
     Viewpoint,
     Lens,
+    Physics,
+    Joint,
+    Web,
     /// These two are left once there is nothing more to wait for.
     Sounding,
     Interpolating,
@@ -104,6 +107,9 @@ fn roles(node: &Node) -> impl Iterator<Item = Role> {
         Form::Lens(_) => Some(Role::Lens),
         Form::Sound { .. } => Some(Role::Sounding),
         Form::Timing(_) => Some(Role::Interpolating),
+        Form::Forces(_) | Form::Ground { .. } => Some(Role::Physics),
+        Form::Joint(_) => Some(Role::Joint),
+        Form::Shape(_) if live.part.settings.web.is_some() => Some(Role::Web),
         Form::Shape(_) | Form::Transformation(_) | Form::Environment(_) => None,
     });
     let has_captions = node.prototype.logic.as_ref().is_some_and(|logic| !logic.captions.is_empty());

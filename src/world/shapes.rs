@@ -234,7 +234,7 @@ impl State {
             })
         };
         let merge = |all: Aabb, one: Aabb| all.merged(&one);
-        let own_alone = own(node).reduce(merge).filter(|_| !self.graph[node].attributes.compound);
+        let own_alone = own(node).reduce(merge).filter(|_| self.graph.placement(node).compound != Some(node));
         own_alone.or_else(|| self.graph.subtree(node).into_iter().flat_map(own).reduce(merge))
     }
 }

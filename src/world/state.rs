@@ -34,6 +34,8 @@ pub struct State {
     pub(super) mailbox: Mailbox,
     pub(super) timers: Timers,
     pub(super) animations: Animations,
+    pub(super) physics: Option<Box<super::physics::Physics>>,
+    pub(super) webs: super::physics::Webs,
     pub(super) complaints: Complaints,
     pub(super) effects: Vec<Effect>,
     pub(super) random: fastrand::Rng,
@@ -60,6 +62,8 @@ impl State {
             mailbox: Mailbox::default(),
             timers: Timers::default(),
             animations: Animations::default(),
+            physics: None,
+            webs: Default::default(),
             complaints: Complaints::default(),
             effects: Vec::new(),
             // Another stream than the one that the scene was loaded with.

@@ -10,6 +10,7 @@ mod limits;
 mod network;
 mod old_shows;
 mod peers;
+mod physics;
 mod recording;
 mod reload;
 mod rhai;

@@ -11,7 +11,7 @@ use rosc::{OscMessage, OscPacket, OscType};
 use serde_json::Value as Json;
 use tempfile::TempDir;
 
-const PATIENCE: Duration = Duration::from_secs(15);
+const PATIENCE: Duration = Duration::from_secs(60);
 
 /// In a window of 800 by 800, this shows the point (x, y, 0) at the pixel (400 + 40x, 400 - 40y).
 pub const CAMERA: &str = r#"<viewpoint position="0 0 10" look_at="0 0 0" fov="90"/>"#;

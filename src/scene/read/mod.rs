@@ -10,6 +10,7 @@ mod scripts;
 mod steps;
 mod surfaces;
 mod variables;
+mod webs;
 
 use std::sync::Arc;
 

@@ -11,9 +11,10 @@ use super::attributes::{When, needs};
 use crate::diagnostic::{Problem, Span, quoted};
 use crate::expand::{Expanded, Role};
 use crate::scene::part::Settings;
-use crate::scene::vocabulary::{AttributeSpec, ElementSpec};
+use crate::scene::vocabulary::{AttributeSpec, ElementSpec, Kind};
 use crate::scene::{
-    Action, Attributes, Body, Formula, Logic, NodeAttribute, Part, Place, Prototype, Step, VariableSpec, id_key,
+    Action, Attributes, Body, BodyRule, Formula, Logic, NodeAttribute, Part, Place, Prototype, Step, VariableSpec,
+    id_key,
 };
 use crate::source::Element;
 use crate::value::Text;
@@ -49,6 +50,14 @@ impl Draft {
 
     pub fn logic(&mut self) -> &mut Logic {
         self.logic.get_or_insert_default()
+    }
+
+    fn assign_together(&mut self, written: &[(&'static AttributeSpec, Formula)]) {
+        let goes_first = |(spec, formula): &&(&AttributeSpec, Formula)| {
+            spec.kind == Kind::Bool && BodyRule::goes_first(formula.expr.constant())
+        };
+        let in_order = written.iter().filter(goes_first).chain(written.iter().filter(|it| !goes_first(it)));
+        in_order.for_each(|(spec, formula)| self.assign(spec, formula));
     }
 
     fn assign(&mut self, spec: &'static AttributeSpec, formula: &Formula) {
@@ -125,13 +134,14 @@ impl<'a> Reader<'a, '_> {
     pub(super) fn node(&mut self, spec: &'static ElementSpec, element: &Expanded<'a>) -> Prototype {
         let mut draft = Draft::new(element.site.span());
         let (fields, _) = self.sound_fields(spec, &element.site, When::Start);
-        fields.written.iter().for_each(|(attribute, formula)| draft.assign(attribute, formula));
+        draft.assign_together(&fields.written);
         hash_attributes(element.site.element, &mut draft.content);
         if let Role::Copy(site) = &element.role {
-            for attribute in &site.element.attributes {
-                let Some(known) = spec.attribute(&attribute.name) else { continue };
-                self.formula(site, known, attribute, When::Start).inspect(|formula| draft.assign(known, formula));
-            }
+            let read = |attribute: &crate::source::Attribute| {
+                let known = spec.attribute(&attribute.name)?;
+                Some((known, self.formula(site, known, attribute, When::Start)?))
+            };
+            draft.assign_together(&site.element.attributes.iter().filter_map(read).collect::<Vec<_>>());
             hash_attributes(site.element, &mut draft.content);
             draft.span = site.span();
         }

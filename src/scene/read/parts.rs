@@ -42,6 +42,14 @@ impl Hash for Wording<'_> {
 
 impl<'a> Reader<'a, '_> {
     pub(super) fn part(&mut self, spec: &'static ElementSpec, element: &Expanded<'a>, draft: &mut Draft) -> Option<()> {
+        for child in element.children.iter().filter(|child| spec.is_shape() && child.site.element.is("physical")) {
+            self.physical(child, draft);
+        }
+        if spec.name == "graph" && draft.parts.iter().any(|part| part.settings.web.is_some()) {
+            let problem =
+                Problem::missing("a node has one `<graph>` at most").hint("put this one in a node of its own");
+            return self.or_refuse(&element.site, element.site.span(), Err(problem));
+        }
         let key = std::ptr::from_ref(element.site.element);
         let wording =
             (spec.is_shape() && element.is_fixed && element.children.is_empty() && element.site.element.text.is_none())
@@ -92,11 +100,14 @@ impl<'a> Reader<'a, '_> {
         {
             match child_spec.name {
                 "color" | "diffuse" | "material" => _ = self.appearance(child_spec, child, &mut settings, index, later),
+                "physical" => {}
                 _ => _ = self.surface_piece(child_spec, child, &mut surface),
             };
         }
         if spec.name == "subdivision" {
             settings.mesh = Some(Arc::new(self.surface_mesh(site, surface)?));
+        } else if spec.name == "graph" {
+            settings.web = Some(Arc::new(self.web(site, surface)?));
         }
         self.warn_of_what_is_idle(site, fields, &settings);
         let part = self.or_refuse(site, site.span(), Part::new(settings))?;
@@ -154,6 +165,16 @@ impl<'a> Reader<'a, '_> {
                 "spotlight" => self.warn_of_idle(site, &["shadow"], "a spotlight"),
                 _ => self.warn_of_idle(site, &["shadow", "angle", "look_at"], "a light that shines all around"),
             },
+            "joint" => {
+                let kind = settings.word("type");
+                let idle: &[&str] = match kind.as_str() {
+                    "spring" => &["axis"],
+                    "rope" => &["axis", "stiffness", "damping"],
+                    "hinge" | "slider" => &["length", "stiffness", "damping"],
+                    _ => &["axis", "length", "stiffness", "damping"],
+                };
+                self.warn_of_idle(site, idle, &format!("a {kind} joint"));
+            }
             "subdivision" if fields.number("levels").is_some_and(|levels| levels != 0.0) => {
                 let problem =
                     Problem::new("smoothing a `<subdivision>` is not supported").hint("it is drawn at level 0");

@@ -1,4 +1,4 @@
-//! Reads the vertex and face tables of a `<subdivision>`.
+//! Reads the vertex and face tables of a `<subdivision>`, and gathers those of a `<graph>`.
 
 use glam::Vec3;
 use rustc_hash::FxHashMap;
@@ -16,7 +16,9 @@ use crate::scene::vocabulary::ElementSpec;
 pub struct Surface {
     vertices: FxHashMap<i64, Vec3>,
     last_index: i64,
-    faces: Vec<([f64; 3], Span)>,
+    pub faces: Vec<([f64; 3], Span)>,
+    pub particles: Vec<Fields>,
+    pub edges: Vec<Fields>,
 }
 
 impl Surface {
@@ -38,6 +40,10 @@ impl<'a> Reader<'a, '_> {
         let fields = self.fields(spec, site, When::Load)?;
         let children = self.children(spec, &element.children);
         let count = match spec.name {
+            "particle" | "edge" => {
+                if spec.name == "edge" { &mut surface.edges } else { &mut surface.particles }.push(fields);
+                return Some(1);
+            }
             "vertex" => {
                 surface.add_vertex(
                     fields.number("index"),

@@ -41,7 +41,7 @@ pub const ACTIONS: &[ElementSpec] = &[
         VARIABLE, NEW_VALUE, optional("index", Int, "The item, from 1. Without it, the whole table."), OPERATOR,
     ]]),
     element("set_node_attribute_value", "Sets the node attributes written on it or on a `node` child. Any other child sets the target's own element of that name and `id`, or else its first. Only listed attributes change.", &[&[OPERATOR], NODE_ATTRIBUTES])
-        .holding(&[&["node"], SHAPE_NAMES, FITTING_NAMES]).ignoring(INERT),
+        .holding(&[&["node", "particle"], SHAPE_NAMES, FITTING_NAMES]).ignoring(INERT),
     element("set_material_attribute_value", "Sets the listed colours of all the target's shapes.", &[&[OPERATOR]])
         .holding(&[&["color", "material"], MATERIAL_NAMES]),
     element("set_sound_attribute_value", "Sets the target's sound with that `id`, or else all its sounds.", &[&[OPERATOR]]).holding(&[&["sound"]]),

@@ -23,6 +23,7 @@ pub enum Kind {
     Number,
     /// Not negative.
     Size,
+    Positive,
     /// A number or `forever`.
     Count,
     Vector,
@@ -46,7 +47,7 @@ impl Kind {
             Self::Id | Self::Text | Self::Key | Self::Bool | Self::Choice { .. } => Syntax::Text,
             Self::Label => Syntax::Label,
             Self::Message => Syntax::Words,
-            Self::Int | Self::Number | Self::Size | Self::Count => Syntax::Number,
+            Self::Int | Self::Number | Self::Size | Self::Positive | Self::Count => Syntax::Number,
             Self::Vector | Self::Scale | Self::Extent | Self::Numbers | Self::Color => Syntax::List,
             Self::Any => Syntax::Any,
         }
@@ -69,6 +70,14 @@ impl Kind {
             Self::Size | Self::Count => match value.as_number()? {
                 size if size >= 0.0 => Value::Number(within_reach(size)?),
                 _ => return Err(Problem::new(format!("{} is negative", quoted(value))).hint("write 0 or more")),
+            },
+            Self::Positive => match value.as_number()? {
+                size if size >= 1e-6 => Value::Number(within_reach(size)?),
+                _ => {
+                    return Err(
+                        Problem::new(format!("{} is not more than 0", quoted(value))).hint("write 0.000001 or more")
+                    );
+                }
             },
             Self::Vector => vector(value.as_vector()?)?,
             Self::Scale => match value.as_numbers()?[..] {
@@ -104,6 +113,7 @@ impl Kind {
             Self::Int => "whole number",
             Self::Number => "number",
             Self::Size => "number, 0 or more",
+            Self::Positive => "number above 0",
             Self::Count => "number or `forever`",
             Self::Vector => "3 numbers",
             Self::Scale => "1 or 3 numbers",

@@ -6,6 +6,7 @@ mod kind;
 pub mod manual;
 mod nodes;
 mod parts;
+mod physics;
 mod scripts;
 mod setup;
 pub mod xsd;
@@ -46,13 +47,14 @@ pub enum Need {
     Required,
 }
 
-pub const CHAPTERS: [(&str, &[ElementSpec]); 8] = [
+pub const CHAPTERS: [(&str, &[ElementSpec]); 9] = [
     ("Scene and hosts", setup::SCENE),
     ("Load-time macros", setup::MACROS),
     ("Nodes and variables", nodes::NODES),
     ("Shapes and appearance", parts::SHAPES),
     ("Cameras, lights, sounds and sensors", parts::FITTINGS),
     ("Animation", nodes::ANIMATION),
+    ("Physics", physics::PHYSICS),
     ("Scripts", scripts::SCRIPTS),
     ("Elementary actions", actions::ACTIONS),
 ];
@@ -68,10 +70,7 @@ pub const UNSUPPORTED: &[(&str, &[&str])] = &[
         "shaders and frame buffers are not run yet",
         &["shader", "shader_source", "vertex_shader", "fragment_shader", "frame_buffer", "framebuffer", "fbo"],
     ),
-    (
-        "physics and fluids are not simulated yet",
-        &["physics", "physical", "ground", "joint", "graph", "fluid", "emitter"],
-    ),
+    ("fluids are not simulated yet", &["fluid", "emitter"]),
     ("scenes are not shared yet", &["stream", "avatar"]),
     ("use a `<table>` of 16 numbers instead", &["matrix", "set_node_matrix_value"]),
     ("set `navigation` on `<scene>` instead", &["navigation"]),
@@ -161,6 +160,8 @@ impl ElementSpec {
     pub fn can_be_set(&self) -> bool {
         let others = [
             "node",
+            "tabparticle",
+            "particle",
             "color",
             "material",
             "schedule",

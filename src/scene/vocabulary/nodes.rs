@@ -1,6 +1,6 @@
 //! The vocabulary of nodes, their variables and their animation.
 
-use super::Kind::{Any, Bool, Color, Count, Id, Int, Number, Scale, Size, Text, Vector};
+use super::Kind::{Any, Bool, Color, Count, Id, Int, Number, Positive, Scale, Size, Text, Vector};
 use super::parts::{FITTING_NAMES, SHAPE_NAMES};
 use super::{AttributeSpec, ElementSpec, Kind, choice, element, optional, preset, required};
 
@@ -23,7 +23,7 @@ pub const NODE_ATTRIBUTES: &[AttributeSpec] = &[
     optional(
         "pick",
         choice(&["box", "shape"]),
-        "Whether sensors meet the bounding box or the exact surface. Inherited; `box` at the root.",
+        "Whether sensors meet the bounding box or the exact surface. Inherited; `box` at the root, and `shape` on a physical node.",
     ),
     preset(
         "compound",
@@ -36,10 +36,28 @@ pub const NODE_ATTRIBUTES: &[AttributeSpec] = &[
     optional("drag_plane", choice(&["xy", "xz", "yz", "none"]), "Dragging stays in this plane of the parent."),
     optional("drag_min", Vector, "The lowest position that dragging reaches."),
     optional("drag_max", Vector, "The highest position that dragging reaches."),
+    preset("physical", Bool, "false", "It falls, and is pushed by what it meets."),
+    preset("phantom", Bool, "false", "Nothing is blocked by it. Turning it off turns `volume_detect` off."),
+    preset(
+        "volume_detect",
+        Bool,
+        "false",
+        "It hears of solids that pass through it. `phantom` follows when it changes.",
+    ),
+    preset("mass", Positive, "1", "Kilograms."),
+    preset("friction", Size, "0.5", "Of two that touch, the mean counts."),
+    preset("bounce", Size, "0", "From 0 to 1. Of two that touch, the higher counts."),
+    preset("damping", Size, "0", "How fast it slows by itself."),
+    preset(
+        "velocity",
+        Vector,
+        "0 0 0",
+        "In the world. For a node that is not physical, it reads how fast that moved in this frame.",
+    ),
+    preset("spin", Vector, "0 0 0", "Degrees a second about each axis of the world."),
 ];
 
-pub const INERT: &[&str] =
-    &["physical", "phantom", "volume_detect", "mass", "friction", "bounce", "velocity", "spin", "damping", "shared"];
+pub const INERT: &[&str] = &["shared"];
 
 #[rustfmt::skip]
 pub const NODE_CHILDREN: &[&str] = &[

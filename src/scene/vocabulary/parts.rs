@@ -4,12 +4,13 @@ use super::Kind::{Bool, Color, Extent, Id, Int, Label, Number, Numbers, Scale, S
 use super::{AttributeSpec, ElementSpec, choice, element, optional, preset, required};
 
 pub const SHAPE_NAMES: &[&str] =
-    &["box", "sphere", "cylinder", "cone", "capsule", "torus", "plane", "quad", "text", "subdivision"];
-pub const FITTING_NAMES: &[&str] = &["transformation", "viewpoint", "light", "sound", "touchSensor", "laser"];
+    &["box", "sphere", "cylinder", "cone", "capsule", "torus", "plane", "quad", "text", "subdivision", "graph"];
+pub const FITTING_NAMES: &[&str] =
+    &["transformation", "viewpoint", "light", "sound", "touchSensor", "laser", "physics", "ground", "joint"];
 pub const MATERIAL_NAMES: &[&str] = &["ambient", "diffuse", "specular", "emission", "shininess"];
-const APPEARANCE: &[&[&str]] = &[&["color", "material"]];
+const APPEARANCE: &[&[&str]] = &[&["color", "material", "physical"]];
 
-const LOOK: &[AttributeSpec] = &[
+pub const LOOK: &[AttributeSpec] = &[
     optional("color", Color, "By default its node's."),
     optional("ambient", Color, "Its colour in light that comes from all around; by default `color`."),
     preset("specular", Color, "0.25 0.25 0.25", "The colour of its highlights."),
@@ -25,9 +26,9 @@ const CHANNELS: &[AttributeSpec] = &[
     optional("a", Number, "Alpha; 1 is opaque."),
 ];
 
-const SIZE: AttributeSpec = optional("size", Int, "How many; checked against those written.");
+pub const SIZE: AttributeSpec = optional("size", Int, "How many; checked against those written.");
 
-const fn coordinate(name: &'static str) -> AttributeSpec {
+pub const fn coordinate(name: &'static str) -> AttributeSpec {
     preset(name, Number, "0", "A coordinate.")
 }
 
@@ -64,7 +65,7 @@ pub const SHAPES: &[ElementSpec] = &[
     ], LOOK]).holding(APPEARANCE).ignoring(&["font"]),
     element("subdivision", "VC: a surface of triangles.", &[&[
         preset("levels", Int, "0", "Only level 0, the triangles as written, is drawn."),
-    ], LOOK]).holding(&[&["color", "material", "tabvertex", "tabface", "vertexCoordinate", "vertexIndex"]]),
+    ], LOOK]).holding(&[&["color", "material", "physical", "tabvertex", "tabface", "vertexCoordinate", "vertexIndex"]]),
     element("tabvertex", "VC: the vertices of a subdivision.", &[&[SIZE]]).holding(&[&["vertex", "vertexCoordinate"]]),
     element("vertex", "VC: one vertex.", &[&[
         optional("index", Int, "The number that faces know it by; by default one more than the last."),

@@ -59,7 +59,7 @@ fn write_attribute(out: &mut String, attribute: &AttributeSpec) -> std::fmt::Res
     };
     let named_type = match attribute.kind {
         _ if !choices.is_empty() => "",
-        Kind::Int | Kind::Number | Kind::Size => " type=\"number\"",
+        Kind::Int | Kind::Number | Kind::Size | Kind::Positive => " type=\"number\"",
         _ => " type=\"xs:string\"",
     };
     // `xlink:href` may stand in for `href`.

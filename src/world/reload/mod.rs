@@ -12,7 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::graph::{Activity, LivePart};
 use super::{NodeId, Runtime, State};
-use crate::scene::{NodeAttribute, Part, Prototype, Scene, id_key};
+use crate::scene::{BodyRule, Form, NodeAttribute, Part, Prototype, Scene, id_key};
 use crate::value::Text;
 
 /// What has become of a node that the old file had.
@@ -115,6 +115,7 @@ impl State {
         self.graph.spread_off(NodeId::ROOT);
         self.graph.mark_stale(NodeId::ROOT);
         self.forget_faults();
+        self.reconsider_joints();
 
         if self.current_viewpoint() != old_viewpoint {
             self.camera.reset_steering();
@@ -129,12 +130,30 @@ impl State {
         if old.logic.is_some() || new.logic.is_some() {
             reload.scripted.push((node, old.clone()));
         }
-        for attribute in NodeAttribute::ALL.into_iter().filter(|_| old.attributes != new.attributes) {
-            let value = new.attributes.get(attribute);
-            if value != old.attributes.get(attribute) {
-                self.take_attribute(node, attribute, value);
-            }
+        let differs = |attribute: &NodeAttribute| {
+            old.attributes != new.attributes && old.attributes.get(*attribute) != new.attributes.get(*attribute)
+        };
+        let mut edited: Vec<_> = NodeAttribute::ALL
+            .into_iter()
+            .filter(differs)
+            .map(|attribute| (attribute, new.attributes.get(attribute)))
+            .collect();
+        edited.sort_by_key(|(_, value)| !BodyRule::goes_first(value.as_ref()));
+        let transformations = |node: &Prototype| -> Vec<_> {
+            node.parts
+                .iter()
+                .filter_map(|part| if let Form::Transformation(it) = part.form { Some(it) } else { None })
+                .collect()
+        };
+        if edited.iter().any(|(attribute, _)| attribute.is_pose())
+            || self.physics.is_some() && transformations(&old) != transformations(new)
+        {
+            self.graph[node].simulated = None;
+            self.forget_home(node);
         }
+        edited.into_iter().for_each(|(attribute, value)| self.take_attribute(node, attribute, value));
+        let is_physical = self.graph[node].attributes.body().physical;
+        self.graph[node].simulated.take_if(|_| !is_physical);
         self.carry_over_variables(node, &old, new);
         self.carry_over_parts(node, &old, new);
         let mut live = vec![Fate::Removed; old.children.len()];

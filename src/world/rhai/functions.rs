@@ -32,6 +32,7 @@ pub const USAGES: &[&str] = &[
     "part(id)",
     "remove()",
     "release()",
+    "push(impulse)",
     "play()",
     "stop()",
     "print(value)",

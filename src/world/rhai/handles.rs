@@ -2,8 +2,8 @@
 
 use rhai::{Array, Dynamic, Engine, ImmutableString};
 
+use super::Bridge;
 use super::values::{from_rhai, to_rhai};
-use super::{Bridge, Fallible};
 use crate::diagnostic::{Problem, Result, one_of, quoted};
 use crate::expr::Fact;
 use crate::value::Value;
@@ -78,7 +78,7 @@ impl Handle {
 pub(super) fn register(engine: &mut Engine, bridge: &Bridge) {
     register_names(engine, bridge.clone());
     register_lookups(engine, bridge);
-    let [a, b, c, d, e, f, g] = std::array::from_fn(|_| bridge.clone());
+    let [a, b, c, d, e, f, g, h] = std::array::from_fn(|_| bridge.clone());
     engine
         .register_type_with_name::<Handle>("handle")
         .register_indexer_get(move |handle: &mut Handle, name: ImmutableString| {
@@ -105,10 +105,16 @@ pub(super) fn register(engine: &mut Engine, bridge: &Bridge) {
         .register_fn("part", move |handle: Handle, id: &str| {
             g.with(|state, _| Ok(Handle { part: Some(state.part_named(handle.node(state)?, id)?), ..handle }))
         })
-        .register_fn("push", |_: Handle, _: Dynamic| -> Fallible<()> {
-            Err(super::throw(
-                Problem::new("`push` needs physics, which is not simulated yet").hint("set `position` instead"),
-            ))
+        .register_fn("push", move |handle: Handle, impulse: Dynamic| {
+            h.with(|state, _| {
+                let node = handle.node(state)?;
+                let body = state.graph[node].attributes.body();
+                if !body.physical {
+                    return Err(Problem::new("only a physical node can be pushed").hint("give it `physical=\"true\"`"));
+                }
+                let velocity = body.velocity + from_rhai(&impulse, state)?.as_vector()? / body.mass;
+                state.set_attribute(node, crate::scene::NodeAttribute::Velocity, Some(&Value::Vector(velocity)))
+            })
         });
     for name in ["to_string", "to_debug", "print", "debug"] {
         let world = bridge.clone();

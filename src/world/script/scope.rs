@@ -67,7 +67,7 @@ impl State {
             Fact::Point => event.point.into(),
             Fact::Delta => event.delta.into(),
             Fact::Key => Value::Text(event.key.clone()),
-            Fact::Speed => (f64::from(event.delta.length()) * crate::value::FRAMES_PER_SECOND).into(),
+            Fact::Speed => Value::from_f32(event.speed),
             Fact::DueTime => event.time.into(),
             Fact::MouseX => Value::from_f32(mouse.position.x),
             Fact::MouseY => Value::from_f32(mouse.position.y),

@@ -41,7 +41,10 @@ impl State {
         attributes: &[&'static AttributeSpec],
         operands: &[Value],
     ) -> Result<()> {
-        let assignments: SmallVec<[Assignment; 4]> = attributes.iter().copied().zip(&operands[2..]).collect();
+        let mut assignments: SmallVec<[Assignment; 4]> = attributes.iter().copied().zip(&operands[2..]).collect();
+        assignments.sort_by_key(|(spec, value)| {
+            !(spec.kind == crate::scene::vocabulary::Kind::Bool && crate::scene::BodyRule::goes_first(Some(value)))
+        });
         let (id, narrowing) = (operands[0].to_text(), &operands[1]);
         let (node, parts): (_, Indices) = match *place {
             Place::Node => return self.set_node_attributes(node, operator, &assignments),
@@ -58,6 +61,14 @@ impl State {
             }
             Place::PartAt(index) => (node, smallvec![index]),
             Place::Part(spec) => (node, self.parts_like(node, spec, &id, narrowing)?),
+            Place::Particle => {
+                let slot = self.particle_slot(node, narrowing.as_int()?)?;
+                return assignments.into_iter().try_for_each(|(attribute, value)| {
+                    let property = Property::Particle(slot, Some(attribute));
+                    self.combined_for(node, property, attribute, operator, value)
+                        .and_then(|value| self.set(node, property, &value))
+                });
+            }
             Place::Schedule => (node, smallvec![self.schedule_part(node, &id, narrowing)?]),
             Place::Anywhere(spec) => {
                 let mut holders = [NodeId::ROOT].into_iter().chain(self.rosters.union([Role::Lens, Role::Viewpoint]));

@@ -16,6 +16,8 @@ pub struct Grab {
     local: Option<Vec3>,
     /// The same point from the node's position, in its parent's space.
     offset: Vec3,
+    /// The node's position when it was grabbed.
+    position: DVec3,
 }
 
 /// A move shorter than this share of the distance from the eye is only rounding.
@@ -25,17 +27,20 @@ impl State {
     pub(super) fn grab(&self, hit: &Hit) -> Grab {
         let to_local = |space| inverse(space).map(|inverse| inverse.transform_point3(hit.point));
         let in_parent = to_local(&self.graph.parent_placement(hit.node).world).unwrap_or_default();
-        let offset = in_parent - self.graph[hit.node].attributes.position.as_vec3();
-        Grab { start: hit.point, local: to_local(&self.graph.placement(hit.node).world), offset }
+        let position = self.graph[hit.node].attributes.position;
+        let offset = in_parent - position.as_vec3();
+        Grab { start: hit.point, local: to_local(&self.graph.placement(hit.node).world), offset, position }
     }
 
     /// Returns where the grabbed point is now, if it has moved.
     pub(super) fn drag(&mut self, id: NodeId, grab: &Grab, pixel: Vec2) -> Option<Vec3> {
         let (view, parent) = (self.view(), self.graph.parent_placement(id).world);
         let (ray, to_parent, node) = (view.ray(pixel), inverse(&parent)?, &self.graph[id]);
-        let position = node.attributes.position;
-        let held =
-            grab.local.map_or(position.as_vec3() + grab.offset, |local| node.inner_pose().transform_point3(local));
+        // A body lags and swings, so its cursor is worked out from where the drag began.
+        let is_pulled = node.attributes.body().physical;
+        let position = if is_pulled { grab.position } else { node.attributes.position };
+        let inside = grab.local.filter(|_| !is_pulled).map(|local| node.inner_pose().transform_point3(local));
+        let held = inside.unwrap_or(position.as_vec3() + grab.offset);
         let held_in_world = parent.transform_point3(held);
         let rule = node.attributes.drag.as_deref().cloned().unwrap_or_default();
         let along = |axis: usize| parent.transform_vector3(Vec3::AXES[axis % 3]);
@@ -62,6 +67,15 @@ impl State {
         let moved = if is_still { position } else { position + shift };
         let clamped = moved.max(rule.min.unwrap_or(DVec3::MIN)).min(rule.max.unwrap_or(DVec3::MAX));
         let moved = DVec3::select(freedom.cmpgt(DVec3::ZERO), clamped, position);
+        if is_pulled {
+            let point = self.graph.placement(id).world.transform_point3(grab.local.unwrap_or_default());
+            self.pull(crate::world::physics::Pull {
+                node: id,
+                point,
+                target: parent.transform_point3(held + (moved - position).as_vec3()),
+            });
+            return Some(point);
+        }
         self.set_attribute(id, NodeAttribute::Position, Some(&Value::Vector(moved))).ok()?;
         (moved != position).then(|| parent.transform_point3(held + (moved - position).as_vec3()))
     }

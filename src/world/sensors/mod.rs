@@ -169,7 +169,13 @@ impl State {
     }
 
     fn tell(&mut self, hit: &Hit, name: &'static str, delta: Vec3) {
-        let event = Event { message: Message::named(Text::new_static(name)), point: hit.point, delta, ..self.event() };
+        let event = Event {
+            message: Message::named(Text::new_static(name)),
+            point: hit.point,
+            delta,
+            speed: delta.length() * crate::value::FRAMES_PER_SECOND as f32,
+            ..self.event()
+        };
         self.mailbox.push(hit.node, Channel::Message, event);
     }
 
@@ -186,6 +192,7 @@ impl State {
             }
         }
         self.release_closed_touches();
+        self.end_closed_collisions();
         !self.mailbox.is_empty()
     }
 
@@ -201,7 +208,7 @@ impl State {
     /// The box to outline.
     pub fn outlined(&self) -> Option<crate::mesh::Aabb> {
         let hit = self.sensors.selected(Slot::MouseHover).filter(|_| self.environment().outlines)?;
-        if self.graph[hit.node].attributes.compound {
+        if self.graph.placement(hit.node).compound == Some(hit.node) {
             self.bounds(hit.node)
         } else {
             self.drawn(hit.shape).map(|drawn| drawn.bounds)

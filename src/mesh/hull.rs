@@ -1,0 +1,118 @@
+//! A convex solid that rests properly. parry's own offers as its contact the first four corners of
+//! whichever face looks most that way. So a cone, whose tip is on no such face, sinks into the
+//! ground, and a cylinder stands on a sliver of its cap.
+
+use glam::Vec3;
+use parry3d::bounding_volume::{Aabb, BoundingSphere};
+use parry3d::mass_properties::MassProperties;
+use parry3d::query::{PointProjection, PointQuery, Ray, RayCast, RayIntersection};
+use parry3d::shape::{
+    ConvexPolyhedron, FeatureId, PackedFeatureId, PolygonalFeature, PolygonalFeatureMap, Shape, ShapeType, SupportMap,
+    TypedShape,
+};
+
+#[derive(Clone)]
+pub struct Hull(pub ConvexPolyhedron);
+
+impl PolygonalFeatureMap for Hull {
+    fn local_support_feature(&self, direction: Vec3, feature: &mut PolygonalFeature) {
+        let (points, faces) = (self.0.points(), self.0.faces());
+        let reach = |point: &u32| points[*point as usize].dot(direction);
+        let furthest = points.iter().map(|point| point.dot(direction)).fold(f32::MIN, f32::max);
+        let corners_of = |face: usize| {
+            let first = faces[face].first_vertex_or_edge as usize;
+            first..first + faces[face].num_vertices_or_edges as usize
+        };
+        let (corners, edges) = (self.0.vertices_adj_to_face(), self.0.edges_adj_to_face());
+        let best = (0..faces.len())
+            .filter_map(|face| Some((face, corners_of(face).find(|corner| reach(&corners[*corner]) >= furthest)?)))
+            .max_by(|a, b| faces[a.0].normal.dot(direction).total_cmp(&faces[b.0].normal.dot(direction)));
+        let Some((face, deepest)) = best else { return self.0.local_support_feature(direction, feature) };
+        let ring = corners_of(face);
+        // Four corners evenly around the face, in its order, of which one is the deepest.
+        let count = ring.len().min(4);
+        for slot in 0..count {
+            let corner = ring.start + (deepest - ring.start + slot * ring.len() / count) % ring.len();
+            feature.vertices[slot] = points[corners[corner] as usize];
+            feature.vids[slot] = PackedFeatureId::vertex(corners[corner]);
+            feature.eids[slot] = PackedFeatureId::edge(edges[corner]);
+        }
+        (feature.fid, feature.num_vertices) = (PackedFeatureId::face(face as u32), count);
+    }
+
+    fn is_convex_polyhedron(&self) -> bool {
+        true
+    }
+}
+
+impl SupportMap for Hull {
+    fn local_support_point(&self, direction: Vec3) -> Vec3 {
+        self.0.local_support_point(direction)
+    }
+}
+
+impl RayCast for Hull {
+    fn cast_local_ray_and_get_normal(&self, ray: &Ray, reach: f32, solid: bool) -> Option<RayIntersection> {
+        self.0.cast_local_ray_and_get_normal(ray, reach, solid)
+    }
+}
+
+impl PointQuery for Hull {
+    fn project_local_point(&self, point: Vec3, solid: bool) -> PointProjection {
+        self.0.project_local_point(point, solid)
+    }
+
+    fn project_local_point_and_get_feature(&self, point: Vec3) -> (PointProjection, FeatureId) {
+        self.0.project_local_point_and_get_feature(point)
+    }
+}
+
+impl Shape for Hull {
+    fn compute_local_aabb(&self) -> Aabb {
+        self.0.compute_local_aabb()
+    }
+
+    fn compute_local_bounding_sphere(&self) -> BoundingSphere {
+        self.0.compute_local_bounding_sphere()
+    }
+
+    fn clone_dyn(&self) -> Box<dyn Shape> {
+        Box::new(self.clone())
+    }
+
+    fn scale_dyn(&self, scale: Vec3, _: u32) -> Option<Box<dyn Shape>> {
+        Some(Box::new(Self(self.0.clone().scaled(scale)?)))
+    }
+
+    fn mass_properties(&self, density: f32) -> MassProperties {
+        self.0.mass_properties(density)
+    }
+
+    fn shape_type(&self) -> ShapeType {
+        ShapeType::Custom
+    }
+
+    fn as_typed_shape(&self) -> TypedShape<'_> {
+        TypedShape::ConvexPolyhedron(&self.0)
+    }
+
+    fn ccd_thickness(&self) -> f32 {
+        self.0.ccd_thickness()
+    }
+
+    fn ccd_angular_thickness(&self) -> f32 {
+        self.0.ccd_angular_thickness()
+    }
+
+    fn is_convex(&self) -> bool {
+        true
+    }
+
+    fn as_support_map(&self) -> Option<&dyn SupportMap> {
+        Some(self)
+    }
+
+    fn as_polygonal_feature_map(&self) -> Option<(&dyn PolygonalFeatureMap, f32)> {
+        Some((self, 0.0))
+    }
+}
