@@ -53,7 +53,7 @@ impl<'a> Reader<'a, '_> {
         let key = std::ptr::from_ref(element.site.element);
         let wording =
             (spec.is_shape() && element.is_fixed && element.children.is_empty() && element.site.element.text.is_none())
-                .then(|| Wording(element.site.element));
+                .then_some(Wording(element.site.element));
         if let Some(shared) = self.shared.parts.get(&key).or_else(|| self.shared.shapes.get(wording.as_ref()?)) {
             draft.parts.push(shared.clone());
             return Some(());

@@ -28,12 +28,14 @@ const DEEPEST_FALL: f32 = 1000.0;
 /// Past this, single precision is too coarse to collide anything.
 const FURTHEST: f32 = 1e6;
 
+/// A mesh in its body's own space.
+type Piece = (Arc<Mesh>, Affine3A);
+
 pub struct Body {
     pub handle: RigidBodyHandle,
     /// As the body has it, less any change of speed that the simulation itself made.
     pub rule: BodyRule,
-    /// Its meshes, each in the body's own space.
-    pieces: Vec<(Arc<Mesh>, Affine3A)>,
+    pieces: Vec<Piece>,
     /// The nearest physical node at or above it. What rides on a body does not collide with it.
     carrier: Option<NodeId>,
     /// From the node's inner space to the body's: the scale, shear and mirror that a body cannot have.
@@ -140,9 +142,7 @@ impl Physics {
         let carrier = state.graph.ancestors(id).find(|above| state.graph[*above].attributes.body().physical);
         let at_rest = |rule: BodyRule| BodyRule { velocity: DVec3::ZERO, spin: DVec3::ZERO, damping: 0.0, ..rule };
         let tolerance = 1e-4 + 1e-6 * pose.translation.length();
-        let is_same = |(a, b): (&(Arc<Mesh>, Affine3A), &(Arc<Mesh>, Affine3A))| {
-            Arc::ptr_eq(&a.0, &b.0) && a.1.abs_diff_eq(b.1, tolerance)
-        };
+        let is_same = |(a, b): (&Piece, &Piece)| Arc::ptr_eq(&a.0, &b.0) && a.1.abs_diff_eq(b.1, tolerance);
         let is_intact = !is_new
             && (type_before, carrier, at_rest(rule), pieces.len())
                 == (rigid.body_type(), body.carrier, at_rest(body.rule), body.pieces.len())
@@ -307,7 +307,7 @@ fn rebuild_colliders(rapier: &mut PhysicsWorld, id: NodeId, body: &Body) {
 
 impl State {
     /// The meshes that a node answers for: its own, or all those of a compound.
-    fn pieces(&self, owner: NodeId, to_body: &Affine3A) -> Vec<(Arc<Mesh>, Affine3A)> {
+    fn pieces(&self, owner: NodeId, to_body: &Affine3A) -> Vec<Piece> {
         let members = match self.graph.placement(owner).compound {
             Some(compound) if compound == owner => self.graph.subtree(owner),
             Some(_) => Vec::new(),

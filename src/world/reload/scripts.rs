@@ -9,10 +9,11 @@ use crate::world::script::Call;
 use crate::world::timers::Waiting;
 use crate::world::{NodeId, Runtime, State};
 
+type Likeness<'a, T> = &'a dyn Fn(&T, &T) -> bool;
 type Pairs<'a, T> = Vec<(Option<&'a Arc<T>>, &'a Arc<T>)>;
 
 /// Gives each of `new` the first of `old` that is still free and passes a test, trying the tests in turn.
-fn succeed<'a, T>(mut old: Vec<&'a Arc<T>>, new: Vec<&'a Arc<T>>, tests: [&dyn Fn(&T, &T) -> bool; 2]) -> Pairs<'a, T> {
+fn succeed<'a, T>(mut old: Vec<&'a Arc<T>>, new: Vec<&'a Arc<T>>, tests: [Likeness<'_, T>; 2]) -> Pairs<'a, T> {
     let mut pairs: Pairs<T> = new.into_iter().map(|new| (None, new)).collect();
     for is_alike in tests {
         for (earlier, new) in pairs.iter_mut().filter(|(earlier, _)| earlier.is_none()) {
