@@ -31,7 +31,7 @@ pub fn explain_tag(tag: &str) -> Problem {
 
 pub fn is_name(name: &str) -> bool {
     name.starts_with(|c: char| c.is_alphabetic() || c == '_')
-        && name.chars().all(|c| c.is_alphanumeric() || "_-.:".contains(c))
+        && name.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '-' | '.' | ':'))
 }
 
 fn word_length(text: &str) -> usize {

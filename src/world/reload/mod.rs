@@ -46,6 +46,9 @@ fn pair_up<K: Hash + Eq>(old: impl IntoIterator<Item = K>, new: impl IntoIterato
 /// Siblings by id and occurrence; unnamed ones by equal content, and then by order.
 fn pair_children(old: &[Arc<Prototype>], new: &[Arc<Prototype>]) -> Vec<Option<usize>> {
     let key = |node: &Arc<Prototype>| (node.id.clone(), if node.id.is_empty() { node.fingerprint } else { 0 });
+    if old.iter().map(key).eq(new.iter().map(key)) {
+        return (0..new.len()).map(Some).collect();
+    }
     let mut pairs = pair_up(old.iter().map(key), new.iter().map(key));
     let taken: FxHashSet<_> = pairs.iter().flatten().copied().collect();
     let mut unnamed = (0..old.len()).filter(|index| old[*index].id.is_empty() && !taken.contains(index));
@@ -56,10 +59,12 @@ fn pair_children(old: &[Arc<Prototype>], new: &[Arc<Prototype>]) -> Vec<Option<u
 }
 
 fn ids_written_once(root: &Prototype) -> FxHashSet<&Text> {
-    let (mut once, mut seen) = (FxHashSet::default(), FxHashSet::default());
-    for id in root.subtree().into_iter().skip(1).map(|node| &node.id).filter(|id| !id.is_empty()) {
-        _ = if seen.insert(id) { once.insert(id) } else { once.remove(id) };
+    let nodes = root.subtree();
+    let (mut once, mut repeated) = (FxHashSet::with_capacity_and_hasher(nodes.len(), Default::default()), Vec::new());
+    for id in nodes.into_iter().skip(1).map(|node| &node.id).filter(|id| !id.is_empty()) {
+        repeated.extend(once.replace(id));
     }
+    repeated.into_iter().for_each(|id| _ = once.remove(id));
     once
 }
 
@@ -130,9 +135,9 @@ impl State {
         if old.logic.is_some() || new.logic.is_some() {
             reload.scripted.push((node, old.clone()));
         }
-        let differs = |attribute: &NodeAttribute| {
-            old.attributes != new.attributes && old.attributes.get(*attribute) != new.attributes.get(*attribute)
-        };
+        let is_edited = old.attributes != new.attributes;
+        let differs =
+            |attribute: &NodeAttribute| is_edited && old.attributes.get(*attribute) != new.attributes.get(*attribute);
         let mut edited: Vec<_> = NodeAttribute::ALL
             .into_iter()
             .filter(differs)
