@@ -218,6 +218,32 @@ fn a_reload_keeps_a_bodys_pose_and_speed() {
 }
 
 #[test]
+fn a_joint_keeps_its_anchor_through_a_reload_until_it_is_deleted() {
+    let bob = |joint| {
+        format!("<node id='bob' position='2 0 0' physical='true' damping='2'><sphere radius='0.2'/>{joint}</node>")
+    };
+    let hinged = bob("<joint type='hinge' anchor='0 0 0'/>");
+    passes_with(
+        &[("same", &format!("<scene><node/>{hinged}</scene>")), ("free", &format!("<scene>{}</scene>", bob("")))],
+        &hinged,
+        "20 reload same\n10s expect bob:position == 0 -2 0 within 0.05\n11s reload free\n13s expect bob:y < -5",
+    );
+}
+
+#[test]
+fn a_sleeping_body_falls_when_its_support_goes() {
+    for (change, y) in [("phantom true", 0.5), ("disabled true", 0.5), ("x 9", 0.5), ("y -2.5", 2.5)] {
+        passes(
+            &format!("<ground y='-4'/><node id='shelf' position='0 -2 0'><box/></node>{BALL}"),
+            &format!(
+                "5s expect ball:velocity == 0 0 0\n6s assign shelf {change}\n9s expect ball:y == {} within 0.02",
+                y - 4.0
+            ),
+        );
+    }
+}
+
+#[test]
 fn the_network_and_a_reload_set_flags_and_rhai_pushes() {
     let still =
         BALL.replace("physical=\"true\"", "mass=\"2\"") + r#"<on key="k">node["ball"].push(vec3(4, 0, 0));</on>"#;
