@@ -4,6 +4,7 @@ use glam::{DVec3, Vec3};
 
 use super::NodeAttribute;
 use super::part::Settings;
+use super::vocabulary::{AttributeSpec, ElementSpec, Kind};
 use crate::value::{Text, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -29,11 +30,12 @@ impl Default for BodyRule {
 
 impl BodyRule {
     /// Flags that are written together end as written if those that are turned off go first.
-    pub fn goes_first(value: Option<&Value>) -> bool {
-        value.is_some_and(|value| {
-            matches!(value, Value::Bool(_) | Value::Int(_) | Value::Number(_) | Value::Text(_))
-                && value.as_bool() == Ok(false)
-        })
+    pub fn goes_first(spec: &AttributeSpec, value: Option<&Value>) -> bool {
+        spec.kind == Kind::Bool
+            && value.is_some_and(|value| {
+                matches!(value, Value::Bool(_) | Value::Int(_) | Value::Number(_) | Value::Text(_))
+                    && value.as_bool() == Ok(false)
+            })
     }
 
     pub(super) fn get(&self, attribute: NodeAttribute) -> Value {
@@ -89,7 +91,7 @@ impl Forces {
 
 impl Default for Forces {
     fn default() -> Self {
-        Self::of(&Settings::new(super::vocabulary::ElementSpec::of("physics")))
+        Self::of(&Settings::new(ElementSpec::of("physics")))
     }
 }
 

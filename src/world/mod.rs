@@ -148,3 +148,12 @@ impl Runtime {
         state.refresh();
     }
 }
+
+#[cfg(test)]
+impl World {
+    fn from_xml(xml: &str) -> Self {
+        let files = crate::source::Files::sealed([("scene.xml".into(), Some(xml.as_bytes().into()))].into());
+        let setup = crate::scene::Setup { files: vec!["scene.xml".into()], ..Default::default() };
+        Self::new(crate::scene::load(&setup, files).scene.unwrap())
+    }
+}

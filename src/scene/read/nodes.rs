@@ -11,7 +11,7 @@ use super::attributes::{When, needs};
 use crate::diagnostic::{Problem, Span, quoted};
 use crate::expand::{Expanded, Role};
 use crate::scene::part::Settings;
-use crate::scene::vocabulary::{AttributeSpec, ElementSpec, Kind};
+use crate::scene::vocabulary::{AttributeSpec, ElementSpec};
 use crate::scene::{
     Action, Attributes, Body, BodyRule, Formula, Logic, NodeAttribute, Part, Place, Prototype, Step, VariableSpec,
     id_key,
@@ -53,9 +53,8 @@ impl Draft {
     }
 
     fn assign_together(&mut self, written: &[(&'static AttributeSpec, Formula)]) {
-        let goes_first = |(spec, formula): &&(&AttributeSpec, Formula)| {
-            spec.kind == Kind::Bool && BodyRule::goes_first(formula.expr.constant())
-        };
+        let goes_first =
+            |(spec, formula): &&(&AttributeSpec, Formula)| BodyRule::goes_first(spec, formula.expr.constant());
         let in_order = written.iter().filter(goes_first).chain(written.iter().filter(|it| !goes_first(it)));
         in_order.for_each(|(spec, formula)| self.assign(spec, formula));
     }

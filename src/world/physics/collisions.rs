@@ -16,6 +16,11 @@ use crate::world::{NodeId, State};
 /// A node, and another or else the ground.
 type Pair = (NodeId, Option<NodeId>);
 
+/// The same whichever of the two is named first.
+fn unordered(a: Option<NodeId>, b: Option<NodeId>) -> Option<Pair> {
+    Some((a.max(b)?, a.min(b)))
+}
+
 #[derive(Clone, Copy, Default)]
 struct Impact {
     point: Vec3,
@@ -101,7 +106,7 @@ impl Collisions {
             }
             let Some(Start { bodies, impact }) = start else { continue };
             let [a, b] = bodies.map(|body| owners.get(&body?).copied());
-            let Some(pair) = a.max(b).map(|first| (first, a.min(b))) else { continue };
+            let Some(pair) = unordered(a, b) else { continue };
             self.by_colliders.insert(key, pair);
             self.touching.entry(pair).or_insert((0, impact)).0 += 1;
             self.changed.push(pair);
@@ -147,9 +152,7 @@ impl Collisions {
             .filter(|(hearer, other)| is_closed(*hearer) || other.is_some_and(is_closed))
             .collect();
         // One that is enabled again before the next step still touches, and must be told so anew.
-        self.changed.extend(closed.iter().map(|&(hearer, other)| {
-            if Some(hearer) > other { (hearer, other) } else { (other.unwrap_or(hearer), Some(hearer)) }
-        }));
+        self.changed.extend(closed.iter().filter_map(|&(hearer, other)| unordered(Some(hearer), other)));
         closed.into_iter().for_each(|pair| self.end(pair, state));
     }
 

@@ -1,12 +1,8 @@
-use crate::scene::{Setup, load};
-use crate::source::Files;
 use crate::world::World;
 
 fn is_simulated(content: &str) -> bool {
     let xml = format!("<scene><node id='a' phantom='true' mass='2'><box/></node>{content}</scene>");
-    let files = Files::sealed([("scene.xml".into(), Some(xml.into_bytes().into()))].into());
-    let mut world =
-        World::new(load(&Setup { files: vec!["scene.xml".into()], ..Setup::default() }, files).scene.unwrap());
+    let mut world = World::from_xml(&xml);
     (0..3).for_each(|_| world.step(None, &[], &mut Vec::new(), |_| {}));
     let state = world.state();
     assert_eq!(state.physics.is_some(), state.graph.changed.is_some());

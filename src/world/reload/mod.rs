@@ -35,20 +35,25 @@ struct Reload {
 }
 
 /// For each of `new`, the index in `old` of the one with the same key and occurrence.
-fn pair_up<K: Hash + Eq>(old: impl IntoIterator<Item = K>, new: impl IntoIterator<Item = K>) -> Vec<Option<usize>> {
+fn pair_up<K: Hash + Eq>(
+    old: impl Iterator<Item = K> + Clone,
+    new: impl Iterator<Item = K> + Clone,
+) -> Vec<Option<usize>> {
+    // Most of a saved file is as it was.
+    if old.clone().eq(new.clone()) {
+        return (0..new.count()).map(Some).collect();
+    }
     let mut waiting = FxHashMap::<K, VecDeque<usize>>::default();
-    for (index, key) in old.into_iter().enumerate() {
+    for (index, key) in old.enumerate() {
         waiting.entry(key).or_default().push_back(index);
     }
-    new.into_iter().map(|key| waiting.get_mut(&key)?.pop_front()).collect()
+    new.map(|key| waiting.get_mut(&key)?.pop_front()).collect()
 }
 
 /// Siblings by id and occurrence; unnamed ones by equal content, and then by order.
 fn pair_children(old: &[Arc<Prototype>], new: &[Arc<Prototype>]) -> Vec<Option<usize>> {
     let key = |node: &Arc<Prototype>| (node.id.clone(), if node.id.is_empty() { node.fingerprint } else { 0 });
-    if old.iter().map(key).eq(new.iter().map(key)) {
-        return (0..new.len()).map(Some).collect();
-    }
+
     let mut pairs = pair_up(old.iter().map(key), new.iter().map(key));
     let taken: FxHashSet<_> = pairs.iter().flatten().copied().collect();
     let mut unnamed = (0..old.len()).filter(|index| old[*index].id.is_empty() && !taken.contains(index));
@@ -143,7 +148,7 @@ impl State {
             .filter(differs)
             .map(|attribute| (attribute, new.attributes.get(attribute)))
             .collect();
-        edited.sort_by_key(|(_, value)| !BodyRule::goes_first(value.as_ref()));
+        edited.sort_by_key(|(attribute, value)| !BodyRule::goes_first(attribute.spec(), value.as_ref()));
         let transformations = |node: &Prototype| -> Vec<_> {
             node.parts
                 .iter()
@@ -226,14 +231,9 @@ impl State {
                 part.settings.written("geometry").map(|it| it.to_text()),
             )
         };
-        let is_alike = old.parts.iter().map(key).eq(new.parts.iter().map(key));
-        let pairs = if is_alike {
-            (0..new.parts.len()).map(Some).collect()
-        } else {
-            pair_up(old.parts.iter().map(key), new.parts.iter().map(key))
-        };
+        let pairs = pair_up(old.parts.iter().map(key), new.parts.iter().map(key));
         (0..old.parts.len())
-            .filter(|index| !is_alike && !pairs.contains(&Some(*index)))
+            .filter(|index| pairs.get(*index) != Some(&Some(*index)) && !pairs.contains(&Some(*index)))
             .for_each(|index| self.retire_part(node, index));
         let mut running = std::mem::take(&mut self.graph[node].parts);
         let carry = |(part, pair): (&Arc<Part>, Option<usize>)| match pair {

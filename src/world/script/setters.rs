@@ -42,9 +42,7 @@ impl State {
         operands: &[Value],
     ) -> Result<()> {
         let mut assignments: SmallVec<[Assignment; 4]> = attributes.iter().copied().zip(&operands[2..]).collect();
-        assignments.sort_by_key(|(spec, value)| {
-            !(spec.kind == crate::scene::vocabulary::Kind::Bool && crate::scene::BodyRule::goes_first(Some(value)))
-        });
+        assignments.sort_by_key(|(spec, value)| !crate::scene::BodyRule::goes_first(spec, Some(value)));
         let (id, narrowing) = (operands[0].to_text(), &operands[1]);
         let (node, parts): (_, Indices) = match *place {
             Place::Node => return self.set_node_attributes(node, operator, &assignments),

@@ -67,16 +67,13 @@ impl State {
         let moved = if is_still { position } else { position + shift };
         let clamped = moved.max(rule.min.unwrap_or(DVec3::MIN)).min(rule.max.unwrap_or(DVec3::MAX));
         let moved = DVec3::select(freedom.cmpgt(DVec3::ZERO), clamped, position);
+        let target = parent.transform_point3(held + (moved - position).as_vec3());
         if is_pulled {
             let point = self.graph.placement(id).world.transform_point3(grab.local.unwrap_or_default());
-            self.pull(crate::world::physics::Pull {
-                node: id,
-                point,
-                target: parent.transform_point3(held + (moved - position).as_vec3()),
-            });
+            self.pull(crate::world::physics::Pull { node: id, point, target });
             return Some(point);
         }
         self.set_attribute(id, NodeAttribute::Position, Some(&Value::Vector(moved))).ok()?;
-        (moved != position).then(|| parent.transform_point3(held + (moved - position).as_vec3()))
+        (moved != position).then_some(target)
     }
 }

@@ -7,8 +7,6 @@ use glam::{DVec3, Vec2, Vec3};
 use proptest::prelude::*;
 
 use crate::mesh::{Ray, ball_touches_box};
-use crate::scene::{Setup, load};
-use crate::source::Files;
 use crate::value::{Button, Input, Message, Value};
 use crate::world::bvh::{INTERACTABLE, TESTABLE, tie_margin};
 use crate::world::{Effect, ShapeId, State, World};
@@ -41,8 +39,7 @@ fn world() -> World {
         );
         write!(xml, "<node id='n{index}' position='({x} - 3) ({y} - 2) 0'>{shape}{end}").unwrap();
     }
-    let files = Files::sealed([("scene.xml".into(), Some((xml + "</scene>").into_bytes().into()))].into());
-    World::new(load(&Setup { files: vec!["scene.xml".into()], ..Setup::default() }, files).scene.unwrap())
+    World::from_xml(&(xml + "</scene>"))
 }
 
 fn any_input() -> impl Strategy<Value = Input> {
