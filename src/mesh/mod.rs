@@ -8,7 +8,7 @@ mod solids;
 
 use std::sync::{Arc, OnceLock};
 
-use glam::{Affine3A, Vec3};
+use glam::{Affine3A, Vec2, Vec3, Vec4};
 use parry3d::shape::TriMesh;
 
 pub use lettering::lettering;
@@ -21,6 +21,10 @@ pub use solids::rigid_part;
 pub struct Mesh {
     pub positions: Vec<Vec3>,
     pub normals: Vec<Vec3>,
+    /// Where each vertex is on a texture, from its top left corner. Empty if the mesh does not say.
+    pub uvs: Vec<Vec2>,
+    /// The linear colour of each vertex, or empty.
+    pub colors: Vec<Vec4>,
     pub triangles: Vec<[u32; 3]>,
     pub bounds: Aabb,
     ideal: Ideal,
@@ -51,9 +55,7 @@ impl Mesh {
         };
         Self {
             positions,
-            normals,
-            triangles,
-            bounds,
+            normals, uvs: Vec::new(), colors: Vec::new(), triangles, bounds,
             ideal: Ideal::Triangles,
             searchable: OnceLock::new(),
             convex_parts: OnceLock::new(),

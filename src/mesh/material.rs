@@ -1,0 +1,75 @@
+//! What a surface is made of, in glTF's terms of metal and roughness. Colours here are linear.
+
+use std::sync::Arc;
+
+use glam::{Vec3, Vec4};
+
+use super::Image;
+
+#[derive(Clone, PartialEq)]
+pub struct Material {
+    pub color: Vec4,
+    pub metallic: f32,
+    pub roughness: f32,
+    pub emission: Vec3,
+    /// Each multiplies the number above that it is named after.
+    pub color_map: Option<Map>,
+    /// Roughness is in green, and metal in blue.
+    pub metal_map: Option<Map>,
+    pub emission_map: Option<Map>,
+    pub normal_map: Option<Map>,
+    pub normal_scale: f32,
+    /// In red.
+    pub occlusion_map: Option<Map>,
+    pub coverage: Coverage,
+    pub is_unlit: bool,
+}
+
+/// What a material's alpha means.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Coverage {
+    Opaque,
+    /// Nothing is drawn where alpha is below this.
+    Cutout(f32),
+    Blended,
+}
+
+#[derive(Clone, PartialEq)]
+pub struct Map {
+    pub image: Arc<Image>,
+    pub wrap: [Wrap; 2],
+    /// False keeps the pixels square when they are enlarged.
+    pub is_smooth: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Wrap {
+    Repeat,
+    Mirror,
+    Clamp,
+}
+
+impl Default for Material {
+    fn default() -> Self {
+        Self {
+            color: Vec4::ONE,
+            metallic: 0.0,
+            roughness: 0.5,
+            emission: Vec3::ZERO,
+            color_map: None,
+            metal_map: None,
+            emission_map: None,
+            normal_map: None,
+            normal_scale: 1.0,
+            occlusion_map: None,
+            coverage: Coverage::Opaque,
+            is_unlit: false,
+        }
+    }
+}
+
+impl Map {
+    pub fn of(image: Arc<Image>) -> Self {
+        Self { image, wrap: [Wrap::Repeat; 2], is_smooth: true }
+    }
+}
