@@ -1,0 +1,82 @@
+//! What only Redis does: passwords, databases, clusters, and the lifetime of keys.
+
+use super::servers::free_port;
+use super::*;
+use crate::wire::hub::resp::Answer;
+
+fn keys(host: &Host) -> Vec<String> {
+    let Answer::List(keys) = host.ask(&["KEYS", "*"]) else { panic!("no list") };
+    keys.iter().map(text).collect()
+}
+
+fn text(answer: &Answer) -> String {
+    let Answer::Bytes(bytes) = answer else { panic!("{answer:?}") };
+    String::from_utf8_lossy(bytes).into()
+}
+
+#[test]
+fn the_password_comes_from_the_address_or_the_token() {
+    let user = "--user show on >p@ss ~choreograph:* &choreograph:* +@all -@dangerous";
+    let options: Vec<_> = ["--requirepass", "sesame"].into_iter().chain(user.split(' ')).collect();
+    let Some(host) = Host::redis_with(HubLimits::default(), &options) else { return };
+    let nobody = || visitor("room", "ann", host.limits);
+    assert!(User::open(&host.url(), nobody()).turned_away().contains("wants a password"));
+    let why = User::open(&host.url(), with_token("sesam")).turned_away();
+    assert!(why.contains("does not take") && !why.contains("sesam"));
+    let mut ann = User::open(&host.url(), with_token("sesame")).welcomed();
+    let mut bob = User::open(&format!("redis://show:p%40ss@127.0.0.1:{}/1", host.port), nobody()).welcomed();
+    for user in [&mut ann, &mut bob] {
+        assert_eq!((user.session, user.ask("game", "score", INC)), (1, Ok(vec![Value::Int(1)])));
+    }
+    assert_eq!(ann.ask("game", "score", INC), Ok(vec![Value::Int(2)]));
+}
+
+#[test]
+fn only_a_room_with_nothing_stored_expires() {
+    let Some(host) = Host::redis(HubLimits::default()) else { return };
+    let expiring = || keys(&host).iter().map(|key| host.ask(&["TTL", key]) != Answer::Integer(-1)).collect::<Vec<_>>();
+    let mut ann = host.join("room", "ann");
+    ann.ask("Avatar_1", "hat", INC).unwrap();
+    assert_eq!(expiring(), [true; 7]);
+    ann.ask("game", "score", INC).unwrap();
+    assert_eq!(expiring(), [false; 7]);
+    ann.close();
+    until(|| keys(&host).len() == 3);
+}
+
+#[test]
+fn a_room_of_another_version_is_left_alone() {
+    let Some(host) = Host::redis(HubLimits::default()) else { return };
+    host.ask(&["HSET", "choreograph:{/room}:room", "version", "9"]);
+    assert!(User::open(&host.url(), visitor("room", "ann", host.limits)).turned_away().contains("version 9"));
+    assert_eq!((keys(&host).len(), host.ask(&["HLEN", "choreograph:{/room}:room"])), (1, Answer::Integer(1)));
+}
+
+#[test]
+fn a_full_redis_loses_no_step() {
+    let Some(host) = Host::redis(HubLimits::default()) else { return };
+    let mut ann = host.join("room", "ann");
+    host.ask(&["CONFIG", "SET", "maxmemory", "1"]);
+    (0..100).for_each(|_| ann.post("game", "score", INC));
+    ann.until(|user| user.count(|news| matches!(news, News::Away(why) if why.contains("OOM"))) > 0);
+    host.ask(&["CONFIG", "SET", "maxmemory", "0"]);
+    ann.ask("game", "end", INC).unwrap();
+    assert_eq!(ann.score(), 100);
+}
+
+#[test]
+fn a_cluster_has_each_room_in_one_slot() {
+    let buses = [free_port(), free_port()].map(|port| port.to_string());
+    let node = |bus| Host::redis_with(HubLimits::default(), &["--cluster-enabled", "yes", "--cluster-port", bus]);
+    let (Some(first), Some(second)) = (node(&buses[0]), node(&buses[1])) else { return };
+    first.ask(&["CLUSTER", "ADDSLOTSRANGE", "0", "8191"]);
+    second.ask(&["CLUSTER", "ADDSLOTSRANGE", "8192", "16383"]);
+    first.ask(&["CLUSTER", "MEET", "127.0.0.1", &second.port.to_string(), &buses[1]]);
+    until(|| [&first, &second].iter().all(|node| text(&node.ask(&["CLUSTER", "INFO"])).contains("cluster_state:ok")));
+    for room in ["", "a", "b", "c", "}", "{}", "{a}{b}", "ż *"] {
+        let [mut ann, mut bob] = [&first, &second].map(|node| node.join(room, "ann"));
+        ann.post("game", "score", INC);
+        bob.until(|user| user.score() == 1);
+    }
+    assert!(!keys(&first).is_empty() && !keys(&second).is_empty());
+}

@@ -1,0 +1,75 @@
+//! The limits that keep one copy, or one room, from taking the hub with it.
+
+use std::time::Duration;
+
+use super::protocol::LARGEST_POST;
+use crate::diagnostic::{Problem, Result, one_of, quoted};
+
+/// Bytes are counted by [`weight`](super::weight), except those of the backlog.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct HubLimits {
+    pub post_bytes: u64,
+    /// Stored values that one copy was the last to write.
+    pub client_bytes: u64,
+    pub room_bytes: u64,
+    /// Bytes of posts a second, from one copy.
+    pub rate: u64,
+    /// News that one copy has not taken yet.
+    pub backlog_bytes: u64,
+    /// A user who has not been heard for this long has left.
+    pub silence_ms: u64,
+    /// In one room.
+    pub users: u64,
+    pub rooms: u64,
+    pub connections: u64,
+}
+
+impl Default for HubLimits {
+    fn default() -> Self {
+        Self {
+            post_bytes: 64 << 10,
+            client_bytes: 8 << 20,
+            room_bytes: 32 << 20,
+            rate: 4 << 20,
+            backlog_bytes: 16 << 20,
+            silence_ms: 5000,
+            users: 1000,
+            rooms: 128,
+            connections: 1000,
+        }
+    }
+}
+
+impl HubLimits {
+    /// Takes `NAME=N`.
+    pub fn assign(&mut self, assignment: &str) -> Result<()> {
+        let rows = [
+            ("post_bytes", &mut self.post_bytes, 1..=LARGEST_POST),
+            ("client_bytes", &mut self.client_bytes, 1..=1 << 30),
+            // All of a room must fit one welcome.
+            ("room_bytes", &mut self.room_bytes, 1..=1 << 30),
+            ("rate", &mut self.rate, 1000..=1 << 40),
+            ("backlog_bytes", &mut self.backlog_bytes, 1000..=1 << 40),
+            ("silence_ms", &mut self.silence_ms, 500..=3_600_000),
+            ("users", &mut self.users, 1..=1_000_000),
+            ("rooms", &mut self.rooms, 1..=1_000_000),
+            ("connections", &mut self.connections, 1..=1_000_000),
+        ];
+        let names = rows.each_ref().map(|row| row.0);
+        let (name, number) = assignment.split_once('=').unwrap_or((assignment, ""));
+        let Some((_, limit, range)) = rows.into_iter().find(|row| row.0 == name) else {
+            return Err(Problem::new(format!("a hub has no limit named {}", quoted(name)))
+                .hint(format!("write {}", one_of(names)))
+                .suggest(name, names));
+        };
+        *limit = number.replace('_', "").parse().ok().filter(|number| range.contains(number)).ok_or_else(|| {
+            Problem::new(format!("`{name}` takes a whole number from {} to {}", range.start(), range.end()))
+                .hint(format!("write `{name}={limit}`"))
+        })?;
+        Ok(())
+    }
+
+    pub fn silence(&self) -> Duration {
+        Duration::from_millis(self.silence_ms)
+    }
+}

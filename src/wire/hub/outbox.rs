@@ -1,0 +1,100 @@
+//! A copy's posts, numbered, from when they are made until the hub has dealt with them. The hub
+//! skips numbers that it has seen, so sending again after a break applies each post once.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+
+use super::{Refusal, weight};
+use crate::value::Text;
+use crate::value::hub::{Deed, News, Post, Session, avatar_stream};
+
+/// Past this weight, new posts are refused and those that wait are kept.
+const MOST_WAITING: u64 = 64 << 20;
+/// Only this weight is on its way at once. The rest stays here, where a newer refresh can still replace an older.
+const WINDOW: u64 = 256 << 10;
+
+#[derive(Default)]
+pub struct Outbox {
+    posts: BTreeMap<u64, Post>,
+    /// For each stream and name whose newest post is a refresh, the number of that post.
+    refreshes: FxHashMap<(Text, Text), u64>,
+    newest: u64,
+    /// The highest number sent on this connection, and on any.
+    sent_now: u64,
+    sent_ever: u64,
+    weight: u64,
+    weight_on_its_way: u64,
+}
+
+impl Outbox {
+    pub fn push(&mut self, post: Post) -> Result<(), News> {
+        let (key, is_refresh) = ((post.stream.clone(), post.name.clone()), matches!(post.deed, Deed::Refresh(_)));
+        let replaced = self.refreshes.get(&key).copied().filter(|number| is_refresh && *number > self.sent_now);
+        let freed = replaced.and_then(|number| self.posts.get(&number)).map_or(0, weight);
+        let total = self.weight - freed + weight(&post);
+        if total > MOST_WAITING {
+            return Err(Refusal::TooManyWaiting.of(&post));
+        }
+        // The newer one goes to the back, so it never overtakes a post that was made before it.
+        replaced.inspect(|number| _ = self.posts.remove(number));
+        (self.newest, self.weight) = (self.newest + 1, total);
+        self.posts.insert(self.newest, post);
+        let _ = if is_refresh { self.refreshes.insert(key, self.newest) } else { self.refreshes.remove(&key) };
+        Ok(())
+    }
+
+    pub fn can_send(&self) -> bool {
+        self.weight_on_its_way < WINDOW && self.weight_on_its_way < self.weight
+    }
+
+    /// The next posts to send, as many as the window has room for.
+    pub fn send(&mut self) -> Vec<(u64, Post)> {
+        let mut batch = Vec::new();
+        for (number, post) in self.posts.range(self.sent_now.saturating_add(1)..) {
+            if self.weight_on_its_way >= WINDOW {
+                break;
+            }
+            self.weight_on_its_way += weight(post);
+            (self.sent_now, self.sent_ever) = (*number, self.sent_ever.max(*number));
+            batch.push((*number, post.clone()));
+        }
+        batch
+    }
+
+    /// Lets go of the posts up to `done`.
+    pub fn confirm(&mut self, done: u64) {
+        while let Some(first) = self.posts.first_entry().filter(|first| *first.key() <= done) {
+            let (number, post) = first.remove_entry();
+            self.weight -= weight(&post);
+            if number <= self.sent_now {
+                self.weight_on_its_way -= weight(&post);
+            }
+            let key = (post.stream, post.name);
+            if self.refreshes.get(&key) == Some(&number) {
+                self.refreshes.remove(&key);
+            }
+        }
+    }
+
+    /// Call when a connection has broken: all that is left will be sent again.
+    pub fn rewind(&mut self) {
+        (self.sent_now, self.weight_on_its_way) = (0, 0);
+    }
+
+    /// Moves the posts to a copy's own avatar over to its new session. Call while none is on its way.
+    pub fn readdress(&mut self, old: Session, new: Session) {
+        let (old, new) = (avatar_stream(old), avatar_stream(new));
+        self.posts.values_mut().filter(|post| post.stream == old).for_each(|post| post.stream = new.clone());
+        self.refreshes.clear();
+        self.weight = self.posts.values().map(weight).sum();
+    }
+
+    pub fn highest_sent(&self) -> u64 {
+        self.sent_ever
+    }
+
+    pub fn waiting(&self) -> usize {
+        self.posts.len()
+    }
+}

@@ -1,0 +1,56 @@
+//! The protocol of Redis and Valkey, RESP2: commands out, and answers in. No bytes can make the
+//! decoder panic, recurse deeply, or take memory for what has not come.
+
+use std::io::{self, BufRead, Read, Write};
+
+const LONGEST_LINE: u64 = 4096;
+const DEEPEST: usize = 4;
+
+#[derive(Debug, PartialEq)]
+pub enum Answer {
+    Nil,
+    Integer(i64),
+    Bytes(Vec<u8>),
+    Error(String),
+    List(Vec<Answer>),
+}
+
+pub fn command(words: &[impl AsRef<[u8]>]) -> Vec<u8> {
+    let mut out = format!("*{}\r\n", words.len()).into_bytes();
+    for word in words.iter().map(AsRef::as_ref) {
+        let _ = write!(out, "${}\r\n", word.len());
+        out.extend_from_slice(word);
+        out.extend_from_slice(b"\r\n");
+    }
+    out
+}
+
+pub fn read(source: &mut impl BufRead) -> io::Result<Answer> {
+    read_nested(source, &mut Vec::new(), DEEPEST)
+}
+
+fn read_nested(source: &mut impl BufRead, line: &mut Vec<u8>, depth: usize) -> io::Result<Answer> {
+    let foreign = || io::Error::other("what answers there is not Redis");
+    line.clear();
+    source.take(LONGEST_LINE).read_until(b'\n', line)?;
+    let (kind, rest) = line.split_first().ok_or(io::ErrorKind::UnexpectedEof)?;
+    if !b"+-:$*".contains(kind) {
+        return Err(foreign());
+    }
+    let rest = rest.strip_suffix(b"\r\n").ok_or(io::ErrorKind::UnexpectedEof)?;
+    match (kind, str::from_utf8(rest).ok().and_then(|digits| digits.parse().ok())) {
+        (b'+', _) => Ok(Answer::Bytes(rest.into())),
+        (b'-', _) => Ok(Answer::Error(String::from_utf8_lossy(rest).into())),
+        (b':', Some(integer)) => Ok(Answer::Integer(integer)),
+        (b'$' | b'*', Some(-1)) => Ok(Answer::Nil),
+        (b'$', Some(length @ 0..)) => {
+            let mut bytes = Vec::with_capacity(length.min(1 << 16) as usize);
+            source.take(length as u64).read_to_end(&mut bytes)?;
+            source.read_exact(&mut [0; 2]).map(|()| Answer::Bytes(bytes))
+        }
+        (b'*', Some(count @ 0..)) if depth > 0 => {
+            (0..count).map(|_| read_nested(source, line, depth - 1)).collect::<io::Result<_>>().map(Answer::List)
+        }
+        _ => Err(foreign()),
+    }
+}
