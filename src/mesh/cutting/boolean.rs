@@ -1,0 +1,203 @@
+//! Union, difference and intersection. Only faces that touch the other solid are divided; each leaf,
+//! and each stretch of untouched faces, is then kept or dropped by the side that it is on.
+
+use glam::DVec3;
+
+use super::boxes::{Bounds, BoxTree};
+use super::edges::{Islands, sides};
+use super::facet::{Contact, Facet};
+use super::stitch::{Patch, stitch};
+use super::weld::Welder;
+use super::{Charge, FACE_BYTES, STEP_BYTES, Solid, Vertex, bsp, push};
+use crate::diagnostic::Result;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Operation {
+    Union,
+    Difference,
+    Intersection,
+}
+
+/// Lined up with nothing that a person would model.
+const PROBE: DVec3 = DVec3::new(0.093_718_246_5, 0.987_413_562_9, 0.127_350_918_7);
+/// In thicknesses. Points that coplanar faces leave a thickness apart must still be joined.
+const WELD_REACH: f64 = 1.5;
+/// In thicknesses. What dividing a face moves must stay well within what welding joins.
+const DIVIDING_THICKNESS: f64 = 1.0 / 64.0;
+
+/// Both solids in one, with what is known of where they meet.
+struct Meeting {
+    both: Solid,
+    /// The second solid's faces start here.
+    boundary: usize,
+    facets: Vec<Facet>,
+    trees: [BoxTree; 2],
+    contacts: Vec<Vec<(u32, Contact)>>,
+    thickness: f64,
+    operation: Operation,
+}
+
+pub fn combine(first: &Solid, second: &Solid, operation: Operation, charge: Charge) -> Result<Solid> {
+    charge((first.faces.len() + second.faces.len()) as u64 * 2 * FACE_BYTES)?;
+    match (first.faces.is_empty(), second.faces.is_empty(), operation) {
+        (true, _, Operation::Union) => return Ok(second.clone()),
+        (_, true, Operation::Union | Operation::Difference) => return Ok(first.clone()),
+        (true, _, _) | (_, true, _) => return Ok(Solid::default()),
+        _ => {}
+    }
+    let mut meeting = Meeting::new(first, second, operation);
+    meeting.find_contacts(charge)?;
+    let (touched, untouched): (Vec<_>, Vec<_>) = (0..meeting.facets.len()).partition(|face| meeting.is_touched(*face));
+    let kept = meeting.kept_whole(&untouched, charge)?;
+
+    let (mut points, reach) = (meeting.both.points.clone(), meeting.thickness * WELD_REACH);
+    let (mut welder, mut joined) = (Welder::new(reach), vec![None; points.len()]);
+    for point in touched.iter().flat_map(|face| meeting.corners(*face)) {
+        joined[point as usize].get_or_insert_with(|| welder.join(point, &points));
+    }
+    let (mut patches, mut whole) = (Vec::new(), Vec::new());
+    for face in kept {
+        let corners = meeting.corners(face);
+        if corners.iter().any(|point| joined[*point as usize].is_some()) {
+            let edges = sides(corners.map(|point| joined[point as usize].unwrap_or(point))).into();
+            patches.push(Patch { face: meeting.both.faces[face], edges });
+        } else {
+            whole.push(meeting.both.faces[face]);
+        }
+    }
+    for face in touched {
+        let mut edges = Vec::new();
+        for leaf in meeting.kept_leaves(face, charge)? {
+            charge(leaf.len() as u64 * FACE_BYTES)?;
+            let ring: Vec<_> = leaf.into_iter().map(|place| welder.join(push(&mut points, place), &points)).collect();
+            edges.extend(ring.iter().zip(ring.iter().cycle().skip(1)).map(|(from, to)| [*from, *to]));
+        }
+        patches.push(Patch { face: meeting.both.faces[face], edges });
+    }
+    stitch(Solid { points, faces: whole, ..meeting.both }, patches, reach, charge)
+}
+
+impl Meeting {
+    fn new(first: &Solid, second: &Solid, operation: Operation) -> Self {
+        let (mut both, mut second) = (first.clone(), second.clone());
+        if operation == Operation::Difference {
+            second.turn_inside_out();
+        }
+        let [own, other] = [first.bounds(), second.bounds()];
+        let thickness = own.thickness().max(other.thickness()).min(own.size().min(other.size()) * 1e-3);
+        let (points, vertices) = (first.points.len() as u32, first.vertices.len() as u32);
+        both.points.extend(second.points);
+        both.vertices.extend(second.vertices.iter().map(|vertex| Vertex { point: vertex.point + points, ..*vertex }));
+        both.faces.extend(second.faces.iter().map(|face| face.map(|vertex| vertex + vertices)));
+        both.is_open |= second.is_open;
+        let facets: Vec<_> = both.faces.iter().map(|face| Facet::new(both.places(*face))).collect();
+        let boundary = first.faces.len();
+        let trees = [0..boundary, boundary..facets.len()].map(|faces| {
+            BoxTree::new(faces.map(|face| (face as u32, facets[face].bounds().grown(thickness))).collect())
+        });
+        Self { contacts: vec![Vec::new(); facets.len()], both, boundary, facets, trees, thickness, operation }
+    }
+
+    /// Each pair is judged once, so that its two faces never disagree on whether they are coplanar.
+    fn find_contacts(&mut self, charge: Charge) -> Result<()> {
+        for (face, facet) in self.facets[..self.boundary].iter().enumerate().filter(|(_, it)| !it.is_needle()) {
+            let bounds = facet.bounds();
+            let near = self.trees[1].search(|other| other.touches(&bounds), charge)?;
+            charge(near.len() as u64 * FACE_BYTES)?;
+            for other in near.into_iter().filter(|other| !self.facets[*other as usize].is_needle()) {
+                if let Some(contact) = facet.contact(&self.facets[other as usize], self.thickness) {
+                    self.contacts[face].push((other, contact));
+                    self.contacts[other as usize].push((face as u32, contact));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn corners(&self, face: usize) -> [u32; 3] {
+        self.both.corners(self.both.faces[face])
+    }
+
+    /// Needles are dropped, which leaves their neighbours to be stitched.
+    fn is_touched(&self, face: usize) -> bool {
+        !self.contacts[face].is_empty() || self.facets[face].is_needle()
+    }
+
+    fn kept_whole(&self, untouched: &[usize], charge: Charge) -> Result<Vec<usize>> {
+        let mut islands = Islands::new(self.both.points.len(), untouched.iter().map(|face| self.corners(*face)));
+        let (mut verdicts, mut kept) = (vec![None; self.both.points.len()], Vec::new());
+        for &face in untouched {
+            let verdict = &mut verdicts[islands.of(self.corners(face)[0]) as usize];
+            if verdict.is_none() {
+                *verdict = Some(self.keeps(face, sample(&self.facets[face].corners), charge)?);
+            }
+            kept.extend((*verdict == Some(true)).then_some(face));
+        }
+        Ok(kept)
+    }
+
+    fn kept_leaves(&self, face: usize, charge: Charge) -> Result<Vec<Vec<DVec3>>> {
+        let facet = &self.facets[face];
+        if facet.is_needle() {
+            return Ok(Vec::new());
+        }
+        let (chart, mut cuts) = (facet.chart(), Vec::new());
+        for &(other, contact) in &self.contacts[face] {
+            match contact {
+                Contact::Near => cuts.extend(facet.section(&self.facets[other as usize])),
+                Contact::Coplanar => cuts.extend(self.facets[other as usize].sides()),
+            }
+        }
+        let cuts: Vec<_> = cuts.into_iter().map(|ends| ends.map(|end| chart.flatten(end))).collect();
+        let triangle = facet.corners.map(|corner| chart.flatten(corner));
+        let leaves = bsp::leaves(triangle, &cuts, self.thickness * DIVIDING_THICKNESS, charge)?;
+        let (count, mut kept) = (leaves.len(), Vec::new());
+        for leaf in leaves {
+            let leaf: Vec<_> = leaf.into_iter().map(|corner| chart.lift(corner)).collect();
+            if self.keeps(face, sample(&leaf), charge)? {
+                kept.push(leaf);
+            }
+        }
+        Ok(if kept.len() == count { vec![facet.corners.into()] } else { kept })
+    }
+
+    /// Whether the part of `face` around `point` belongs to the result.
+    fn keeps(&self, face: usize, mut point: DVec3, charge: Charge) -> Result<bool> {
+        charge(self.contacts[face].len() as u64 * STEP_BYTES / 4)?;
+        let (is_first, normal) = (face < self.boundary, self.facets[face].normal);
+        let coplanar = self.contacts[face].iter().filter(|(_, contact)| *contact == Contact::Coplanar);
+        let covering = coplanar.map(|(other, _)| &self.facets[*other as usize]).filter(|other| other.covers(point));
+        match covering.map(|other| other.normal.dot(normal).signum() as i32).reduce(|sum, way| sum + way) {
+            // Two faces back to back are no boundary of the other solid, so look beside them.
+            Some(0) => point += normal * (2.0 * self.thickness),
+            // Of two faces in one place that face the same way, one stays. Opposed ones cancel.
+            Some(agreement) => return Ok(is_first && agreement > 0),
+            None => {}
+        }
+        let wants_inside = match self.operation {
+            Operation::Union => false,
+            Operation::Difference => !is_first,
+            Operation::Intersection => true,
+        };
+        Ok(self.holds(usize::from(is_first), point, charge)? == wants_inside)
+    }
+
+    /// Looks both ways along a line, so that a mere sheet has no inside.
+    fn holds(&self, solid: usize, point: DVec3, charge: Charge) -> Result<bool> {
+        let is_on_line = |bounds: &Bounds| bounds.meets_line(point, PROBE, f64::MIN..=f64::MAX);
+        let mut windings = [0, 0];
+        for face in self.trees[solid].search(is_on_line, charge)? {
+            if let Some((distance, way)) = self.facets[face as usize].pierce(point, PROBE) {
+                windings[usize::from(distance > 0.0)] += way;
+            }
+        }
+        Ok(!windings.contains(&0))
+    }
+}
+
+/// A point inside a convex polygon. Not its middle, where a symmetric solid may just touch it.
+fn sample(polygon: &[DVec3]) -> DVec3 {
+    let weight = |index: usize| (index as f64 + std::f64::consts::E).sqrt();
+    let sum: DVec3 = polygon.iter().enumerate().map(|(index, corner)| (*corner - polygon[0]) * weight(index)).sum();
+    polygon[0] + sum / (0..polygon.len()).map(weight).sum::<f64>()
+}

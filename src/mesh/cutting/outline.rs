@@ -1,0 +1,130 @@
+//! Fills outlines with triangles. However tangled an outline is, the rim of its triangles is exactly
+//! that outline, which is what keeps a cut solid closed.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use glam::DVec3;
+use rustc_hash::FxHashMap;
+use spade::handles::FixedVertexHandle;
+use spade::{ConstrainedDelaunayTriangulation, Point2, Triangulation};
+
+use super::edges::{Edge, loops, reversed, sides, unmatched};
+use super::{Charge, STEP_BYTES};
+use crate::diagnostic::Result;
+
+type Delaunay = ConstrainedDelaunayTriangulation<Point2<f64>>;
+/// How much the winding number rises from the right of an edge to its left.
+type Steps = FxHashMap<[FixedVertexHandle; 2], i32>;
+
+/// An edge that crosses others goes round this many of them before it is left to `close_loops`.
+const MOST_DETOURS: usize = 16;
+const BYTES_PER_EDGE: u64 = 512;
+
+/// `edges` form loops that run anticlockwise about `normal`, and clockwise round holes.
+pub fn fill_outline(points: &[DVec3], edges: &[Edge], normal: DVec3, charge: Charge) -> Result<Vec<[u32; 3]>> {
+    charge(edges.len() as u64 * BYTES_PER_EDGE)?;
+    let mut triangles = if edges.len() > 3 { fill_flat(points, edges, normal, charge)? } else { Vec::new() };
+    let filled = triangles.iter().flat_map(|triangle| sides(*triangle)).map(reversed);
+    let left_over = unmatched(edges.iter().copied().chain(filled));
+    triangles.extend(close_loops(points, &left_over));
+    Ok(triangles)
+}
+
+fn fill_flat(points: &[DVec3], edges: &[Edge], normal: DVec3, charge: Charge) -> Result<Vec<[u32; 3]>> {
+    // Dropping an axis is exact, so points in a line stay in it.
+    let axis = normal.abs().max_position();
+    let (across, up) = if normal[axis] > 0.0 { (axis + 1, axis + 2) } else { (axis + 2, axis + 1) };
+    let flat = |point: DVec3| spade::mitigate_underflow(Point2::new(point[across % 3], point[up % 3]));
+    let mut ends: Vec<_> = edges.iter().flatten().copied().collect();
+    // A scattered order avoids the quadratic cost of inserting along a curve.
+    ends.sort_unstable_by_key(|point| point.wrapping_mul(0x9E37_79B9));
+    ends.dedup();
+    let (mut delaunay, mut handles, mut names) = (Delaunay::new(), FxHashMap::default(), Vec::new());
+    for point in ends {
+        let Ok(handle) = delaunay.insert(flat(points[point as usize])) else { return Ok(Vec::new()) };
+        handles.insert(point, handle);
+        if handle.index() == names.len() {
+            names.push(point);
+        }
+    }
+    let mut steps = Steps::default();
+    for edge in edges {
+        constrain(&mut delaunay, edge.map(|point| handles[&point]), &mut steps, charge)?;
+    }
+    let windings = windings(&delaunay, &steps);
+    charge(windings.iter().map(|winding| u64::from(winding.unsigned_abs()) * STEP_BYTES).sum())?;
+    let copies = delaunay.inner_faces().flat_map(|face| {
+        let ([a, b, c], winding) = (face.vertices().map(|it| names[it.index()]), windings[face.index()]);
+        std::iter::repeat_n(if winding > 0 { [a, b, c] } else { [a, c, b] }, winding.unsigned_abs() as usize)
+    });
+    Ok(copies.collect())
+}
+
+fn constrain(delaunay: &mut Delaunay, edge: [FixedVertexHandle; 2], steps: &mut Steps, charge: Charge) -> Result<()> {
+    let (mut waiting, mut detours) = (vec![edge], 0);
+    while let Some([from, to]) = waiting.pop() {
+        if from == to {
+            continue;
+        }
+        let made = delaunay.try_add_constraint(from, to);
+        for part in &made {
+            let [start, end] = delaunay.directed_edge(*part).vertices().map(|vertex| vertex.fix());
+            *steps.entry([start, end]).or_default() += 1;
+            *steps.entry([end, start]).or_default() -= 1;
+        }
+        if made.is_empty() && detours < MOST_DETOURS {
+            detours += 1;
+            charge(delaunay.num_vertices() as u64 * 8)?;
+            let [a, b] = [from, to].map(|end| delaunay.vertex(end).position());
+            let detour = |via: Point2<f64>| via.distance_2(a).sqrt() + via.distance_2(b).sqrt();
+            let blocking = delaunay.get_conflicting_edges_between_vertices(from, to).flat_map(|edge| edge.vertices());
+            let via = blocking.min_by(|p, q| detour(p.position()).total_cmp(&detour(q.position())));
+            waiting.extend(via.into_iter().flat_map(|via| [[via.fix(), to], [from, via.fix()]]));
+        }
+    }
+    Ok(())
+}
+
+/// How many times the outline goes round each face, spreading inward from the outer one.
+fn windings(delaunay: &Delaunay, steps: &Steps) -> Vec<i32> {
+    let mut windings = vec![None; delaunay.num_all_faces()];
+    windings[delaunay.outer_face().index()] = Some(0);
+    let mut waiting: Vec<_> = delaunay.convex_hull().map(|edge| (edge.rev(), 0)).collect();
+    while let Some((edge, on_right)) = waiting.pop() {
+        if windings[edge.face().index()].is_none() {
+            let winding = on_right + steps.get(&edge.vertices().map(|vertex| vertex.fix())).unwrap_or(&0);
+            windings[edge.face().index()] = Some(winding);
+            waiting.extend([edge.next(), edge.prev()].map(|side| (side.rev(), winding)));
+        }
+    }
+    windings.into_iter().map(Option::unwrap_or_default).collect()
+}
+
+/// Spans loops that need not be flat. Taking the smallest ear first zips a crack shut along itself.
+pub fn close_loops(points: &[DVec3], edges: &[Edge]) -> Vec<[u32; 3]> {
+    let mut triangles = Vec::new();
+    for ring in loops(edges) {
+        let count = ring.len();
+        let mut links: Vec<_> = (0..count).map(|at| Some([(at + count - 1) % count, (at + 1) % count])).collect();
+        let ear = |at: usize, [before, after]: [usize; 2]| {
+            let [a, b, c] = [before, at, after].map(|place| points[ring[place] as usize]);
+            Reverse(((b - a).cross(c - a).length_squared().to_bits(), at, [before, after]))
+        };
+        let mut ears: BinaryHeap<_> = links.iter().flatten().enumerate().map(|(at, link)| ear(at, *link)).collect();
+        while let Some(Reverse((_, at, [before, after]))) = ears.pop() {
+            if links[at] != Some([before, after]) || before == after {
+                continue;
+            }
+            triangles.push([before, at, after].map(|place| ring[place]));
+            links[at] = None;
+            for (place, side, neighbour) in [(before, 1, after), (after, 0, before)] {
+                if let Some(link) = &mut links[place] {
+                    link[side] = neighbour;
+                    ears.push(ear(place, *link));
+                }
+            }
+        }
+    }
+    triangles
+}
