@@ -1,0 +1,167 @@
+//! Wavefront OBJ: polygons of any shape, with indices from either end, vertex colours and
+//! smoothing groups.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use glam::{Affine3A, DVec3, Vec2, Vec3};
+
+use super::assembly::{Triangle, Vertex};
+use super::text::{Line, lines};
+use super::{Import, mtl, normals, phong};
+use crate::diagnostic::{Problem, Result, quoted};
+use crate::mesh::cutting::fill_outline;
+
+#[derive(Default)]
+struct Obj {
+    vertices: Vec<Vertex>,
+    uvs: Vec<Vec2>,
+    normals: Vec<Vec3>,
+    /// How many of each of those came before the present line, which negative indices count back from.
+    passed: [usize; 3],
+    libraries: BTreeSet<String>,
+    lacks_library: bool,
+    materials: BTreeMap<String, u32>,
+    material: Option<u32>,
+    groups: Option<u32>,
+    triangles: Vec<Triangle>,
+}
+
+pub fn read(bytes: &[u8], import: &mut Import) -> Result<()> {
+    let text = import.decode_text(bytes)?;
+    let mut obj = Obj::default();
+    // Two passes, since a face may come before its vertices or its material.
+    lines(&text).try_for_each(|line| obj.declare(&line, import).map_err(|problem| line.blame(problem)))?;
+    lines(&text).try_for_each(|line| obj.draw(&line, import).map_err(|problem| line.blame(problem)))?;
+    normals::complete(&mut obj.triangles);
+    import.assembly.add(&obj.triangles, Affine3A::IDENTITY)
+}
+
+impl Obj {
+    fn declare(&mut self, line: &Line, import: &mut Import) -> Result<()> {
+        match line.keyword() {
+            "v" => {
+                import.charge_each(1, size_of::<Vertex>())?;
+                let numbers = line.numbers(3)?;
+                let mut vertex = Vertex::at(Vec3::from_slice(&numbers));
+                if let Some(color) = numbers.get(3..6).map(Vec3::from_slice) {
+                    let full = if color.max_element() > 1.5 { 255.0 } else { 1.0 };
+                    vertex.color = phong::linear(color / full).extend(1.0);
+                }
+                self.vertices.push(vertex);
+            }
+            "vt" => {
+                import.charge_each(1, size_of::<Vec2>())?;
+                let numbers = line.numbers(1)?;
+                self.uvs.push(phong::FLIP.transform_point2(Vec2::new(numbers[0], *numbers.get(1).unwrap_or(&0.0))));
+            }
+            "vn" => {
+                import.charge_each(1, size_of::<Vec3>())?;
+                // Exporters write `nan` for the normal of a face with no area.
+                let normal = line.numbers(3).map(|numbers| Vec3::from_slice(&numbers));
+                let remade = |_| Problem::new("some normals are not three numbers, and are made anew");
+                let normal = import.tolerate(normal.map_err(remade).map_err(|it| it.hint(super::EXPORT_AGAIN)))?;
+                self.normals.push(normal.unwrap_or_default());
+            }
+            "mtllib" if self.libraries.insert(line.rest().into()) => self.read_libraries(line.rest(), import)?,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// `names` is one name with spaces in it, or several names.
+    fn read_libraries(&mut self, names: &str, import: &mut Import) -> Result<()> {
+        let is_list = names.split_whitespace().all(|name| name.to_lowercase().ends_with(".mtl"));
+        for name in if is_list { names.split_whitespace().collect() } else { vec![names] } {
+            let file = import.side_file(name, import.path);
+            match import.tolerate(file)? {
+                Some((path, bytes)) => mtl::read(&path, &bytes, &mut self.materials, import)?,
+                None => self.lacks_library = true,
+            }
+        }
+        Ok(())
+    }
+
+    fn draw(&mut self, line: &Line, import: &mut Import) -> Result<()> {
+        match line.keyword() {
+            "v" => self.passed[0] += 1,
+            "vt" => self.passed[1] += 1,
+            "vn" => self.passed[2] += 1,
+            "f" | "fo" => self.face(line.rest(), import)?,
+            "usemtl" => self.choose_material(line.rest(), import),
+            "s" => {
+                self.groups = Some(match line.rest() {
+                    "off" | "0" => 0,
+                    group => 1 << (group.parse().unwrap_or(1_u32) % u32::BITS),
+                });
+            }
+            "l" | "p" => import.leave_out("lines and points"),
+            "vp" | "cstype" | "deg" | "bmat" | "step" | "curv" | "curv2" | "surf" | "parm" | "trim" | "hole"
+            | "scrv" | "sp" | "end" | "con" => import.leave_out("free-form curves and surfaces"),
+            "o" | "g" | "mtllib" => {}
+            other => import.leave_out(format_args!("{} lines", quoted(other))),
+        }
+        Ok(())
+    }
+
+    fn choose_material(&mut self, name: &str, import: &mut Import) {
+        self.material = self.materials.get(name).copied();
+        let means_none = ["", "(null)", "None", "default"].contains(&name);
+        if self.material.is_none() && !means_none && !self.lacks_library {
+            let problem = Problem::new(format!("there is no material named {}", quoted(name)));
+            import.warn(problem.hint("define it with `newmtl` in the file that `mtllib` names"));
+        }
+    }
+
+    fn face(&mut self, words: &str, import: &mut Import) -> Result<()> {
+        let count = words.split_whitespace().count();
+        if count < 3 {
+            import.leave_out("faces with fewer than three corners");
+            return Ok(());
+        }
+        import.charge_each(count - 2, Triangle::BYTES)?;
+        let corners: Vec<_> = words.split_whitespace().map(|word| self.corner(word)).collect::<Result<_>>()?;
+        let (material, groups) = (self.material, self.groups);
+        let triangle = |picks: [u32; 3]| Triangle { corners: picks.map(|it| corners[it as usize]), material, groups };
+        self.triangles.extend(triangulate(&corners, import)?.into_iter().map(triangle));
+        Ok(())
+    }
+
+    fn corner(&self, word: &str) -> Result<Vertex> {
+        let mut indices = word.splitn(3, '/');
+        let mut vertex = pick(&self.vertices, self.passed[0], indices.next().unwrap_or_default(), "v")?;
+        // Some exporters write all three indices though they give only positions.
+        if let Some(index) = indices.next().filter(|index| !index.is_empty() && !self.uvs.is_empty()) {
+            vertex.uv = pick(&self.uvs, self.passed[1], index, "vt")?;
+        }
+        if let Some(index) = indices.next().filter(|index| !index.is_empty() && !self.normals.is_empty()) {
+            vertex.normal = pick(&self.normals, self.passed[2], index, "vn")?;
+        }
+        Ok(vertex)
+    }
+}
+
+fn pick<T: Copy>(items: &[T], passed: usize, written: &str, keyword: &str) -> Result<T> {
+    let index = written.parse().ok().and_then(|index: isize| match index {
+        ..0 => passed.checked_add_signed(index),
+        _ => (index as usize).checked_sub(1),
+    });
+    index.and_then(|index| items.get(index).copied()).ok_or_else(|| {
+        Problem::new(format!("{} is not the index of a `{keyword}` line", quoted(written)))
+            .hint(format!("the file has {}; count from 1, or back from -1", items.len()))
+    })
+}
+
+fn triangulate(corners: &[Vertex], import: &mut Import) -> Result<Vec<[u32; 3]>> {
+    let count = corners.len() as u32;
+    let points: Vec<_> = corners.iter().map(|it| it.position.as_dvec3() - corners[0].position.as_dvec3()).collect();
+    let fan = || points[1..].windows(2).map(|pair| pair[0].cross(pair[1]));
+    let normal = fan().sum::<DVec3>().normalize_or_zero();
+    if normal == DVec3::ZERO || fan().all(|facing| facing.dot(normal) > 0.0) {
+        return Ok((2..count).map(|last| [0, last - 1, last]).collect());
+    }
+    let edges: Vec<_> = (0..count).map(|from| [from, (from + 1) % count]).collect();
+    let mut triangles = fill_outline(&points, &edges, normal, import.charge)?;
+    // The seam that joins a hole to its outline has no area.
+    triangles.retain(|picks| (0..3).all(|at| points[picks[at] as usize] != points[picks[(at + 1) % 3] as usize]));
+    Ok(triangles)
+}

@@ -1,0 +1,113 @@
+//! glTF and GLB.
+
+use base64::Engine;
+use glam::Vec4;
+use serde_json::{Value, json};
+
+use super::*;
+use crate::mesh::{Coverage, Wrap};
+
+pub fn buffer() -> Vec<u8> {
+    let uvs = shorts(&[0, 0, u16::MAX, 0, 0, 0, 0, 0]);
+    [floats(&WEDGE), shorts(WEDGE_FACES.as_flattened()), uvs, png([1, 2, 3, 255])].concat()
+}
+
+pub fn document() -> Value {
+    let view = |offset: usize, length: usize| json!({"buffer": 0, "byteOffset": offset, "byteLength": length});
+    json!({
+        "asset": {"version": "2.0"},
+        "scenes": [{"nodes": [0]}],
+        "nodes": [{"children": [1]}, {"mesh": 0}],
+        "meshes": [{"primitives": [{"attributes": {"POSITION": 0, "TEXCOORD_0": 2}, "indices": 1, "material": 0}]}],
+        "buffers": [{"byteLength": buffer().len()}],
+        "bufferViews": [view(0, 48), view(48, 24), view(72, 16), view(88, buffer().len() - 88)],
+        "accessors": [
+            {"bufferView": 0, "componentType": 5126, "count": 4, "type": "VEC3"},
+            {"bufferView": 1, "componentType": 5123, "count": 12, "type": "SCALAR"},
+            {"bufferView": 2, "componentType": 5123, "count": 4, "type": "VEC2", "normalized": true},
+        ],
+        "materials": [{"alphaMode": "MASK", "pbrMetallicRoughness": {
+            "baseColorFactor": [0.5, 0.5, 0.5, 1], "roughnessFactor": 0.25,
+            "baseColorTexture": {"index": 0, "extensions": {"KHR_texture_transform": {"scale": [3, 3]}}},
+        }}],
+        "textures": [{"source": 0, "sampler": 0}],
+        "samplers": [{"magFilter": 9728, "wrapS": 33071}],
+        "images": [{"bufferView": 3}],
+    })
+}
+
+pub fn glb(document: &Value) -> Vec<u8> {
+    let chunk = |kind: &[u8], body: &[u8]| [&(body.len() as u32).to_le_bytes(), kind, body].concat();
+    let chunks = [chunk(b"JSON", document.to_string().as_bytes()), chunk(b"BIN\0", &buffer())].concat();
+    [&b"glTF\x02\0\0\0"[..], &(chunks.len() as u32 + 12).to_le_bytes(), &chunks].concat()
+}
+
+fn edited(edit: impl FnOnce(&mut Value)) -> Vec<u8> {
+    let mut document = document();
+    edit(&mut document);
+    glb(&document)
+}
+
+#[test]
+fn data_may_be_in_the_container_in_a_uri_or_in_a_file() {
+    let inline = format!("data:application/octet-stream;base64,{}", base64::prelude::BASE64_STANDARD.encode(buffer()));
+    let with_uri = |uri: &str| {
+        let mut document = document();
+        document["buffers"][0]["uri"] = uri.into();
+        document.to_string().into_bytes()
+    };
+    for file in [glb(&document()), with_uri(&inline), with_uri("caf%C3%A9%20data.bin")] {
+        let model = load(&[("a.gltf", &file), ("café data.bin", &buffer())]);
+        assert_warns(&model, &[]);
+        let [Piece { mesh, material: Some(material) }] = &model.pieces[..] else { panic!("it has one material") };
+        assert_eq!((volume(&model), uv_at(mesh, Vec3::X)), (1.0, Vec2::X * 3.0));
+        assert_eq!((material.color, material.roughness), (Vec4::new(0.5, 0.5, 0.5, 1.0), 0.25));
+        let map = material.color_map.as_ref().unwrap();
+        assert_eq!((map.wrap, map.is_smooth, map.image.rgba[2]), ([Wrap::Clamp, Wrap::Repeat], false, 3));
+        assert_eq!(material.coverage, Coverage::Cutout(0.5));
+    }
+}
+
+#[test]
+fn nested_transforms_are_baked_and_a_mirror_keeps_faces_outward() {
+    let nodes = json!([{"children": [1], "scale": [-2, 1, 1]}, {"mesh": 0, "translation": [1, 0, 0]}]);
+    let model = load(&[("a.glb", &edited(|it| it["nodes"] = nodes))]);
+    assert_eq!((bounds(&model), volume(&model)), ([[-4.0, 0.0, 0.0], [-2.0, 2.0, 3.0]], 2.0));
+    assert!(normals_face_outward(&model.pieces[0].mesh));
+}
+
+#[test]
+fn a_sparse_accessor_replaces_its_values() {
+    let third = json!({"bufferView": 1, "byteOffset": 10, "componentType": 5123});
+    let sparse = json!({"count": 1, "indices": third, "values": {"bufferView": 0}});
+    assert_eq!(bounds(&load(&[("a.glb", &edited(|it| it["accessors"][0]["sparse"] = sparse))]))[1], [1.0, 2.0, 0.0]);
+}
+
+#[test]
+fn what_is_unused_or_on_a_network_is_one_warning_each() {
+    let file = edited(|it| {
+        it["animations"] = json!([{"channels": [], "samplers": []}, {"channels": [], "samplers": []}]);
+        it["extensionsUsed"] = json!(["KHR_draco_mesh_compression"]);
+        it["images"][0] = json!({"uri": "https://example.invalid/a.png"});
+        it["meshes"][0]["primitives"].as_array_mut().unwrap().push(json!({"attributes": {"POSITION": 0}, "mode": 1}));
+    });
+    assert_warns(&load(&[("a.glb", &file)]), &["animations", "draco", "not fetched", "lines and points"]);
+}
+
+#[test]
+fn cycles_doubling_and_false_counts_are_refused() {
+    for (place, value, expected) in [
+        ("/nodes/0/children", json!([0]), "inside itself"),
+        ("/nodes/0/children", json!([1, 1]), "two parents"),
+        ("/nodes/1/mesh", json!(7), "mesh 7"),
+        ("/accessors/0/count", json!(u64::MAX), "past the end"),
+        ("/accessors/0/count", json!(3), "vertex 3 of only 3"),
+        ("/accessors/0/type", json!("SCALAR"), "wrong type"),
+        ("/nodes/1", json!({"mesh": 0, "scale": [3e38, 3e38, 1]}), "infinite"),
+        ("/accessors/1", json!({"componentType": 5123, "count": 1_u64 << 40, "type": "SCALAR"}), "`memory` limit"),
+    ] {
+        let problem = refusal("a.glb", &edited(|it| *it.pointer_mut(place).unwrap() = value));
+        assert!(problem.message.contains(expected), "{problem}");
+    }
+    assert!(refusal("a.gltf", b"{\n\n}}").message.contains("line 3"));
+}
