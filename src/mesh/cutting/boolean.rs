@@ -8,7 +8,7 @@ use super::edges::{Islands, sides};
 use super::facet::{Contact, Facet};
 use super::stitch::{Patch, stitch};
 use super::weld::Welder;
-use super::{Charge, FACE_BYTES, STEP_BYTES, Solid, Vertex, bsp, push};
+use super::{Charge, FACE_BYTES, Face, STEP_BYTES, Solid, Vertex, bsp, push};
 use crate::diagnostic::Result;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -25,14 +25,21 @@ const WELD_REACH: f64 = 1.5;
 /// In thicknesses. What dividing a face moves must stay well within what welding joins.
 const DIVIDING_THICKNESS: f64 = 1.0 / 64.0;
 
+/// What judging how two faces meet costs.
+const STEPS_FOR_PAIR: u64 = 16;
+
 /// Both solids in one, with what is known of where they meet.
 struct Meeting {
     both: Solid,
     /// The second solid's faces start here.
     boundary: usize,
     facets: Vec<Facet>,
+    /// Where the solids' boxes overlap.
+    shared: Bounds,
     trees: [BoxTree; 2],
     contacts: Vec<Vec<(u32, Contact)>>,
+    /// Whether each face is coplanar with faces that look both ways.
+    meets_skin: Vec<bool>,
     thickness: f64,
     operation: Operation,
 }
@@ -88,22 +95,47 @@ impl Meeting {
         let (points, vertices) = (first.points.len() as u32, first.vertices.len() as u32);
         both.points.extend(second.points);
         both.vertices.extend(second.vertices.iter().map(|vertex| Vertex { point: vertex.point + points, ..*vertex }));
-        both.faces.extend(second.faces.iter().map(|face| face.map(|vertex| vertex + vertices)));
+        both.faces.extend(second.faces.iter().map(|face| Face {
+            vertices: face.vertices.map(|vertex| vertex + vertices),
+            origin: face.origin + first.origins,
+        }));
+        both.origins += second.origins;
         both.is_open |= second.is_open;
         let facets: Vec<_> = both.faces.iter().map(|face| Facet::new(both.places(*face))).collect();
         let boundary = first.faces.len();
+        let shared = Bounds { min: own.min.max(other.min), max: own.max.min(other.max) }.grown(4.0 * thickness);
+        // Only faces that a probe from the shared box can meet are ever searched for.
+        let (middle, half) = (shared.min.midpoint(shared.max), (shared.max - shared.min) / 2.0);
+        let matters = |it: &Bounds| {
+            half.min_element() >= 0.0
+                && Bounds { min: it.min - half, max: it.max + half }.meets_line(middle, PROBE, f64::MIN..=f64::MAX)
+        };
         let trees = [0..boundary, boundary..facets.len()].map(|faces| {
-            BoxTree::new(faces.map(|face| (face as u32, facets[face].bounds().grown(thickness))).collect())
+            let boxes = faces.map(|face| (face as u32, facets[face].bounds().grown(thickness)));
+            BoxTree::new(boxes.filter(|(_, bounds)| matters(bounds)).collect())
         });
-        Self { contacts: vec![Vec::new(); facets.len()], both, boundary, facets, trees, thickness, operation }
+        Self {
+            contacts: vec![Vec::new(); facets.len()],
+            meets_skin: Vec::new(),
+            both,
+            boundary,
+            facets,
+            shared,
+            trees,
+            thickness,
+            operation,
+        }
     }
 
     /// Each pair is judged once, so that its two faces never disagree on whether they are coplanar.
     fn find_contacts(&mut self, charge: Charge) -> Result<()> {
         for (face, facet) in self.facets[..self.boundary].iter().enumerate().filter(|(_, it)| !it.is_needle()) {
             let bounds = facet.bounds();
+            if !bounds.touches(&self.shared) {
+                continue;
+            }
             let near = self.trees[1].search(|other| other.touches(&bounds), charge)?;
-            charge(near.len() as u64 * FACE_BYTES)?;
+            charge(near.len() as u64 * STEPS_FOR_PAIR * STEP_BYTES)?;
             for other in near.into_iter().filter(|other| !self.facets[*other as usize].is_needle()) {
                 if let Some(contact) = facet.contact(&self.facets[other as usize], self.thickness) {
                     self.contacts[face].push((other, contact));
@@ -111,6 +143,11 @@ impl Meeting {
                 }
             }
         }
+        let meets_skin = |face: usize| {
+            let agrees = |other: usize| self.facets[other].normal.dot(self.facets[face].normal) > 0.0;
+            self.coplanar(face).any(agrees) && !self.coplanar(face).all(agrees)
+        };
+        self.meets_skin = (0..self.facets.len()).map(meets_skin).collect();
         Ok(())
     }
 
@@ -123,13 +160,30 @@ impl Meeting {
         !self.contacts[face].is_empty() || self.facets[face].is_needle()
     }
 
+    fn coplanar(&self, face: usize) -> impl Iterator<Item = usize> {
+        self.contacts[face].iter().filter(|(_, it)| *it == Contact::Coplanar).map(|(other, _)| *other as usize)
+    }
+
+    /// Where its own solid is thinner than a plane, the other faces of that skin. They stay or go together.
+    fn layers(&self, face: usize, charge: Charge) -> Result<Vec<usize>> {
+        let in_skin = self.coplanar(face).filter(|other| self.meets_skin[*other]);
+        let mut layers = Vec::new();
+        for other in in_skin {
+            charge(self.contacts[other].len() as u64 * STEP_BYTES)?;
+            layers.extend(self.coplanar(other).filter(|layer| *layer != face));
+        }
+        layers.sort_unstable();
+        layers.dedup();
+        Ok(layers)
+    }
+
     fn kept_whole(&self, untouched: &[usize], charge: Charge) -> Result<Vec<usize>> {
         let mut islands = Islands::new(self.both.points.len(), untouched.iter().map(|face| self.corners(*face)));
         let (mut verdicts, mut kept) = (vec![None; self.both.points.len()], Vec::new());
         for &face in untouched {
             let verdict = &mut verdicts[islands.of(self.corners(face)[0]) as usize];
             if verdict.is_none() {
-                *verdict = Some(self.keeps(face, sample(&self.facets[face].corners), charge)?);
+                *verdict = Some(self.keeps(face, &[], sample(&self.facets[face].corners), charge)?);
             }
             kept.extend((*verdict == Some(true)).then_some(face));
         }
@@ -148,13 +202,15 @@ impl Meeting {
                 Contact::Coplanar => cuts.extend(self.facets[other as usize].sides()),
             }
         }
+        let layers = self.layers(face, charge)?;
+        cuts.extend(layers.iter().flat_map(|layer| self.facets[*layer].sides()));
         let cuts: Vec<_> = cuts.into_iter().map(|ends| ends.map(|end| chart.flatten(end))).collect();
         let triangle = facet.corners.map(|corner| chart.flatten(corner));
         let leaves = bsp::leaves(triangle, &cuts, self.thickness * DIVIDING_THICKNESS, charge)?;
         let (count, mut kept) = (leaves.len(), Vec::new());
         for leaf in leaves {
             let leaf: Vec<_> = leaf.into_iter().map(|corner| chart.lift(corner)).collect();
-            if self.keeps(face, sample(&leaf), charge)? {
+            if self.keeps(face, &layers, sample(&leaf), charge)? {
                 kept.push(leaf);
             }
         }
@@ -162,17 +218,19 @@ impl Meeting {
     }
 
     /// Whether the part of `face` around `point` belongs to the result.
-    fn keeps(&self, face: usize, mut point: DVec3, charge: Charge) -> Result<bool> {
-        charge(self.contacts[face].len() as u64 * STEP_BYTES / 4)?;
+    fn keeps(&self, face: usize, layers: &[usize], mut point: DVec3, charge: Charge) -> Result<bool> {
+        charge((self.contacts[face].len() + layers.len()) as u64 * STEP_BYTES / 4)?;
         let (is_first, normal) = (face < self.boundary, self.facets[face].normal);
-        let coplanar = self.contacts[face].iter().filter(|(_, contact)| *contact == Contact::Coplanar);
-        let covering = coplanar.map(|(other, _)| &self.facets[*other as usize]).filter(|other| other.covers(point));
-        match covering.map(|other| other.normal.dot(normal).signum() as i32).reduce(|sum, way| sum + way) {
+        let way = |other: usize| self.facets[other].normal.dot(normal).signum() as i32;
+        let covers = |other: &usize| self.facets[*other].covers(point);
+        if let Some(agreement) = self.coplanar(face).filter(covers).map(way).reduce(|sum, way| sum + way) {
+            if agreement != 0 {
+                // Of two faces in one place that face the same way, one stays. Opposed ones cancel.
+                let own = 1 + layers.iter().copied().filter(covers).map(way).sum::<i32>();
+                return Ok(is_first && agreement * own > 0);
+            }
             // Two faces back to back are no boundary of the other solid, so look beside them.
-            Some(0) => point += normal * (2.0 * self.thickness),
-            // Of two faces in one place that face the same way, one stays. Opposed ones cancel.
-            Some(agreement) => return Ok(is_first && agreement > 0),
-            None => {}
+            point += normal * (2.0 * self.thickness);
         }
         let wants_inside = match self.operation {
             Operation::Union => false,
@@ -184,6 +242,9 @@ impl Meeting {
 
     /// Looks both ways along a line, so that a mere sheet has no inside.
     fn holds(&self, solid: usize, point: DVec3, charge: Charge) -> Result<bool> {
+        if !self.shared.touches(&Bounds::around([point])) {
+            return Ok(false);
+        }
         let is_on_line = |bounds: &Bounds| bounds.meets_line(point, PROBE, f64::MIN..=f64::MAX);
         let mut windings = [0, 0];
         for face in self.trees[solid].search(is_on_line, charge)? {

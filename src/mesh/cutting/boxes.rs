@@ -87,7 +87,7 @@ impl BoxTree {
         Self { items, nodes }
     }
 
-    /// The items whose boxes are wanted, in rising order. `is_wanted` must hold for a box around one for which it holds.
+    /// The items whose boxes are wanted, in rising order. A box around a wanted one must be wanted too.
     pub fn search(&self, is_wanted: impl Fn(&Bounds) -> bool, charge: Charge) -> Result<Vec<u32>> {
         let (mut found, mut index, mut steps) = (Vec::new(), 0, 0);
         while let Some(node) = self.nodes.get(index) {

@@ -4,9 +4,12 @@
 use std::ops::{Add, Mul, Sub};
 
 use glam::DVec2;
+use smallvec::SmallVec;
 
 use super::{Charge, STEP_BYTES};
 use crate::diagnostic::Result;
+
+pub type Polygon<P> = SmallVec<[P; 6]>;
 
 /// Seen from above the face.
 #[derive(Clone, Copy)]
@@ -51,7 +54,12 @@ impl Plane {
 }
 
 /// The convex leaves that `cuts` divide an anticlockwise triangle into.
-pub fn leaves(triangle: [DVec2; 3], cuts: &[[DVec2; 2]], thickness: f64, charge: Charge) -> Result<Vec<Vec<DVec2>>> {
+pub fn leaves(
+    triangle: [DVec2; 3],
+    cuts: &[[DVec2; 2]],
+    thickness: f64,
+    charge: Charge,
+) -> Result<Vec<Polygon<DVec2>>> {
     let cuts = cuts.iter().filter(|[from, to]| from.distance(*to) > thickness);
     let mut cuts: Vec<_> = cuts.map(|&ends| Cut { ends, plane: Plane::through(ends, thickness) }).collect();
     for side in 0..3 {
@@ -59,7 +67,7 @@ pub fn leaves(triangle: [DVec2; 3], cuts: &[[DVec2; 2]], thickness: f64, charge:
     }
     // A fixed seed: choosing at random keeps the tree small whatever order the cuts come in.
     let mut random = fastrand::Rng::with_seed(1);
-    let (mut leaves, mut waiting) = (Vec::new(), vec![(triangle.to_vec(), cuts)]);
+    let (mut leaves, mut waiting) = (Vec::new(), vec![(Polygon::from_slice(&triangle), cuts)]);
     while let Some((cell, mut cuts)) = waiting.pop() {
         charge((cell.len() + cuts.len()) as u64 * STEP_BYTES)?;
         if cuts.is_empty() {
@@ -82,11 +90,11 @@ pub fn leaves(triangle: [DVec2; 3], cuts: &[[DVec2; 2]], thickness: f64, charge:
 }
 
 /// The part of a convex polygon whose `height` is not negative.
-pub fn in_front<P>(polygon: &[P], height: impl Fn(P) -> f64) -> Vec<P>
+pub fn in_front<P>(polygon: &[P], height: impl Fn(P) -> f64) -> Polygon<P>
 where
     P: Copy + Add<Output = P> + Sub<Output = P> + Mul<f64, Output = P>,
 {
-    let mut kept = Vec::with_capacity(polygon.len() + 1);
+    let mut kept = Polygon::new();
     for (&from, &to) in polygon.iter().zip(polygon.iter().cycle().skip(1)) {
         let (start, end) = (height(from), height(to));
         if start >= 0.0 {

@@ -1,15 +1,11 @@
 //! Cuts a solid with one thick plane and caps the cut, in one pass over its faces.
 
-use std::cmp::Reverse;
-use std::collections::BTreeMap;
-
-use glam::{DVec2, DVec3};
+use glam::DVec3;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::edges::{Edge, Islands, reversed, sides, unmatched};
-use super::outline::fill_outline;
-use super::{Charge, FACE_BYTES, Solid, Vertex, push};
+use super::edges::{Edge, Islands, sides};
+use super::{Charge, FACE_BYTES, Face, Solid, Vertex, push};
 use crate::diagnostic::Result;
 
 struct Clipping {
@@ -30,7 +26,12 @@ impl Solid {
         let thickness = self.bounds().thickness();
         let height = |point: &DVec3| Some(normal.dot(*point) - offset).filter(|it| it.abs() > thickness).unwrap_or(0.0);
         let mut clipping = Clipping {
-            kept: Self { points: self.points.clone(), vertices: self.vertices.clone(), ..Self::default() },
+            kept: Self {
+                points: self.points.clone(),
+                vertices: self.vertices.clone(),
+                origins: self.origins,
+                ..Self::default()
+            },
             heights: self.points.iter().map(height).collect(),
             points: FxHashMap::default(),
             vertices: FxHashMap::default(),
@@ -41,7 +42,8 @@ impl Solid {
             // A face in the plane stays if the solid is below it.
             clipping.cut(face, || (b - a).cross(c - a).dot(normal) > 0.0);
         }
-        clipping.cap(normal, charge)?;
+        let in_plane = clipping.edges_in_plane();
+        clipping.kept.cap(&in_plane, normal, charge)?;
         let capped = clipping.kept.faces.len();
         open.into_iter().for_each(|face| clipping.cut(face, || true));
         clipping.kept.is_open = clipping.kept.faces.len() > capped;
@@ -49,7 +51,7 @@ impl Solid {
         Ok(clipping.kept)
     }
 
-    fn closed_and_open_faces(&self) -> (Vec<[u32; 3]>, Vec<[u32; 3]>) {
+    fn closed_and_open_faces(&self) -> (Vec<Face>, Vec<Face>) {
         if !self.is_open {
             return (self.faces.clone(), Vec::new());
         }
@@ -64,22 +66,24 @@ impl Clipping {
         self.heights[self.kept.vertices[vertex as usize].point as usize]
     }
 
-    fn cut(&mut self, face: [u32; 3], stays_in_plane: impl Fn() -> bool) {
-        let heights = DVec3::from(face.map(|vertex| self.height(vertex)));
+    fn cut(&mut self, face: Face, stays_in_plane: impl Fn() -> bool) {
+        let heights = DVec3::from(face.vertices.map(|vertex| self.height(vertex)));
         if heights.max_element() <= 0.0 {
             if heights.min_element() < 0.0 || stays_in_plane() {
                 self.kept.faces.push(face);
             }
         } else if heights.min_element() < 0.0 {
             let mut ring = SmallVec::<[u32; 4]>::new();
-            for [from, to] in sides(face) {
+            for [from, to] in sides(face.vertices) {
                 let (start, end) = (self.height(from), self.height(to));
                 ring.extend((start <= 0.0).then_some(from));
                 if start.min(end) < 0.0 && start.max(end) > 0.0 {
                     ring.push(self.crossing(if start < 0.0 { [from, to] } else { [to, from] }));
                 }
             }
-            self.kept.faces.extend(ring[1..].windows(2).map(|pair| [ring[0], pair[0], pair[1]]));
+            self.kept
+                .faces
+                .extend(ring[1..].windows(2).map(|pair| Face { vertices: [ring[0], pair[0], pair[1]], ..face }));
         }
     }
 
@@ -96,43 +100,9 @@ impl Clipping {
         *self.vertices.entry(edge).or_insert_with(|| push(&mut self.kept.vertices, blend()))
     }
 
-    fn cap(&mut self, normal: DVec3, charge: Charge) -> Result<()> {
-        let in_plane = |edge: &Edge| edge.iter().all(|vertex| self.height(*vertex) == 0.0);
-        let edges = self.kept.faces.iter().flat_map(|face| sides(*face)).filter(in_plane);
-        let edges: Vec<_> = edges.map(|edge| edge.map(|vertex| self.kept.vertices[vertex as usize])).collect();
-        let outline = unmatched(edges.iter().map(|edge| reversed(edge.map(|vertex| vertex.point))));
-        let triangles = fill_outline(&self.kept.points, &outline, normal, charge)?;
-
-        let mut regions = Islands::new(self.kept.points.len(), triangles.iter().copied());
-        let tags = self.region_tags(&edges, &mut regions);
-        let looks: FxHashMap<_, _> = edges.iter().flatten().map(|vertex| (vertex.point, *vertex)).collect();
-        let (bounds, (across, up)) = (self.kept.bounds(), normal.any_orthonormal_pair());
-        let (middle, width) = (bounds.min.midpoint(bounds.max), (bounds.max - bounds.min).max_element());
-        let mut vertices = FxHashMap::default();
-        for triangle in triangles {
-            self.kept.faces.push(triangle.map(|point| {
-                *vertices.entry(point).or_insert_with(|| {
-                    let (look, place) = (looks[&point], (self.kept.points[point as usize] - middle) / width);
-                    let uv = look.uv.map(|_| (DVec2::new(place.dot(across), -place.dot(up)) + 0.5).as_vec2());
-                    let tag = tags[&regions.of(point)];
-                    push(&mut self.kept.vertices, Vertex { tag, normal: normal.as_vec3(), uv, ..look })
-                })
-            }));
-        }
-        Ok(())
-    }
-
-    /// Each region of the cap takes the tag that borders most of it.
-    fn region_tags(&self, edges: &[[Vertex; 2]], regions: &mut Islands) -> BTreeMap<u32, u32> {
-        let mut lengths = BTreeMap::<(u32, u32), f64>::new();
-        for edge in edges {
-            let [from, to] = edge.map(|vertex| self.kept.points[vertex.point as usize]);
-            *lengths.entry((regions.of(edge[0].point), edge[0].tag)).or_default() += from.distance(to);
-        }
-        let mut ranked: Vec<_> = lengths.into_iter().collect();
-        ranked.sort_by_key(|((_, tag), length)| (length.to_bits(), Reverse(*tag)));
-        let mut tags = BTreeMap::new();
-        tags.extend(ranked.into_iter().map(|(region_and_tag, _)| region_and_tag));
-        tags
+    fn edges_in_plane(&self) -> Vec<[Vertex; 2]> {
+        let is_in_plane = |edge: &Edge| edge.iter().all(|vertex| self.height(*vertex) == 0.0);
+        let edges = self.kept.faces.iter().flat_map(|face| sides(face.vertices)).filter(is_in_plane);
+        edges.map(|edge| edge.map(|vertex| self.kept.vertices[vertex as usize])).collect()
     }
 }

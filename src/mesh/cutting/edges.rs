@@ -62,12 +62,15 @@ impl Islands {
     pub fn new(points: usize, triangles: impl IntoIterator<Item = [u32; 3]>) -> Self {
         let mut islands = Self((0..points as u32).collect());
         for [a, b, c] in triangles {
-            for other in [b, c] {
-                let (first, second) = (islands.of(a), islands.of(other));
-                islands.0[first.max(second) as usize] = first.min(second);
-            }
+            islands.join(a, b);
+            islands.join(a, c);
         }
         islands
+    }
+
+    pub fn join(&mut self, first: u32, second: u32) {
+        let (first, second) = (self.of(first), self.of(second));
+        self.0[first.max(second) as usize] = first.min(second);
     }
 
     /// The point that stands for all those joined to `point`.

@@ -3,7 +3,7 @@
 use glam::{DVec2, DVec3};
 
 use super::boxes::Bounds;
-use super::bsp::in_front;
+use super::bsp::{Polygon, in_front};
 
 /// A triangle this much longer than it is wide has no direction to speak of.
 const NEEDLE: f64 = 1e9;
@@ -85,17 +85,27 @@ impl Facet {
         (areas / areas.element_sum()).as_vec3().to_array()
     }
 
+    /// Whether the part of `other` that comes near this facet's plane is wholly beyond one of its sides.
+    fn is_beside(&self, other: &Self, thickness: f64) -> bool {
+        let above_floor = in_front(&other.corners, |point| thickness + self.height(point));
+        let near = in_front(&above_floor, |point| thickness - self.height(point));
+        self.sides().into_iter().any(|side| {
+            let margin = thickness * side[0].distance(side[1]);
+            near.iter().all(|point| self.inward(side, *point) < -margin)
+        })
+    }
+
     pub fn contact(&self, other: &Self, thickness: f64) -> Option<Contact> {
         let reaches = |facet: &Self, plane: &Self| {
             let heights = DVec3::from(facet.corners.map(|corner| plane.height(corner)));
             heights.min_element() <= thickness && heights.max_element() >= -thickness
         };
-        if !reaches(self, other) || !reaches(other, self) {
+        if !reaches(self, other) || !reaches(other, self) || self.is_beside(other, thickness) {
             return None;
         }
         let lies_flat = || {
-            let trim = |polygon: Vec<DVec3>, side| in_front(&polygon, |point| self.inward(side, point));
-            let overlap = self.sides().into_iter().fold(other.corners.to_vec(), trim);
+            let trim = |polygon: Polygon<DVec3>, side| in_front(&polygon, |point| self.inward(side, point));
+            let overlap = self.sides().into_iter().fold(Polygon::from_slice(&other.corners), trim);
             !overlap.is_empty() && overlap.iter().all(|point| self.height(*point).abs() <= thickness)
         };
         Some(if self.normal.dot(other.normal).abs() > PARALLEL && lies_flat() {

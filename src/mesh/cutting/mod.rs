@@ -4,6 +4,7 @@
 mod boolean;
 mod boxes;
 mod bsp;
+mod cap;
 mod clip;
 mod edges;
 mod facet;
@@ -37,9 +38,18 @@ const FACE_BYTES: u64 = 256;
 pub struct Solid {
     points: Vec<DVec3>,
     vertices: Vec<Vertex>,
-    /// Each is three vertices with one tag, at three different points.
-    faces: Vec<[u32; 3]>,
+    faces: Vec<Face>,
+    /// How many origins have been given out.
+    origins: u32,
     is_open: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Face {
+    /// With one tag, at three different points.
+    vertices: [u32; 3],
+    /// Shared by the parts of one triangle or cap, which may merge again, so that cut after cut does not shatter it.
+    origin: u32,
 }
 
 /// How the surface looks at a point. Faces that meet in a crease have their own vertices there.
@@ -104,8 +114,10 @@ impl Solid {
                 color: mesh.colors.get(index).copied(),
             });
         }
-        let outward = |&[a, b, c]: &[u32; 3]| if is_mirrored { [a, c, b] } else { [a, b, c] };
-        self.faces.extend(mesh.triangles.iter().map(|corners| outward(corners).map(|corner| first + corner)));
+        for &[a, b, c] in &mesh.triangles {
+            let (outward, origin) = (if is_mirrored { [a, c, b] } else { [a, b, c] }, self.new_origin());
+            self.faces.push(Face { vertices: outward.map(|corner| first + corner), origin });
+        }
     }
 
     /// Joins points that only rounding keeps apart, as at the poles of a sphere.
@@ -143,7 +155,7 @@ impl Solid {
         let position = |vertex: u32| self.points[self.vertices[vertex as usize].point as usize].as_vec3();
         let mut pieces = BTreeMap::<u32, (Vec<u32>, Vec<[u32; 3]>)>::new();
         let mut numbers = vec![None; self.vertices.len()];
-        for face in self.faces.iter().filter(|face| are_distinct(face.map(position))) {
+        for face in self.faces.iter().map(|face| face.vertices).filter(|face| are_distinct(face.map(position))) {
             let (used, triangles) = pieces.entry(self.vertices[face[0] as usize].tag).or_default();
             triangles.push(face.map(|vertex| *numbers[vertex as usize].get_or_insert_with(|| push(used, vertex))));
         }
@@ -162,11 +174,16 @@ impl Solid {
         pieces.into_iter().map(|(tag, (used, triangles))| (tag, mesh(&used, triangles))).collect()
     }
 
-    fn corners(&self, face: [u32; 3]) -> [u32; 3] {
-        face.map(|vertex| self.vertices[vertex as usize].point)
+    fn new_origin(&mut self) -> u32 {
+        self.origins += 1;
+        self.origins - 1
     }
 
-    fn places(&self, face: [u32; 3]) -> [DVec3; 3] {
+    fn corners(&self, face: Face) -> [u32; 3] {
+        face.vertices.map(|vertex| self.vertices[vertex as usize].point)
+    }
+
+    fn places(&self, face: Face) -> [DVec3; 3] {
         self.corners(face).map(|point| self.points[point as usize])
     }
 
@@ -184,23 +201,26 @@ impl Solid {
     }
 
     fn turn_inside_out(&mut self) {
-        self.faces.iter_mut().for_each(|face| face.swap(1, 2));
+        self.faces.iter_mut().for_each(|face| face.vertices.swap(1, 2));
         self.vertices.iter_mut().for_each(|vertex| vertex.normal = -vertex.normal);
     }
 
-    /// Drops collapsed faces, and the vertices and points that no face uses.
+    /// Drops collapsed faces, and the vertices, points and origins that no face uses.
     fn tidy(&mut self) {
         let mut tidied = Self { is_open: self.is_open, ..Self::default() };
         let (mut vertices, mut points) = (vec![None; self.vertices.len()], vec![None; self.points.len()]);
+        let mut origins = vec![None; self.origins as usize];
         for face in self.faces.iter().filter(|face| are_distinct(self.corners(**face))) {
-            tidied.faces.push(face.map(|index| {
+            let origin = *origins[face.origin as usize].get_or_insert_with(|| tidied.new_origin());
+            let vertices = face.vertices.map(|index| {
                 *vertices[index as usize].get_or_insert_with(|| {
                     let vertex = self.vertices[index as usize];
                     let keep = || push(&mut tidied.points, self.points[vertex.point as usize]);
                     let point = *points[vertex.point as usize].get_or_insert_with(keep);
                     push(&mut tidied.vertices, Vertex { point, ..vertex })
                 })
-            }));
+            });
+            tidied.faces.push(Face { vertices, origin });
         }
         *self = tidied;
     }

@@ -4,7 +4,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use glam::DVec3;
+use glam::{DVec2, DVec3};
 use rustc_hash::FxHashMap;
 use spade::handles::FixedVertexHandle;
 use spade::{ConstrainedDelaunayTriangulation, Point2, Triangulation};
@@ -17,8 +17,8 @@ type Delaunay = ConstrainedDelaunayTriangulation<Point2<f64>>;
 /// How much the winding number rises from the right of an edge to its left.
 type Steps = FxHashMap<[FixedVertexHandle; 2], i32>;
 
-/// An edge that crosses others goes round this many of them before it is left to `close_loops`.
-const MOST_DETOURS: usize = 16;
+/// After this many bends for one edge, it is left to `close_loops`.
+const MOST_DETOURS: usize = 64;
 const BYTES_PER_EDGE: u64 = 512;
 
 /// `edges` form loops that run anticlockwise about `normal`, and clockwise round holes.
@@ -61,29 +61,53 @@ fn fill_flat(points: &[DVec3], edges: &[Edge], normal: DVec3, charge: Charge) ->
     Ok(copies.collect())
 }
 
+/// Where two edges cross, the one that needs the least bending goes round an end of the other.
 fn constrain(delaunay: &mut Delaunay, edge: [FixedVertexHandle; 2], steps: &mut Steps, charge: Charge) -> Result<()> {
-    let (mut waiting, mut detours) = (vec![edge], 0);
-    while let Some([from, to]) = waiting.pop() {
-        if from == to {
+    let (mut waiting, mut detours) = (vec![(edge, 1)], 0);
+    while let Some(([from, to], step)) = waiting.pop() {
+        if from == to || step == 0 {
             continue;
         }
         let made = delaunay.try_add_constraint(from, to);
         for part in &made {
             let [start, end] = delaunay.directed_edge(*part).vertices().map(|vertex| vertex.fix());
-            *steps.entry([start, end]).or_default() += 1;
-            *steps.entry([end, start]).or_default() -= 1;
+            *steps.entry([start, end]).or_default() += step;
+            *steps.entry([end, start]).or_default() -= step;
         }
-        if made.is_empty() && detours < MOST_DETOURS {
-            detours += 1;
-            charge(delaunay.num_vertices() as u64 * 8)?;
-            let [a, b] = [from, to].map(|end| delaunay.vertex(end).position());
-            let detour = |via: Point2<f64>| via.distance_2(a).sqrt() + via.distance_2(b).sqrt();
-            let blocking = delaunay.get_conflicting_edges_between_vertices(from, to).flat_map(|edge| edge.vertices());
-            let via = blocking.min_by(|p, q| detour(p.position()).total_cmp(&detour(q.position())));
-            waiting.extend(via.into_iter().flat_map(|via| [[via.fix(), to], [from, via.fix()]]));
+        if !made.is_empty() || detours == MOST_DETOURS {
+            continue;
+        }
+        detours += 1;
+        charge(delaunay.num_vertices() as u64 * 8)?;
+        let Some(blocking) = delaunay.get_conflicting_edges_between_vertices(from, to).next() else { continue };
+        let ([start, end], blocking) = (blocking.vertices().map(|vertex| vertex.fix()), blocking.fix());
+        let (own_bend, own_via) = least_bend(delaunay, [from, to], [start, end]);
+        let (its_bend, its_via) = least_bend(delaunay, [start, end], [from, to]);
+        if own_bend <= its_bend {
+            waiting.extend([([own_via, to], step), ([from, own_via], step)]);
+        } else {
+            delaunay.remove_constraint_edge(blocking.as_undirected());
+            steps.remove(&[end, start]);
+            let its_step = steps.remove(&[start, end]).unwrap_or(0);
+            waiting.extend([([from, to], step), ([its_via, end], its_step), ([start, its_via], its_step)]);
         }
     }
     Ok(())
+}
+
+/// The one of `vias` that is nearer to `edge`, after its squared distance.
+fn least_bend(
+    delaunay: &Delaunay,
+    edge: [FixedVertexHandle; 2],
+    vias: [FixedVertexHandle; 2],
+) -> (f64, FixedVertexHandle) {
+    let place = |vertex| DVec2::from_array(delaunay.vertex(vertex).position().into());
+    let [from, to] = edge.map(place);
+    let [first, second] = vias.map(|via| {
+        let share = (place(via) - from).dot(to - from) / from.distance_squared(to);
+        (from.lerp(to, share.clamp(0.0, 1.0)).distance_squared(place(via)), via)
+    });
+    if first.0 <= second.0 { first } else { second }
 }
 
 /// How many times the outline goes round each face, spreading inward from the outer one.

@@ -5,10 +5,10 @@ use glam::DVec3;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::boxes::{Bounds, BoxTree};
-use super::edges::{Edge, reversed, unmatched};
+use super::edges::{Edge, reversed, sides, unmatched};
 use super::facet::Facet;
 use super::outline::{close_loops, fill_outline};
-use super::{Charge, FACE_BYTES, Solid, Vertex, push};
+use super::{Charge, FACE_BYTES, Face, Solid, Vertex, push};
 use crate::diagnostic::Result;
 
 /// Bending an edge through a point can bring it within reach of another.
@@ -16,7 +16,7 @@ const MENDING_PASSES: usize = 3;
 
 /// The outline of what is kept of a face.
 pub struct Patch {
-    pub face: [u32; 3],
+    pub face: Face,
     pub edges: Vec<Edge>,
 }
 
@@ -29,14 +29,20 @@ pub fn stitch(mut solid: Solid, mut patches: Vec<Patch>, reach: f64, charge: Cha
         for patch in &mut patches {
             patch.mend(&detours);
         }
+        if detours.is_empty() {
+            break;
+        }
     }
-    let needless = needless_points(&patches, &border, &solid.points, reach);
+    patches.sort_by_key(|patch| patch.face.origin);
+    let families = || patches.chunk_by(|a, b| a.face.origin == b.face.origin);
+    let outlines: Vec<_> =
+        families().map(|family| unmatched(family.iter().flat_map(|patch| &patch.edges).copied())).collect();
+    let needless = needless_points(&outlines, &border, &solid.points, reach);
     let first_new = solid.faces.len();
-    for patch in &mut patches {
-        patch.skip(&needless);
-        solid.fill(patch, charge)?;
+    for (family, outline) in families().zip(&outlines) {
+        solid.fill(family, &without(outline, &needless), charge)?;
     }
-    let filled = solid.faces[first_new..].iter().flat_map(|face| super::sides(solid.corners(*face)));
+    let filled = solid.faces[first_new..].iter().flat_map(|face| sides(solid.corners(*face)));
     let cracks = unmatched(filled.chain(border).map(reversed));
     if !solid.is_open {
         charge(cracks.len() as u64 * FACE_BYTES)?;
@@ -74,10 +80,9 @@ fn detours(loose: &[Edge], points: &[DVec3], reach: f64, charge: Charge) -> Resu
     Ok(detours)
 }
 
-/// The points that only divide a straight edge between two patches.
-fn needless_points(patches: &[Patch], border: &[Edge], points: &[DVec3], reach: f64) -> FxHashSet<u32> {
-    let edges = patches.iter().flat_map(|patch| &patch.edges);
-    let mut links: Vec<_> = edges.flat_map(|edge| [*edge, reversed(*edge)]).collect();
+/// The points that only divide a straight edge between two outlines.
+fn needless_points(outlines: &[Vec<Edge>], border: &[Edge], points: &[DVec3], reach: f64) -> FxHashSet<u32> {
+    let mut links: Vec<_> = outlines.iter().flatten().flat_map(|edge| [*edge, reversed(*edge)]).collect();
     links.sort_unstable();
     links.dedup();
     let pinned: FxHashSet<_> = border.iter().flatten().collect();
@@ -104,31 +109,40 @@ impl Patch {
             starts.zip(stops.chain([edge[1]])).map(Edge::from)
         }));
     }
+}
 
-    fn skip(&mut self, needless: &FxHashSet<u32>) {
-        let (skipped, kept): (Vec<_>, Vec<_>) = self.edges.iter().partition(|[from, _]| needless.contains(from));
-        let onward: FxHashMap<_, _> = skipped.into_iter().map(|[from, to]: Edge| (from, to)).collect();
-        self.edges = unmatched(kept.into_iter().map(|[from, mut to]: Edge| {
-            while let Some(next) = onward.get(&to) {
-                to = *next;
-            }
-            [from, to]
-        }));
-    }
+fn without(outline: &[Edge], needless: &FxHashSet<u32>) -> Vec<Edge> {
+    let (skipped, kept): (Vec<_>, Vec<_>) = outline.iter().partition(|[from, _]| needless.contains(from));
+    let onward: FxHashMap<_, _> = skipped.into_iter().map(|[from, to]: Edge| (from, to)).collect();
+    unmatched(kept.into_iter().map(|[from, mut to]: Edge| {
+        while let Some(next) = onward.get(&to) {
+            to = *next;
+        }
+        [from, to]
+    }))
 }
 
 impl Solid {
-    fn fill(&mut self, patch: &Patch, charge: Charge) -> Result<()> {
-        let facet = Facet::new(self.places(patch.face));
-        let corners = patch.face.map(|vertex| self.vertices[vertex as usize]);
-        let mut vertices: FxHashMap<_, _> = self.corners(patch.face).into_iter().zip(patch.face).collect();
-        for triangle in fill_outline(&self.points, &patch.edges, facet.normal, charge)? {
-            self.faces.push(triangle.map(|point| {
-                let blend = || Vertex::blend(corners, facet.weights(self.points[point as usize]), point);
-                *vertices.entry(point).or_insert_with(|| push(&mut self.vertices, blend()))
-            }));
+    /// Fills the joint outline of patches that have one origin.
+    fn fill(&mut self, family: &[Patch], outline: &[Edge], charge: Charge) -> Result<()> {
+        let places = family.iter().map(|patch| self.places(patch.face));
+        let normal = places.map(|[a, b, c]| (b - a).cross(c - a)).sum();
+        let sources = family.iter().flat_map(|patch| patch.edges.iter().map(|[point, _]| (*point, patch.face)));
+        let sources: FxHashMap<_, _> = sources.collect();
+        let corners = family.iter().flat_map(|patch| self.corners(patch.face).into_iter().zip(patch.face.vertices));
+        let mut known: FxHashMap<_, _> = corners.collect();
+        for triangle in fill_outline(&self.points, outline, normal, charge)? {
+            let vertices =
+                triangle.map(|point| *known.entry(point).or_insert_with(|| self.add_vertex(sources[&point], point)));
+            self.faces.push(Face { vertices, ..family[0].face });
         }
         Ok(())
+    }
+
+    fn add_vertex(&mut self, face: Face, point: u32) -> u32 {
+        let weights = Facet::new(self.places(face)).weights(self.points[point as usize]);
+        let vertex = Vertex::blend(face.vertices.map(|vertex| self.vertices[vertex as usize]), weights, point);
+        push(&mut self.vertices, vertex)
     }
 
     /// Closes the hairline gaps that are left where several faces pass within a thickness of each other.
@@ -136,11 +150,12 @@ impl Solid {
         if cracks.is_empty() {
             return;
         }
-        let used = self.faces.iter().flatten().map(|vertex| self.vertices[*vertex as usize]);
+        let used = self.faces.iter().flat_map(|face| face.vertices).map(|vertex| self.vertices[vertex as usize]);
         let looks: FxHashMap<_, _> = used.map(|vertex| (vertex.point, vertex)).collect();
         for triangle in close_loops(&self.points, cracks) {
-            let tag = looks[&triangle[0]].tag;
-            self.faces.push(triangle.map(|point| push(&mut self.vertices, Vertex { tag, ..looks[&point] })));
+            let (tag, origin) = (looks[&triangle[0]].tag, self.new_origin());
+            let vertices = triangle.map(|point| push(&mut self.vertices, Vertex { tag, ..looks[&point] }));
+            self.faces.push(Face { vertices, origin });
         }
     }
 }

@@ -40,6 +40,15 @@ fn coplanar_faces_leave_no_wall_and_no_skin() {
 }
 
 #[test]
+fn a_skin_that_lies_on_a_face_goes_as_one() {
+    let outline = [Vec3::ZERO, Vec3::X * 0.5, Vec3::Y * 0.5].map(|corner| corner + Vec3::Z);
+    let skin = placed(&Mesh::faceted([outline, [outline[0], outline[2], outline[1]]]), 1.0, ORIGIN, 0);
+    for joined in [skin.union(&block(2.0, ORIGIN), &mut free), block(2.0, ORIGIN).union(&skin, &mut free)] {
+        assert_eq!(area(&joined.unwrap()), 24.0);
+    }
+}
+
+#[test]
 fn a_mirrored_or_inside_out_shape_cuts_as_a_solid() {
     let inside_out =
         Mesh::faceted(triangles(&block(1.0, ORIGIN)).iter().map(|[a, b, c]| [a, c, b].map(|it| it.as_vec3())));
@@ -56,6 +65,30 @@ fn the_cap_of_a_torus_keeps_its_hole() {
         assert_holds(&half, volume(&ring) / 2.0);
         assert!(((area(&half) - area(&ring) / 2.0) / cap - 1.0).abs() < 0.02);
     }
+}
+
+#[test]
+fn a_cavity_is_a_hole_in_the_cap_and_overlapping_parts_each_get_one() {
+    let hollow = block(2.0, ORIGIN).difference(&block(1.0, ORIGIN), &mut free).unwrap();
+    let (cube, shifted) = (cube(), DAffine3::from_translation(DVec3::new(0.5, 0.0, 0.25)));
+    let overlapping = Solid::of_parts([(&*cube, DAffine3::IDENTITY, 0), (&*cube, shifted, 1)]);
+    for (solid, held, surface) in [(hollow, 3.5, 18.0), (overlapping, 1.0, 8.0)] {
+        let half = solid.clip(DVec3::Y, 0.0, &mut free).unwrap();
+        assert_holds(&half, held);
+        assert_eq!(area(&half), surface);
+    }
+}
+
+#[test]
+fn later_cuts_do_not_shatter_what_earlier_ones_left() {
+    let mut plate = block(8.0, ORIGIN);
+    for step in 0..4 {
+        let pose = DAffine3::from_translation(DVec3::new(-3.0 + f64::from(step), 2.5, -5.0));
+        let drill = Solid::new(&frustum(1.0, 1.0), &(pose * DAffine3::from_scale(DVec3::new(0.3, 0.3, 10.0))), 1);
+        plate = plate.difference(&drill, &mut free).unwrap();
+    }
+    // Each of a drill's 256 wall triangles becomes two, and each end of its hole needs 258 more.
+    assert_eq!(triangles(&plate).len(), 12 + 4 * (512 + 2 * 258));
 }
 
 #[test]
