@@ -1,0 +1,155 @@
+//! Smoke and fire: air that carries smoke, heat and fuel. A box with nothing in it to see is not
+//! simulated, and its air starts afresh with the wind when something is fed to it.
+
+mod contents;
+mod swirl;
+#[cfg(test)]
+mod tests;
+
+use glam::Vec3;
+
+use super::advection::Advection;
+use super::grid::{Faces, Grid};
+use super::inputs::{Surroundings, Tuning, bounded};
+use super::nozzle::Nozzle;
+use super::pressure::Pressure;
+use super::solids::{REACH, Solids};
+use super::sweep::between;
+use contents::Contents;
+use swirl::Swirl;
+
+pub use contents::GasCell;
+
+/// The share of its volume that a cell may gain or lose in a step.
+const TOLERANCE: f32 = 1e-3;
+
+pub struct Gas {
+    grid: Grid,
+    velocity: Faces,
+    /// As the velocity has it, in cells a second.
+    wind: Vec3,
+    contents: Contents,
+    is_empty: bool,
+    solids: Solids,
+    advection: Advection,
+    swirl: Swirl,
+    pressure: Pressure,
+}
+
+impl Gas {
+    pub fn new(grid: Grid, burns: bool) -> Self {
+        Self {
+            grid,
+            velocity: grid.faces(),
+            wind: Vec3::ZERO,
+            contents: Contents::new(grid, burns),
+            is_empty: true,
+            solids: Solids::new(grid),
+            advection: Advection::new(grid),
+            swirl: Swirl::new(grid),
+            pressure: Pressure::new(grid),
+        }
+    }
+
+    pub fn is_idle(&self, surroundings: &Surroundings) -> bool {
+        self.is_empty && nozzles(self.grid, surroundings).next().is_none()
+    }
+
+    /// Returns the divergence that is left.
+    pub fn step(&mut self, dt: f32, surroundings: &Surroundings) -> f32 {
+        let (tuning, speed_limit) = (&surroundings.tuning, f32::from(REACH) / dt);
+        if self.solids.follow(surroundings.obstacles.iter(), tuning.is_closed, speed_limit) {
+            self.pressure.is_fluid.copy_from_slice(&self.solids.open);
+            self.pressure.prepare(&self.solids.passable, |_, _| 0.5);
+        }
+        self.carry_velocity(dt, tuning.is_closed);
+        let wind = if tuning.is_closed { Vec3::ZERO } else { surroundings.wind };
+        self.accelerate(dt, surroundings.gravity, bounded(wind / self.grid.cell, speed_limit), tuning);
+        for nozzle in nozzles(self.grid, surroundings) {
+            self.contents.feed(dt, &nozzle, &self.solids, self.is_empty);
+            nozzle.blow(&self.grid, &self.solids, &mut self.velocity, speed_limit);
+            self.is_empty = false;
+        }
+        self.contents.burn(dt);
+        self.meet_outside_air();
+        self.solids.impose(&mut self.velocity);
+        let divergence = self.pressure.project(&mut self.velocity, &self.contents.expansion, TOLERANCE / dt);
+        self.advection.trace_cells(&self.velocity, &self.solids, dt, tuning.is_closed);
+        self.contents.carry(&mut self.advection);
+        self.contents.decay(dt, tuning, &self.solids.open);
+        self.is_empty = self.contents.is_empty();
+        if self.is_empty {
+            self.velocity.iter_mut().zip(self.wind.to_array()).for_each(|(speeds, wind)| speeds.fill(wind));
+            self.pressure.rescale(0.0);
+        }
+        divergence * dt
+    }
+
+    /// Half of the pressure acts before the air moves. Were it all left until after, it would take from
+    /// every eddy the speed that it should only have turned.
+    fn carry_velocity(&mut self, dt: f32, is_closed: bool) {
+        self.advection.set_flow(&self.velocity);
+        self.pressure.apply(&mut self.velocity, 0.5);
+        self.advection.carry_velocity(&mut self.velocity, dt, is_closed);
+        // The projection starts from the whole of the last pressure.
+        self.pressure.apply(&mut self.velocity, -0.5);
+    }
+
+    /// Adds lift and swirl, and the change in the wind, which reaches the whole box at once.
+    fn accelerate(&mut self, dt: f32, gravity: Vec3, wind: Vec3, tuning: &Tuning) {
+        let Self { grid, contents, .. } = self;
+        let swirl = self.swirl.force(&self.velocity, &contents.smoke, &contents.heat);
+        let (lift, old_wind) = (-gravity / grid.cell * tuning.buoyancy * dt, std::mem::replace(&mut self.wind, wind));
+        let (spin, kept, limit) = (tuning.swirl * dt, libm::expf(-tuning.damping * dt), f32::from(REACH) / dt);
+        for (axis, speeds) in self.velocity.iter_mut().enumerate() {
+            let (stride, lift, wind, old_wind) = (grid.strides[axis], lift[axis], wind[axis], old_wind[axis]);
+            grid.update(speeds, |span| {
+                let (heat, heat_below) = (span.of(&contents.heat), span.below(&contents.heat, stride));
+                let (swirl, swirl_below) = (span.of(&swirl[axis]), span.below(&swirl[axis], stride));
+                move |at, speed| {
+                    let gain = lift * (heat[at] + heat_below[at]) + spin * (swirl[at] + swirl_below[at]);
+                    between(wind + (speed - old_wind) * kept + 0.5 * gain, -limit, limit)
+                }
+            });
+        }
+    }
+
+    /// Air leaves the box as it was going, and enters as the wind.
+    fn meet_outside_air(&mut self) {
+        let grid = self.grid;
+        for (axis, speeds) in self.velocity.iter_mut().enumerate() {
+            let (wind, stride) = (self.wind[axis], grid.strides[axis]);
+            if grid.counts[axis] > 1 {
+                let choose = |inner: f32, outwards: f32| if inner * outwards > 0.0 { inner } else { wind };
+                grid.for_layer(axis, 1, |face| speeds[face] = choose(speeds[face + stride], -1.0));
+                grid.for_layer(axis, grid.counts[axis] + 1, |face| speeds[face] = choose(speeds[face - stride], 1.0));
+            }
+            for side in 0..3 {
+                grid.for_layer(side, 0, |ghost| speeds[ghost] = wind);
+                if side != axis {
+                    grid.for_layer(side, grid.counts[side] + 1, |ghost| speeds[ghost] = wind);
+                }
+            }
+        }
+    }
+
+    pub fn amount(&self) -> f32 {
+        self.grid.dot(&self.contents.smoke, &self.solids.open) as f32 * self.grid.cell_volume()
+    }
+
+    pub fn centre(&self) -> Option<Vec3> {
+        self.grid.centre_of(|index| self.contents.smoke[index])
+    }
+
+    pub fn write(&self, cells: &mut Vec<GasCell>) {
+        if !self.is_empty {
+            self.contents.write(cells);
+        }
+    }
+}
+
+/// Gas cannot be drained.
+fn nozzles(grid: Grid, surroundings: &Surroundings) -> impl Iterator<Item = Nozzle> {
+    let feeding = surroundings.emitters.iter().filter(|emitter| emitter.rate > 0.0);
+    feeding.filter_map(move |emitter| Nozzle::new(&grid, emitter))
+}

@@ -1,0 +1,78 @@
+//! Vorticity confinement: a force around the core of each eddy, which gives back the spin that a
+//! coarse grid loses. It acts only where there is smoke or heat, so clear air comes to rest.
+
+use super::super::grid::{Faces, Field, Grid};
+use super::super::sweep::{Span, between};
+
+/// The force is at full strength where smoke and heat together exceed this.
+const FULL_PRESENCE: f32 = 0.1;
+
+pub struct Swirl {
+    grid: Grid,
+    /// First the velocity at the centres of cells, and then the force there.
+    centred: Faces,
+    curl: Faces,
+    strength: Field,
+    /// What turns the slope of `strength` into a unit vector, faded out in clear air.
+    scale: Field,
+}
+
+impl Swirl {
+    pub fn new(grid: Grid) -> Self {
+        Self { grid, centred: grid.faces(), curl: grid.faces(), strength: grid.field(), scale: grid.field() }
+    }
+
+    /// At the centres of cells, in cells a second.
+    pub fn force(&mut self, velocity: &Faces, smoke: &[f32], heat: &[f32]) -> &Faces {
+        self.find_curl(velocity);
+        let Self { grid, centred, curl, strength, scale } = self;
+        grid.update(strength, |span| {
+            let [x, y, z] = [span.of(&curl[0]), span.of(&curl[1]), span.of(&curl[2])];
+            move |at, _| (x[at] * x[at] + y[at] * y[at] + z[at] * z[at]).sqrt()
+        });
+        grid.update(scale, |span| {
+            let [left, right, down, up, back, front] = span.around(grid, strength);
+            let (smoke, heat) = (span.of(smoke), span.of(heat));
+            move |at, _| {
+                let (x, y, z) = (right[at] - left[at], up[at] - down[at], front[at] - back[at]);
+                let presence = between((smoke[at] + heat[at].abs()) * (1.0 / FULL_PRESENCE), 0.0, 1.0);
+                presence / (x * x + y * y + z * z + 1e-6).sqrt()
+            }
+        });
+        for (axis, force) in centred.iter_mut().enumerate() {
+            let (next, last) = ((axis + 1) % 3, (axis + 2) % 3);
+            grid.update(force, |span| {
+                let (slope_next, slope_last) = (slope(span, grid, strength, next), slope(span, grid, strength, last));
+                let (curl_next, curl_last, scale) = (span.of(&curl[next]), span.of(&curl[last]), span.of(scale));
+                move |at, _| scale[at] * (slope_next(at) * curl_last[at] - slope_last(at) * curl_next[at])
+            });
+        }
+        centred
+    }
+
+    fn find_curl(&mut self, velocity: &Faces) {
+        let Self { grid, centred, curl, .. } = self;
+        for ((centred, speeds), stride) in centred.iter_mut().zip(velocity).zip(grid.strides) {
+            centred[..grid.swept().start].copy_from_slice(&speeds[..grid.swept().start]);
+            grid.update(centred, |span| {
+                let (lower, upper) = (span.of(speeds), span.above(speeds, stride));
+                move |at, _| 0.5 * (lower[at] + upper[at])
+            });
+        }
+        for (axis, curl) in curl.iter_mut().enumerate() {
+            let (next, last) = ((axis + 1) % 3, (axis + 2) % 3);
+            grid.update(curl, |span| {
+                let (with, against) =
+                    (slope(span, grid, &centred[last], next), slope(span, grid, &centred[next], last));
+                move |at, _| 0.5 * (with(at) - against(at))
+            });
+        }
+    }
+}
+
+/// The difference between a cell's two neighbours along an axis.
+#[inline(always)]
+fn slope<'a>(span: Span, grid: &Grid, field: &'a [f32], axis: usize) -> impl Fn(usize) -> f32 + use<'a> {
+    let (lower, upper) = (span.below(field, grid.strides[axis]), span.above(field, grid.strides[axis]));
+    move |at| upper[at] - lower[at]
+}
