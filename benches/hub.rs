@@ -53,11 +53,11 @@ fn main() {
         for (name, appends) in hubs {
             let folder = tempfile::tempdir().unwrap();
             let (_server, url) = appends.map_or_else(|| serve(folder.path()), |appends| redis(folder.path(), appends));
-            let (mut delays, sent) = measure(&url, rooms);
+            let mut delays = measure(&url, rooms);
             delays.sort_by(f32::total_cmp);
             let [median, tail] = [50, 99].map(|percent| delays[delays.len() * percent / 100] * 1000.0);
             let rate = delays.len() as f64 / (MEASURED.end - MEASURED.start);
-            let share = 100.0 * delays.len() as f64 / (sent * COPIES / rooms) as f64;
+            let share = 100.0 * rate * PERIOD / (COPIES * COPIES / rooms) as f64;
             println!("| {name} | {rooms} | {rate:.0} | {share:.1}% | {median:.1} ms | {tail:.1} ms |");
         }
     }
@@ -102,12 +102,12 @@ fn join(url: &str, room: usize) -> (Hub, Session) {
     }
 }
 
-/// The delay of each delivery in seconds, and how many poses were sent. A pose that a newer one replaced
-/// while it waited is not delivered.
-fn measure(url: &str, rooms: usize) -> (Vec<f32>, usize) {
+/// The delay of each delivery, in seconds. A pose is not delivered if a newer one replaced it while it waited, or if
+/// this loop was too late to send it.
+fn measure(url: &str, rooms: usize) -> Vec<f32> {
     let mut copies: Vec<_> = (0..COPIES).map(|index| join(url, index % rooms)).collect();
     let mut due: Vec<_> = (0..COPIES).map(|index| PERIOD * index as f64 / COPIES as f64).collect();
-    let (mut delays, mut sent, start) = (Vec::new(), 0, Instant::now());
+    let (mut delays, start) = (Vec::new(), Instant::now());
     let now = || start.elapsed().as_secs_f64();
     while now() < END {
         for ((hub, session), due) in copies.iter_mut().zip(&mut due) {
@@ -125,13 +125,12 @@ fn measure(url: &str, rooms: usize) -> (Vec<f32>, usize) {
             if time >= *due {
                 // The time, a position and a rotation.
                 let pose = [now(), time.sin(), 1.7, time.cos(), 0.0, 0.6, 0.0, 0.8];
-                sent += usize::from(MEASURED.contains(&pose[0]));
-                *due += PERIOD;
+                *due += PERIOD * ((time - *due) / PERIOD + 1.0).floor();
                 let deed = Deed::Refresh(pose.map(Value::Number).into());
                 hub.post(Post { stream: avatar_stream(*session), name: "pose".into(), deed });
             }
         }
         thread::sleep(Duration::from_millis(1));
     }
-    (delays, sent)
+    delays
 }

@@ -13,6 +13,8 @@ use crate::value::hub::{Deed, News, Post, Session, avatar_stream};
 const MOST_WAITING: u64 = 64 << 20;
 /// Only this weight is on its way at once. The rest stays here, where a newer refresh can still replace an older.
 const WINDOW: u64 = 256 << 10;
+/// The script that runs in Redis can store only so many with one command.
+const MOST_IN_A_BATCH: usize = 1000;
 
 #[derive(Default)]
 pub struct Outbox {
@@ -51,7 +53,7 @@ impl Outbox {
     /// The next posts to send, as many as the window has room for.
     pub fn send(&mut self) -> Vec<(u64, Post)> {
         let mut batch = Vec::new();
-        for (number, post) in self.posts.range(self.sent_now.saturating_add(1)..) {
+        for (number, post) in self.posts.range(self.sent_now.saturating_add(1)..).take(MOST_IN_A_BATCH) {
             if self.weight_on_its_way >= WINDOW {
                 break;
             }

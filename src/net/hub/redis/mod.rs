@@ -20,21 +20,18 @@ use crate::wire::hub::{MOST_REMEMBERED, Refusal, weight};
 use connection::Connection;
 
 const SCRIPT: &str = include_str!("room.lua");
-/// In the order that the script takes them.
-const KEYS: [&str; 8] = ["room", "members", "users", "heard", "vanished", "stored", "avatars", "charges"];
 
 /// Ends well only after a goodbye.
 pub fn converse(link: &Link, login: &Login) -> io::Result<()> {
     // A cluster places a key by what is between its braces, which must be neither empty nor cut short by the name.
-    let prefix = format!("choreograph:{{/{}}}:", utf8_percent_encode(&link.visitor.room, NON_ALPHANUMERIC));
-    let keys = KEYS.map(|key| format!("{prefix}{key}"));
+    let key = format!("choreograph:{{/{}}}", utf8_percent_encode(&link.visitor.room, NON_ALPHANUMERIC));
     // Unlike keys, channels are common to all databases.
-    let channel = format!("{prefix}news:{}", login.database);
-    let (mut commands, mut subscription) = Connection::pair(link, login, &keys[0])?;
+    let channel = format!("{key}:news:{}", login.database);
+    let (mut commands, mut subscription) = Connection::pair(link, login, &key)?;
     subscription.ask(&["SSUBSCRIBE", &channel])?;
     let Answer::Bytes(digest) = commands.ask(&["SCRIPT", "LOAD", SCRIPT])? else { return Err(unexpected()) };
     let sockets = [commands.socket().try_clone()?, subscription.socket().try_clone()?];
-    let mut script = Script { link, commands, digest, keys, channel };
+    let mut script = Script { link, commands, digest, key, channel };
 
     let (terms, welcome, bytes, edition) = script.join()?;
     sockets.iter().try_for_each(|socket| set_patience(socket, link.visitor.limits.silence()))?;
@@ -58,7 +55,7 @@ struct Script<'a> {
     link: &'a Link,
     commands: Connection,
     digest: Vec<u8>,
-    keys: [String; KEYS.len()],
+    key: String,
     channel: String,
 }
 
@@ -66,10 +63,8 @@ impl Script<'_> {
     /// Gives what follows the first word of the answer, unless that word is bad news.
     fn call(&mut self, verb: &str, arguments: &[Vec<u8>]) -> io::Result<Vec<Answer>> {
         let limits = self.link.visitor.limits;
-        let (count, numbers) =
-            (number(KEYS.len()), [number(VERSION), number(limits.silence_ms), number(MOST_REMEMBERED)]);
-        let mut words = vec![&b"EVALSHA"[..], &self.digest, &count];
-        words.extend(self.keys.iter().map(String::as_bytes));
+        let numbers = [number(VERSION), number(limits.silence_ms), number(MOST_REMEMBERED)];
+        let mut words = vec![&b"EVALSHA"[..], &self.digest, b"1", self.key.as_bytes()];
         words.extend([verb.as_bytes(), &self.link.secret, self.channel.as_bytes()]);
         words.extend(numbers.iter().chain(arguments).map(Vec::as_slice));
         let Answer::List(mut answer) = self.commands.ask(&words)? else { return Err(unexpected()) };

@@ -1,25 +1,40 @@
 -- The rules of one room, run atomically inside Redis. They match `wire::hub::Room` and `Ledger`, and
 -- the news is written in the bytes of `wire::hub::protocol`. Names only ever arrive as arguments.
+--
+-- A room is one hash, and all that a call stores goes in one HSET at its end. Several writes would be
+-- logged as a transaction, and if a kill cuts one short Redis may replay half of it two restarts later.
+--
+--   state             the numbers in STATE
+--   present, vanished secrets, end to end; the longest gone is first
+--   member:SECRET     session, last post, when it counts as silent (0 once it has vanished), name
+--   value:KEY         last writer, weight, values; the key is a stream and a name
+--   charge:SESSION    the weight of what it was the last to write
 
-local room, members, users, heard, vanished, stored, avatars, charges = unpack(KEYS)
+local room = KEYS[1]
 local verb, secret, channel, version = ARGV[1], ARGV[2], ARGV[3], ARGV[4]
 local silence, most_remembered = tonumber(ARGV[5]), tonumber(ARGV[6])
 local FIRST = 7 -- the first argument that belongs to the verb
-local BARE_LIFETIME = 7 * 24 * 3600 -- seconds that a room lasts with nobody in it and nothing stored
+local BARE_LIFETIME = 7 * 24 * 3600 * 1000 -- of a room with nothing stored but avatars
+local RENEWAL = 3600 * 1000
+local MOST_AT_ONCE = 500 -- `unpack` fails past 8000 values
+local STATE = { 'last_session', 'edition', 'weight', 'lasting', 'published', 'swept', 'calm_until', 'renewed' }
+local STATE_FORMAT = '<' .. string.rep('d', #STATE)
 local INT, NUMBER = 2, 3
 local HALF = 2 ^ 32
 
 local time = redis.call('TIME')
 local now = time[1] * 1000 + math.floor(time[2] / 1000)
-local state = {}
-local FIELDS = { 'version', 'last_session', 'edition', 'weight', 'lasting', 'published', 'called', 'calm_until' }
-for index, value in ipairs(redis.call('HMGET', room, unpack(FIELDS))) do
-  state[FIELDS[index]] = tonumber(value) or 0
+local found_version, packed = unpack(redis.call('HMGET', room, 'version', 'state'))
+if found_version and found_version ~= version then return { 'version', tonumber(found_version) } end
+local state, numbers = {}, packed and { struct.unpack(STATE_FORMAT, packed) } or {}
+for index, name in ipairs(STATE) do state[name] = numbers[index] or 0 end
+
+-- Fields to write, or to remove if false.
+local changes = {}
+local function get(field)
+  if changes[field] ~= nil then return changes[field] end
+  return redis.call('HGET', room, field)
 end
-if state.version ~= 0 and state.version ~= tonumber(version) then
-  return { 'version', state.version }
-end
-state.version = tonumber(version)
 
 -- Lua itself prints only 14 digits.
 local function digits(number) return string.format('%.0f', number) end
@@ -30,24 +45,49 @@ local function tell(tag, session, rest)
   news[#news + 1] = counted(tag .. struct.pack('<I8', session) .. rest)
 end
 
-local function charge(writer, weight)
-  state.weight = state.weight + weight
-  if redis.call('HINCRBY', charges, digits(writer), digits(weight)) == 0 then
-    redis.call('HDEL', charges, digits(writer))
+local function secrets(list) return (get(list) or ''):gmatch(string.rep('.', #secret)) end
+local function enlist(list, who) changes[list] = (get(list) or '') .. who end
+local function unlist(list, who)
+  local others = {}
+  for other in secrets(list) do
+    if other ~= who then others[#others + 1] = other end
   end
+  changes[list] = table.concat(others)
 end
 
-local function leave(leaver)
-  local session = struct.unpack('<I8', redis.call('HGET', members, leaver))
-  for _, key in ipairs(redis.call('ZRANGEBYSCORE', avatars, session, session)) do
-    local writer, weight = struct.unpack('<I8I8', redis.call('HGET', stored, key))
-    charge(writer, -weight)
-    redis.call('HDEL', stored, key)
+local function load_member(who)
+  local record = get('member:' .. who)
+  if not record then return nil end
+  local session, done, deadline, rest = struct.unpack('<I8I8I8', record)
+  return { secret = who, session = session, done = done, deadline = deadline, name = record:sub(rest) }
+end
+
+local function save_member(member)
+  local numbers = struct.pack('<I8I8I8', member.session, member.done, member.deadline)
+  changes['member:' .. member.secret] = numbers .. member.name
+end
+
+local function charge_of(writer) return tonumber(get('charge:' .. digits(writer))) or 0 end
+local function charge(writer, weight)
+  local total = charge_of(writer) + weight
+  changes['charge:' .. digits(writer)] = total > 0 and digits(total)
+  state.weight = state.weight + weight
+end
+
+local function leave(leavers)
+  local avatars = {}
+  for _, member in ipairs(leavers) do
+    avatars['Avatar_' .. digits(member.session)] = true
+    unlist('present', member.secret)
+    tell('L', member.session, '')
   end
-  redis.call('ZREMRANGEBYSCORE', avatars, session, session)
-  redis.call('HDEL', users, digits(session))
-  redis.call('ZREM', heard, leaver)
-  tell('L', session, '')
+  for _, field in ipairs(redis.call('HKEYS', room)) do
+    if field:sub(1, 6) == 'value:' and avatars[struct.unpack('<I4c0', field, 7)] and get(field) then
+      local writer, weight = struct.unpack('<I8I8', get(field))
+      charge(writer, -weight)
+      changes[field] = false
+    end
+  end
 end
 
 -- A user who may not ask is answered with a table.
@@ -58,16 +98,23 @@ end
 
 local function drop_the_silent()
   -- If it was Redis that was away, everyone gets time to come back.
-  if now - state.called > silence / 2 and may_have_restarted() then state.calm_until = now + silence end
-  state.called = now
+  if now - state.swept > silence / 2 and may_have_restarted() then state.calm_until = now + silence end
+  state.swept = now
   if now < state.calm_until then return end
-  for _, silent in ipairs(redis.call('ZRANGEBYSCORE', heard, '-inf', now)) do
-    leave(silent)
-    redis.call('ZADD', vanished, now, silent)
-    if redis.call('ZCARD', vanished) > most_remembered then
-      redis.call('HDEL', members, redis.call('ZPOPMIN', vanished)[1])
+  local silent = {}
+  for who in secrets('present') do
+    local member = load_member(who)
+    if member and member.deadline < now and #silent < MOST_AT_ONCE then
+      silent[#silent + 1], member.deadline = member, 0
+      save_member(member)
+      enlist('vanished', who)
+      if #changes.vanished > most_remembered * #who then
+        changes['member:' .. changes.vanished:sub(1, #who)] = false
+        changes.vanished = changes.vanished:sub(#who + 1)
+      end
     end
   end
+  if #silent > 0 then leave(silent) end
 end
 
 -- A whole number has 64 bits and Lua's numbers have 53, so it is added in halves.
@@ -95,11 +142,11 @@ end
 
 -- Returns why not, if the post is refused.
 local function apply(session, deed, key, values, weight, client_bytes, room_bytes)
-  local stream = key:sub(5, 4 + struct.unpack('<I4', key))
+  local stream = struct.unpack('<I4c0', key)
   local is_avatar = stream:match('^Avatar_[0-9]+$') == stream
   if is_avatar and stream ~= 'Avatar_' .. digits(session) then return 'avatar' end
   if deed == 'p' then return tell('P', session, key .. values) end
-  local old = redis.call('HGET', stored, key)
+  local old = get('value:' .. key)
   local writer, old_weight = session, 0
   if old then writer, old_weight = struct.unpack('<I8I8', old) end
   if deed == 'a' then
@@ -108,108 +155,103 @@ local function apply(session, deed, key, values, weight, client_bytes, room_byte
     if why then return why end
   end
   if weight > old_weight then
-    local own = (tonumber(redis.call('HGET', charges, digits(session))) or 0) - (writer == session and old_weight or 0)
-    if own + weight > client_bytes then return 'client' end
+    if charge_of(session) - (writer == session and old_weight or 0) + weight > client_bytes then return 'client' end
     if state.weight - old_weight + weight > room_bytes then return 'room' end
   end
   if writer ~= session or weight ~= old_weight then
     charge(session, weight)
-    if old then charge(writer, -old_weight) end
+    charge(writer, -old_weight)
   end
-  redis.call('HSET', stored, key, struct.pack('<I8I8', session, weight) .. values)
-  if not is_avatar then
-    state.lasting = 1
-  elseif not old then
-    redis.call('ZADD', avatars, session, key)
-  end
+  changes['value:' .. key] = struct.pack('<I8I8', session, weight) .. values
+  if not is_avatar then state.lasting = 1 end
   tell('C', session, key .. values)
 end
 
 local function welcome(session)
-  local present, entries = redis.call('HGETALL', users), redis.call('HGETALL', stored)
-  local parts = { 'W', struct.pack('<I8I4', session, #present / 2) }
-  for index = 1, #present, 2 do
-    parts[#parts + 1] = struct.pack('<I8', tonumber(present[index])) .. counted(present[index + 1])
+  local users, entries, fields = {}, {}, redis.call('HGETALL', room)
+  for who in secrets('present') do
+    local member = load_member(who)
+    if member then users[#users + 1] = struct.pack('<I8', member.session) .. counted(member.name) end
   end
-  parts[#parts + 1] = struct.pack('<I4', #entries / 2)
-  for index = 1, #entries, 2 do
-    parts[#parts + 1] = entries[index] .. entries[index + 1]:sub(17)
+  for index = 1, #fields, 2 do
+    if fields[index]:sub(1, 6) == 'value:' and changes[fields[index]] ~= false then
+      entries[#entries + 1] = fields[index]:sub(7) .. fields[index + 1]:sub(17)
+    end
   end
-  return table.concat(parts)
+  return struct.pack('<c1I8I4', 'W', session, #users) .. table.concat(users)
+    .. struct.pack('<I4', #entries) .. table.concat(entries)
 end
 
 local verbs = {}
 
-function verbs.join(session, done)
-  local name, is_known = ARGV[FIRST], session and 1 or 0
-  if not redis.call('ZSCORE', heard, secret) then
-    if redis.call('HLEN', users) >= tonumber(ARGV[FIRST + 2]) then return { 'crowded' } end
-    if not session then
+function verbs.join(member)
+  local name, sent, most_users = ARGV[FIRST], tonumber(ARGV[FIRST + 1]), tonumber(ARGV[FIRST + 2])
+  local is_known = member and 1 or 0
+  if not member or member.deadline == 0 then
+    if #(get('present') or '') >= most_users * #secret then return { 'crowded' } end
+    if member then
+      unlist('vanished', secret)
+    else
       state.last_session = state.last_session + 1
-      session, done = state.last_session, tonumber(ARGV[FIRST + 1])
-      redis.call('HSET', members, secret, struct.pack('<I8I8', session, done))
+      member = { secret = secret, session = state.last_session, done = sent, name = name }
     end
-    redis.call('ZREM', vanished, secret)
-    redis.call('HSET', users, digits(session), name)
-    tell('J', session, counted(name))
+    enlist('present', secret)
+    tell('J', member.session, counted(name))
   end
-  redis.call('ZADD', heard, now + silence, secret)
-  return { 'admitted', done, is_known, welcome(session) }
+  member.deadline = now + silence
+  save_member(member)
+  return { 'admitted', member.done, is_known, welcome(member.session) }
 end
 
 -- With no posts, a heartbeat. Refusals follow the answer, each as the post's place and a word.
-function verbs.post(session, done)
-  if not redis.call('ZSCORE', heard, secret) then return { 'absent' } end
-  redis.call('ZADD', heard, now + silence, secret)
+function verbs.post(member)
+  if not member or member.deadline == 0 then return { 'absent' } end
   local answer, place = { 'done' }, 0
   local client_bytes, room_bytes = tonumber(ARGV[FIRST]), tonumber(ARGV[FIRST + 1])
   for index = FIRST + 2, #ARGV, 3 do
     local deed, number, weight = struct.unpack('<c1I8I8', ARGV[index])
-    if number > done then
-      done = number
-      local why = apply(session, deed, ARGV[index + 1], ARGV[index + 2], weight, client_bytes, room_bytes)
+    if number > member.done then
+      member.done = number
+      local why = apply(member.session, deed, ARGV[index + 1], ARGV[index + 2], weight, client_bytes, room_bytes)
       if why then answer[#answer + 1] = { place, why } end
     end
     place = place + 1
   end
-  if place > 0 then redis.call('HSET', members, secret, struct.pack('<I8I8', session, done)) end
+  member.deadline = now + silence
+  save_member(member)
   return answer
 end
 
-function verbs.leave()
-  if redis.call('ZSCORE', heard, secret) then leave(secret) end
-  redis.call('ZREM', vanished, secret)
-  redis.call('HDEL', members, secret)
+function verbs.leave(member)
+  if member and member.deadline > 0 then leave({ member }) else unlist('vanished', secret) end
+  changes['member:' .. secret] = false
   return { 'left' }
 end
 
--- A full Redis refuses only a script's first write, and only if that can take memory. This one can, so
--- a call is refused whole or not at all.
-redis.call('HSET', room, 'version', version)
-drop_the_silent()
-local was_lasting, session, done = state.lasting, nil, nil
-local member = redis.call('HGET', members, secret)
-if member then session, done = struct.unpack('<I8I8', member) end
-local answer = verbs[verb](session, done)
+local was_lasting = state.lasting
+if math.abs(now - state.swept) >= silence / 20 then drop_the_silent() end
+local answer = verbs[verb](load_member(secret))
 
 -- Each edition is numbered, so a listener can tell which its welcome already holds, and that it has missed
 -- none. An empty one shows that the hub is still there.
-if #news > 0 or math.abs(now - state.published) >= silence / 5 then
-  state.edition, state.published = state.edition + 1, now
-  redis.call('SPUBLISH', channel, struct.pack('<I8', state.edition) .. table.concat(news))
-end
+local is_publishing = #news > 0 or math.abs(now - state.published) >= silence / 5
+if is_publishing then state.edition, state.published = state.edition + 1, now end
 if answer[1] == 'admitted' then answer[#answer + 1] = state.edition end
+local is_renewing = state.lasting == 0 and now - state.renewed > RENEWAL
+if is_renewing then state.renewed = now end
 
-local fields = {}
-for index, field in ipairs(FIELDS) do
-  fields[2 * index - 1], fields[2 * index] = field, digits(state[field])
-end
-redis.call('HSET', room, unpack(fields))
-for _, key in ipairs(KEYS) do
-  if state.lasting ~= was_lasting then
-    redis.call('PERSIST', key)
-  elseif state.lasting == 0 then
-    redis.call('EXPIRE', key, BARE_LIFETIME)
+for index, name in ipairs(STATE) do numbers[index] = state[name] end
+local words = { 'version', version, 'state', struct.pack(STATE_FORMAT, unpack(numbers, 1, #STATE)) }
+for field, value in pairs(changes) do
+  if value then
+    words[#words + 1] = field
+    words[#words + 1] = value
+  else
+    redis.call('HDEL', room, field)
   end
 end
+if state.lasting ~= was_lasting then redis.call('PERSIST', room) end
+redis.call('HSET', room, unpack(words))
+if is_renewing then redis.call('PEXPIRE', room, BARE_LIFETIME) end
+if is_publishing then redis.call('SPUBLISH', channel, struct.pack('<I8', state.edition) .. table.concat(news)) end
 return answer

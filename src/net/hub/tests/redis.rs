@@ -4,6 +4,8 @@ use super::servers::free_port;
 use super::*;
 use crate::wire::hub::resp::Answer;
 
+const KEY: &str = "choreograph:{/room}";
+
 fn keys(host: &Host) -> Vec<String> {
     let Answer::List(keys) = host.ask(&["KEYS", "*"]) else { panic!("no list") };
     keys.iter().map(text).collect()
@@ -34,22 +36,57 @@ fn the_password_comes_from_the_address_or_the_token() {
 #[test]
 fn only_a_room_with_nothing_stored_expires() {
     let Some(host) = Host::redis(HubLimits::default()) else { return };
-    let expiring = || keys(&host).iter().map(|key| host.ask(&["TTL", key]) != Answer::Integer(-1)).collect::<Vec<_>>();
+    let is_expiring = || host.ask(&["TTL", KEY]) != Answer::Integer(-1);
     let mut ann = host.join("room", "ann");
     ann.ask("Avatar_1", "hat", INC).unwrap();
-    assert_eq!(expiring(), [true; 7]);
+    assert!(is_expiring());
     ann.ask("game", "score", INC).unwrap();
-    assert_eq!(expiring(), [false; 7]);
-    ann.close();
-    until(|| keys(&host).len() == 3);
+    assert!(!is_expiring());
+}
+
+#[test]
+fn a_user_who_leaves_leaves_nothing_behind() {
+    let Some(host) = Host::redis(HubLimits::default()) else { return };
+    let mut ann = host.join("room", "ann");
+    let fields = host.ask(&["HLEN", KEY]);
+    let mut bob = host.join("room", "bob");
+    (0..9000).for_each(|index| bob.post("Avatar_2", &index.to_string(), set([])));
+    bob.until(|user| user.stored.len() == 9000);
+    bob.close();
+    ann.until(|user| user.heard.contains(&News::Left(2)));
+    assert_eq!((host.ask(&["HLEN", KEY]), keys(&host)), (fields, vec![KEY.into()]));
+}
+
+/// A kill can stop Redis in the middle of a write to its log. What it makes of that shows two restarts later.
+#[test]
+fn a_torn_log_takes_no_step_and_adds_none() {
+    for torn_bytes in [1, 20, 150] {
+        let Some(mut host) = Host::redis(HubLimits { silence_ms: 600_000, ..Default::default() }) else { return };
+        let mut ann = host.join("room", "ann");
+        (0..2).for_each(|_| _ = ann.ask("game", "score", INC).unwrap());
+        host.stop();
+        ann.until(|user| user.absences() > 0);
+        drop(ann);
+        let log = host.folder.path().join("appendonlydir/appendonly.aof.1.incr.aof");
+        let bytes = std::fs::read(&log).unwrap();
+        std::fs::write(&log, &bytes[..bytes.len() - torn_bytes]).unwrap();
+        for _ in 0..2 {
+            host.start();
+            let mut bob = host.join("room", "bob");
+            assert_eq!(bob.score(), 1);
+            bob.ask("game", "other", INC).unwrap();
+            bob.close();
+            host.stop();
+        }
+    }
 }
 
 #[test]
 fn a_room_of_another_version_is_left_alone() {
     let Some(host) = Host::redis(HubLimits::default()) else { return };
-    host.ask(&["HSET", "choreograph:{/room}:room", "version", "9"]);
+    host.ask(&["HSET", KEY, "version", "9"]);
     assert!(User::open(&host.url(), visitor("room", "ann", host.limits)).turned_away().contains("version 9"));
-    assert_eq!((keys(&host).len(), host.ask(&["HLEN", "choreograph:{/room}:room"])), (1, Answer::Integer(1)));
+    assert_eq!((keys(&host).len(), host.ask(&["HLEN", KEY])), (1, Answer::Integer(1)));
 }
 
 #[test]
