@@ -110,10 +110,14 @@ impl Grid {
     /// The mean place of a field's contents, in metres.
     pub fn centre_of(&self, amount_at: impl Fn(usize) -> f32) -> Option<Vec3> {
         let (mut total, mut moment) = (0.0, glam::DVec3::ZERO);
-        for cell in block(USizeVec3::ONE, self.counts) {
-            let amount = f64::from(amount_at(self.index(cell)));
-            total += amount;
-            moment += cell.as_dvec3() * amount;
+        for start in block(USizeVec3::ONE, self.counts.with_x(1)) {
+            let (row, mut amount, mut along) = (self.index(start), 0.0, 0.0);
+            for x in 0..self.counts.x {
+                amount += amount_at(row + x);
+                along += amount_at(row + x) * x as f32;
+            }
+            total += f64::from(amount);
+            moment += (start.as_vec3() * amount + Vec3::X * along).as_dvec3();
         }
         (total > 0.0).then(|| self.point_at((moment / total).as_vec3()))
     }

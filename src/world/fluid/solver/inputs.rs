@@ -60,10 +60,10 @@ pub struct Tuning {
 
 impl Tuning {
     pub fn usual(kind: Kind) -> Self {
-        let smoke = Self { buoyancy: 0.35, swirl: 1.5, fade: 0.15, cooling: 0.3, damping: 0.1, is_closed: false };
+        let smoke = Self { buoyancy: 0.35, swirl: 1.2, fade: 0.15, cooling: 0.3, damping: 0.1, is_closed: false };
         match kind {
             Kind::Smoke => smoke,
-            Kind::Fire => Self { buoyancy: 0.6, swirl: 5.0, fade: 0.5, cooling: 3.0, ..smoke },
+            Kind::Fire => Self { buoyancy: 0.6, swirl: 4.0, fade: 0.5, cooling: 3.0, ..smoke },
             Kind::Water => Self { damping: 0.2, ..smoke },
         }
     }

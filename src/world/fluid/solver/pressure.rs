@@ -82,6 +82,7 @@ impl Pressure {
         self.project_within(MOST_ITERATIONS, velocity, expansion, tolerance)
     }
 
+    /// As `project`, but giving up after so many iterations.
     pub fn project_within(
         &mut self,
         iterations: usize,

@@ -120,7 +120,6 @@ fn fire_stays_finite_through_ten_violent_minutes() {
 #[test]
 fn water_keeps_its_volume_through_ten_violent_minutes() {
     let (least, most) = stir_for_ten_minutes(Kind::Water);
-    println!("{least} to {most}");
     assert!(most - least < 0.01 * most, "{least} to {most}");
 }
 
@@ -197,7 +196,6 @@ fn a_multigrid_cycle_does_as_much_on_a_fine_grid_as_on_a_coarse_one() {
         let (mut random, mut velocity) = (fastrand::Rng::with_seed(1), grid.faces());
         velocity.iter_mut().for_each(|speeds| speeds.fill_with(|| random.f32()));
         let error = pressure.project_within(8, &mut velocity, &solids.open, 0.0);
-        println!("{count}: {error}");
         assert!(error < 2e-3, "{error} on {count} cells a side");
     }
 }

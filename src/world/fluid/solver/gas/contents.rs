@@ -9,6 +9,7 @@ use super::super::inputs::Tuning;
 use super::super::nozzle::Nozzle;
 use super::super::solids::Solids;
 use super::super::sweep::between;
+use super::phase;
 
 /// The smoke or fuel that an emitter of rate 1 adds to each of its cells in a second.
 const FEED: f32 = 5.0;
@@ -28,7 +29,7 @@ const TRACE: f32 = 1e-4;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct GasCell {
-    /// Of smoke, from 0 to 4. The core of a plume of rate 1 is near 1, and its wisps near 0.05.
+    /// Of smoke, from 0 to 4. A plume of rate 1 leaves its emitter at 2 or 3, and thins to wisps of 0.05.
     pub density: f32,
     /// Of the smoke, in linear light from 0 to 1.
     pub color: Vec3,
@@ -51,8 +52,6 @@ pub struct Contents {
     color: Vec3,
     /// Red, green and blue, each times the smoke and the soot that is still fuel. Made when two colours meet.
     dyes: Vec<Field>,
-    /// In seconds, for the flicker of emitters.
-    age: f64,
 }
 
 impl Contents {
@@ -66,7 +65,6 @@ impl Contents {
             expansion: grid.field(),
             color: Vec3::ONE,
             dyes: Vec::new(),
-            age: 0.0,
         }
     }
 
@@ -74,7 +72,8 @@ impl Contents {
         self.smoke[index] + self.fuel.as_ref().map_or(0.0, |fuel| fuel[index] * SOOT_OF_FUEL)
     }
 
-    pub fn feed(&mut self, dt: f32, nozzle: &Nozzle, solids: &Solids, is_first: bool) {
+    /// `age` is in seconds, and times the flicker.
+    pub fn feed(&mut self, dt: f32, age: f64, nozzle: &Nozzle, solids: &Solids, is_first: bool) {
         let (grid, emitter) = (self.grid, &nozzle.emitter);
         if is_first {
             self.color = emitter.color;
@@ -84,7 +83,7 @@ impl Contents {
             self.dyes = self.color.to_array().map(dye).into();
         }
         let dose = emitter.rate * FEED * dt * nozzle.fineness();
-        let phases = [7.3, 5.9, 9.1].map(|speed| (self.age * speed % std::f64::consts::TAU) as f32);
+        let phases = [7.3, 5.9, 9.1].map(|speed| phase(age, speed));
         for (cell, index, cover) in nozzle.cells(&grid, solids) {
             // An even source would give a plume too regular ever to curl.
             let offset =
@@ -133,7 +132,6 @@ impl Contents {
 
     /// Also clears what solids have come to cover.
     pub fn decay(&mut self, dt: f32, tuning: &Tuning, open: &[f32]) {
-        self.age += f64::from(dt);
         let grid = self.grid;
         let thin = |field: &mut Field, rate: f32, radiation: f32, trace: f32| {
             let kept = libm::expf(-rate * dt);

@@ -22,6 +22,8 @@ pub use contents::GasCell;
 
 /// The share of its volume that a cell may gain or lose in a step.
 const TOLERANCE: f32 = 1e-3;
+/// The draught at an emitter, as a share of the lift there.
+const SWAY: f32 = 0.3;
 
 pub struct Gas {
     grid: Grid,
@@ -30,6 +32,8 @@ pub struct Gas {
     wind: Vec3,
     contents: Contents,
     is_empty: bool,
+    /// The seconds that have been simulated.
+    age: f64,
     solids: Solids,
     advection: Advection,
     swirl: Swirl,
@@ -44,6 +48,7 @@ impl Gas {
             wind: Vec3::ZERO,
             contents: Contents::new(grid, burns),
             is_empty: true,
+            age: 0.0,
             solids: Solids::new(grid),
             advection: Advection::new(grid),
             swirl: Swirl::new(grid),
@@ -66,7 +71,8 @@ impl Gas {
         let wind = if tuning.is_closed { Vec3::ZERO } else { surroundings.wind };
         self.accelerate(dt, surroundings.gravity, bounded(wind / self.grid.cell, speed_limit), tuning);
         for nozzle in nozzles(self.grid, surroundings) {
-            self.contents.feed(dt, &nozzle, &self.solids, self.is_empty);
+            self.contents.feed(dt, self.age, &nozzle, &self.solids, self.is_empty);
+            self.sway(dt, &nozzle, surroundings.gravity * tuning.buoyancy);
             nozzle.blow(&self.grid, &self.solids, &mut self.velocity, speed_limit);
             self.is_empty = false;
         }
@@ -77,6 +83,7 @@ impl Gas {
         self.advection.trace_cells(&self.velocity, &self.solids, dt, tuning.is_closed);
         self.contents.carry(&mut self.advection);
         self.contents.decay(dt, tuning, &self.solids.open);
+        self.age += f64::from(dt);
         self.is_empty = self.contents.is_empty();
         if self.is_empty {
             self.velocity.iter_mut().zip(self.wind.to_array()).for_each(|(speeds, wind)| speeds.fill(wind));
@@ -114,6 +121,17 @@ impl Gas {
         }
     }
 
+    /// Real air is never quite still. A draught that veers about bends a plume, and the bends roll up.
+    fn sway(&mut self, dt: f32, nozzle: &Nozzle, lift: Vec3) {
+        let (first, second) = lift.normalize_or(Vec3::Y).any_orthonormal_pair();
+        let veer = first * libm::sinf(phase(self.age, 5.3)) + second * libm::sinf(phase(self.age, 4.1));
+        let strength = SWAY * lift.length() * nozzle.emitter.temperature.abs().min(1.0) * nozzle.emitter.rate.min(1.0);
+        let gain = bounded(veer * strength * dt / self.grid.cell, f32::from(REACH) / dt);
+        for (_, index, cover) in nozzle.cells(&self.grid, &self.solids) {
+            (0..3).for_each(|axis| self.velocity[axis][index] += gain[axis] * cover);
+        }
+    }
+
     /// Air leaves the box as it was going, and enters as the wind.
     fn meet_outside_air(&mut self) {
         let grid = self.grid;
@@ -146,6 +164,11 @@ impl Gas {
             self.contents.write(cells);
         }
     }
+}
+
+/// Of a wave with a speed in radians a second. It stays precise however long a scene runs.
+fn phase(age: f64, speed: f64) -> f32 {
+    (age * speed % std::f64::consts::TAU) as f32
 }
 
 /// Gas cannot be drained.

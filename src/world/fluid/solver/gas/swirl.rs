@@ -52,11 +52,24 @@ impl Swirl {
 
     fn find_curl(&mut self, velocity: &Faces) {
         let Self { grid, centred, curl, .. } = self;
-        for ((centred, speeds), stride) in centred.iter_mut().zip(velocity).zip(grid.strides) {
+        for (axis, (centred, speeds)) in centred.iter_mut().zip(velocity).enumerate() {
+            let [stride, next, last] = [0, 1, 2].map(|turn| grid.strides[(axis + turn) % 3]);
             centred[..grid.swept().start].copy_from_slice(&speeds[..grid.swept().start]);
             grid.update(centred, |span| {
-                let (lower, upper) = (span.of(speeds), span.above(speeds, stride));
-                move |at, _| 0.5 * (lower[at] + upper[at])
+                // The four cells beside one stand in for it, or eddies of a cell or two would grow into streaks.
+                let beside = |speeds| {
+                    [
+                        span.below(speeds, next),
+                        span.above(speeds, next),
+                        span.below(speeds, last),
+                        span.above(speeds, last),
+                    ]
+                };
+                let (lower, upper) = (beside(speeds), beside(&speeds[stride..]));
+                move |at, _| {
+                    let sum = |faces: &[&[f32]; 4]| (faces[0][at] + faces[1][at]) + (faces[2][at] + faces[3][at]);
+                    0.125 * (sum(&lower) + sum(&upper))
+                }
             });
         }
         for (axis, curl) in curl.iter_mut().enumerate() {

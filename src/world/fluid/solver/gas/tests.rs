@@ -44,7 +44,6 @@ fn taylor_green_error(count: usize) -> f32 {
 #[test]
 fn a_taylor_green_vortex_keeps_its_shape_the_better_on_a_finer_grid() {
     let errors = [16, 32, 64].map(taylor_green_error);
-    println!("{errors:?}");
     assert!(errors[0] < 0.01 && errors[1] < errors[0] / 4.0 && errors[2] < errors[1] / 4.0, "{errors:?}");
 }
 
@@ -100,6 +99,22 @@ fn no_smoke_enters_a_closed_box_however_thin_its_walls() {
         assert!(inside.len() > 400 && inside.iter().all(|(_, cell)| cell.density == 0.0));
         assert!(outside.iter().filter(|(_, cell)| cell.density > 0.1).count() > outside.len() / 2);
     }
+}
+
+#[test]
+fn no_smoke_enters_a_closed_box_that_moves_through_it() {
+    let (mut air, shape) = (fluid(Kind::Smoke, Vec3::new(4.0, 2.0, 2.0), 32, 0.0), hollow_cube(0.45));
+    let emitters = [Emitter { radius: 0.5, rate: 3.0, ..emitter(Vec3::ZERO) }];
+    let (velocity, spin, mut pose) = (Vec3::X * 1.5, Vec3::Z, Pose::IDENTITY);
+    for frame in 0..100 {
+        let time = frame as f32 * DT;
+        pose = Pose::from_parts(Vec3::X * -1.3 + velocity * time, Quat::from_scaled_axis(spin * time));
+        let obstacles = [Obstacle { pose, velocity, spin, ..wall(1, shape.clone(), pose.translation) }];
+        let emitters = if frame < 10 { &emitters[..] } else { &[] };
+        air.step(DT, &Surroundings { gravity: Vec3::ZERO, emitters, obstacles: &obstacles, ..calm(Kind::Smoke) });
+    }
+    let is_inside = |point: Vec3| pose.inverse_transform_point(point).abs().max_element() < 0.45;
+    assert!(air.amount() > 0.1 && cells(&air).iter().all(|(point, cell)| !is_inside(*point) || cell.density == 0.0));
 }
 
 #[test]

@@ -24,9 +24,12 @@ impl Pool {
     }
 
     fn add_box(&mut self, size: Vec3, kilograms: f32, position: Vec3, tilt: f32) -> RigidBodyHandle {
-        let pose = Pose::from_parts(position, Quat::from_rotation_z(tilt));
-        let handle = self.physics.insert_body(RigidBodyBuilder::dynamic().pose(pose));
         let shape = SharedShape::cuboid(size.x / 2.0, size.y / 2.0, size.z / 2.0);
+        self.add(shape, kilograms, Pose::from_parts(position, Quat::from_rotation_z(tilt)))
+    }
+
+    fn add(&mut self, shape: SharedShape, kilograms: f32, pose: Pose) -> RigidBodyHandle {
+        let handle = self.physics.insert_body(RigidBodyBuilder::dynamic().pose(pose));
         let collider = ColliderBuilder::new(shape.clone()).mass(kilograms).build();
         self.bodies.push((handle, shape, collider.mass_properties()));
         self.physics.insert_collider(collider, Some(handle));
@@ -75,7 +78,6 @@ fn a_cork_floats_and_a_brick_sinks() {
     let brick = pool.add_box(Vec3::splat(0.4), 200.0, Vec3::new(0.5, 0.5, 0.0), 0.0);
     pool.run(600);
     let [cork, brick] = [cork, brick].map(|handle| pool.body(handle).translation().y);
-    println!("cork {cork} brick {brick} {} {}", pool.water.amount(), pool.water.centre());
     assert!((cork - 0.12).abs() < 0.05 && (brick + 0.8).abs() < 0.01, "{cork} and {brick}");
     assert!((pool.water.amount() - 4.0).abs() < 0.004 && (pool.water.centre().y + 0.5).abs() < 0.03);
 }
@@ -89,7 +91,6 @@ fn a_tilted_slab_of_any_density_rights_itself_and_settles_at_its_draught() {
         pool.run(900);
         let (slab, expected) = (pool.body(slab), displaced / 4.0 + size.y * (0.5 - density));
         let (error, upright) = (slab.translation().y - expected, (*slab.rotation() * Vec3::Y).y);
-        println!("{density}: {error} {upright} {}", slab.linvel());
         assert!(error.abs() < 0.01 && upright > 0.999 && slab.linvel().y.abs() < 0.02, "density {density}");
     }
 }
@@ -104,7 +105,6 @@ fn a_cubic_metre_of_one_kilogram_rises_from_the_bottom_and_rests_on_the_surface(
     });
     // It took the place of a cubic metre of water at the start.
     let (cube, expected) = (pool.body(cube), 0.5 - 1.0 / 16.0);
-    println!("{highest} {} {}", cube.translation(), cube.linvel());
     assert!(highest < 1.5 && (cube.translation().y - expected).abs() < 0.02 && cube.linvel().y.abs() < 0.03);
 }
 
@@ -116,9 +116,20 @@ fn bodies_smaller_than_a_cell_float_and_sink() {
     pool.run(600);
     for (handle, expected) in [(feather, 0.02), (chip, 0.0), (pebble, -0.98)] {
         let body = pool.body(handle);
-        println!("{} {}", body.translation(), body.linvel());
         assert!((body.translation().y - expected).abs() < 0.005 && body.linvel().length() < 0.02, "{expected}");
     }
+}
+
+#[test]
+fn a_compound_of_half_the_density_of_water_floats_half_under() {
+    let mut pool = Pool::new(2.0, 14);
+    let floats = [Vec3::X, Vec3::NEG_X, Vec3::Z, Vec3::NEG_Z]
+        .map(|side| (Pose::from_translation(side * 0.4), SharedShape::ball(0.2)));
+    let shape = SharedShape::compound(floats.into());
+    let displaced = shape.mass_properties(0.5).mass();
+    let raft = pool.add(shape, displaced * 1000.0, Pose::from_parts(Vec3::Y * 0.6, Quat::from_rotation_x(0.4)));
+    pool.run(600);
+    assert!((pool.body(raft).translation().y - displaced / 4.0).abs() < 0.01, "{}", pool.body(raft).translation());
 }
 
 #[test]
@@ -129,6 +140,5 @@ fn a_light_raft_bears_a_hundred_times_its_weight() {
     pool.run(900);
     let expected = 0.101 / 4.0 + 0.1 - 0.101 / 1.44;
     let [raft, load] = [raft, load].map(|handle| pool.body(handle).translation().y);
-    println!("{raft} {load} {expected}");
     assert!((raft - expected).abs() < 0.01 && (load - raft - 0.2).abs() < 0.01, "{raft} and {load}");
 }

@@ -56,7 +56,6 @@ fn still_water_stays_still() {
             tank.step(DT, &Surroundings { obstacles, tuning, ..calm(Kind::Water) });
             fastest = fastest.max(top_speed(&mut tank));
         }
-        println!("{fastest}");
         assert!(fastest < 0.002, "{fastest} m/s at level {level}");
     }
 }
@@ -95,9 +94,8 @@ fn the_front_of_a_collapsing_column_follows_martin_and_moyce() {
         let front = floor.iter().rposition(|fill| *fill >= 0.5).unwrap() + 1;
         front as f32 / CELLS_ACROSS as f32 / measured - 1.0
     });
-    println!("{errors:?}");
     // This water has no gate to clear and no friction on the floor, so it should lead.
-assert!(errors.iter().all(|error| (0.0..0.2).contains(error)), "{errors:?}");
+    assert!(errors.iter().all(|error| (0.0..0.2).contains(error)), "{errors:?}");
 }
 
 #[test]
@@ -106,7 +104,6 @@ fn sloshing_water_splashes_and_comes_to_rest() {
     run(&mut tank, 45, &Surroundings { gravity: Vec3::new(-9.0, -6.0, 3.0), ..calm(Kind::Water) });
     assert!(amount_where(&mut tank, |point| point.y > 0.5) > 0.05);
     run(&mut tank, 2400, &calm(Kind::Water));
-    println!("{}", top_speed(&mut tank));
     assert!(top_speed(&mut tank) < 0.05, "{}", top_speed(&mut tank));
     assert_eq!(amount_where(&mut tank, |point| point.y > -0.25), 0.0);
     assert!(tank.centre().abs_diff_eq(Vec3::Y * -0.7, 0.01) && (tank.amount() - 2.4).abs() < 0.001);
