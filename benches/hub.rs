@@ -35,10 +35,6 @@ use net::hub::{Address, Hub, Visitor};
 use value::Value;
 use value::hub::{Deed, News, Post, Session, avatar_stream};
 
-#[cfg(target_os = "linux")]
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 const COPIES: usize = 200;
 const PERIOD: f64 = 1.0 / 20.0;
 /// Poses sent in these seconds are measured. Those before warm up, and those after keep up the load.

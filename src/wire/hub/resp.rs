@@ -26,7 +26,7 @@ pub fn command(words: &[impl AsRef<[u8]>]) -> Vec<u8> {
 }
 
 pub fn read(source: &mut impl BufRead) -> io::Result<Answer> {
-    read_nested(source, &mut Vec::new(), DEEPEST)
+    read_nested(source, &mut Vec::with_capacity(32), DEEPEST)
 }
 
 fn read_nested(source: &mut impl BufRead, line: &mut Vec<u8>, depth: usize) -> io::Result<Answer> {
@@ -44,8 +44,9 @@ fn read_nested(source: &mut impl BufRead, line: &mut Vec<u8>, depth: usize) -> i
         (b':', Some(integer)) => Ok(Answer::Integer(integer)),
         (b'$' | b'*', Some(-1)) => Ok(Answer::Nil),
         (b'$', Some(length @ 0..)) => {
-            let mut bytes = Vec::with_capacity(length.min(1 << 16) as usize);
-            source.take(length as u64).read_to_end(&mut bytes)?;
+            let mut bytes = vec![0; length.min(1 << 16) as usize];
+            source.read_exact(&mut bytes)?;
+            source.take(length as u64 - bytes.len() as u64).read_to_end(&mut bytes)?;
             source.read_exact(&mut [0; 2]).map(|()| Answer::Bytes(bytes))
         }
         (b'*', Some(count @ 0..)) if depth > 0 => {
