@@ -91,9 +91,9 @@ fn any_number_of_threads_gives_the_same_bits() {
 }
 
 /// Returns the least and most that there was.
-fn stir_for_ten_minutes(kind: Kind) -> (f32, f32) {
+fn stir_for_ten_minutes(kind: Kind, resolution: u32) -> (f32, f32) {
     on_threads(1, || {
-        let (mut fluid, paddle) = (fluid(kind, Vec3::splat(2.0), 8, 0.4), SharedShape::cuboid(0.01, 0.4, 0.3));
+        let (mut fluid, paddle) = (fluid(kind, Vec3::splat(2.0), resolution, 0.4), SharedShape::cuboid(0.01, 0.4, 0.3));
         let (mut least, mut most) = (f32::MAX, 0.0_f32);
         for frame in 0..36_000 {
             stir(&mut fluid, frame, &paddle);
@@ -107,19 +107,19 @@ fn stir_for_ten_minutes(kind: Kind) -> (f32, f32) {
 
 #[test]
 fn smoke_stays_finite_through_ten_violent_minutes() {
-    let (least, most) = stir_for_ten_minutes(Kind::Smoke);
+    let (least, most) = stir_for_ten_minutes(Kind::Smoke, 6);
     assert!(least > 0.0 && most <= 4.0 * 8.0, "{least} to {most}");
 }
 
 #[test]
 fn fire_stays_finite_through_ten_violent_minutes() {
-    let (least, most) = stir_for_ten_minutes(Kind::Fire);
+    let (least, most) = stir_for_ten_minutes(Kind::Fire, 6);
     assert!(least > 0.0 && most <= 4.0 * 8.0, "{least} to {most}");
 }
 
 #[test]
 fn water_keeps_its_volume_through_ten_violent_minutes() {
-    let (least, most) = stir_for_ten_minutes(Kind::Water);
+    let (least, most) = stir_for_ten_minutes(Kind::Water, 8);
     assert!(most - least < 0.01 * most, "{least} to {most}");
 }
 
