@@ -1,9 +1,11 @@
 //! choreograph runs interactive 3D scenes written in XML. `docs/architecture.md` is the map.
 
+mod audio;
 mod cli;
 mod cues;
 mod diagnostic;
 mod expand;
+mod export;
 mod expr;
 mod host;
 mod mesh;

@@ -6,6 +6,7 @@ use super::scene_args::SceneArgs;
 use super::{Failure, Outcome, print};
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::playback::{Plan, shown};
+use crate::render::Renderer;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -30,7 +31,17 @@ enum Format {
 
 pub fn run(args: Args) -> Outcome {
     let loaded = Plan::new(args.scene.with_files(args.files), None)?.load();
-    let diagnostics = if args.strict { loaded.diagnostics } else { shown(loaded.diagnostics) };
+    let mut diagnostics = if args.strict { loaded.diagnostics } else { shown(loaded.diagnostics) };
+    if let Some(scene) = loaded.scene.as_ref().filter(|scene| !scene.shaders.is_empty()) {
+        match Renderer::without_a_display() {
+            Ok(mut renderer) => {
+                renderer.compile_shaders(scene);
+                diagnostics.extend(renderer.take_warnings());
+            }
+            // The scene is not at fault, so this does not count.
+            Err(problem) => problem.about("shaders are not checked").warning(None).print(),
+        }
+    }
     match args.format {
         Format::Json => {
             print(format_args!("{:#}\n", diagnostics.iter().map(Diagnostic::to_json).collect::<serde_json::Value>()))?

@@ -3,6 +3,7 @@
 
 mod check;
 mod new;
+mod render;
 mod run;
 mod scene_args;
 mod send;
@@ -37,6 +38,8 @@ enum Command {
     Check(check::Args),
     /// Run every cue file under some paths, and check what they expect
     Test(test::Args),
+    /// Draw a picture, or make a film or sound file, with no display
+    Render(render::Args),
     /// Send one message: OSC if it starts with `/`, or else text
     Send(send::Args),
     /// Make a folder with a starter scene and its test
@@ -98,6 +101,7 @@ impl Command {
             Self::Simulate(args) => simulate::run(args),
             Self::Check(args) => check::run(args),
             Self::Test(args) => test::run(&args),
+            Self::Render(args) => render::run(args),
             Self::Send(args) => send::run(&args),
             Self::New(args) => new::run(&args),
             Self::Schema { format: SchemaFormat::Xsd } => print(xsd::schema()),

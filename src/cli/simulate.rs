@@ -7,6 +7,7 @@ use std::time::Instant;
 use super::scene_args::SceneArgs;
 use super::{Failure, Outcome, written_to_stdout};
 use crate::cues::trace;
+use crate::export::Screenshots;
 use crate::playback::{Outputs, Plan, Playback, Stats, cannot_write};
 
 #[derive(clap::Args)]
@@ -29,7 +30,7 @@ pub struct Args {
     /// Write the time that loading and each stage took, as JSON; `-` is standard output
     #[arg(long, value_name = "FILE")]
     stats: Option<PathBuf>,
-    /// Write the scene's logs here; without it, none are written
+    /// Write the scene's logs and screenshots here; without it, none are written
     #[arg(long, value_name = "DIR")]
     output: Option<PathBuf>,
     #[command(flatten)]
@@ -43,11 +44,17 @@ pub fn run(args: Args) -> Outcome {
     [&args.dump, &args.stats].into_iter().flatten().try_for_each(|path| playback.check_overwriting(path))?;
     let (load_time, mut stats) = (start.elapsed(), Stats::default());
     let (mut out, mut outputs) = (BufWriter::new(std::io::stdout().lock()), args.output.map(Outputs::new));
+    let mut screenshots = Screenshots::default();
     let written = playback.play_through(args.frames, &mut stats, |playback| {
-        outputs.iter_mut().for_each(|outputs| outputs.write(&playback.effects));
+        if let Some(outputs) = &mut outputs {
+            outputs.write(&playback.effects);
+            screenshots.note(&playback.effects);
+            screenshots.save_without_a_display(outputs, &mut playback.world);
+        }
         playback.print_diagnostics();
         if args.quiet { Ok(()) } else { trace::write_all(playback.world.state().frame, &playback.effects, &mut out) }
     });
+    screenshots.finish();
     written_to_stdout(written.and_then(|()| out.flush()))?;
     let state = playback.world.state();
     args.dump.map_or(Ok(()), |path| write_json(&path, &trace::dump(&state)))?;
@@ -55,7 +62,7 @@ pub fn run(args: Args) -> Outcome {
     Failure::unless(!playback.has_failed)
 }
 
-fn write_json(path: &Path, json: &serde_json::Value) -> Outcome {
+pub fn write_json(path: &Path, json: &serde_json::Value) -> Outcome {
     if path == Path::new("-") {
         return super::print(format_args!("{json:#}\n"));
     }

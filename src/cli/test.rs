@@ -71,7 +71,7 @@ fn run_case(path: &Path, args: &Args) -> Result<Vec<Diagnostic>, Vec<Diagnostic>
     let mut playback = Playback::open(Plan::new(args.scene.with_files(Vec::new()), Some(path))?)?;
     let kinds = playback.plan().stored_trace().map(|(_, stored)| stored.kinds.clone());
     let mut trace = Vec::new();
-    let _ = playback.play_through(None, &mut Stats::default(), |playback| {
+    let _: std::io::Result<()> = playback.play_through(None, &mut Stats::default(), |playback| {
         for effect in &playback.effects {
             if let Effect::Warning(warning) = effect {
                 playback.diagnostics.push((**warning).clone());

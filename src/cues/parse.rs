@@ -23,9 +23,9 @@ const HEAD_LINES: [&str; 9] = [
 ];
 
 #[rustfmt::skip]
-const TIMED_LINES: [&str; 23] = [
+const TIMED_LINES: [&str; 24] = [
     "move X Y", "aim NODE`, or `aim X Y Z", "leave", "blur", "resize W H", "wheel N", "press BUTTON", "release BUTTON", "click BUTTON",
-    "modifiers N", "key K", "receive MESSAGE…", "action XML", "malformed REASON", "clock SECONDS", "restore NODE NAME VALUE…",
+    "modifiers N", "key K", "walk RIGHT AHEAD", "receive MESSAGE…", "action XML", "malformed REASON", "clock SECONDS", "restore NODE NAME VALUE…",
     "assign NODE NAME VALUE…", "reload [FILE]", "file PATH [COPY]", "restart", "end", "wait", "expect …",
 ];
 
@@ -143,6 +143,7 @@ fn input(verb: &str, words: &[Word]) -> Result<Option<Input>> {
         ("move", [x, y]) => Input::Move(Vec2::new(pixels_of(x)?, pixels_of(y)?)),
         ("aim", [node]) => Input::AimAtNode(text(node)),
         ("aim", [x, y, z]) => Input::AimAtPoint(DVec3::new(number_of(x)?, number_of(y)?, number_of(z)?)),
+        ("walk", [right, ahead]) => Input::Walk(Vec2::new(pixels_of(right)?, pixels_of(ahead)?)),
         ("leave", []) => Input::Leave,
         ("blur", []) => Input::Blur,
         ("end", []) => Input::End,

@@ -42,6 +42,7 @@ pub fn input(input: &Input) -> String {
         Input::Release(button) => format!("release {}", button.name()),
         Input::Modifiers(modifiers) => format!("modifiers {}", modifiers.0),
         Input::Key(key) => format!("key {}", spell_text(key)),
+        Input::Walk(direction) => format!("walk {} {}", direction.x, direction.y),
         Input::Receive { message, .. } => {
             // A name with a space would read back as a name and arguments.
             let name = spell_text(&message.name).replace(' ', "\\u{20}");

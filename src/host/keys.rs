@@ -2,7 +2,7 @@
 
 use miniquad::{KeyCode, KeyMods, MouseButton};
 
-use crate::value::{Button, Modifiers};
+use crate::value::{Button, Modifiers, walking_direction};
 
 /// `None` for keys that come as characters, or mean nothing to a scene.
 pub fn name_of(key: KeyCode) -> Option<&'static str> {
@@ -38,6 +38,12 @@ pub fn name_of(key: KeyCode) -> Option<&'static str> {
         PageDown => "page_down",
         _ => FUNCTION_KEYS.iter().find(|(code, _)| *code == key)?.1,
     })
+}
+
+pub fn walking_name_of(key: KeyCode) -> Option<&'static str> {
+    let letters = [(KeyCode::W, "w"), (KeyCode::A, "a"), (KeyCode::S, "s"), (KeyCode::D, "d")];
+    let name = letters.into_iter().find(|(code, _)| *code == key).map(|(_, name)| name).or(name_of(key));
+    name.filter(|name| walking_direction(name).is_some())
 }
 
 /// macOS sends its arrow and function keys as private characters too.

@@ -17,8 +17,10 @@ use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use crate::audio::Speakers;
 use crate::cues::trace;
-use crate::diagnostic::{Problem, Result};
+use crate::diagnostic::Result;
+use crate::export::Screenshots;
 use crate::playback::{Outputs, Playback, Stats, Stimulus, cannot_write};
 use crate::value::Input;
 use crate::world::Effect;
@@ -59,9 +61,10 @@ pub struct Show {
     journal: Journal,
     /// From the window, for the next frame.
     pending: Stimulus,
-    screenshots: Vec<PathBuf>,
+    screenshots: Screenshots,
     last_frame: Option<u64>,
-    has_mentioned_silence: bool,
+    /// Opened once the scene has a sound.
+    speakers: Option<Speakers>,
 }
 
 impl Show {
@@ -84,6 +87,7 @@ impl Show {
         let recorder = options.record.map(|path| Recorder::create(&path, &playback)).transpose()?;
         let trace = options.trace.map(|path| open_trace(&path).map(|out| (path, out))).transpose()?;
         link.announce();
+        let playback_has_sounds = playback.world.state().scene.has_sounds;
         Ok(Self {
             playback,
             pacer: Pacer::default(),
@@ -96,27 +100,20 @@ impl Show {
             stats: Stats::default(),
             journal: Journal::default(),
             pending: Stimulus::default(),
-            screenshots: Vec::new(),
+            screenshots: Screenshots::default(),
             last_frame: options.last_frame,
-            has_mentioned_silence: false,
+            speakers: playback_has_sounds.then(Speakers::open),
         })
     }
 
     /// Returns whether the run succeeded.
     pub fn run_headless(mut self) -> bool {
-        let mut has_mentioned_screenshots = false;
+        let take_pictures =
+            |show: &mut Self| show.screenshots.save_without_a_display(&show.outputs, &mut show.playback.world);
         while !self.is_over() {
-            self.advance();
-            if !std::mem::take(&mut self.screenshots).is_empty()
-                && !std::mem::replace(&mut has_mentioned_screenshots, true)
-            {
-                Problem::new("there is no window to take a screenshot of")
-                    .hint("run without `--headless`")
-                    .warning(None)
-                    .print();
-            }
+            self.advance(take_pictures);
         }
-        self.finish()
+        self.finish(take_pictures)
     }
 
     fn is_over(&self) -> bool {
@@ -128,7 +125,7 @@ impl Show {
     }
 
     /// Waits until a frame is due, and runs all that are.
-    fn advance(&mut self) {
+    fn advance(&mut self, mut take_pictures: impl FnMut(&mut Self)) {
         if self.pending.reload.is_none() && !self.playback.has_cues_left() {
             self.pending.reload = self.watcher.as_ref().and_then(Watcher::take);
         }
@@ -141,7 +138,11 @@ impl Show {
             if !self.is_over() {
                 let stimulus = self.gather();
                 self.step(stimulus);
+                take_pictures(self);
             }
+        }
+        if self.pacer.is_paused {
+            self.speakers.iter().for_each(|speakers| speakers.play(Vec::new()));
         }
     }
 
@@ -186,25 +187,23 @@ impl Show {
         let (effects, state) = (&self.playback.effects, self.playback.world.state());
         self.link.send(effects, &state, self.pacer.unix_time_of_next_frame() - pacer::FRAME_SECONDS - state.now());
         self.outputs.write(effects);
+        self.screenshots.note(effects);
+        if state.scene.has_sounds || self.speakers.is_some() {
+            self.speakers.get_or_insert_with(Speakers::open).play(state.voices().collect());
+        }
         self.journal.note_effects(state.frame, effects);
         self.store.iter_mut().for_each(|store| store.follow(&state));
         let is_tracing_to_stdout = self.trace.as_ref().is_some_and(|(path, _)| path == Path::new("-"));
         for effect in effects {
             match effect {
                 Effect::Console(_, text) if !is_tracing_to_stdout => _ = writeln!(std::io::stdout(), "{text}"),
-                Effect::Screenshot(name) => self.screenshots.push(name.clone()),
+
                 Effect::Reload { succeeded } => {
                     _ = writeln!(
                         std::io::stderr(),
                         "{}",
                         if *succeeded { "reloaded" } else { "reload failed; the last good scene goes on" }
                     )
-                }
-                Effect::Sound { .. } if !std::mem::replace(&mut self.has_mentioned_silence, true) => {
-                    Problem::new("sounds are traced, but not yet heard")
-                        .hint("send a message to a program that plays them")
-                        .warning(None)
-                        .print();
                 }
                 _ => {}
             }
@@ -222,7 +221,7 @@ impl Show {
     }
 
     /// Returns whether the run succeeded.
-    fn finish(&mut self) -> bool {
+    fn finish(&mut self, take_pictures: impl FnOnce(&mut Self)) -> bool {
         if self.playback.frames_run > 0 && !self.has_run_its_course() {
             self.let_go();
         }
@@ -233,6 +232,9 @@ impl Show {
         }
         self.store.take().into_iter().for_each(Store::close);
         self.link.close();
+        self.speakers.take().into_iter().for_each(Speakers::close);
+        take_pictures(self);
+        self.screenshots.finish();
         !self.playback.has_failed
     }
 }

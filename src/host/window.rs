@@ -1,7 +1,6 @@
 //! The window: turns its events into inputs, in logical pixels, and draws after each batch of frames.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::thread::JoinHandle;
 
 use egui_miniquad::EguiMq;
 use glam::{UVec2, Vec2};
@@ -11,9 +10,10 @@ use miniquad::{EventHandler, KeyCode, KeyMods, MouseButton, RenderingBackend, wi
 use super::inspector::Inspector;
 use super::{Show, keys, overlay};
 use crate::diagnostic::{Problem, Result};
-use crate::playback::cannot_write;
-use crate::render::{Picture, Renderer};
-use crate::value::{Input, Modifiers, key_named};
+
+use crate::render::{Gl, Renderer};
+use crate::scene::Navigation;
+use crate::value::{Input, Modifiers, key_named, walking_direction};
 
 const HEADLESS_HINT: &str = "run it from a desktop, or add `--headless` to run with no window";
 /// The window system reports a wheel's notch as this much.
@@ -45,7 +45,7 @@ pub fn run_in_window(show: Show, is_fullscreen: bool) -> Problem {
         window_height: size.y as i32,
         high_dpi: true,
         fullscreen: is_fullscreen,
-        sample_count: 4,
+
         icon: None,
         platform: Platform {
             linux_backend: if has_variable("DISPLAY") { LinuxBackend::X11Only } else { LinuxBackend::WaylandOnly },
@@ -92,7 +92,9 @@ struct Window {
     /// A size that has been asked of the window system, until that answers or time is up.
     awaited_size: Option<(UVec2, std::time::Instant)>,
     asked_size: UVec2,
-    saving: Vec<JoinHandle<()>>,
+    /// Those of the keys that walk which are down.
+    walking_keys: Vec<&'static str>,
+    has_failed_to_draw: bool,
 }
 
 fn logical_size() -> UVec2 {
@@ -102,8 +104,10 @@ fn logical_size() -> UVec2 {
 impl Window {
     fn new(show: Show, is_fullscreen: bool) -> Self {
         let mut gl = window::new_rendering_backend();
-        let (renderer, gui) = (Renderer::new(&mut *gl), EguiMq::new(&mut *gl));
-        let (inspector, modifiers, saving) = Default::default();
+        // SAFETY: miniquad has made the window's context current on this thread, which is the only one to draw.
+        let renderer = Renderer::new(unsafe { Gl::of_window() }.expect("the window has OpenGL 3.3"));
+        let gui = EguiMq::new(&mut *gl);
+        let (inspector, modifiers, walking_keys) = Default::default();
         let mut window = Self {
             show,
             gl,
@@ -114,7 +118,8 @@ impl Window {
             is_fullscreen,
             awaited_size: None,
             asked_size: UVec2::ZERO,
-            saving,
+            walking_keys,
+            has_failed_to_draw: false,
         };
         window.fit_to_the_scene();
         window
@@ -162,27 +167,32 @@ impl Window {
         }
     }
 
-    fn save_screenshots(&mut self) {
-        self.saving.retain(|thread| !thread.is_finished());
-        for name in std::mem::take(&mut self.show.screenshots) {
-            // Pictures asked for faster than they can be saved would fill the memory.
-            if self.saving.len() >= 4 {
-                let _ = self.saving.remove(0).join();
-            }
-            let (file, picture) = (self.show.outputs.new_picture(&name), Picture::of_window());
-            self.saving.push(std::thread::spawn(move || {
-                let saved =
-                    file.and_then(|(path, file)| picture.write_png(file).map_err(|error| cannot_write(&path, &error)));
-                saved.unwrap_or_else(|problem| problem.warning(None).print());
-            }));
+    fn note_walking(&mut self, key: KeyCode, is_down: bool) {
+        let state = self.show.playback.world.state();
+        let walks = matches!(state.environment().navigation, Navigation::Walk { .. }) && !self.is_typing();
+        let Some(name) = keys::walking_name_of(key).filter(|name| !is_down || walks && !state.binds_key(name)) else {
+            return;
+        };
+        drop(state);
+        if self.walking_keys.contains(&name) != is_down {
+            self.walking_keys.retain(|down| *down != name);
+            self.walking_keys.extend(is_down.then_some(name));
+            self.push(Input::Walk(self.walking_keys.iter().filter_map(|down| walking_direction(down)).sum()));
         }
     }
 
     fn quit(&mut self) -> ! {
-        let has_succeeded = self.show.finish();
-        self.saving.drain(..).for_each(|thread| _ = thread.join());
+        let has_succeeded = self.show.finish(|show| take_pictures(show, &mut self.renderer));
         std::process::exit(i32::from(!has_succeeded))
     }
+}
+
+fn physical_size() -> UVec2 {
+    Vec2::from(window::screen_size()).as_uvec2().max(UVec2::ONE)
+}
+
+fn take_pictures(show: &mut Show, renderer: &mut Renderer) {
+    show.screenshots.save(&show.outputs, || Ok(renderer.picture(&mut show.playback.world, physical_size(), 1)?.0));
 }
 
 impl EventHandler for Window {
@@ -195,18 +205,23 @@ impl EventHandler for Window {
         } else {
             self.tell_the_scene_its_size();
         }
-        self.show.advance();
+        self.show.advance(|show| take_pictures(show, &mut self.renderer));
     }
 
     fn draw(&mut self) {
-        self.renderer.draw(&mut *self.gl, &mut self.show.playback.world);
-        self.save_screenshots();
-        if self.inspector.is_open || overlay::has_content(&self.show.journal) {
+        let drawn = self.renderer.draw(&mut self.show.playback.world, physical_size());
+        if let (false, Err(problem)) = (std::mem::replace(&mut self.has_failed_to_draw, drawn.is_err()), drawn) {
+            problem.warning(None).print();
+        }
+        self.renderer.show_in_window();
+        self.renderer.take_warnings().iter().for_each(|warning| warning.print());
+        let shader_errors = self.renderer.shader_errors();
+        if self.inspector.is_open || overlay::has_content(&self.show.journal, shader_errors) {
             self.gui.run(&mut *self.gl, |_, context| {
                 if self.inspector.is_open {
                     self.inspector.show(context, &mut self.show);
                 }
-                overlay::show(context, &self.show.journal);
+                overlay::show(context, &self.show.journal, shader_errors);
             });
             self.gui.draw(&mut *self.gl);
         }
@@ -268,6 +283,7 @@ impl EventHandler for Window {
 
     fn key_down_event(&mut self, key: KeyCode, before: KeyMods, is_repeat: bool) {
         self.note_modifiers(keys::modifiers_after(key, true, before));
+        self.note_walking(key, true);
         // A scene that binds one of our keys gets it, and shift then reaches ours.
         let is_ours = |name| before.shift || !self.show.playback.world.state().binds_key(name);
         match keys::name_of(key) {
@@ -283,6 +299,7 @@ impl EventHandler for Window {
 
     fn key_up_event(&mut self, key: KeyCode, before: KeyMods) {
         self.note_modifiers(keys::modifiers_after(key, false, before));
+        self.note_walking(key, false);
         if self.inspector.is_open {
             self.gui.key_up_event(key, before);
         }
@@ -291,6 +308,7 @@ impl EventHandler for Window {
     /// This is how miniquad reports that focus is lost.
     fn window_minimized_event(&mut self) {
         self.modifiers = Modifiers::default();
+        self.walking_keys.clear();
         self.push(Input::Blur);
     }
 

@@ -8,7 +8,8 @@ use lyon_tessellation::math::{Point, point};
 use lyon_tessellation::path::builder::{SvgPathBuilder, WithSvg};
 use lyon_tessellation::path::{BuilderImpl, Path};
 use lyon_tessellation::{FillOptions, FillTessellator, FillVertex};
-use ttf_parser::{Face, GlyphId};
+use rustybuzz::ttf_parser::{self, GlyphId};
+use rustybuzz::{Face, UnicodeBuffer};
 
 use super::Mesh;
 
@@ -17,22 +18,26 @@ const LINE_HEIGHT: f32 = 1.25;
 const TOLERANCE: f32 = 0.001;
 
 static FONT: LazyLock<Face> =
-    LazyLock::new(|| Face::parse(epaint_default_fonts::UBUNTU_LIGHT, 0).expect("the bundled font is sound"));
+    LazyLock::new(|| Face::from_slice(epaint_default_fonts::UBUNTU_LIGHT, 0).expect("the bundled font is sound"));
 
 /// Lines of size 1 in the xy plane, centred on the origin. Missing characters show as boxes.
 pub fn lettering(text: &str) -> Mesh {
-    let em = f32::from(FONT.units_per_em());
-    let advance = |glyph| f32::from(FONT.glyph_hor_advance(glyph).unwrap_or(0)) / em;
+    let em = FONT.units_per_em() as f32;
     let capital_height = FONT.capital_height().map_or(0.7, |height| f32::from(height) / em);
     let mut baseline = (text.lines().count().saturating_sub(1) as f32 * LINE_HEIGHT - capital_height) / 2.0;
     let mut buffers = VertexBuffers::<Vec3, u32>::new();
     let mut tessellator = FillTessellator::new();
     for line in text.lines() {
-        let glyphs = || line.chars().map(|character| FONT.glyph_index(character).unwrap_or(GlyphId(0)));
-        let mut origin = Vec2::new(-glyphs().map(advance).sum::<f32>() / 2.0, baseline);
-        for glyph in glyphs() {
+        // Shaping kerns pairs, and joins letters to accents that are written apart from them.
+        let mut characters = UnicodeBuffer::new();
+        characters.push_str(line);
+        let shaped = rustybuzz::shape(&FONT, &[], characters);
+        let width: i32 = shaped.glyph_positions().iter().map(|glyph| glyph.x_advance).sum();
+        let mut pen = Vec2::new(-width as f32 / em / 2.0, baseline);
+        for (glyph, spacing) in shaped.glyph_infos().iter().zip(shaped.glyph_positions()) {
             let mut outline = Outline { path: Path::builder().with_svg(), em };
-            FONT.outline_glyph(glyph, &mut outline);
+            FONT.outline_glyph(GlyphId(glyph.glyph_id as u16), &mut outline);
+            let origin = pen + Vec2::new(spacing.x_offset as f32, spacing.y_offset as f32) / em;
             let place = |vertex: FillVertex| (origin + Vec2::from(vertex.position().to_array())).extend(0.0);
             let options = FillOptions::non_zero().with_tolerance(TOLERANCE);
             // It fails only on coordinates that are not numbers, which a font cannot hold.
@@ -41,7 +46,7 @@ pub fn lettering(text: &str) -> Mesh {
                 &options,
                 &mut BuffersBuilder::new(&mut buffers, place),
             );
-            origin.x += advance(glyph);
+            pen.x += spacing.x_advance as f32 / em;
         }
         baseline -= LINE_HEIGHT;
     }

@@ -34,7 +34,7 @@ pub enum Coverage {
     Blended,
 }
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone)]
 pub struct Map {
     pub image: Arc<Image>,
     pub wrap: [Wrap; 2],
@@ -71,5 +71,12 @@ impl Default for Material {
 impl Map {
     pub fn of(image: Arc<Image>) -> Self {
         Self { image, wrap: [Wrap::Repeat; 2], is_smooth: true }
+    }
+}
+
+/// Images are not compared pixel by pixel: equal files share one.
+impl PartialEq for Map {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.image, &other.image) && (self.wrap, self.is_smooth) == (other.wrap, other.is_smooth)
     }
 }

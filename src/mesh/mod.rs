@@ -1,22 +1,38 @@
 //! Shapes as triangles. A mesh is constant and has at least the normals it needs to be lit.
 
+mod carving;
+mod cutting;
 mod hull;
+mod image;
+mod import;
 mod lettering;
+mod material;
+mod patch;
+mod placeholder;
 mod primitives;
 mod queries;
+mod sections;
 mod solids;
+mod subdivision;
 
 use std::sync::{Arc, OnceLock};
 
 use glam::{Affine3A, Vec2, Vec3, Vec4};
 use parry3d::shape::TriMesh;
 
+pub use self::image::Image;
+pub use carving::{Operation, Stock, carve};
+pub use import::{Axes, Up, import};
 pub use lettering::lettering;
+pub use material::{Coverage, Map, Material, Wrap};
 pub use parry3d::bounding_volume::Aabb;
-pub use primitives::{capsule, cube, frustum, rods, sphere, square, torus, upright_cone};
+pub use patch::{patch, tube};
+pub use placeholder::{chequer, placeholder};
+pub use primitives::{bead, capsule, cube, frustum, quad, rod, rods, sphere, square, strip, torus, upright_cone};
 pub use queries::{Ray, ball_touches_box, inverse};
-
+pub use sections::{Finish, Section};
 pub use solids::rigid_part;
+pub use subdivision::subdivide;
 
 pub struct Mesh {
     pub positions: Vec<Vec3>,
@@ -27,7 +43,10 @@ pub struct Mesh {
     pub colors: Vec<Vec4>,
     pub triangles: Vec<[u32; 3]>,
     pub bounds: Aabb,
+    /// Empty if it has no materials of its own.
+    sections: Vec<Section>,
     ideal: Ideal,
+    volume: OnceLock<f64>,
     /// Built when a ray first needs it.
     searchable: OnceLock<Option<TriMesh>>,
     /// The points of each, found when physics first needs them.
@@ -55,8 +74,14 @@ impl Mesh {
         };
         Self {
             positions,
-            normals, uvs: Vec::new(), colors: Vec::new(), triangles, bounds,
+            normals,
+            uvs: Vec::new(),
+            colors: Vec::new(),
+            triangles,
+            bounds,
+            sections: Vec::new(),
             ideal: Ideal::Triangles,
+            volume: OnceLock::new(),
             searchable: OnceLock::new(),
             convex_parts: OnceLock::new(),
         }
@@ -87,7 +112,21 @@ impl Mesh {
     }
 
     pub fn bytes(&self) -> u64 {
-        (size_of_val(&self.positions[..]) * 2 + size_of_val(&self.triangles[..])) as u64
+        let vertices =
+            size_of_val(&self.positions[..]) * 2 + size_of_val(&self.uvs[..]) + size_of_val(&self.colors[..]);
+        (vertices + size_of_val(&self.triangles[..])) as u64
+    }
+
+    /// What its triangles enclose. It is negative if they face inward.
+    pub fn volume(&self) -> f64 {
+        let corner = |index: u32| (self.positions[index as usize] - self.bounds.center()).as_dvec3();
+        let cone = |&[a, b, c]: &[u32; 3]| corner(a).dot(corner(b).cross(corner(c)));
+        *self.volume.get_or_init(|| self.triangles.iter().map(cone).sum::<f64>() / 6.0)
+    }
+
+    /// Whether it is known that, from outside, only the faces that look towards the eye can be seen.
+    pub fn is_convex_solid(&self) -> bool {
+        self.ideal != Ideal::Triangles && self.bounds.extents().min_element() > 0.0
     }
 
     /// The world-aligned box around this mesh at `pose`.
@@ -115,6 +154,7 @@ impl Mesh {
 
 impl PartialEq for Mesh {
     fn eq(&self, other: &Self) -> bool {
-        self.positions == other.positions && self.triangles == other.triangles
+        (&self.positions, &self.triangles, &self.normals) == (&other.positions, &other.triangles, &other.normals)
+            && (&self.uvs, &self.colors, &self.sections) == (&other.uvs, &other.colors, &other.sections)
     }
 }

@@ -123,15 +123,20 @@ impl Playback {
         self.frames_run += 1;
     }
 
-    /// Plays the cues with no pause, up to `last_frame` or else their own end, and finishes.
-    pub fn play_through(
+    /// The one that is `asked` for, or else the end of the cues.
+    pub fn last_frame(&self, asked: Option<u64>) -> u64 {
+        const WITHOUT_CUES: u64 = 60;
+        asked.or(self.plan.cues().last().map(|cue| cue.frame)).unwrap_or(WITHOUT_CUES)
+    }
+
+    /// Plays the cues with no pause up to the [`last_frame`](Self::last_frame), and finishes.
+    pub fn play_through<E>(
         &mut self,
         last_frame: Option<u64>,
         stats: &mut Stats,
-        mut after_frame: impl FnMut(&mut Self) -> std::io::Result<()>,
-    ) -> std::io::Result<()> {
-        const WITHOUT_CUES: u64 = 60;
-        let last_frame = last_frame.or(self.plan.cues().last().map(|cue| cue.frame)).unwrap_or(WITHOUT_CUES);
+        mut after_frame: impl FnMut(&mut Self) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let last_frame = self.last_frame(last_frame);
         while self.frames_run <= last_frame && !self.has_exited {
             let stimulus = self.take_cued();
             stats.step(self, stimulus);
@@ -207,6 +212,10 @@ impl Playback {
     pub fn fail(&mut self, diagnostic: Diagnostic) {
         self.has_failed = true;
         self.diagnostics.push(diagnostic);
+    }
+
+    pub fn has_diagnostics(&self) -> bool {
+        !self.diagnostics.is_empty() || self.effects.iter().any(|effect| matches!(effect, Effect::Warning(_)))
     }
 
     /// Prints what has been reported since this was last called, and the latest frame's warnings.

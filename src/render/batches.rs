@@ -1,81 +1,147 @@
-//! Shapes as instances of their meshes. Opaque ones stay in buffers, of which only those that
-//! changed are uploaded; translucent ones are sorted from back to front on every frame.
+//! Shapes as instances of their meshes. Plain opaque ones stay in buffers, of which only those that
+//! changed are uploaded. The rest are loose: they are sorted and sent whenever the picture is drawn.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use glam::{Affine3A, Mat4, Vec4};
-use miniquad::{BufferId, BufferSource, BufferType, BufferUsage, TextureId};
 use parry3d::bounding_volume::BoundingVolume;
 use rustc_hash::FxHashMap;
 
-use super::{Gl, linear};
-use crate::mesh::{Aabb, Mesh};
-use crate::world::{Drawn, ShapeId, State, View};
+use super::gl::{Buffer, Gl};
+use crate::mesh::{Aabb, Coverage, Mesh};
+use crate::scene::{Look, Shader, Texture};
+use crate::value::Color;
+use crate::world::{Drawn, NodeId, ShapeId, State};
 
 /// Instances in one buffer: the most that one moved shape causes to be uploaded.
 const CHUNK: usize = 4096;
 
-/// Three rows of the pose, then colour, ambient, specular with shininess, and emission.
-#[derive(Clone, Copy, PartialEq)]
+/// As `shaders/surface.vert` reads it.
+#[derive(Clone, Copy, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
-pub struct Instance([[f32; 4]; 7]);
+pub struct Instance {
+    rows: [Vec4; 3],
+    color: Vec4,
+    /// `w` is how metallic it is, or -1 if that is not written.
+    ambient: Vec4,
+    /// `w` is the roughness, or -1 if that is not written.
+    specular: Vec4,
+    /// `w` is the sum of the flags below.
+    emission: Vec4,
+}
+
+const IS_COLORED: f32 = 1.0;
+const IS_UNLIT: f32 = 2.0;
+const IS_GROUND: f32 = 4.0;
 
 impl Instance {
-    fn new(pose: Affine3A, [color, ambient, specular, emission]: [Vec4; 4]) -> Self {
+    fn new(pose: Affine3A, color: Vec4, flags: f32) -> Self {
         let pose = Mat4::from(pose);
-        Self([pose.row(0), pose.row(1), pose.row(2), color, ambient, specular, emission].map(Vec4::into))
+        let rows = [0, 1, 2].map(|row| pose.row(row));
+        Self { rows, color, ambient: color.with_w(0.0), specular: Vec4::W, emission: Vec4::W * flags }
+    }
+
+    fn of(drawn: &Drawn, colors: &mut Linearized) -> Self {
+        let look = &drawn.shape.look;
+        let unwritten = if look.texture.is_some() { Color::WHITE } else { Color::LIGHT_GREY };
+        let color = colors.of(0, drawn.color.unwrap_or(unwritten));
+        let flags = f32::from(drawn.color.is_some()) * IS_COLORED + f32::from(!look.is_lit) * IS_UNLIT;
+        Self {
+            ambient: look.ambient.map_or(color, |ambient| colors.of(1, ambient)).with_w(look.metallic.unwrap_or(-1.0)),
+            specular: colors.of(2, look.specular).with_w(look.roughness.unwrap_or(-1.0)),
+            emission: colors.of(3, look.emission).with_w(flags),
+            ..Self::new(drawn.pose, color, flags)
+        }
+    }
+
+    /// `reach` rides in the place of how metallic it is.
+    pub fn ground(pose: Affine3A, color: Color, reach: f32) -> Self {
+        Self { ambient: color.linear().with_w(-reach), ..Self::new(pose, color.linear(), IS_COLORED + IS_GROUND) }
+    }
+
+    pub fn unlit(pose: Affine3A, color: Vec4) -> Self {
+        Self::new(pose, color, IS_COLORED + IS_UNLIT)
+    }
+
+    pub fn pose(&self) -> Mat4 {
+        Mat4::from_cols(self.rows[0], self.rows[1], self.rows[2], Vec4::W).transpose()
+    }
+
+    pub fn is_translucent(&self) -> bool {
+        self.color.w < 1.0
+    }
+}
+
+/// The last colour in each role, since neighbours mostly share them and the conversion is slow.
+#[derive(Default)]
+struct Linearized([Option<(Color, Vec4)>; 4]);
+
+impl Linearized {
+    fn of(&mut self, role: usize, color: Color) -> Vec4 {
+        self.0[role].take_if(|(known, _)| *known != color);
+        self.0[role].get_or_insert_with(|| (color, color.linear())).1
+    }
+}
+
+/// What instances must have in common to be drawn in one call.
+#[derive(Clone)]
+pub struct Kind {
+    pub mesh: Arc<Mesh>,
+    pub texture: Option<Arc<Texture>>,
+    pub is_mirrored: bool,
+}
+
+type KindKey = (*const Mesh, Option<*const Texture>, bool);
+
+impl Kind {
+    pub fn plain(mesh: Arc<Mesh>) -> Self {
+        Self { mesh, texture: None, is_mirrored: false }
     }
 
     fn of(drawn: &Drawn) -> Self {
-        let (material, color) = (&drawn.shape.material, linear(drawn.color));
-        let specular = linear(material.specular).with_w(material.shininess);
-        Self::new(drawn.pose, [color, material.ambient.map_or(color, linear), specular, linear(material.emission)])
+        Self { mesh: drawn.mesh.clone(), texture: drawn.shape.look.texture.clone(), is_mirrored: key_of(drawn).2 }
     }
 
-    pub fn matte(pose: Affine3A, color: Vec4) -> Self {
-        Self::new(pose, [color, color, Vec4::W, Vec4::W])
-    }
-
-    pub fn glowing(pose: Affine3A, light: Vec4) -> Self {
-        Self::new(pose, [Vec4::W, Vec4::W, Vec4::W, light])
+    pub fn key(&self) -> KindKey {
+        (Arc::as_ptr(&self.mesh), self.texture.as_ref().map(Arc::as_ptr), self.is_mirrored)
     }
 }
 
-/// A buffer of instances, which grows as needed.
-#[derive(Default)]
-struct InstanceBuffer(Option<(BufferId, usize)>);
-
-impl InstanceBuffer {
-    fn upload(&mut self, gl: Gl, instances: &[Instance]) -> BufferId {
-        if let Some((outgrown, _)) = self.0.take_if(|(_, room)| *room < instances.len()) {
-            gl.delete_buffer(outgrown);
-        }
-        let room = instances.len().next_power_of_two();
-        let (buffer, _) = *self.0.get_or_insert_with(|| {
-            (gl.new_buffer(BufferType::VertexBuffer, BufferUsage::Dynamic, BufferSource::empty::<Instance>(room)), room)
-        });
-        gl.buffer_update(buffer, BufferSource::slice(instances));
-        buffer
-    }
-
-    fn delete(&mut self, gl: Gl) {
-        self.0.take().into_iter().for_each(|(buffer, _)| gl.delete_buffer(buffer));
-    }
+fn key_of(drawn: &Drawn) -> KindKey {
+    (
+        Arc::as_ptr(drawn.mesh),
+        drawn.shape.look.texture.as_ref().map(Arc::as_ptr),
+        drawn.pose.matrix3.determinant() < 0.0,
+    )
 }
 
-#[derive(Default)]
-struct Chunk {
-    buffer: InstanceBuffer,
-    bounds: Option<Aabb>,
+fn is_loose(drawn: &Drawn) -> bool {
+    let Look { texture, shader, .. } = &drawn.shape.look;
+    let blends = |material: &Arc<crate::mesh::Material>| material.coverage == Coverage::Blended;
+    shader.is_some()
+        || drawn.color.is_some_and(|color| color.alpha() < 1.0)
+        || texture.as_ref().is_some_and(|texture| texture.map.image.has_alpha)
+        || drawn.mesh.materials().any(blends)
+}
+
+pub struct Loose {
+    pub kind: Kind,
+    pub instance: Instance,
+    pub bounds: Aabb,
+    pub node: NodeId,
+    pub shader: Option<Arc<Shader>>,
+}
+
+pub struct Chunk {
+    pub buffer: Buffer,
+    pub count: usize,
+    pub bounds: Aabb,
     is_stale: bool,
 }
 
-/// A mesh on the graphics card, with its opaque instances.
 struct Batch {
-    mesh: Arc<Mesh>,
-    /// Positions, normals and indices.
-    buffers: [BufferId; 3],
+    kind: Kind,
     instances: Vec<Instance>,
     shapes: Vec<(ShapeId, Aabb)>,
     chunks: Vec<Chunk>,
@@ -85,126 +151,81 @@ struct Batch {
 pub struct Batches {
     /// By a number that rises, so that the order of drawing does not hang on addresses.
     batches: BTreeMap<u64, Batch>,
-    numbers: FxHashMap<*const Mesh, u64>,
+    numbers: FxHashMap<KindKey, u64>,
     next_number: u64,
-    /// For each opaque shape, its batch and its index there.
+    /// For each shape that is not loose, its batch and its index there.
     places: Vec<Option<(u64, usize)>>,
-    translucent: BTreeMap<ShapeId, (Arc<Mesh>, Instance, Aabb)>,
-    scratch: InstanceBuffer,
-    bounds: Option<Aabb>,
+    pub loose: BTreeMap<ShapeId, Loose>,
+    /// Around all that casts a shadow.
+    pub bounds: Option<Aabb>,
+    colors: Linearized,
 }
 
 impl Batches {
     /// `None` for `redrawn` means that nothing known about the world still holds. Returns whether anything changed.
-    pub fn update(&mut self, gl: Gl, state: &State, redrawn: Option<&[ShapeId]>) -> bool {
-        let everything: Vec<_> = redrawn.map_or_else(
-            || (0..self.places.len().max(state.shape_slots()) as u32).map(ShapeId).collect(),
-            |_| Vec::new(),
-        );
-        let redrawn = redrawn.unwrap_or(&everything);
-        if redrawn.is_empty() {
-            return false;
-        }
+    pub fn update(&mut self, gl: &Gl, state: &State, redrawn: Option<Vec<ShapeId>>) -> bool {
         self.places.resize(self.places.len().max(state.shape_slots()), None);
-        redrawn.iter().for_each(|id| self.put(gl, *id, state.drawn(*id).filter(|drawn| drawn.color.alpha() > 0.0)));
-        self.batches.values_mut().for_each(|batch| batch.upload(gl));
-        self.batches.retain(|_, batch| {
-            let is_needed = Arc::strong_count(&batch.mesh) > 1;
-            if !is_needed {
-                self.numbers.remove(&Arc::as_ptr(&batch.mesh));
-                batch.buffers.into_iter().for_each(|buffer| gl.delete_buffer(buffer));
-                batch.chunks.iter_mut().for_each(|chunk| chunk.buffer.delete(gl));
-            }
-            is_needed
-        });
-        self.bounds = self
-            .batches
-            .values()
-            .flat_map(|batch| &batch.chunks)
-            .filter_map(|chunk| chunk.bounds)
-            .reduce(|a, b| a.merged(&b));
-        true
+        let redrawn = redrawn.unwrap_or_else(|| (0..self.places.len() as u32).map(ShapeId).collect());
+        let is_seen = |drawn: &Drawn| drawn.color.is_none_or(|color| color.alpha() > 0.0);
+        redrawn.iter().for_each(|id| self.put(gl, *id, state.drawn(*id).filter(is_seen)));
+        if !redrawn.is_empty() {
+            self.batches.retain(|_, batch| {
+                batch.upload();
+                !batch.instances.is_empty() || self.numbers.remove(&batch.kind.key()).is_none()
+            });
+            let loose = self.loose.values().filter(|loose| !loose.instance.is_translucent()).map(|loose| loose.bounds);
+            self.bounds = self.chunks().map(|(_, chunk)| chunk.bounds).chain(loose).reduce(|a, b| a.merged(&b));
+        }
+        !redrawn.is_empty()
     }
 
-    /// Around all that is opaque.
-    pub fn bounds(&self) -> Option<Aabb> {
-        self.bounds
+    pub fn chunks(&self) -> impl Iterator<Item = (&Kind, &Chunk)> {
+        self.batches.values().flat_map(|batch| batch.chunks.iter().map(|chunk| (&batch.kind, chunk)))
     }
 
-    fn put(&mut self, gl: Gl, id: ShapeId, drawn: Option<Drawn>) {
-        self.translucent.remove(&id);
-        let wanted = drawn
-            .as_ref()
-            .filter(|drawn| drawn.color.alpha() >= 1.0)
-            .map(|drawn| self.number_of(gl, &drawn.shape.mesh));
+    fn put(&mut self, gl: &Gl, id: ShapeId, drawn: Option<Drawn>) {
+        self.loose.remove(&id);
+        let wanted = drawn.as_ref().filter(|drawn| !is_loose(drawn)).map(|drawn| self.number_of(drawn));
         if let Some((number, index)) = self.places[id.0 as usize].take_if(|(number, _)| Some(*number) != wanted)
             && let Some(moved) = self.batches.get_mut(&number).and_then(|batch| batch.remove(index))
         {
             self.places[moved.0 as usize] = Some((number, index));
         }
         let Some(drawn) = drawn else { return };
+        let (instance, bounds) = (Instance::of(&drawn, &mut self.colors), drawn.bounds);
         match wanted.and_then(|number| Some((number, self.batches.get_mut(&number)?))) {
             Some((number, batch)) => {
                 let (_, index) = *self.places[id.0 as usize].get_or_insert((number, batch.instances.len()));
-                batch.put(index, id, &drawn);
+                batch.put(gl, index, instance, (id, bounds));
             }
-            None => _ = self.translucent.insert(id, (drawn.shape.mesh.clone(), Instance::of(&drawn), drawn.bounds)),
+            None => {
+                let shader = drawn.shape.look.shader.clone();
+                self.loose.insert(id, Loose { kind: Kind::of(&drawn), instance, bounds, node: drawn.node, shader });
+            }
         }
     }
 
-    fn number_of(&mut self, gl: Gl, mesh: &Arc<Mesh>) -> u64 {
-        *self.numbers.entry(Arc::as_ptr(mesh)).or_insert_with(|| {
+    fn number_of(&mut self, drawn: &Drawn) -> u64 {
+        *self.numbers.entry(key_of(drawn)).or_insert_with(|| {
             self.next_number += 1;
-            self.batches.insert(self.next_number, Batch::new(gl, mesh));
+            let batch = Batch { kind: Kind::of(drawn), instances: Vec::new(), shapes: Vec::new(), chunks: Vec::new() };
+            self.batches.insert(self.next_number, batch);
             self.next_number
         })
-    }
-
-    pub fn draw_opaque(&self, gl: Gl, textures: &[TextureId]) {
-        for batch in self.batches.values() {
-            for (instances, chunk) in batch.instances.chunks(CHUNK).zip(&batch.chunks) {
-                chunk.buffer.0.inspect(|(buffer, _)| batch.draw(gl, *buffer, instances.len(), textures));
-            }
-        }
-    }
-
-    pub fn draw_translucent(&mut self, gl: Gl, view: &View, textures: &[TextureId]) {
-        let mut sorted: Vec<_> = self.translucent.values().cloned().collect();
-        sorted.sort_by(|a, b| b.2.center().dot(view.forward()).total_cmp(&a.2.center().dot(view.forward())));
-        for run in sorted.chunk_by(|a, b| Arc::ptr_eq(&a.0, &b.0)) {
-            self.draw_once(gl, &run[0].0, &run.iter().map(|shape| shape.1).collect::<Vec<_>>(), textures);
-        }
-    }
-
-    /// Draws instances that are not kept.
-    pub fn draw_once(&mut self, gl: Gl, mesh: &Arc<Mesh>, instances: &[Instance], textures: &[TextureId]) {
-        let (number, buffer) = (self.number_of(gl, mesh), self.scratch.upload(gl, instances));
-        self.batches[&number].draw(gl, buffer, instances.len(), textures);
     }
 }
 
 impl Batch {
-    fn new(gl: Gl, mesh: &Arc<Mesh>) -> Self {
-        let sources = [
-            (BufferType::VertexBuffer, BufferSource::slice(&mesh.positions)),
-            (BufferType::VertexBuffer, BufferSource::slice(&mesh.normals)),
-            (BufferType::IndexBuffer, BufferSource::slice(mesh.triangles.as_flattened())),
-        ];
-        let buffers = sources.map(|(kind, source)| gl.new_buffer(kind, BufferUsage::Immutable, source));
-        Self { mesh: mesh.clone(), buffers, instances: Vec::new(), shapes: Vec::new(), chunks: Vec::new() }
-    }
-
-    fn put(&mut self, index: usize, id: ShapeId, drawn: &Drawn) {
-        let instance = Instance::of(drawn);
+    fn put(&mut self, gl: &Gl, index: usize, instance: Instance, shape: (ShapeId, Aabb)) {
         if index == self.instances.len() {
             self.instances.push(instance);
-            self.shapes.push((id, drawn.bounds));
-            self.chunks.resize_with(self.chunks.len().max(index / CHUNK + 1), Chunk::default);
+            self.shapes.push(shape);
+            let chunk = || Chunk { buffer: Buffer::new(gl), count: 0, bounds: shape.1, is_stale: true };
+            self.chunks.resize_with(self.chunks.len().max(index / CHUNK + 1), chunk);
         } else if self.instances[index] == instance {
             return;
         }
-        (self.instances[index], self.shapes[index], self.chunks[index / CHUNK].is_stale) =
-            (instance, (id, drawn.bounds), true);
+        (self.instances[index], self.shapes[index], self.chunks[index / CHUNK].is_stale) = (instance, shape, true);
     }
 
     /// Returns the shape that has moved into the gap.
@@ -215,20 +236,13 @@ impl Batch {
         self.shapes.get(index).map(|(id, _)| *id)
     }
 
-    fn upload(&mut self, gl: Gl) {
-        for (number, chunk) in self.chunks.iter_mut().enumerate().filter(|(_, chunk)| chunk.is_stale) {
-            let range = (number * CHUNK).min(self.instances.len())..((number + 1) * CHUNK).min(self.instances.len());
-            (chunk.bounds, chunk.is_stale) =
-                (self.shapes[range.clone()].iter().map(|(_, bounds)| *bounds).reduce(|a, b| a.merged(&b)), false);
-            if !range.is_empty() {
-                chunk.buffer.upload(gl, &self.instances[range]);
-            }
+    fn upload(&mut self) {
+        self.chunks.truncate(self.instances.len().div_ceil(CHUNK));
+        let contents = self.instances.chunks(CHUNK).zip(self.shapes.chunks(CHUNK));
+        for (chunk, (instances, shapes)) in self.chunks.iter_mut().zip(contents).filter(|(chunk, _)| chunk.is_stale) {
+            chunk.buffer.replace(instances);
+            chunk.bounds = shapes.iter().fold(shapes[0].1, |all, (_, one)| all.merged(one));
+            (chunk.count, chunk.is_stale) = (instances.len(), false);
         }
-    }
-
-    fn draw(&self, gl: Gl, instances: BufferId, count: usize, textures: &[TextureId]) {
-        let [positions, normals, indices] = self.buffers;
-        gl.apply_bindings_from_slice(&[positions, normals, instances], indices, textures);
-        gl.draw(0, self.mesh.triangles.len() as i32 * 3, count as i32);
     }
 }

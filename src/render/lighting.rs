@@ -1,109 +1,111 @@
-//! The scene's lights, or the default ones, as the shader takes them; and what the shadow map covers.
+//! The scene's lights or the default ones, its fog and its backdrop, as the shaders take them.
 
-use glam::camera::rh::{proj::opengl, view::look_to_mat4};
-use glam::{Mat4, Vec3, Vec4};
+use bytemuck::Zeroable;
+use glam::{UVec2, Vec3, Vec4};
 
-use super::linear;
-use super::pipelines::SHADOW_MAP_SIZE;
+use super::programs::{Feature, Features};
+use super::shadows::{ShadowPlan, Sun};
 use crate::mesh::Aabb;
 use crate::scene::LightKind;
 use crate::world::{State, View};
 
 pub const MOST_LIGHTS: usize = 8;
+/// The top and bottom of the default background, in sRGB.
+const BACKDROP: [Vec4; 2] = [Vec4::new(0.155, 0.175, 0.235, 1.0), Vec4::new(0.045, 0.05, 0.075, 1.0)];
+const NO_CONE: f32 = -2.0;
 
-#[derive(Clone, Copy, Default)]
-pub struct Lamp {
-    /// With a `w` of 0, the direction to a light that is far away.
-    pub position: Vec4,
-    /// `w` is the range, or 0 for none.
-    pub color: Vec4,
-    /// `w` is the cosine of half a spotlight's cone, or -2 for no cone.
-    pub direction: Vec4,
+/// As `shaders/frame.glsl` has it, where the fields are described.
+#[derive(Clone, Copy, PartialEq, bytemuck::Pod, Zeroable)]
+#[repr(C)]
+pub struct Frame {
+    sun: Sun,
+    eye: Vec4,
+    lighting: Vec4,
+    backdrop: [Vec4; 2],
+    fog_color: Vec4,
+    fog: Vec4,
+    lamps: [Lamp; MOST_LIGHTS],
 }
 
-pub struct Lighting {
-    /// The one that casts shadows comes first.
-    pub lamps: Vec<Lamp>,
-    /// The strength of the light from all around.
-    pub ambient: f32,
-    /// From the world to the shadow map's clip space.
-    pub shadow: Option<Mat4>,
-    /// The width of one of its texels, in metres.
-    pub shadow_texel: f32,
+#[derive(Clone, Copy, PartialEq, bytemuck::Pod, Zeroable)]
+#[repr(C)]
+struct Lamp {
+    position: Vec4,
+    color: Vec4,
+    direction: Vec4,
+    shadow: Vec4,
 }
 
 fn from_afar(towards: Vec3, color: Vec3) -> Lamp {
-    Lamp {
-        position: towards.normalize_or(Vec3::Y).extend(0.0),
-        color: color.extend(0.0),
-        direction: Vec4::new(0.0, 0.0, 0.0, -2.0),
-    }
+    let position = towards.normalize_or(Vec3::Y).extend(0.0);
+    Lamp { position, color: color.extend(0.0), direction: Vec4::W * NO_CONE, shadow: Vec4::ZERO }
 }
 
-impl Lighting {
-    pub fn of(state: &State, view: &View, bounds: Option<Aabb>) -> Self {
-        let (mut lamps, mut has_shadow, ambient) = match state.has_lights() {
-            true => (Vec::new(), false, 0.12),
-            false => (
-                vec![
-                    from_afar(Vec3::new(-0.45, 0.8, 0.6), Vec3::new(0.95, 0.89, 0.8)),
-                    from_afar(Vec3::new(0.8, 0.15, -0.3), Vec3::new(0.13, 0.16, 0.22)),
-                ],
-                true,
-                0.36,
-            ),
+impl Frame {
+    /// `casters` is around all that casts a shadow.
+    pub fn of(state: &State, view: &View, pixels: UVec2, casters: Option<Aabb>) -> (Self, ShadowPlan) {
+        let mut shadows = ShadowPlan::default();
+        let (lamps, has_sun) = lamps(state, casters, &mut shadows);
+        let sun =
+            casters.filter(|_| has_sun).map(|casters| shadows.add_sun(lamps[0].position.truncate(), &casters, view));
+        let (fog, ambient) = (state.fog(), if state.has_lights() { 0.12 } else { 0.36 });
+        let fog_color = fog.and_then(|fog| fog.color);
+        let frame = Self {
+            sun: sun.unwrap_or(Sun::zeroed()),
+            eye: if view.lens.is_parallel {
+                (-view.forward()).extend(0.0)
+            } else {
+                Vec3::from(view.pose.translation).extend(1.0)
+            },
+            lighting: Vec4::new(lamps.len() as f32, ambient, pixels.x as f32, pixels.y as f32),
+            backdrop: state.environment().background.or(fog_color).map_or(BACKDROP, |color| [color.0.into(); 2]),
+            fog_color: fog_color.map_or(Vec4::ZERO, |color| Vec4::from(color.0).with_w(1.0)),
+            fog: fog.map_or(Vec4::ZERO, |fog| {
+                let slope = fog.end.map_or(0.0, |end| 1.0 / (end - fog.start).max(1e-6));
+                let eye_depth =
+                    if view.lens.is_parallel { -view.forward().dot(view.pose.translation.into()) } else { 0.0 };
+                Vec4::new(fog.density, fog.start - eye_depth, slope, 1.0)
+            }),
+            lamps: std::array::from_fn(|index| lamps.get(index).copied().unwrap_or(Lamp::zeroed())),
         };
-        for (light, space) in state.lights().take(MOST_LIGHTS) {
-            let (color, direction) = (
-                linear(light.color).truncate() * light.intensity,
-                space.transform_vector3(light.direction).normalize_or(Vec3::NEG_Z),
-            );
-            let nearby = |cone| Lamp {
-                position: space.transform_point3(light.position).extend(1.0),
-                color: color.extend(light.range.map_or(0.0, |range| range.max(f32::MIN_POSITIVE))),
-                direction: direction.extend(cone),
-            };
-            match light.kind {
-                LightKind::Parallel if light.casts_shadow && !std::mem::replace(&mut has_shadow, true) => {
-                    lamps.insert(0, from_afar(-direction, color))
-                }
-                LightKind::Parallel => lamps.push(from_afar(-direction, color)),
-                LightKind::Point => lamps.push(nearby(-2.0)),
-                LightKind::Spot { degrees } => lamps.push(nearby((degrees.min(360.0) / 2.0).to_radians().cos())),
-            }
-        }
-        let shadow =
-            bounds.filter(|_| has_shadow).map(|bounds| fit_shadow(lamps[0].position.truncate(), &bounds, view));
-        Self {
-            lamps,
-            ambient,
-            shadow: shadow.map(|shadow| shadow.0),
-            shadow_texel: shadow.map_or(0.0, |shadow| shadow.1),
-        }
+        (frame, shadows)
+    }
+
+    pub fn features(&self) -> Features {
+        Features::default()
+            .with(Feature::SunShadow, self.sun != Sun::zeroed())
+            .with(Feature::LampShadows, self.lamps.iter().any(|lamp| lamp.shadow != Vec4::ZERO))
+            .with(Feature::Fog, self.fog != Vec4::ZERO)
     }
 }
 
-/// Covers the scene or, if that is much larger, the part around what the camera looks at.
-fn fit_shadow(towards_light: Vec3, bounds: &Aabb, view: &View) -> (Mat4, f32) {
-    let (whole, around_focus) = (bounds.half_extents().length().max(1e-6), view.focus * 1.5);
-    let (centre, radius) = if whole <= around_focus {
-        (bounds.center(), whole)
-    } else {
-        (Vec3::from(view.pose.translation) + view.forward() * view.focus, around_focus)
-    };
-    // Sizes and centres go in steps, so that shadows do not shimmer as things move.
-    let radius = 1.25_f32.powf((radius * 1.02).log(1.25).ceil());
-    let texel = 2.0 * radius / SHADOW_MAP_SIZE as f32;
-    let to_light = look_to_mat4(Vec3::ZERO, -towards_light, towards_light.any_orthonormal_vector());
-    let middle = (to_light.transform_point3(centre) / texel).round() * texel;
-    let depth = -to_light.transform_point3(bounds.center()).z;
-    let projection = opengl::orthographic(
-        middle.x - radius,
-        middle.x + radius,
-        middle.y - radius,
-        middle.y + radius,
-        depth - whole * 1.05,
-        depth + whole * 1.05,
-    );
-    (projection * to_light, texel)
+/// With whether the first is a sun: a light from afar that casts shadows.
+fn lamps(state: &State, casters: Option<Aabb>, shadows: &mut ShadowPlan) -> (Vec<Lamp>, bool) {
+    if !state.has_lights() {
+        let key = from_afar(Vec3::new(-0.45, 0.8, 0.6), Vec3::new(0.95, 0.89, 0.8));
+        return (vec![key, from_afar(Vec3::new(0.8, 0.15, -0.3), Vec3::new(0.13, 0.16, 0.22))], true);
+    }
+    let (mut lamps, mut has_sun) = (Vec::new(), false);
+    for (_, light, space) in state.lights().take(MOST_LIGHTS) {
+        let (color, position) =
+            (light.color.linear().truncate() * light.intensity, space.transform_point3(light.position));
+        let direction = space.transform_vector3(light.direction).normalize_or(Vec3::NEG_Z);
+        let half_angle = match light.kind {
+            LightKind::Parallel => {
+                let is_sun = light.casts_shadow && !std::mem::replace(&mut has_sun, true);
+                lamps.insert(if is_sun { 0 } else { lamps.len() }, from_afar(-direction, color));
+                continue;
+            }
+            LightKind::Point => None,
+            LightKind::Spot { degrees } => Some((degrees.min(360.0) / 2.0).to_radians()),
+        };
+        let casters = casters.filter(|_| light.casts_shadow);
+        lamps.push(Lamp {
+            position: position.extend(1.0),
+            color: color.extend(light.range.map_or(0.0, |range| range.max(f32::MIN_POSITIVE))),
+            direction: direction.extend(half_angle.map_or(NO_CONE, f32::cos)),
+            shadow: casters.map_or(Vec4::ZERO, |casters| shadows.add_lamp(position, direction, half_angle, &casters)),
+        });
+    }
+    (lamps, has_sun)
 }

@@ -1,110 +1,161 @@
-//! Draws a world with OpenGL 3.3. It only reads: nothing here can change what a scene does.
+//! Draws a world with OpenGL 3.3, for a window or with no display. It only reads: nothing here can
+//! change what a scene does.
 
 mod batches;
+mod custom;
+mod gl;
+mod glsl;
 mod lighting;
+mod painter;
 mod picture;
-mod pipelines;
+mod programs;
+mod props;
+mod shadows;
+mod uploads;
 
-use glam::{Affine3A, Vec3, Vec4};
-use miniquad::{PassAction, RenderingBackend, UniformsSource};
+use std::sync::Arc;
 
-use crate::mesh::{self, Aabb};
-use crate::world::{View, World};
+use glam::{Mat4, UVec2, Vec3};
 
-use batches::{Batches, Instance};
-use lighting::Lighting;
+use crate::diagnostic::{Diagnostic, Problem, Result};
+use crate::mesh::Aabb;
+use crate::scene::Scene;
+use crate::world::{State, View, World};
+use batches::Batches;
+use gl::{Blend, Buffer, Canvas, Depth, Program};
+pub use gl::{Gl, Work};
+use lighting::{Frame, MOST_LIGHTS};
+use painter::{Painter, Pass};
 pub use picture::Picture;
-use pipelines::{Pipelines, SurfaceUniforms};
-
-type Gl<'a> = &'a mut dyn RenderingBackend;
-
-/// The top and bottom of the default background, in sRGB.
-const BACKDROP: [[f32; 4]; 2] = [[0.155, 0.175, 0.235, 1.0], [0.045, 0.05, 0.075, 1.0]];
-const HIGHLIGHT: Vec4 = Vec4::new(1.0, 0.78, 0.35, 1.0);
-const CURSOR_RADIUS: f32 = 0.1;
-const OUTLINE_PIXELS: f32 = 1.5;
+use props::Props;
+use shadows::Shadows;
 
 pub struct Renderer {
-    pipelines: Pipelines,
+    painter: Painter,
     batches: Batches,
-    /// What the shadow map holds, so that it is drawn again only when that changes.
-    shadow_drawn_for: Option<glam::Mat4>,
+    shadows: Shadows,
+    backdrop: Program,
+    frame_uniforms: Buffer,
+    canvas: Option<Canvas>,
+    /// All that the canvas shows beside shapes, so that a still scene is not drawn again.
+    shown: Option<(View, Frame, Props)>,
+    has_mentioned_lights: bool,
 }
 
 impl Renderer {
     pub fn new(gl: Gl) -> Self {
-        Self { pipelines: Pipelines::new(gl), batches: Batches::default(), shadow_drawn_for: None }
+        Self {
+            batches: Batches::default(),
+            shadows: Shadows::new(&gl),
+            backdrop: programs::everywhere(&gl, Default::default(), include_str!("shaders/backdrop.frag")),
+            frame_uniforms: Buffer::new(&gl),
+            canvas: None,
+            shown: None,
+            has_mentioned_lights: false,
+            painter: Painter::new(gl),
+        }
     }
 
-    /// Draws to the window.
-    pub fn draw(&mut self, gl: Gl, world: &mut World) {
-        let redrawn = world.take_redrawn();
-        let state = world.state();
-        let has_changed = self.batches.update(gl, &state, redrawn.as_deref());
-        let view = state.view();
-        let lighting = Lighting::of(&state, &view, self.batches.bounds());
-        if (std::mem::replace(&mut self.shadow_drawn_for, lighting.shadow) != lighting.shadow || has_changed)
-            && let Some(to_shadow) = lighting.shadow
+    pub fn without_a_display() -> Result<Self> {
+        Gl::without_a_display().map(Self::new)
+    }
+
+    /// Brings the picture up to date, at a size in physical pixels. Returns what that took.
+    pub fn draw(&mut self, world: &mut World, pixels: UVec2) -> Result<Work> {
+        let gl = self.painter.gl.clone();
+        gl.borrowing_the_context(|| {
+            let canvas = match self.canvas.take().filter(|canvas| canvas.size == pixels) {
+                Some(canvas) => canvas,
+                None => {
+                    self.shown = None;
+                    Canvas::new(&gl, pixels)?
+                }
+            };
+            let redrawn = world.take_redrawn();
+            let has_changed = self.batches.update(&gl, &world.state(), redrawn);
+            self.paint(&canvas, &world.state(), has_changed);
+            self.canvas = Some(canvas);
+            Ok(gl.take_work())
+        })
+    }
+
+    fn paint(&mut self, canvas: &Canvas, state: &State, has_changed: bool) {
+        self.compile_shaders(&state.scene);
+        self.mention_spare_lights(state);
+        let (view, painter) = (state.view(), &mut self.painter);
+        let (frame, shadow_plan) = Frame::of(state, &view, canvas.size, self.batches.bounds);
+        let shown = (view, frame, Props::of(state, &view));
+        // Nobody can tell when a scene's own shader has nothing new to show.
+        let shaders = || self.batches.loose.values().filter_map(|loose| loose.shader.as_ref());
+        if !has_changed && shaders().next().is_none() && self.shown.as_ref() == Some(&shown) {
+            return;
+        }
+        let have_shapes_moved = has_changed || shaders().any(|shader| shader.vertex.is_some());
+        self.frame_uniforms.replace(&[frame]);
+        self.frame_uniforms.share_as_uniforms();
+        self.shadows.draw(painter, &self.batches, state, shadow_plan, have_shapes_moved);
+
+        canvas.begin();
+        painter.gl.set_state(Blend::Replace, Depth::Ignore);
+        self.backdrop.apply();
+        painter.gl.draw_everywhere();
+        let pass = Pass {
+            state,
+            view: Mat4::from(view.pose.inverse()),
+            projection: view.projection(),
+            pixels: canvas.size,
+            features: frame.features(),
+            near: too_near(&view),
+        };
+        painter.draw_solid(&self.batches, &pass);
+        shown.2.draw(painter, &pass);
+        painter.draw_sheer(&self.batches, &pass, |_, _| {});
+        canvas.settle();
+
+        painter.uploads.forget_what_is_gone();
+        painter.programs.forget_what_is_gone();
+        self.shown = Some(shown);
+    }
+
+    /// What is wrong with them comes out of [`take_warnings`](Self::take_warnings).
+    pub fn compile_shaders(&mut self, scene: &Arc<Scene>) {
+        let Painter { gl, programs, customs, .. } = &mut self.painter;
+        customs.follow(gl, programs, scene);
+    }
+
+    fn mention_spare_lights(&mut self, state: &State) {
+        if !self.has_mentioned_lights
+            && let Some((node, ..)) = state.lights().nth(MOST_LIGHTS)
         {
-            gl.begin_pass(
-                Some(self.pipelines.shadow_pass),
-                PassAction::Clear { color: None, depth: Some(1.0), stencil: None },
-            );
-            gl.apply_pipeline(&self.pipelines.shadow);
-            gl.apply_uniforms(UniformsSource::table(&to_shadow.to_cols_array()));
-            self.batches.draw_opaque(gl, &[]);
-            gl.end_render_pass();
+            let problem = Problem::new(format!("only the first {MOST_LIGHTS} lights shine"));
+            let problem = problem.hint("hide some, or give shapes an `emission` in their place");
+            self.painter.customs.news.push(problem.warning(state.node(node).prototype.span.clone()));
+            self.has_mentioned_lights = true;
         }
-        gl.begin_default_pass(PassAction::Clear { color: Some((0.0, 0.0, 0.0, 1.0)), depth: Some(1.0), stencil: None });
-        self.pipelines.draw_backdrop(gl, state.environment().background.map_or(BACKDROP, |color| [color.0; 2]));
-        let (uniforms, textures) = (SurfaceUniforms::new(&view, &lighting), [self.pipelines.shadow_map]);
-        gl.apply_pipeline(&self.pipelines.opaque);
-        gl.apply_uniforms(UniformsSource::table(&uniforms));
-        self.batches.draw_opaque(gl, &textures);
-        if let Some((y, color)) = state.ground().filter(|(_, color)| color.alpha() > 0.0) {
-            self.batches.draw_once(gl, &mesh::square(), &ground(y, linear(color), &view), &textures);
-        }
-        if let Some(cursor) = state.drag_cursor() {
-            let pose = Affine3A::from_translation(cursor) * Affine3A::from_scale(Vec3::splat(CURSOR_RADIUS));
-            self.batches.draw_once(gl, &mesh::sphere(), &[Instance::glowing(pose, HIGHLIGHT)], &textures);
-        }
-        if let Some(bounds) = state.outlined() {
-            self.batches.draw_once(gl, &mesh::cube(), &outline(&bounds, &view), &textures);
-        }
-        gl.apply_pipeline(&self.pipelines.translucent);
-        gl.apply_uniforms(UniformsSource::table(&uniforms));
-        pipelines::without_depth_writes(|| self.batches.draw_translucent(gl, &view, &textures));
-        gl.end_render_pass();
+    }
+
+    pub fn take_warnings(&mut self) -> Vec<Diagnostic> {
+        std::mem::take(&mut self.painter.customs.news)
+    }
+
+    /// Of the scene as it now stands.
+    pub fn shader_errors(&self) -> &[Diagnostic] {
+        &self.painter.customs.errors
+    }
+
+    pub fn show_in_window(&self) {
+        self.painter.gl.borrowing_the_context(|| self.canvas.iter().for_each(Canvas::show_in_window));
+    }
+
+    /// The world as it is now. It is drawn `fineness` times as large and made small again, for smoother edges.
+    pub fn picture(&mut self, world: &mut World, pixels: UVec2, fineness: u32) -> Result<(Picture, Work)> {
+        let work = self.draw(world, pixels * fineness)?;
+        let rgba = self.painter.gl.borrowing_the_context(|| self.canvas.as_ref().map(Canvas::rgba)).unwrap_or_default();
+        Ok((Picture::of_canvas(pixels * fineness, &rgba, fineness), work))
     }
 }
 
-/// A square under the camera that reaches past all that it can see.
-fn ground(y: f32, color: Vec4, view: &View) -> [Instance; 1] {
-    // A hair lower, so that what lies flat on it is drawn on top.
-    let centre = Vec3::from(view.pose.translation).with_y(y - view.focus * 1e-4);
-    let lying = Affine3A::from_rotation_x(-std::f32::consts::FRAC_PI_2)
-        * Affine3A::from_scale(Vec3::splat(view.lens.far * 3.0));
-    [Instance::matte(Affine3A::from_translation(centre) * lying, color)]
-}
-
-/// The twelve edges as thin glowing bars, since OpenGL's own lines cannot be made wider.
-fn outline(bounds: &Aabb, view: &View) -> Vec<Instance> {
-    let bar = |axis: usize, corner: usize| {
-        let (along, across) = (Vec3::AXES[axis], [1, 2].map(|turn| Vec3::AXES[(axis + turn) % 3]));
-        let side = |bit: usize| if corner & 1 << bit == 0 { -across[bit] } else { across[bit] };
-        let centre = bounds.center() + (side(0) + side(1)) * bounds.half_extents();
-        let depth = (centre - Vec3::from(view.pose.translation)).dot(view.forward()).max(view.lens.near);
-        let visible_height = (view.lens.high.y - view.lens.low.y).abs()
-            * if view.lens.is_parallel { 1.0 } else { depth / view.lens.near };
-        let size = along * bounds.extents() + OUTLINE_PIXELS * visible_height / view.size.y;
-        Instance::glowing(Affine3A::from_translation(centre) * Affine3A::from_scale(size), HIGHLIGHT)
-    };
-    (0..3).flat_map(|axis| (0..4).map(move |corner| bar(axis, corner))).collect()
-}
-
-/// From sRGB, in which colours are written, to the linear light in which they add up.
-fn linear(color: crate::value::Color) -> Vec4 {
-    let channel = |value: f32| if value <= 0.04045 { value / 12.92 } else { ((value + 0.055) / 1.055).powf(2.4) };
-    let [r, g, b, a] = color.0;
-    Vec4::new(channel(r), channel(g), channel(b), a)
+fn too_near(view: &View) -> Aabb {
+    let reach = view.lens.low.abs().max(view.lens.high.abs()).extend(view.lens.near).length();
+    Aabb::from_half_extents(view.pose.translation.into(), Vec3::splat(reach))
 }

@@ -1,43 +1,46 @@
-//! Reads back what has been drawn.
+//! What has been drawn, as pixels.
 
 use std::io::{self, BufWriter, Write};
 
-use miniquad::gl;
+use glam::UVec2;
+use image::{ExtendedColorType, ImageEncoder};
 
+#[derive(Clone, PartialEq)]
 pub struct Picture {
-    width: u32,
-    height: u32,
-    /// Bottom row first, as OpenGL gives them.
-    rgba: Vec<u8>,
+    pub size: UVec2,
+    /// Top row first.
+    pub rgb: Vec<u8>,
 }
 
 impl Picture {
-    pub fn of_window() -> Self {
-        let (width, height) = miniquad::window::screen_size();
-        let (width, height) = (width.max(1.0) as u32, height.max(1.0) as u32);
-        let mut rgba = vec![0_u8; width as usize * height as usize * 4];
-        // SAFETY: the context is current on this thread, and `rgba` holds every pixel that is asked for.
-        unsafe {
-            gl::glReadPixels(
-                0,
-                0,
-                width as i32,
-                height as i32,
-                gl::GL_RGBA,
-                gl::GL_UNSIGNED_BYTE,
-                rgba.as_mut_ptr().cast(),
-            )
-        };
-        Self { width, height, rgba }
+    /// From OpenGL's rows, which come bottom first. Each pixel is the mean of a square `fineness` wide.
+    pub(super) fn of_canvas(drawn: UVec2, rgba: &[u8], fineness: u32) -> Self {
+        let (size, fineness, row_bytes) = (drawn / fineness, fineness as usize, drawn.x as usize * 4);
+        let mut rgb = Vec::with_capacity(size.x as usize * size.y as usize * 3);
+        for rows in rgba.chunks(row_bytes * fineness).rev() {
+            if fineness == 1 {
+                rows.chunks(4).for_each(|pixel| rgb.extend_from_slice(&pixel[..3]));
+                continue;
+            }
+            for left in (0..row_bytes).step_by(4 * fineness) {
+                let square = || rows.chunks(row_bytes).flat_map(|row| row[left..][..4 * fineness].chunks(4));
+                let sum = |channel: usize| square().map(|pixel| usize::from(pixel[channel])).sum::<usize>();
+                rgb.extend(
+                    [0, 1, 2].map(|channel| ((sum(channel) + fineness * fineness / 2) / (fineness * fineness)) as u8),
+                );
+            }
+        }
+        Self { size, rgb }
     }
 
     pub fn write_png(&self, out: impl Write) -> io::Result<()> {
-        let rows = self.rgba.chunks(self.width as usize * 4).rev();
-        let rgb: Vec<u8> = rows.flat_map(|row| row.chunks(4)).flat_map(|pixel| &pixel[..3]).copied().collect();
-        let mut encoder = png::Encoder::new(BufWriter::new(out), self.width, self.height);
-        encoder.set_color(png::ColorType::Rgb);
-        let mut writer = encoder.write_header()?;
-        writer.write_image_data(&rgb)?;
-        Ok(writer.finish()?)
+        use image::codecs::png::{CompressionType, FilterType, PngEncoder};
+        let mut out = BufWriter::new(out);
+        PngEncoder::new_with_quality(&mut out, CompressionType::Default, FilterType::Adaptive)
+            .write_image(&self.rgb, self.size.x, self.size.y, ExtendedColorType::Rgb8)
+            .map_err(
+                |error| if let image::ImageError::IoError(error) = error { error } else { io::Error::other(error) },
+            )?;
+        out.flush()
     }
 }

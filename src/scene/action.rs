@@ -135,7 +135,7 @@ impl Action {
 pub fn appearance_named(element: &'static str) -> Option<&'static str> {
     match element {
         "diffuse" => Some("color"),
-        name => Some(name).filter(|name| super::form::is_appearance(name)),
+        name => Some(name).filter(|name| super::shape::is_appearance(name)),
     }
 }
 

@@ -69,10 +69,11 @@ pub enum Builtin {
     Hovered,
     Caught,
     Bounds,
+    Volume,
 }
 
 impl Builtin {
-    const DERIVED: [(&str, Self); 8] = [
+    const DERIVED: [(&str, Self); 9] = [
         ("id", Self::Id),
         ("x", Self::Axis(0)),
         ("y", Self::Axis(1)),
@@ -81,6 +82,7 @@ impl Builtin {
         ("hovered", Self::Hovered),
         ("caught", Self::Caught),
         ("bounds", Self::Bounds),
+        ("volume", Self::Volume),
     ];
 
     pub fn all() -> impl Iterator<Item = (&'static str, Self)> {

@@ -127,14 +127,12 @@ impl Joint {
             "rope" => JointKind::Rope,
             _ => JointKind::Fixed,
         };
-        let axis = settings.vector("axis").and_then(Vec3::try_normalize);
+
         Ok(Self {
             kind,
             ends: ["a", "b"].map(|end| settings.word(end)),
             anchor: settings.vector("anchor"),
-            axis: axis.ok_or_else(|| {
-                crate::diagnostic::Problem::new("this axis has no direction").hint("write one such as `0 1 0`")
-            })?,
+            axis: settings.direction("axis")?,
             length: settings.optional_number("length").map(|length| length as f32),
         })
     }

@@ -45,7 +45,8 @@ impl Prototype {
             ElementSpec::of("window").attribute(name).is_some()
                 && self.parts.first().is_some_and(|part| part.settings.spec.name == "window")
         };
-        let is_particle = name.starts_with("particle_") && self.parts.iter().any(|part| part.settings.web.is_some());
+        let is_particle =
+            name.starts_with("particle_") && self.parts.iter().any(|part| part.settings.assets().web.is_some());
         is_declared
             || is_particle
             || Builtin::named(name).is_some()

@@ -1,4 +1,4 @@
-//! Rhai as checked text. Compiled Rhai cannot leave its thread, and a scene must.
+//! Rhai and GLSL as text that knows its place. Compiled code cannot leave its thread, and a scene must.
 
 use std::sync::Arc;
 
@@ -45,6 +45,15 @@ impl Code {
         let start = (start + usize::from(text[start..].starts_with('.'))).min(text.trim_end().len());
         let word = text[start..].find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(text.len() - start);
         self.file.span(self.excerpt.locate(Some(start..start + word.max(1))))
+    }
+
+    /// All of a line but its indentation. Lines count from 1.
+    pub fn span_of_line(&self, number: usize) -> Span {
+        let mut lines = self.text().split_inclusive('\n');
+        let start: usize = lines.by_ref().take(number.saturating_sub(1)).map(str::len).sum();
+        let Some(line) = lines.next() else { return self.span_at(Position::NONE) };
+        let start = start + line.len() - line.trim_start().len();
+        self.file.span(self.excerpt.locate(Some(start..start + line.trim().len())))
     }
 
     pub fn check(&self, engine: &Engine) -> Result<(), (Problem, Span)> {

@@ -1,17 +1,11 @@
 //! What each kind of part amounts to, worked out from its attributes whenever they change.
 
-use std::sync::{Arc, LazyLock};
-
 use glam::{Affine3A, Mat4, Quat, Vec2, Vec3, Vec4};
 
 use super::part::Settings;
-use super::vocabulary::ElementSpec;
+use super::{Shape, Sound};
 use crate::diagnostic::{Problem, Result};
-use crate::mesh::{self, Mesh};
 use crate::value::{Button, Color, Message, Value};
-
-/// Past this, a text would cost more triangles than anyone could read.
-const MOST_LETTERS: usize = 10_000;
 
 #[derive(Clone)]
 pub enum Form {
@@ -20,7 +14,9 @@ pub enum Form {
     Viewpoint(Viewpoint),
     Lens(Lens),
     Light(Light),
-    Sound { begin: Option<f64>, end: f64 },
+    Fog(Fog),
+    Sound(Sound),
+    Clip(Plane),
     Touch(Touch),
     Laser,
     Timing(Timing),
@@ -30,21 +26,19 @@ pub enum Form {
     Joint(Box<super::Joint>),
 }
 
-#[derive(Clone)]
-pub struct Shape {
-    pub mesh: Arc<Mesh>,
-    /// Scales the mesh, which may be a shared one of unit size.
-    pub stretch: Vec3,
-    pub material: Material,
+/// The points whose dot product with the unit `normal` is `offset`.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Plane {
+    pub normal: Vec3,
+    pub offset: f32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Material {
+#[derive(Clone, Copy, PartialEq)]
+pub struct Fog {
     pub color: Option<Color>,
-    pub ambient: Option<Color>,
-    pub specular: Color,
-    pub emission: Color,
-    pub shininess: f32,
+    pub density: f32,
+    pub start: f32,
+    pub end: Option<f32>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -124,15 +118,18 @@ pub enum Fill {
 #[derive(Clone, Copy, PartialEq)]
 pub struct Environment {
     pub background: Option<Color>,
-    pub orbits: bool,
+    pub navigation: Navigation,
     pub hovers: bool,
     pub outlines: bool,
     pub select_buttons: &'static [Button],
     pub drag_buttons: &'static [Button],
 }
 
-pub fn is_appearance(attribute: &str) -> bool {
-    matches!(attribute, "color" | "ambient" | "specular" | "emission" | "shininess")
+#[derive(Clone, Copy, PartialEq)]
+pub enum Navigation {
+    Orbit,
+    Walk { speed: f32 },
+    None,
 }
 
 impl Form {
@@ -143,10 +140,14 @@ impl Form {
             "viewpoint" => Self::Viewpoint(viewpoint(settings)?),
             "view_volume" => Self::Lens(lens(settings)?),
             "light" => Self::Light(light(settings)),
-            "sound" => Self::Sound {
-                begin: settings.optional_number("begin"),
-                end: settings.optional_number("end").unwrap_or(f64::INFINITY),
-            },
+            "fog" => Self::Fog(Fog {
+                color: settings.color("color"),
+                density: settings.number("density"),
+                start: settings.number("start"),
+                end: settings.optional_number("end").map(|end| end as f32),
+            }),
+            "sound" => Self::Sound(Sound::of(settings)),
+            "clip" => Self::Clip(Plane { normal: settings.direction("normal")?, offset: settings.number("offset") }),
             "touchSensor" => Self::Touch(touch(settings)?),
             "laser" => Self::Laser,
             "physics" => Self::Forces(super::Forces::of(settings)),
@@ -156,72 +157,12 @@ impl Form {
             "joint" => Self::Joint(Box::new(super::Joint::of(settings)?)),
             "schedule" => Self::Timing(timing(settings)),
             "window" => Self::Environment(environment(settings)),
-            _ => {
-                let (mesh, stretch) = match same_geometry {
-                    Some(Self::Shape(shape)) => (shape.mesh.clone(), shape.stretch),
-                    _ => geometry(settings)?,
-                };
-                Self::Shape(Shape { mesh, stretch, material: material(settings) })
-            }
+            _ => Self::Shape(Shape::of(settings, same_geometry.and_then(Self::shape))?),
         })
     }
-}
 
-fn geometry(settings: &Settings) -> Result<(Arc<Mesh>, Vec3)> {
-    let number = |name| settings.number(name);
-    Ok(match settings.spec.name {
-        "box" => (mesh::cube(), settings.vector("size").unwrap_or(Vec3::ONE)),
-        "sphere" => (mesh::sphere(), Vec3::splat(number("radius"))),
-        "cylinder" => {
-            let base = number("base_radius");
-            let top = settings.optional_number("top_radius").map_or(base, |top| top as f32);
-            let widest = base.max(top).max(f32::MIN_POSITIVE);
-            (mesh::frustum(base / widest, top / widest), Vec3::new(widest, widest, number("height")))
-        }
-        "cone" => (mesh::upright_cone(), Vec3::new(number("radius"), number("height"), number("radius"))),
-        "capsule" => (mesh::capsule(number("radius"), number("height")), Vec3::ONE),
-        "torus" => (mesh::torus(number("radius"), number("tube")), Vec3::ONE),
-        "plane" => {
-            let sides = settings.get("size").unwrap_or(Value::NOTHING).as_numbers()?;
-            (mesh::square(), Vec3::new(sides[0] as f32, sides[1] as f32, 1.0))
-        }
-        "graph" if let Some(web) = &settings.web => {
-            (Arc::new(web.mesh(web.particles.iter().map(|it| it.position).collect())), Vec3::ONE)
-        }
-        "quad" => (Arc::new(quad(settings)), Vec3::ONE),
-        "text" => match settings.word("value") {
-            text if text.chars().count() > MOST_LETTERS => {
-                return Err(Problem::new(format!("a text holds {MOST_LETTERS} characters at most"))
-                    .hint("split it over several"));
-            }
-            text => (Arc::new(mesh::lettering(&text)), Vec3::splat(number("size"))),
-        },
-        _ => (settings.mesh.clone().unwrap_or_else(|| Arc::new(Mesh::faceted([]))), Vec3::ONE),
-    })
-}
-
-fn quad(settings: &Settings) -> Mesh {
-    let corners = [["x1", "y1", "z1"], ["x2", "y2", "z2"], ["x3", "y3", "z3"], ["x4", "y4", "z4"]];
-    let [a, b, c, d] = corners.map(|names| settings.point(names));
-    // An arrowhead must be cut through its notch.
-    let halves_agree = (b - a).cross(c - a).dot((c - a).cross(d - a)) >= 0.0;
-    Mesh::faceted(if halves_agree { [[a, b, c], [a, c, d]] } else { [[b, c, d], [b, d, a]] })
-}
-
-fn material(settings: &Settings) -> Material {
-    // Parsing the defaults anew would take most of the time of loading a shape.
-    static DEFAULTS: LazyLock<(Color, Color, f32)> = LazyLock::new(|| {
-        let plain = Settings::new(ElementSpec::of("box"));
-        let color = |name| plain.color(name).unwrap_or(Color::BLACK);
-        (color("specular"), color("emission"), plain.number("shininess"))
-    });
-    let color = |name| settings.written(name).and_then(|color| color.as_color().ok());
-    Material {
-        color: color("color"),
-        ambient: color("ambient"),
-        specular: color("specular").unwrap_or(DEFAULTS.0),
-        emission: color("emission").unwrap_or(DEFAULTS.1),
-        shininess: settings.written("shininess").map_or(DEFAULTS.2, |_| settings.number("shininess")),
+    pub fn shape(&self) -> Option<&Shape> {
+        if let Self::Shape(shape) = self { Some(shape) } else { None }
     }
 }
 
@@ -302,7 +243,7 @@ fn light(settings: &Settings) -> Light {
         position,
         direction: (target - position).normalize_or(Vec3::NEG_Z),
         range: settings.optional_number("range").map(|range| range as f32),
-        casts_shadow: settings.flag("shadow"),
+        casts_shadow: settings.get("shadow").map_or(kind == LightKind::Parallel, |shadow| shadow == Value::Bool(true)),
     }
 }
 
@@ -358,7 +299,11 @@ fn environment(settings: &Settings) -> Environment {
     };
     Environment {
         background: settings.color("background"),
-        orbits: settings.word("navigation") == "orbit",
+        navigation: match settings.word("navigation").as_str() {
+            "orbit" => Navigation::Orbit,
+            "walk" => Navigation::Walk { speed: settings.number("walk_speed") },
+            _ => Navigation::None,
+        },
         hovers: settings.flag("mouse_passive_selection"),
         outlines: settings.flag("passive_highlight"),
         select_buttons: buttons("mouse_active_selection"),

@@ -12,6 +12,8 @@ mod form;
 mod part;
 mod read;
 mod script;
+mod shape;
+mod sound;
 #[cfg(test)]
 mod tests;
 mod variable;
@@ -36,10 +38,12 @@ pub use body::{BodyRule, Forces, Joint, JointKind, Particle, Web};
 pub use checks::lacks_node;
 pub use code::{Code, restrict_engine};
 pub use fields::{Fields, Formula};
-pub use form::{Environment, Fill, Form, Lens, Light, LightKind, Motion, Shape, Timing, Touch, Viewpoint};
+pub use form::{Environment, Fill, Fog, Form, Lens, Light, LightKind, Motion, Navigation, Timing, Touch, Viewpoint};
 pub use part::Part;
 pub use read::{RECEIVED, load, read_action};
 pub use script::{Act, Body, Condition, Handler, Step, Target, Trigger};
+pub use shape::{Look, Shader, Shape, Texture};
+pub use sound::{Samples, Sound};
 pub use variable::{Holds, VariableSpec, Variables};
 
 /// What to load, and with which settings. With the inputs, this fixes a run.
@@ -70,6 +74,9 @@ pub struct Scene {
     pub libraries: Vec<Arc<Code>>,
     pub constants: Constants,
     pub listen: Option<u16>,
+    pub has_sounds: bool,
+    /// Each one once, for whatever can check them.
+    pub shaders: Vec<Arc<Shader>>,
     pub size: UVec2,
     pub seed: u64,
     pub limits: Limits,
@@ -87,6 +94,8 @@ pub struct Prototype {
     /// For each part, how many children are written before it.
     pub children_before: SmallVec<[u32; 4]>,
     pub logic: Option<Arc<Logic>>,
+    /// The index, among its parent's parts, of the `<csg>` that it is written in.
+    pub operand_of: Option<u32>,
     pub children: Box<[Arc<Prototype>]>,
     /// Equal for nodes written alike, so that a reload knows an unnamed one again.
     pub fingerprint: u64,
@@ -138,6 +147,8 @@ pub struct Host {
     /// `None` lets each message's name decide.
     pub is_osc: Option<bool>,
     pub latency: Option<f64>,
+    /// If it plays sounds for us: the distance that is 1 in ADM-OSC.
+    pub sound_range: Option<f32>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

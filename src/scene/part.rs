@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::Form;
+use super::shape::{Cage, is_appearance};
 use super::vocabulary::{AttributeSpec, ElementSpec};
-use crate::diagnostic::Result;
+use super::{Form, Samples, Shader, Shape, Texture, Web};
+use crate::diagnostic::{Limit, Limits, Problem, Result};
 use crate::mesh::Mesh;
 use crate::value::{Color, Text, Value};
 
@@ -22,10 +23,36 @@ pub struct Settings {
     pub spec: &'static ElementSpec,
     pub id: Text,
     written: SmallVec<[(&'static str, Value); 1]>,
-    /// The triangles of a shape that lists its own.
+    /// `None` for the many parts that have none.
+    assets: Option<Arc<Assets>>,
+}
+
+/// What a part's children and files gave it. Unlike attributes, these are fixed at load.
+#[derive(Clone, Default)]
+pub struct Assets {
+    /// Of a shape that lists or imports its triangles.
     pub mesh: Option<Arc<Mesh>>,
+    pub cage: Option<Arc<Cage>>,
     /// The particles and springs of a `<graph>`.
-    pub web: Option<Arc<super::Web>>,
+    pub web: Option<Arc<Web>>,
+    pub texture: Option<Arc<Texture>>,
+    pub shader: Option<Arc<Shader>>,
+    pub samples: Option<Arc<Samples>>,
+}
+
+impl PartialEq for Assets {
+    fn eq(&self, other: &Self) -> bool {
+        // Copies share what is large, and a reload compares every copy.
+        fn same<T: PartialEq>(a: &Option<Arc<T>>, b: &Option<Arc<T>>) -> bool {
+            a.as_ref().map(Arc::as_ptr) == b.as_ref().map(Arc::as_ptr) || a == b
+        }
+        same(&self.mesh, &other.mesh)
+            && same(&self.cage, &other.cage)
+            && same(&self.web, &other.web)
+            && same(&self.texture, &other.texture)
+            && same(&self.shader, &other.shader)
+            && same(&self.samples, &other.samples)
+    }
 }
 
 impl Part {
@@ -34,16 +61,21 @@ impl Part {
     }
 
     /// A copy with these attributes changed. `None` returns one to its default.
-    pub fn with(&self, changes: impl IntoIterator<Item = (&'static AttributeSpec, Option<Value>)>) -> Result<Self> {
+    pub fn with(
+        &self,
+        changes: impl IntoIterator<Item = (&'static AttributeSpec, Option<Value>)>,
+        limits: &Limits,
+    ) -> Result<Self> {
         let mut settings = self.settings.clone();
         let mut keeps_geometry = true;
         for (attribute, value) in changes {
             settings
                 .set(attribute, value.as_ref())
                 .map_err(|problem| problem.about(format!("`{}`", attribute.name)))?;
-            keeps_geometry &= super::form::is_appearance(attribute.name)
-                || settings.get(attribute.name) == self.settings.get(attribute.name);
+            keeps_geometry &=
+                is_appearance(attribute.name) || settings.get(attribute.name) == self.settings.get(attribute.name);
         }
+        limits.check(Limit::Memory, Shape::bytes_needed(&settings))?;
         Ok(Self { form: Form::of(&settings, Some(&self.form).filter(|_| keeps_geometry))?, settings })
     }
 
@@ -55,7 +87,16 @@ impl Part {
 
 impl Settings {
     pub fn new(spec: &'static ElementSpec) -> Self {
-        Self { spec, id: Text::default(), written: SmallVec::new(), mesh: None, web: None }
+        Self { spec, id: Text::default(), written: SmallVec::new(), assets: None }
+    }
+
+    pub fn assets(&self) -> &Assets {
+        const NONE: &Assets = &Assets { mesh: None, cage: None, web: None, texture: None, shader: None, samples: None };
+        self.assets.as_deref().unwrap_or(NONE)
+    }
+
+    pub fn assets_mut(&mut self) -> &mut Assets {
+        Arc::make_mut(self.assets.get_or_insert_default())
     }
 
     pub fn set(&mut self, attribute: &'static AttributeSpec, value: Option<&Value>) -> Result<()> {
@@ -99,6 +140,12 @@ impl Settings {
 
     pub fn vector(&self, name: &str) -> Option<glam::Vec3> {
         self.get(name)?.as_vector().ok().map(|vector| vector.as_vec3())
+    }
+
+    /// A vector, made 1 long.
+    pub fn direction(&self, name: &str) -> Result<glam::Vec3> {
+        let direction = self.vector(name).and_then(glam::Vec3::try_normalize);
+        direction.ok_or_else(|| Problem::new(format!("this {name} has no direction")).hint("write one such as `0 1 0`"))
     }
 
     pub fn color(&self, name: &str) -> Option<Color> {

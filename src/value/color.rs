@@ -8,6 +8,7 @@ pub struct Color(pub [f32; 4]);
 
 impl Color {
     pub const BLACK: Self = Self([0.0, 0.0, 0.0, 1.0]);
+    pub const WHITE: Self = Self([1.0; 4]);
     pub const LIGHT_GREY: Self = Self([0.8, 0.8, 0.8, 1.0]);
 
     /// Hue in degrees; saturation and lightness from 0 to 1.
@@ -17,6 +18,14 @@ impl Color {
 
     pub fn alpha(self) -> f32 {
         self.0[3]
+    }
+
+    /// As the light that adds up when things are lit.
+    pub fn linear(self) -> glam::Vec4 {
+        let channel =
+            |value: f32| if value <= 0.04045 { value / 12.92 } else { libm::powf((value + 0.055) / 1.055, 2.4) };
+        let [r, g, b, a] = self.0;
+        glam::Vec4::new(channel(r), channel(g), channel(b), a)
     }
 
     fn from_name(name: &str) -> Result<Self> {

@@ -24,6 +24,8 @@ pub enum Input {
     Release(Button),
     Modifiers(Modifiers),
     Key(Text),
+    /// Where the keys that are held down lead, to the right and ahead.
+    Walk(Vec2),
     Receive {
         message: Message,
         sender: Option<Peer>,
@@ -134,4 +136,15 @@ pub fn key_named(written: &str) -> Result<Text> {
     Err(Problem::new(format!("{} is not a key", quoted(written)))
         .hint("write one character, or a name such as `space`, `left` or `f2`")
         .suggest(name, KEY_NAMES))
+}
+
+/// To the right and ahead.
+pub fn walking_direction(key: &str) -> Option<Vec2> {
+    match key {
+        "w" | "up" => Some(Vec2::Y),
+        "s" | "down" => Some(Vec2::NEG_Y),
+        "a" | "left" => Some(Vec2::NEG_X),
+        "d" | "right" => Some(Vec2::X),
+        _ => None,
+    }
 }

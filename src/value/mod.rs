@@ -17,7 +17,7 @@ use crate::diagnostic::{Problem, Result, quoted};
 
 pub use color::Color;
 pub use counter::Counter;
-pub use input::{Button, Input, Modifiers, Peer, key_named};
+pub use input::{Button, Input, Modifiers, Peer, key_named, walking_direction};
 pub use message::Message;
 pub use operator::{Arithmetic, Comparison};
 

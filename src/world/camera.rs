@@ -6,17 +6,15 @@ use glam::{Affine3A, Mat3, Mat4, Quat, UVec2, Vec2, Vec3};
 use parry3d::bounding_volume::BoundingVolume;
 
 use super::rosters::Role;
+use super::steering::{Gait, Steering};
 use super::{NodeId, State};
 use crate::diagnostic::{Problem, Result, quoted};
 use crate::mesh::{Aabb, Ray};
-use crate::scene::{Form, Lens, Viewpoint};
-use crate::value::{Button, Text};
+use crate::scene::{Form, Lens, Navigation, Viewpoint};
+use crate::value::Text;
 
 const FRAMING_FOV: f32 = 40.0;
-const RADIANS_PER_PIXEL: f32 = 0.006;
 const ZOOM_PER_NOTCH: f32 = 0.9;
-/// Orbiting stops this far from straight up or down, in radians.
-const POLE_MARGIN: f32 = 0.02;
 
 pub struct Camera {
     /// In logical pixels.
@@ -25,23 +23,15 @@ pub struct Camera {
     chosen: Option<(NodeId, Text)>,
     /// The scene's bounds when it first had a shape. Following them would make the view drift.
     framed: Option<Aabb>,
-    steering: Steering,
-}
-
-#[derive(Clone, Copy, Default, PartialEq)]
-struct Steering {
-    yaw: f32,
-    pitch: f32,
-    /// Wheel notches towards the target.
-    zoom: f32,
-    pan: Vec3,
+    pub steering: Steering,
+    pub gait: Gait,
 }
 
 /// Where a camera stands before it is steered.
-struct Stance {
-    eye: Vec3,
-    target: Vec3,
-    up: Vec3,
+pub struct Stance {
+    pub eye: Vec3,
+    pub target: Vec3,
+    pub up: Vec3,
     lens: Lens,
 }
 
@@ -57,7 +47,7 @@ pub struct View {
 
 impl Camera {
     pub fn new(size: UVec2) -> Self {
-        Self { size, chosen: None, framed: None, steering: Steering::default() }
+        Self { size, chosen: None, framed: None, steering: Steering::default(), gait: Gait::default() }
     }
 
     pub fn reset_steering(&mut self) {
@@ -91,10 +81,10 @@ impl View {
             .filter(|pixel| pixel.is_finite() && (is_parallel || local.z < 0.0))
     }
 
-    pub fn world_to_clip(&self) -> Mat4 {
+    pub fn projection(&self) -> Mat4 {
         let Lens { low, high, near, far, is_parallel } = self.lens;
         let project = if is_parallel { opengl::orthographic } else { opengl::frustum };
-        project(low.x, high.x, low.y, high.y, near, far) * Mat4::from(self.pose.inverse())
+        project(low.x, high.x, low.y, high.y, near, far)
     }
 }
 
@@ -150,7 +140,7 @@ impl State {
         Ok(())
     }
 
-    fn stance(&self) -> Stance {
+    pub(super) fn stance(&self) -> Stance {
         let aspect = self.camera.size.x as f32 / self.camera.size.y as f32;
         let bounds = self.framed_bounds();
         let mut stance = match self.current_viewpoint() {
@@ -194,6 +184,9 @@ impl State {
         let facing =
             Mat3::from_quat(Quat::from_axis_angle(up, steering.yaw) * Quat::from_axis_angle(right, steering.pitch))
                 * facing;
+        if let Navigation::Walk { .. } = self.environment().navigation {
+            return View { pose: Affine3A::from_mat3_translation(facing, eye + steering.pan), lens, size, focus };
+        }
         let nearness = libm::powf(ZOOM_PER_NOTCH, steering.zoom);
         let focus = if lens.is_parallel { focus } else { focus * nearness };
         if lens.is_parallel {
@@ -204,30 +197,6 @@ impl State {
             lens,
             size,
             focus,
-        }
-    }
-
-    /// The left button orbits, and the others slide the scene along under the pointer.
-    pub(super) fn steer(&mut self, button: Button, from: Vec2, to: Vec2) {
-        if from == to || !self.environment().orbits {
-            return;
-        }
-        let (view, stance) = (self.view(), self.stance());
-        let steering = &mut self.camera.steering;
-        if button == Button::Left {
-            let from_pole =
-                libm::acosf(stance.up.dot((stance.eye - stance.target).normalize_or(Vec3::Z)).clamp(-1.0, 1.0));
-            steering.yaw -= (to.x - from.x) * RADIANS_PER_PIXEL;
-            let pitch = steering.pitch - (to.y - from.y) * RADIANS_PER_PIXEL;
-            steering.pitch = pitch.min(std::f32::consts::PI - POLE_MARGIN - from_pole).max(POLE_MARGIN - from_pole);
-        } else {
-            steering.pan += view.ray(from).at(view.focus) - view.ray(to).at(view.focus);
-        }
-    }
-
-    pub(super) fn zoom(&mut self, notches: f32) {
-        if self.environment().orbits {
-            self.camera.steering.zoom = (self.camera.steering.zoom + notches).clamp(-30.0, 40.0);
         }
     }
 }

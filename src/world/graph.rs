@@ -73,7 +73,7 @@ pub enum Activity {
     None,
     Shape(ShapeId),
     Voice {
-        is_playing: bool,
+        take: Option<super::sounds::Take>,
         restarts: bool,
     },
     Touching(Box<super::sensors::Touched>),
@@ -85,8 +85,13 @@ pub enum Activity {
 pub struct Placement {
     /// The space of its shapes and children, inside its transformations.
     pub world: Affine3A,
-    pub color: Color,
+    /// `None` if no node at or above it has one.
+    pub color: Option<Color>,
     pub is_shown: bool,
+    /// A `<clip>` at or above it cuts its shapes.
+    pub is_clipped: bool,
+    /// The node whose `<csg>` its shapes go into, in place of being shown.
+    pub operand_of: Option<NodeId>,
     pub testable: bool,
     pub interactable: bool,
     pub draggable: bool,
@@ -101,8 +106,10 @@ pub struct Placement {
 impl Placement {
     pub const OUTSIDE: Self = Self {
         world: Affine3A::IDENTITY,
-        color: Color::LIGHT_GREY,
+        color: None,
         is_shown: true,
+        is_clipped: false,
+        operand_of: None,
         testable: true,
         interactable: true,
         draggable: true,
@@ -122,6 +129,7 @@ pub struct Graph {
     stale: Vec<NodeId>,
     unvisited: Vec<NodeId>,
     pub next_order: u64,
+    pub cuts: super::cuts::Cuts,
     /// Once there is physics: the nodes whose bodies may be out of date.
     pub changed: Option<Vec<NodeId>>,
     /// Some have been disabled or removed since collisions were last ended.
@@ -224,9 +232,19 @@ impl Graph {
         let is_compound = own.compound
             || own.needs_physics() && !node.parts.iter().any(|live| matches!(live.activity, Activity::Shape(_)));
         let compound = above.compound.filter(|_| !own.needs_physics()).or(is_compound.then_some(id));
+        let has = |wanted: fn(&Form) -> bool| node.parts.iter().any(|live| wanted(&live.part.form));
+        let is_operand = node.prototype.operand_of.is_some();
+        let is_clipped = above.is_clipped && !is_operand || has(|form| matches!(form, Form::Clip(_)));
+        let operand_of = if is_operand { node.parent } else { above.operand_of };
+        let is_cut = is_clipped
+            || before.is_clipped
+            || operand_of.is_some()
+            || has(|form| form.shape().is_some_and(|shape| shape.operation.is_some()));
         self.placements[id.index as usize] = Placement {
             world,
-            color: own.color.unwrap_or(above.color),
+            is_clipped,
+            operand_of,
+            color: own.color.or(above.color),
             is_shown: above.is_shown && own.displayed && !node.is_off,
             testable: own.testable.unwrap_or(above.testable),
             interactable: own.interactable.unwrap_or(above.interactable),
@@ -243,6 +261,13 @@ impl Graph {
         if let Some(changed) = &mut self.changed {
             changed.extend([Some(id), compound, was_in].into_iter().flatten());
         }
+        if is_cut {
+            self.await_cutting(id);
+        }
+    }
+
+    pub fn await_cutting(&mut self, id: NodeId) {
+        self.cuts.waiting.insert((self[id].order, id));
     }
 }
 
@@ -300,6 +325,7 @@ impl State {
             }
         }
         (graph.stale, graph.unvisited) = (stale, unvisited);
+        self.cut_shapes();
     }
 
     pub fn exists(&self, node: NodeId) -> bool {

@@ -21,6 +21,7 @@ impl Runtime {
                 _ => self.state.borrow_mut().take_input(input),
             }
         }
+        self.state.borrow_mut().walk();
         self.state.borrow_mut().follow_pointer();
     }
 }
@@ -52,6 +53,11 @@ impl State {
                         (self.is_ending, self.graph.has_closed_nodes) = (true, true);
                         self.all_nodes().into_iter().for_each(|node| self.wake(node));
                     }
+                    Input::Blur => {
+                        mouse.take(input);
+                        self.camera.gait = Default::default();
+                    }
+                    Input::Walk(direction) => self.camera.gait.held = *direction,
                     Input::Wheel(notches) => self.zoom(*notches),
                     Input::Clock(seconds) => self.wall_clock = (*seconds, self.now()),
                     Input::Restore { node, name, value } => {
@@ -84,6 +90,7 @@ impl State {
         for node in self.rosters.list(&Role::Key(key.clone())).into_iter().filter(|node| self.graph.is_on(*node)) {
             self.mailbox.push(node, Channel::Key, Event { key: key.clone(), ..self.event() });
         }
+        self.take_step(key);
         match key.as_str() {
             "(" | ")" => self.set(
                 NodeId::ROOT,

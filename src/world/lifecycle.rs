@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use super::graph::{Activity, LivePart, Node};
+use super::graph::{Activity, LivePart, Node, Placement};
 use super::mailbox::{Channel, Event};
 
 use super::{NodeId, State};
@@ -83,7 +83,7 @@ impl State {
     pub(super) fn make_part(&mut self, node: NodeId, part: Arc<Part>) -> LivePart {
         let activity = match part.form {
             Form::Shape(_) => Activity::Shape(self.shapes.add(node)),
-            Form::Sound { .. } => Activity::Voice { is_playing: false, restarts: false },
+            Form::Sound(_) => Activity::Voice { take: None, restarts: false },
             Form::Touch(_) => Activity::Touching(Box::default()),
             Form::Timing(_) => Activity::Schedule(Box::default()),
             _ => Activity::None,
@@ -143,8 +143,7 @@ impl State {
         let prototype = prototype.as_ref().map_err(Problem::clone)?;
         let (count, limits) = ((self.graph.count() + prototype.subtree().len()) as u64, &scene.limits);
         limits.check(Limit::Elements, count)?;
-        limits
-            .check(Limit::Memory, count * size_of::<(Node, super::graph::Placement, super::shapes::Slot)>() as u64)?;
+        limits.check(Limit::Memory, count * size_of::<(Node, Placement, super::shapes::Slot)>() as u64)?;
         limits.check(Limit::Depth, self.graph.ancestors(parent).count() as u64)?;
         if !self.exists(parent) {
             return Err(
@@ -193,7 +192,10 @@ impl State {
         }
         self.graph.removed.push(id);
         self.graph.has_closed_nodes = true;
-        let compound = self.graph.placement(id).compound;
+        let &Placement { compound, operand_of, .. } = self.graph.placement(id);
+        if let Some(holder) = operand_of.filter(|holder| self.exists(*holder)) {
+            self.graph.mark_stale(holder);
+        }
         self.graph.changed.iter_mut().for_each(|changed| changed.extend(compound.into_iter().chain([id])));
         self.reconsider_joints();
     }
@@ -202,7 +204,7 @@ impl State {
     pub(super) fn retire_part(&mut self, node: NodeId, index: usize) {
         match std::mem::take(&mut self.graph[node].parts[index].activity) {
             Activity::Shape(shape) => self.shapes.remove(shape),
-            Activity::Voice { is_playing: true, .. } => self.announce_sound(node, index, false),
+            Activity::Voice { take: Some(_), .. } => self.announce_sound(node, index, false),
             Activity::Touching(mut touched) => self.let_go(&mut touched, Some(node)),
             _ => {}
         }

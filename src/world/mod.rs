@@ -4,6 +4,7 @@
 mod animation;
 mod bvh;
 mod camera;
+mod cuts;
 mod effect;
 mod graph;
 mod ids;
@@ -24,6 +25,7 @@ mod shapes;
 mod sounds;
 mod startup;
 mod state;
+mod steering;
 mod timers;
 mod watches;
 
@@ -40,6 +42,7 @@ pub use graph::NodeId;
 pub use ids::osc_spelling;
 pub use property::Property;
 pub use shapes::{Drawn, ShapeId};
+pub use sounds::Voice;
 pub use state::State;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -146,6 +149,7 @@ impl Runtime {
         state.update_sounds();
         state.free_removed();
         state.refresh();
+        state.tell_spatializers();
     }
 }
 

@@ -11,7 +11,7 @@ use super::{Effect, NodeId, State};
 use crate::diagnostic::{Problem, Result, quoted};
 use crate::scene::vocabulary::AttributeSpec;
 use crate::scene::{Builtin, Form, Holds, NodeAttribute};
-use crate::value::{Arithmetic, FRAMES_PER_SECOND, Value};
+use crate::value::{Arithmetic, Color, FRAMES_PER_SECOND, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Property {
@@ -72,13 +72,14 @@ impl State {
     pub fn value_of(&self, id: NodeId, property: Property) -> Value {
         let (node, placement) = (&self.graph[id], self.graph.placement(id));
         let origin = Vec3::from(placement.world.translation);
+        let color = Value::Color(placement.color.unwrap_or(Color::LIGHT_GREY));
         match property {
             Property::Variable(index) => node.variables[index].clone(),
             Property::Part(index, attribute) => {
                 let part = &node.parts[index].part;
                 let inherited = || {
                     matches!(attribute.name, "color" | "ambient")
-                        .then(|| part.settings.get("color").unwrap_or(Value::Color(placement.color)))
+                        .then(|| part.settings.get("color").unwrap_or(color.clone()))
                 };
                 part.settings.get(attribute.name).or_else(inherited).unwrap_or(Value::NOTHING)
             }
@@ -93,7 +94,7 @@ impl State {
                     }
                 }
                 Builtin::Attribute(attribute) => node.attributes.get(attribute).unwrap_or_else(|| match attribute {
-                    NodeAttribute::Color => Value::Color(placement.color),
+                    NodeAttribute::Color => color.clone(),
                     NodeAttribute::Testable => Value::Bool(placement.testable),
                     NodeAttribute::Interactable => Value::Bool(placement.interactable),
                     NodeAttribute::Draggable => Value::Bool(placement.draggable),
@@ -105,6 +106,7 @@ impl State {
                 Builtin::WorldPosition => origin.into(),
                 Builtin::Hovered => Value::Bool(self.sensors.is_hovering(id)),
                 Builtin::Caught => Value::Bool(self.sensors.has_caught(id)),
+                Builtin::Volume => Value::Number(self.volume(id)),
                 Builtin::Bounds => {
                     let (low, high) = self.bounds(id).map_or((origin, origin), |bounds| (bounds.mins, bounds.maxs));
                     Value::list([low.into(), high.into()])
@@ -124,7 +126,8 @@ impl State {
             }
             Property::Particle(..) => false,
             Property::Builtin(builtin) => {
-                matches!(builtin, Builtin::WorldPosition | Builtin::Bounds) || self.graph[node].simulated.is_some()
+                matches!(builtin, Builtin::WorldPosition | Builtin::Bounds | Builtin::Volume)
+                    || self.graph[node].simulated.is_some()
             }
             Property::Part(index, attribute) => {
                 self.graph[node].parts[index].part.settings.written(attribute.name).is_none()
@@ -272,11 +275,14 @@ impl State {
         {
             return Ok(());
         }
-        live.part = Arc::new(live.part.with(changes.iter().cloned())?);
+        let (fixed, free): (Vec<_>, Vec<_>) =
+            changes.iter().cloned().partition(|(attribute, _)| matches!(attribute.name, "href" | "up" | "handedness"));
+        let refused = fixed.into_iter().find(|(attribute, value)| live.part.settings.get(attribute.name) != *value);
+        live.part = Arc::new(live.part.with(free, &self.scene.limits)?);
         match (&mut live.activity, &live.part.form) {
             (Activity::Voice { restarts, .. }, _) => *restarts |= sets_begin,
             (Activity::Schedule(progress), _) => progress.reconsider(sets_begin),
-            (_, Form::Shape(_)) => self.graph.mark_stale(id),
+            (_, Form::Shape(_) | Form::Clip(_)) => self.graph.mark_stale(id),
             (_, Form::Transformation(_)) => {
                 self.graph[id].simulated = None;
                 self.graph.mark_stale(id);
@@ -285,7 +291,10 @@ impl State {
             _ => {}
         }
         self.wake(id);
-        Ok(())
+        refused.map_or(Ok(()), |(attribute, _)| {
+            Err(Problem::new(format!("`{}` is fixed at load", attribute.name))
+                .hint("write one element for each file, and switch between them"))
+        })
     }
 
     /// Has a node's sounds and schedules looked at again.

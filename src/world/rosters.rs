@@ -26,6 +26,7 @@ pub enum Role {
     Touch,
     Laser,
     Light,
+    Fog,
     Viewpoint,
     Lens,
     Physics,
@@ -105,12 +106,13 @@ fn roles(node: &Node) -> impl Iterator<Item = Role> {
         Form::Light(_) => Some(Role::Light),
         Form::Viewpoint(_) => Some(Role::Viewpoint),
         Form::Lens(_) => Some(Role::Lens),
-        Form::Sound { .. } => Some(Role::Sounding),
+        Form::Fog(_) => Some(Role::Fog),
+        Form::Sound(_) => Some(Role::Sounding),
         Form::Timing(_) => Some(Role::Interpolating),
         Form::Forces(_) | Form::Ground { .. } => Some(Role::Physics),
         Form::Joint(_) => Some(Role::Joint),
-        Form::Shape(_) if live.part.settings.web.is_some() => Some(Role::Web),
-        Form::Shape(_) | Form::Transformation(_) | Form::Environment(_) => None,
+        Form::Shape(_) if live.part.settings.assets().web.is_some() => Some(Role::Web),
+        Form::Shape(_) | Form::Clip(_) | Form::Transformation(_) | Form::Environment(_) => None,
     });
     let has_captions = node.prototype.logic.as_ref().is_some_and(|logic| !logic.captions.is_empty());
     let persists = node.prototype.variables().iter().any(|variable| variable.persists);

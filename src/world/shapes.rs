@@ -1,17 +1,21 @@
 //! Every live shape with its bounding box, and the questions that sensors ask of them.
 
+use std::sync::Arc;
+
 use glam::{Affine3A, Vec3};
 use parry3d::bounding_volume::BoundingVolume;
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::bvh::{Hierarchy, INTERACTABLE, Receptivity, TESTABLE};
+use super::cuts::Cut;
 use super::graph::{Activity, Node, Placement};
 use super::{NodeId, State};
-use crate::mesh::{Aabb, Ray, ball_touches_box};
-use crate::scene::{Form, Light, Pick, Shape};
+use crate::mesh::{Aabb, Mesh, Ray, ball_touches_box};
+use crate::scene::{Fog, Form, Light, Pick, Shape};
 use crate::value::Color;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ShapeId(pub u32);
 
 #[derive(Clone, Copy)]
@@ -37,6 +41,7 @@ pub struct Shapes {
     hierarchy: Hierarchy,
     unfiled: Vec<ShapeId>,
     redrawn: Vec<ShapeId>,
+    cuts: FxHashMap<ShapeId, Arc<Cut>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -48,9 +53,13 @@ pub struct Hit {
 
 /// A shape as it is to be drawn.
 pub struct Drawn<'a> {
+    pub node: NodeId,
     pub shape: &'a Shape,
+    /// The shape's own, or what cutting has left of it.
+    pub mesh: &'a Arc<Mesh>,
     pub pose: Affine3A,
-    pub color: Color,
+    /// `None` if neither it nor any node above has one.
+    pub color: Option<Color>,
     pub bounds: Aabb,
 }
 
@@ -83,6 +92,22 @@ impl Shapes {
         (slot.is_shown, slot.receptivity) = (false, 0);
         self.mark(id, true);
         self.vacant.push(id);
+        self.set_cut(id, None);
+    }
+
+    pub fn cut(&self, id: ShapeId) -> Option<&Arc<Cut>> {
+        self.cuts.get(&id)
+    }
+
+    pub fn set_cut(&mut self, id: ShapeId, cut: Option<Arc<Cut>>) {
+        match cut {
+            Some(cut) => self.cuts.insert(id, cut),
+            None => self.cuts.remove(&id),
+        };
+    }
+
+    pub fn mesh<'a>(&'a self, id: ShapeId, shape: &'a Shape) -> &'a Arc<Mesh> {
+        self.cut(id).map_or(&shape.mesh, |cut| &cut.mesh)
     }
 
     pub fn slot(&self, id: ShapeId) -> &Slot {
@@ -97,9 +122,13 @@ impl Shapes {
     pub fn follow(&mut self, id: NodeId, node: &Node, placement: &Placement) {
         for (index, live) in node.parts.iter().enumerate() {
             let (Activity::Shape(shape_id), Form::Shape(shape)) = (&live.activity, &live.part.form) else { continue };
+            let mesh = self.mesh(*shape_id, shape);
+            let bounds = mesh.bounds_at(&(placement.world * shape.fit));
+            let is_shown = placement.is_shown
+                && placement.operand_of.is_none()
+                && !mesh.triangles.is_empty()
+                && bounds.extents().is_finite();
             let slot = &mut self.slots[shape_id.0 as usize];
-            let bounds = shape.mesh.bounds_at(&pose_of(shape, placement));
-            let is_shown = placement.is_shown && !shape.mesh.triangles.is_empty() && bounds.extents().is_finite();
             let receptivity = u8::from(is_shown)
                 * (u8::from(placement.testable) * TESTABLE + u8::from(placement.interactable) * INTERACTABLE);
             let has_moved = (bounds, receptivity) != (slot.bounds, slot.receptivity);
@@ -146,10 +175,6 @@ impl Shapes {
     }
 }
 
-fn pose_of(shape: &Shape, placement: &Placement) -> Affine3A {
-    placement.world * Affine3A::from_scale(shape.stretch)
-}
-
 impl State {
     /// Every [`ShapeId`] is below this.
     pub fn shape_slots(&self) -> usize {
@@ -162,23 +187,33 @@ impl State {
         let Form::Shape(shape) = &self.graph[slot.node].parts[slot.part as usize].part.form else { return None };
         let placement = self.graph.placement(slot.node);
         Some(Drawn {
+            node: slot.node,
             shape,
-            pose: pose_of(shape, placement),
-            color: shape.material.color.unwrap_or(placement.color),
+            mesh: self.shapes.mesh(id, shape),
+            pose: placement.world * shape.fit,
+            color: shape.look.color.or(placement.color),
             bounds: slot.bounds,
         })
     }
 
-    /// Each light that is on, with the space that it stands in.
-    pub fn lights(&self) -> impl Iterator<Item = (Light, Affine3A)> {
+    /// Each light that is on, with its node and the space that it stands in.
+    pub fn lights(&self) -> impl Iterator<Item = (NodeId, Light, Affine3A)> {
         let shown =
             self.rosters.members(&super::rosters::Role::Light).filter(|node| self.graph.placement(*node).is_shown);
         shown.flat_map(move |node| {
             self.graph[node].parts.iter().filter_map(move |live| match live.part.form {
-                Form::Light(light) => Some((light, self.graph.placement(node).world)),
+                Form::Light(light) => Some((node, light, self.graph.placement(node).world)),
                 _ => None,
             })
         })
+    }
+
+    pub fn fog(&self) -> Option<Fog> {
+        let shown =
+            self.rosters.members(&super::rosters::Role::Fog).filter(|node| self.graph.placement(*node).is_shown);
+        shown
+            .flat_map(|node| &self.graph[node].parts)
+            .find_map(|live| if let Form::Fog(fog) = live.part.form { Some(fog) } else { None })
     }
 
     pub fn has_lights(&self) -> bool {
@@ -197,7 +232,7 @@ impl State {
 
     pub(super) fn distance_to(&self, id: ShapeId, ray: &Ray) -> Option<f32> {
         let to_box = ray.meets_box(&self.shapes.slot(id).bounds)?;
-        self.exact(id).map_or(Some(to_box), |drawn| drawn.shape.mesh.meets_ray(&drawn.pose, ray))
+        self.exact(id).map_or(Some(to_box), |drawn| drawn.mesh.meets_ray(&drawn.pose, ray))
     }
 
     /// The closest receptive shape on a ray. On a tie, the later in the file.
@@ -217,7 +252,7 @@ impl State {
             let slot = self.shapes.slot(*id);
             !self.is_own(slot, rider)
                 && ball_touches_box(centre, radius, &slot.bounds)
-                && self.exact(*id).is_none_or(|drawn| drawn.shape.mesh.touches_ball(&drawn.pose, centre, radius))
+                && self.exact(*id).is_none_or(|drawn| drawn.mesh.touches_ball(&drawn.pose, centre, radius))
         };
         let near = self.shapes.hierarchy.near(&around, TESTABLE).map(ShapeId);
         let mut touched: SmallVec<[_; 4]> = near.filter(touches).map(|id| self.shapes.slot(id)).collect();
@@ -225,16 +260,37 @@ impl State {
         touched
     }
 
-    /// The box around a node's own shapes or, if it has none or is a compound, around all below it.
-    pub(super) fn bounds(&self, node: NodeId) -> Option<Aabb> {
+    /// A node's own shapes or, if it has none or is a compound, all below it.
+    fn shapes_of(&self, top: NodeId) -> Vec<(NodeId, ShapeId, &Shape)> {
         let own = |node: NodeId| {
-            self.graph[node].parts.iter().filter_map(|live| match live.activity {
-                Activity::Shape(id) => Some(self.shapes.slot(id).bounds).filter(|bounds| bounds.extents().is_finite()),
+            self.graph[node].parts.iter().filter_map(move |live| match live.activity {
+                Activity::Shape(id) if self.shapes.slot(id).bounds.extents().is_finite() => {
+                    Some((node, id, live.part.form.shape()?))
+                }
                 _ => None,
             })
         };
-        let merge = |all: Aabb, one: Aabb| all.merged(&one);
-        let own_alone = own(node).reduce(merge).filter(|_| self.graph.placement(node).compound != Some(node));
-        own_alone.or_else(|| self.graph.subtree(node).into_iter().flat_map(own).reduce(merge))
+        let placement = self.graph.placement(top);
+        if placement.compound != Some(top) && own(top).next().is_some() {
+            return own(top).collect();
+        }
+        let is_alike = |node: &NodeId| self.graph.placement(*node).operand_of == placement.operand_of;
+        self.graph.subtree(top).into_iter().filter(is_alike).flat_map(own).collect()
+    }
+
+    pub(super) fn bounds(&self, node: NodeId) -> Option<Aabb> {
+        self.shapes_of(node)
+            .into_iter()
+            .map(|(_, id, _)| self.shapes.slot(id).bounds)
+            .reduce(|all, one| all.merged(&one))
+    }
+
+    /// Shapes that overlap each count in full.
+    pub(super) fn volume(&self, node: NodeId) -> f64 {
+        let volume = |(node, id, shape): (NodeId, ShapeId, &Shape)| {
+            let stretch = (self.graph.placement(node).world * shape.fit).as_daffine3().matrix3.determinant().abs();
+            self.shapes.mesh(id, shape).volume() * stretch
+        };
+        self.shapes_of(node).into_iter().map(volume).fold(0.0, |sum, one| sum + one)
     }
 }

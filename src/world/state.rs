@@ -36,6 +36,7 @@ pub struct State {
     pub(super) animations: Animations,
     pub(super) physics: Option<Box<super::physics::Physics>>,
     pub(super) webs: super::physics::Webs,
+    pub(super) sounds: super::sounds::Sounds,
     pub(super) complaints: Complaints,
     pub(super) effects: Vec<Effect>,
     pub(super) random: fastrand::Rng,
@@ -64,6 +65,7 @@ impl State {
             animations: Animations::default(),
             physics: None,
             webs: Default::default(),
+            sounds: Default::default(),
             complaints: Complaints::default(),
             effects: Vec::new(),
             // Another stream than the one that the scene was loaded with.

@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Read};
 use std::net::{SocketAddr, UdpSocket};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, LazyLock, Mutex};
 use std::time::{Duration, Instant};
 
 use rosc::{OscMessage, OscPacket, OscType};
@@ -131,6 +131,14 @@ pub fn is_available(what: &str, probe: &mut Command) -> bool {
             std::io::Write::write_all(&mut std::io::stderr(), format!("skipped: this test needs {what}\n").as_bytes());
     }
     works
+}
+
+pub fn can_draw() -> bool {
+    static CAN_DRAW: LazyLock<bool> = LazyLock::new(|| {
+        let folder = Folder::with(&[("scene.xml", "<scene/>")]);
+        is_available("EGL", &mut folder.command("render scene.xml -o probe.png --size 8x8"))
+    });
+    *CAN_DRAW
 }
 
 /// A child process, ended when this is dropped, and all that it has printed.

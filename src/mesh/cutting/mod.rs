@@ -41,6 +41,7 @@ pub struct Solid {
     faces: Vec<Face>,
     /// How many origins have been given out.
     origins: u32,
+    /// An open surface is cut without a cap, and holds only what it surrounds.
     is_open: bool,
 }
 
@@ -77,7 +78,8 @@ impl Vertex {
 }
 
 impl Solid {
-    pub fn new(mesh: &Mesh, pose: &DAffine3, tag: u32) -> Self {
+    #[cfg(test)]
+    fn new(mesh: &Mesh, pose: &DAffine3, tag: u32) -> Self {
         Self::of_parts([(mesh, *pose, tag)])
     }
 
@@ -131,11 +133,6 @@ impl Solid {
         self.vertices.iter_mut().for_each(|vertex| vertex.point = joined[vertex.point as usize]);
         self.is_open = !unmatched(rim.iter().map(|edge| edge.map(|point| joined[point as usize]))).is_empty();
         self.tidy();
-    }
-
-    /// An open surface is cut without a cap, and holds only what it surrounds.
-    pub fn is_closed(&self) -> bool {
-        !self.is_open
     }
 
     pub fn union(&self, other: &Self, charge: Charge) -> Result<Self> {

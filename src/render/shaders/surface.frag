@@ -1,73 +1,86 @@
-#version 330
-uniform mat4 to_shadow;
-uniform vec4 eye, lighting;
-uniform vec4 lamp_position[8], lamp_color[8], lamp_direction[8];
-uniform sampler2DShadow shadow_map;
-in vec3 world_position, world_normal;
-flat in vec4 surface_color, surface_ambient, surface_specular, surface_emission;
+uniform sampler2D image, metal_map, normal_map, emission_map, occlusion_map;
+// The alpha below which nothing is drawn, and 1 if the rest is blended.
+uniform vec2 cg_coverage;
+// The colour; metal, roughness, the normal map's scale and 1 if it is tinted; the emission and 1 if it is unlit.
+uniform vec4 cg_material[3];
+
+in vec3 cg_point, cg_facing;
+in vec2 cg_uv;
+// The colour, and the rest of an `Instance`.
+flat in mat4 cg_look;
+#ifdef HAS_VertexColors
+in vec4 cg_tint;
+#endif
+
 out vec4 pixel;
 
-const vec3 SKY = vec3(0.92, 0.98, 1.12);
-const vec3 GROUND = vec3(0.42, 0.38, 0.36);
+const float USUAL_ROUGHNESS = 0.467;
+const int IS_COLORED = 1, IS_UNLIT = 2, IS_GROUND = 4;
 
-// The share of the first lamp that reaches this point.
-float unshadowed(vec3 normal, vec3 to_lamp) {
-    // Looking from a little above the surface keeps it from shadowing itself.
-    vec3 lifted = world_position + (normal * 3.0 + to_lamp * 1.5) * lighting.z;
-    vec3 at = (to_shadow * vec4(lifted, 1.0)).xyz * 0.5 + 0.5;
-    vec2 reach = 1.25 / vec2(textureSize(shadow_map, 0));
-    float lit = 0.0;
-    for (int x = -1; x <= 1; x++) {
-        for (int y = -1; y <= 1; y++) {
-            lit += textureLod(shadow_map, vec3(at.xy + vec2(x, y) * reach, min(at.z, 1.0)), 0.0);
-        }
-    }
-    vec2 from_middle = abs(at.xy - 0.5);
-    return mix(lit / 9.0, 1.0, smoothstep(0.48, 0.5, max(from_middle.x, from_middle.y)));
-}
-
-// Leaves ordinary colours as they are, and rolls bright ones off towards white.
-vec3 tone_mapped(vec3 light) {
-    const float KNEE = 0.8;
-    float peak = max(light.r, max(light.g, light.b));
-    if (peak <= KNEE) return light;
-    float shown = 1.0 - (1.0 - KNEE) * exp((KNEE - peak) / (1.0 - KNEE));
-    return mix(light * shown / peak, vec3(shown), 1.0 - exp(0.2 * (shown - peak)));
-}
-
-vec3 srgb(vec3 light) {
-    return mix(light * 12.92, 1.055 * pow(light, vec3(1.0 / 2.4)) - 0.055, step(0.0031308, light));
+// The directions of the texture come from how it changes across the screen, so a mesh needs no tangents.
+vec3 bumped(vec3 normal) {
+    vec3 across = cross(dFdy(cg_point), normal), along = cross(normal, dFdx(cg_point));
+    vec3 right = across * dFdx(cg_uv.x) + along * dFdy(cg_uv.x), down = across * dFdx(cg_uv.y) + along * dFdy(cg_uv.y);
+    vec3 bump = texture(normal_map, cg_uv).xyz * 2.0 - 1.0;
+    float size = max(max(length(right), length(down)), 1e-30);
+    return normalize((right * bump.x - down * bump.y) / size * cg_material[1].z + normal * bump.z + 1e-12);
 }
 
 void main() {
-    vec3 normal = normalize(world_normal + 1e-12) * (gl_FrontFacing ? 1.0 : -1.0);
-    vec3 to_eye = normalize(eye.xyz - world_position * eye.w);
-    float shininess = clamp(surface_specular.w, 1.0, 2000.0);
-    float grazing = pow(1.0 - clamp(dot(normal, to_eye), 0.0, 1.0), 4.0);
-
-    vec3 light = surface_ambient.rgb * mix(GROUND, SKY, normal.y * 0.5 + 0.5);
-    light += surface_specular.rgb * mix(GROUND, SKY, reflect(-to_eye, normal).y * 0.5 + 0.5) * (0.2 + 2.0 * grazing);
-    light = light * lighting.y + surface_emission.rgb;
-
-    for (int lamp = 0; lamp < int(lighting.x); lamp++) {
-        vec3 offset = lamp_position[lamp].xyz - world_position * lamp_position[lamp].w;
-        vec3 to_lamp = normalize(offset + 1e-12);
-        float strength = max(dot(normal, to_lamp), 0.0);
-        if (lamp_color[lamp].w > 0.0) {
-            float left = max(1.0 - length(offset) / lamp_color[lamp].w, 0.0);
-            strength *= left * left;
-        }
-        float cone = lamp_direction[lamp].w;
-        if (cone > -1.5) {
-            strength *= smoothstep(cone, mix(cone, 1.0, 0.3) + 1e-6, dot(-to_lamp, lamp_direction[lamp].xyz));
-        }
-        if (lamp == 0 && lighting.z > 0.0 && strength > 0.0) {
-            strength *= unshadowed(normal, to_lamp);
-        }
-        float glint = pow(max(dot(normal, normalize(to_lamp + to_eye + 1e-12)), 1e-6), shininess) * (shininess + 8.0) / 8.0;
-        light += (surface_color.rgb + surface_specular.rgb * glint) * lamp_color[lamp].rgb * strength;
+    int flags = int(cg_look[3].w);
+    vec3 normal = normalize(cg_facing + 1e-12) * (gl_FrontFacing ? 1.0 : -1.0), emission = vec3(0.0);
+    Surface surface = Surface(cg_point, normal, cg_look[0].rgb, cg_look[1].rgb, cg_look[2].rgb, 0.0, USUAL_ROUGHNESS, 1.0);
+    vec4 own = vec4(1.0);
+    bool takes_color = true, takes_look = true;
+#ifdef HAS_VertexColors
+    own = cg_tint;
+    takes_color = (flags & IS_COLORED) != 0;
+#endif
+#ifdef HAS_Material
+    own *= cg_material[0];
+    takes_look = cg_material[1].w > 0.0;
+    takes_color = takes_look && (flags & IS_COLORED) != 0;
+    surface.metallic = cg_material[1].x;
+    surface.roughness = cg_material[1].y;
+    emission = cg_material[2].rgb;
+    flags |= int(cg_material[2].w) * IS_UNLIT;
+#endif
+#ifdef HAS_ColorMap
+    vec4 texel = texture(image, cg_uv);
+#ifdef HAS_Cutout
+    texel.rgb = min(texel.rgb / max(texel.a, 1e-3), 1.0);
+#endif
+    own *= texel;
+#endif
+#ifdef HAS_MetalMap
+    vec2 finish = texture(metal_map, cg_uv).bg;
+    surface.metallic *= finish.x;
+    surface.roughness *= finish.y;
+#endif
+#ifdef HAS_NormalMap
+    surface.normal = bumped(normal);
+#endif
+#ifdef HAS_EmissionMap
+    emission *= texture(emission_map, cg_uv).rgb;
+#endif
+#ifdef HAS_OcclusionMap
+    surface.openness = texture(occlusion_map, cg_uv).r;
+#endif
+    float alpha = cg_look[0].a;
+#ifdef HAS_Cutout
+    if (own.a < cg_coverage.x) discard;
+    alpha *= mix(1.0, own.a, cg_coverage.y);
+#endif
+#ifndef HAS_DepthOnly
+    surface.color = own.rgb * (takes_color ? surface.color : vec3(1.0));
+    surface.ambient = own.rgb * (takes_color ? surface.ambient : vec3(1.0));
+    if (takes_look && cg_look[1].w >= 0.0) surface.metallic = cg_look[1].w;
+    if (takes_look && cg_look[2].w >= 0.0) surface.roughness = cg_look[2].w;
+    emission += cg_look[3].rgb;
+    vec3 light = (flags & IS_UNLIT) != 0 ? min(surface.color + emission, 1.0) : tone_mapped(lit(surface, normal) + emission);
+    if ((flags & IS_GROUND) != 0 && frame_eye.w > 0.0) {
+        alpha *= smoothstep(0.25, 1.0, -cg_look[1].w / distance(frame_eye.xyz, cg_point));
     }
-
-    float noise = (fract(dot(gl_FragCoord.xy, vec2(0.7548777, 0.5698403))) - 0.5) * 0.9 / 255.0;
-    pixel = vec4(srgb(tone_mapped(max(light, 0.0))) + noise, surface_color.a);
+    pixel = vec4(fogged(srgb(light), cg_point) + dither(), alpha);
+#endif
 }

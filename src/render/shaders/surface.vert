@@ -1,22 +1,65 @@
-#version 330
-uniform mat4 to_clip;
-in vec3 position, normal;
-in vec4 row_x, row_y, row_z, color, ambient, specular, emission;
-out vec3 world_position, world_normal;
-flat out vec4 surface_color, surface_ambient, surface_specular, surface_emission;
+// This may follow a scene's own vertex shader, so its names are kept out of that one's way.
+
+uniform mat4 cg_to_clip, cg_from_clip;
+uniform vec2 cg_repeat;
+
+layout(location = 0) in vec3 cg_position;
+layout(location = 1) in vec3 cg_normal;
+layout(location = 2) in vec2 cg_texcoord;
+layout(location = 3) in vec4 cg_vertex_color;
+layout(location = 4) in mat3x4 cg_rows;
+layout(location = 7) in mat4 cg_instance;
+
+out vec3 cg_point, cg_facing;
+out vec2 cg_uv;
+flat out mat4 cg_look;
+#ifdef HAS_VertexColors
+out vec4 cg_tint;
+#endif
+#ifndef THEIR_uv
+out vec2 uv;
+#endif
+#ifndef THEIR_world_position
+out vec3 world_position;
+#endif
+#ifndef THEIR_world_normal
+out vec3 world_normal;
+#endif
+#ifndef THEIR_local_position
+out vec3 local_position;
+#endif
 
 void main() {
-    vec4 point = vec4(position, 1.0);
-    world_position = vec3(dot(row_x, point), dot(row_y, point), dot(row_z, point));
-
     // Cofactors turn normals rightly under any scale, even 0, and flip with the winding in a mirror.
-    vec3 x = row_x.xyz, y = row_y.xyz, z = row_z.xyz;
-    vec3 turned = vec3(dot(cross(y, z), normal), dot(cross(z, x), normal), dot(cross(x, y), normal));
-    world_normal = turned / max(max(abs(turned.x), abs(turned.y)), max(abs(turned.z), 1e-30));
-
-    surface_color = color;
-    surface_ambient = ambient;
-    surface_specular = specular;
-    surface_emission = emission;
-    gl_Position = to_clip * vec4(world_position, 1.0);
+    vec3 x = cg_rows[0].xyz, y = cg_rows[1].xyz, z = cg_rows[2].xyz;
+    vec3 turned = cg_normal * mat3(cross(y, z), cross(z, x), cross(x, y));
+    cg_facing = turned / max(max(abs(turned.x), abs(turned.y)), max(abs(turned.z), 1e-30));
+    float handedness = dot(cross(x, y), z) < 0.0 ? -1.0 : 1.0;
+#ifdef THEIR_main
+    their_main();
+    vec4 unprojected = cg_from_clip * gl_Position;
+    cg_point = unprojected.xyz / unprojected.w;
+#else
+    cg_point = vec4(cg_position, 1.0) * cg_rows;
+    gl_Position = cg_to_clip * vec4(cg_point, 1.0);
+#endif
+    cg_uv = cg_texcoord * cg_repeat;
+    cg_look = cg_instance;
+#ifdef HAS_VertexColors
+    cg_tint = cg_vertex_color;
+#endif
+#ifndef THEIR_uv
+    uv = cg_uv;
+#endif
+#ifndef THEIR_world_position
+    world_position = cg_point;
+#endif
+#ifdef THEIR_world_normal
+    cg_facing = world_normal * handedness;
+#else
+    world_normal = normalize(cg_facing + 1e-12) * handedness;
+#endif
+#ifndef THEIR_local_position
+    local_position = cg_position;
+#endif
 }

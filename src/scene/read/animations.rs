@@ -272,7 +272,7 @@ fn nearer_quaternion(previous: &Part, part: Part) -> Part {
     let negated = |name: &str| {
         Some((part.settings.spec.attribute(name)?, part.settings.optional_number(name).map(|it| Value::Number(-it))))
     };
-    part.with(names.into_iter().filter_map(negated)).unwrap_or(part)
+    part.with(names.into_iter().filter_map(negated), &Default::default()).unwrap_or(part)
 }
 
 /// Returns whether the tracks cover every difference between the keys.
@@ -296,9 +296,9 @@ fn add_tracks(keys: &[&Prototype], path: &mut Vec<usize>, span: &Span, tracks: &
     for (index, part) in first.parts.iter().enumerate() {
         let twins = || {
             keys.iter().map(|key| {
-                key.parts
-                    .get(index)
-                    .filter(|twin| twin.settings.spec == part.settings.spec && twin.settings.mesh == part.settings.mesh)
+                key.parts.get(index).filter(|twin| {
+                    twin.settings.spec == part.settings.spec && twin.settings.assets() == part.settings.assets()
+                })
             })
         };
         for attribute in part.settings.spec.attributes().filter(|attribute| attribute.name != "id") {

@@ -6,7 +6,7 @@ use crate::diagnostic::{Problem, quoted};
 use crate::expand::{Expanded, Site};
 use crate::scene::vocabulary::ElementSpec;
 use crate::scene::{Fields, Host, Log, host_address, path_within_output};
-use crate::value::{Text, list_words};
+use crate::value::{Text, Value, list_words};
 
 impl<'a> Reader<'a, '_> {
     pub(super) fn host(&mut self, spec: &'static ElementSpec, element: &Expanded<'a>) -> Option<()> {
@@ -25,6 +25,10 @@ impl<'a> Reader<'a, '_> {
             address,
             is_osc: format.map(|format| format.to_text() == "osc"),
             latency: fields.number("latency"),
+            sound_range: fields
+                .number("range")
+                .filter(|_| fields.flag("listen_sound_messages"))
+                .map(|range| range as f32),
         };
         match self.hosts.iter().find(|earlier| earlier.id == host.id) {
             Some(earlier) if *earlier != host => self.warn_of_twin(site, &fields),
@@ -38,7 +42,7 @@ impl<'a> Reader<'a, '_> {
         for (id, address) in overrides.iter().cloned() {
             match self.hosts.iter_mut().find(|host| host.id == id) {
                 Some(host) => host.address = address,
-                None => self.hosts.push(Host { id, address, is_osc: None, latency: None }),
+                None => self.hosts.push(Host { id, address, is_osc: None, latency: None, sound_range: None }),
             }
         }
     }
@@ -85,6 +89,19 @@ impl<'a> Reader<'a, '_> {
         }
         for (spec, child) in self.children(spec, &element.children) {
             self.configure(spec, child);
+        }
+        Some(())
+    }
+
+    /// Reads VC's `<navigation>`.
+    pub(super) fn navigation(&mut self, spec: &'static ElementSpec, element: &Expanded<'a>) -> Option<()> {
+        let fields = self.leaf(spec, element, When::Load)?;
+        let kind =
+            fields.value("type").map(|kind| if kind.to_text() == "examine" { Value::text("orbit") } else { kind });
+        for (name, value) in [("navigation", kind), ("walk_speed", fields.value("speed"))] {
+            if value.is_some() {
+                self.environment.set(self.environment.spec.attribute(name)?, value.as_ref()).ok()?;
+            }
         }
         Some(())
     }

@@ -2,6 +2,7 @@
 //! elements. A reader that gives up has reported why.
 
 mod animations;
+mod assets;
 mod attributes;
 mod hosts;
 mod nodes;
@@ -21,7 +22,7 @@ use typed_arena::Arena;
 use super::part::Settings;
 use super::vocabulary::ElementSpec;
 use super::{Act, Code, Handler, Host, Loaded, Log, Part, Prototype, Scene, Setup, checks};
-use crate::diagnostic::{Cause, Diagnostic, Limit, Limits, Problem, Result, Severity, SourceFile, Span};
+use crate::diagnostic::{Cause, Diagnostic, Limits, Problem, Result, Severity, SourceFile, Span};
 use crate::expand::{self, Context, Documents, Expanded, Request, Site};
 use crate::source::{self, Element, Excerpt, Files};
 use crate::value::Text;
@@ -97,6 +98,7 @@ struct Reader<'a, 'b> {
     is_lenient: bool,
     bytes_charged: u64,
     shared: Shared<'a>,
+    decoded: assets::Decoded,
     /// How each place in a script was first reached, for what is only checked at the end.
     sites: FxHashMap<(usize, u32), Site<'a>>,
     rhai: Option<rhai::Engine>,
@@ -126,6 +128,7 @@ impl<'a, 'b> Reader<'a, 'b> {
             is_lenient: false,
             bytes_charged: 0,
             shared: Shared::default(),
+            decoded: Default::default(),
             sites: FxHashMap::default(),
             rhai: None,
             environment: Settings::new(ElementSpec::of("window")),
@@ -155,6 +158,8 @@ impl<'a, 'b> Reader<'a, 'b> {
             libraries: std::mem::take(&mut self.libraries),
             constants: Default::default(),
             listen: self.listen,
+            has_sounds: self.decoded.has_sounds(),
+            shaders: std::mem::take(&mut self.decoded.shaders),
             seed: setup.seed,
             limits: setup.limits,
             warned: Vec::new(),
@@ -231,8 +236,7 @@ impl<'a, 'b> Reader<'a, 'b> {
 
     /// Asks for memory before it is used.
     fn charge(&mut self, site: &Site, bytes: u64) -> Option<()> {
-        self.bytes_charged = self.bytes_charged.saturating_add(bytes);
-        let fits = self.context.scope.limits.check(Limit::Memory, self.bytes_charged);
+        let fits = assets::charge(&mut self.bytes_charged, bytes, &self.context.scope.limits);
         fits.map_err(|problem| self.context.error(site, problem, site.span())).ok()
     }
 

@@ -84,6 +84,7 @@ impl Draft {
             parts,
             children_before,
             logic: logic.map(Arc::new),
+            operand_of: None,
             children: children.into(),
             fingerprint: content.finish(),
         }
@@ -175,6 +176,8 @@ impl<'a> Reader<'a, '_> {
             "host" => self.host(spec, child),
             "log" => self.log(spec, child),
             "environment" => self.leniently(|reader| reader.configure(spec, child)),
+            "navigation" => self.navigation(spec, child),
+            "csg" => self.csg(spec, child, draft),
             "user" | "viewpoints" => {
                 self.fields(spec, &child.site, When::Load);
                 self.leniently(|reader| reader.fill(spec, &child.children, draft));
@@ -187,6 +190,30 @@ impl<'a> Reader<'a, '_> {
             }
             _ => self.part(spec, child, draft),
         }
+    }
+
+    /// A `<csg>` is a shape of its node, and its operands are children of that node.
+    fn csg(&mut self, spec: &'static ElementSpec, element: &Expanded<'a>, draft: &mut Draft) -> Option<()> {
+        self.part(spec, element, draft)?;
+        draft.children_before.resize(draft.parts.len(), draft.children.len() as u32);
+        let operand_of = Some(draft.parts.len() as u32 - 1);
+        for (spec, child) in self.children(spec, &element.children) {
+            let operand = match spec.name {
+                "template" if !matches!(child.role, Role::Copy(_)) => {
+                    self.template(spec, child);
+                    continue;
+                }
+                "node" | "template" => self.node(spec, child),
+                _ if spec.is_shape() => {
+                    let mut holder = Draft::new(child.site.span());
+                    self.fill(ElementSpec::of("node"), std::slice::from_ref(child), &mut holder);
+                    holder.finish()
+                }
+                _ => continue,
+            };
+            draft.children.push(Arc::new(Prototype { operand_of, ..operand }));
+        }
+        Some(())
     }
 
     fn template(&mut self, spec: &'static ElementSpec, element: &Expanded<'a>) -> Option<()> {

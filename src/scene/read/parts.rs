@@ -11,8 +11,9 @@ use crate::diagnostic::Problem;
 use crate::expand::{Expanded, Site};
 use crate::scene::action::appearance_named;
 use crate::scene::part::Settings;
+use crate::scene::shape::CORNERS;
 use crate::scene::vocabulary::ElementSpec;
-use crate::scene::{Action, Fields, Form, Part, Parts, Place};
+use crate::scene::{Action, Fields, Form, Part, Parts, Place, Shape};
 use crate::value::{Color, Value};
 
 /// An element with nothing inside, compared by how it is written.
@@ -45,15 +46,18 @@ impl<'a> Reader<'a, '_> {
         for child in element.children.iter().filter(|child| spec.is_shape() && child.site.element.is("physical")) {
             self.physical(child, draft);
         }
-        if spec.name == "graph" && draft.parts.iter().any(|part| part.settings.web.is_some()) {
+        if spec.name == "graph" && draft.parts.iter().any(|part| part.settings.assets().web.is_some()) {
             let problem =
                 Problem::missing("a node has one `<graph>` at most").hint("put this one in a node of its own");
             return self.or_refuse(&element.site, element.site.span(), Err(problem));
         }
         let key = std::ptr::from_ref(element.site.element);
-        let wording =
-            (spec.is_shape() && element.is_fixed && element.children.is_empty() && element.site.element.text.is_none())
-                .then_some(Wording(element.site.element));
+        let wording = (spec.is_shape()
+            && spec.name != "mesh"
+            && element.is_fixed
+            && element.children.is_empty()
+            && element.site.element.text.is_none())
+        .then_some(Wording(element.site.element));
         if let Some(shared) = self.shared.parts.get(&key).or_else(|| self.shared.shapes.get(wording.as_ref()?)) {
             draft.parts.push(shared.clone());
             return Some(());
@@ -100,19 +104,31 @@ impl<'a> Reader<'a, '_> {
         {
             match child_spec.name {
                 "color" | "diffuse" | "material" => _ = self.appearance(child_spec, child, &mut settings, index, later),
-                "physical" => {}
+                "texture" if settings.assets().texture.is_some() => self.warn_of_second(&child.site),
+                "shader" if settings.assets().shader.is_some() => self.warn_of_second(&child.site),
+                "texture" => settings.assets_mut().texture = self.texture(child_spec, child),
+                "shader" => settings.assets_mut().shader = self.shader(child_spec, child),
+                // These belong to the node.
+                _ if child_spec.name == "physical" || spec.name == "csg" => {}
                 _ => _ = self.surface_piece(child_spec, child, &mut surface),
             };
         }
-        if spec.name == "subdivision" {
-            settings.mesh = Some(Arc::new(self.surface_mesh(site, surface)?));
-        } else if spec.name == "graph" {
-            settings.web = Some(Arc::new(self.web(site, surface)?));
+        match spec.name {
+            "mesh" => settings.assets_mut().mesh = Some(self.imported(site, fields)),
+            "sound" => settings.assets_mut().samples = self.samples(site, fields),
+            "graph" => settings.assets_mut().web = Some(Arc::new(self.web(site, surface)?)),
+            "subdivision" => settings.assets_mut().cage = Some(Arc::new(self.cage(site, &surface)?)),
+            "strip" => settings.assets_mut().mesh = Some(Arc::new(self.strip(site, &surface)?)),
+            "patch" => settings.assets_mut().mesh = Some(Arc::new(self.patch(site, &surface)?)),
+            "bezier" => surface.give_points(&mut settings),
+            _ => {}
         }
+        self.charge(site, Shape::bytes_needed(&settings))?;
         self.warn_of_what_is_idle(site, fields, &settings);
         let part = self.or_refuse(site, site.span(), Part::new(settings))?;
         if let Form::Shape(shape) = &part.form
             && Arc::strong_count(&shape.mesh) == 1
+            && spec.name != "subdivision"
         {
             self.charge(site, shape.mesh.bytes())?;
         }
@@ -162,8 +178,8 @@ impl<'a> Reader<'a, '_> {
             }
             "light" => match settings.word("type").as_str() {
                 "parallel" => self.warn_of_idle(site, &["range", "angle"], "a parallel light"),
-                "spotlight" => self.warn_of_idle(site, &["shadow"], "a spotlight"),
-                _ => self.warn_of_idle(site, &["shadow", "angle", "look_at"], "a light that shines all around"),
+                "spotlight" => {}
+                _ => self.warn_of_idle(site, &["angle", "look_at"], "a light that shines all around"),
             },
             "joint" => {
                 let kind = settings.word("type");
@@ -175,16 +191,15 @@ impl<'a> Reader<'a, '_> {
                 };
                 self.warn_of_idle(site, idle, &format!("a {kind} joint"));
             }
-            "subdivision" if fields.number("levels").is_some_and(|levels| levels != 0.0) => {
-                let problem =
-                    Problem::new("smoothing a `<subdivision>` is not supported").hint("it is drawn at level 0");
-                self.context.warn(site, problem, fields.span_of("levels"));
+            "fog" if fields.written("end").is_some() => self.warn_of_idle(site, &["density"], "a fog with an `end`"),
+            "bezier" if settings.written("points").is_some() => {
+                self.warn_of_idle(site, CORNERS.as_flattened(), "a curve with points of its own")
             }
-            "sound" if let Some(href) = fields.value("href") => {
-                let found = self.documents.files.resolve(&href.to_text(), &site.file.path, &self.context.scope.limits);
-                if let Err(problem) = found {
-                    self.refuse(site, problem, fields.span_of("href"));
-                }
+            "sound" if !settings.flag("placed") => self.warn_of_idle(site, &["reach"], "a sound with no place"),
+            "sound" if fields.number("source").is_some_and(|source| source < 1.0) => {
+                let problem =
+                    Problem::new("a spatializer is not told of this sound").hint("number its `source` from 1");
+                self.context.warn(site, problem, fields.span_of("source"));
             }
             _ => {}
         }

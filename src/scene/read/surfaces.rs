@@ -1,4 +1,6 @@
-//! Reads the vertex and face tables of a `<subdivision>`, and gathers those of a `<graph>`.
+//! Reads the vertices, faces and curves that a shape lists.
+
+use std::collections::BTreeMap;
 
 use glam::Vec3;
 use rustc_hash::FxHashMap;
@@ -8,13 +10,17 @@ use super::attributes::When;
 use crate::diagnostic::{Problem, Span};
 use crate::expand::{Expanded, Site};
 use crate::expr::Syntax;
-use crate::mesh::Mesh;
+use crate::mesh::{self, Mesh};
 use crate::scene::Fields;
+use crate::scene::part::Settings;
+use crate::scene::shape::{Cage, MOST_CONTROLS, control_points, is_appearance};
 use crate::scene::vocabulary::ElementSpec;
+use crate::value::Value;
 
 #[derive(Default)]
 pub struct Surface {
-    vertices: FxHashMap<i64, Vec3>,
+    vertices: BTreeMap<i64, Vec3>,
+    curves: Vec<Vec<Vec3>>,
     last_index: i64,
     pub faces: Vec<([f64; 3], Span)>,
     pub particles: Vec<Fields>,
@@ -22,6 +28,14 @@ pub struct Surface {
 }
 
 impl Surface {
+    /// Makes its vertices the control points of a `<bezier>`.
+    pub fn give_points(&self, curve: &mut Settings) {
+        if let Some(points) = curve.spec.attribute("points").filter(|_| !self.vertices.is_empty()) {
+            // They were numbers within reach when they were read.
+            let _ = curve.set(points, Some(&Value::list(self.vertices.values().map(|vertex| (*vertex).into()))));
+        }
+    }
+
     fn add_vertex(&mut self, index: Option<f64>, position: [f64; 3]) {
         self.last_index = index.map_or(self.last_index.saturating_add(1), |index| index as i64);
         self.vertices.insert(self.last_index, position.map(|coordinate| coordinate as f32).into());
@@ -42,6 +56,32 @@ impl<'a> Reader<'a, '_> {
         let count = match spec.name {
             "particle" | "edge" => {
                 if spec.name == "edge" { &mut surface.edges } else { &mut surface.particles }.push(fields);
+                return Some(1);
+            }
+            "bezier" => {
+                let (mut curve, mut own) = (Settings::new(spec), Surface::default());
+                fields
+                    .written
+                    .iter()
+                    .for_each(|(attribute, formula)| _ = curve.set(attribute, formula.expr.constant()));
+                let looks = fields
+                    .written
+                    .iter()
+                    .map(|(it, _)| it.name)
+                    .filter(|name| *name == "radius" || is_appearance(name));
+                self.warn_of_idle(site, &looks.collect::<Vec<_>>(), "a curve in a patch");
+                for (spec, child) in children {
+                    match ["tabvertex", "vertex", "vertexCoordinate"].contains(&spec.name) {
+                        true => _ = self.surface_piece(spec, child, &mut own),
+                        false => self.context.warn(
+                            &child.site,
+                            Problem::new("this has no effect on a curve in a patch").hint("move it into the `<patch>`"),
+                            child.site.span(),
+                        ),
+                    }
+                }
+                own.give_points(&mut curve);
+                surface.curves.push(self.or_refuse(site, site.span(), control_points(&curve))?);
                 return Some(1);
             }
             "vertex" => {
@@ -98,20 +138,46 @@ impl<'a> Reader<'a, '_> {
         self.or_refuse(site, fields.span_of(name), triples)
     }
 
-    pub(super) fn surface_mesh(&mut self, site: &Site<'a>, surface: Surface) -> Option<Mesh> {
-        self.charge(site, (surface.faces.len() * size_of::<[Vec3; 7]>()) as u64)?;
-        let vertex = |index: f64| {
-            let found = surface.vertices.get(&(index as i64)).filter(|_| index.fract() == 0.0).copied();
-            found.ok_or_else(|| {
-                Problem::new(format!("there is no vertex {index}"))
-                    .hint(format!("vertices count from 1, and {} are written", surface.vertices.len()))
-            })
-        };
-        let mut faces = Vec::with_capacity(surface.faces.len());
-        for ([a, b, c], span) in &surface.faces {
-            let face = vertex(*a).and_then(|a| Ok([a, vertex(*b)?, vertex(*c)?]));
-            faces.push(self.or_refuse(site, span.clone(), face)?);
+    /// The faces, and only the vertices that they use.
+    pub(super) fn cage(&mut self, site: &Site<'a>, surface: &Surface) -> Option<Cage> {
+        let (mut cage, mut places) = (Cage::default(), FxHashMap::default());
+        for (corners, span) in &surface.faces {
+            let mut place = |index: f64| {
+                let position =
+                    surface.vertices.get(&(index as i64)).filter(|_| index.fract() == 0.0).ok_or_else(|| {
+                        Problem::new(format!("there is no vertex {index}"))
+                            .hint(format!("vertices count from 1, and {} are written", surface.vertices.len()))
+                    })?;
+                Ok(*places.entry(index as i64).or_insert_with(|| {
+                    cage.positions.push(*position);
+                    cage.positions.len() as u32 - 1
+                }))
+            };
+            let face = place(corners[0]).and_then(|first| Ok([first, place(corners[1])?, place(corners[2])?]));
+            cage.triangles.push(self.or_refuse(site, span.clone(), face)?);
         }
-        Some(Mesh::faceted(faces))
+        Some(cage)
+    }
+
+    pub(super) fn strip(&mut self, site: &Site<'a>, surface: &Surface) -> Option<Mesh> {
+        self.charge(site, ((surface.vertices.len() + surface.faces.len()) * size_of::<[Vec3; 4]>()) as u64)?;
+        if surface.faces.is_empty() {
+            let is_enough = (surface.vertices.len() >= 3).then_some(());
+            let problem =
+                || Problem::missing("a strip needs three vertices or more").hint("list them in a `<tabvertex>`");
+            self.or_refuse(site, site.span(), is_enough.ok_or_else(problem))?;
+            return Some(mesh::strip(surface.vertices.values().copied().collect()));
+        }
+        self.cage(site, surface).map(|cage| Mesh::smooth(cage.positions, cage.triangles))
+    }
+
+    pub(super) fn patch(&mut self, site: &Site<'a>, surface: &Surface) -> Option<Mesh> {
+        let curves =
+            Some(&surface.curves).filter(|curves| (2..=MOST_CONTROLS).contains(&curves.len())).ok_or_else(|| {
+                Problem::missing(format!("a patch needs 2 to {MOST_CONTROLS} curves"))
+                    .hint("write each as a `<bezier>` inside it")
+            });
+        let patch = mesh::patch(self.or_refuse(site, site.span(), curves)?);
+        self.charge(site, patch.bytes()).map(|()| patch)
     }
 }

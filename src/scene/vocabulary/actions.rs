@@ -1,8 +1,9 @@
 //! The vocabulary of elementary actions.
 
 use super::Kind::{Any, Id, Int, Label, Message, Text};
+use super::fittings::FITTING_NAMES;
 use super::nodes::{INERT, NODE_ATTRIBUTES};
-use super::parts::{FITTING_NAMES, MATERIAL_NAMES, SHAPE_NAMES};
+use super::shapes::{MATERIAL_NAMES, SHAPE_NAMES};
 use super::{AttributeSpec, ElementSpec, choice, element, optional, preset, required};
 
 #[rustfmt::skip]

@@ -2,13 +2,15 @@
 //! the XSD and the reference manual all come from it.
 
 mod actions;
+mod fittings;
 mod kind;
 pub mod manual;
 mod nodes;
-mod parts;
+
 mod physics;
 mod scripts;
 mod setup;
+mod shapes;
 pub mod xsd;
 
 use std::sync::LazyLock;
@@ -51,8 +53,8 @@ pub const CHAPTERS: [(&str, &[ElementSpec]); 9] = [
     ("Scene and hosts", setup::SCENE),
     ("Load-time macros", setup::MACROS),
     ("Nodes and variables", nodes::NODES),
-    ("Shapes and appearance", parts::SHAPES),
-    ("Cameras, lights, sounds and sensors", parts::FITTINGS),
+    ("Shapes and appearance", shapes::SHAPES),
+    ("Cameras, lights, sounds and sensors", fittings::FITTINGS),
     ("Animation", nodes::ANIMATION),
     ("Physics", physics::PHYSICS),
     ("Scripts", scripts::SCRIPTS),
@@ -61,19 +63,17 @@ pub const CHAPTERS: [(&str, &[ElementSpec]); 9] = [
 
 /// Elements of VC or of planned features. They are reported, and skipped with all that they hold.
 pub const UNSUPPORTED: &[(&str, &[&str])] = &[
-    ("this shape is not drawn yet", &["line", "point", "mesh", "strip", "patch", "bezier", "clip", "csg", "tabnormal"]),
     (
-        "textures, video and fonts are not drawn yet",
-        &["texture", "textures", "tabtextureCoord", "video", "image", "font", "fonts", "fog"],
+        "normals and texture coordinates are worked out; import a `<mesh>` to give your own",
+        &["tabnormal", "tabtextureCoord"],
     ),
-    (
-        "shaders and frame buffers are not run yet",
-        &["shader", "shader_source", "vertex_shader", "fragment_shader", "frame_buffer", "framebuffer", "fbo"],
-    ),
+    ("put a `<texture href>` inside the shape instead", &["textures", "image"]),
+    ("there is one font, and no video", &["video", "font", "fonts"]),
+    ("use `<vertex_shader>` and `<fragment_shader>` instead", &["shader_source"]),
+    ("nothing is drawn into a texture", &["frame_buffer", "framebuffer", "fbo"]),
     ("fluids are not simulated yet", &["fluid", "emitter"]),
     ("scenes are not shared yet", &["stream", "avatar"]),
     ("use a `<table>` of 16 numbers instead", &["matrix", "set_node_matrix_value"]),
-    ("set `navigation` on `<scene>` instead", &["navigation"]),
     ("a scene never starts other programs; send them a UDP message instead", &["execute_system_command"]),
     (
         "it belongs to Virtual Choreographer and has no counterpart here",
@@ -149,7 +149,7 @@ impl ElementSpec {
     }
 
     pub fn is_shape(&self) -> bool {
-        parts::SHAPE_NAMES.contains(&self.name)
+        shapes::SHAPE_NAMES.contains(&self.name)
     }
 
     pub fn is_action(&self) -> bool {
@@ -172,7 +172,7 @@ impl ElementSpec {
             "windows",
             "window",
         ];
-        [parts::SHAPE_NAMES, parts::FITTING_NAMES, parts::MATERIAL_NAMES, &others]
+        [shapes::SHAPE_NAMES, fittings::FITTING_NAMES, shapes::MATERIAL_NAMES, &others]
             .iter()
             .any(|names| names.contains(&self.name))
     }

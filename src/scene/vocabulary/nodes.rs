@@ -1,7 +1,8 @@
 //! The vocabulary of nodes, their variables and their animation.
 
 use super::Kind::{Any, Bool, Color, Count, Id, Int, Number, Positive, Scale, Size, Text, Vector};
-use super::parts::{FITTING_NAMES, SHAPE_NAMES};
+use super::fittings::FITTING_NAMES;
+use super::shapes::SHAPE_NAMES;
 use super::{AttributeSpec, ElementSpec, Kind, choice, element, optional, preset, required};
 
 pub const NODE_ATTRIBUTES: &[AttributeSpec] = &[

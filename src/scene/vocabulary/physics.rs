@@ -1,7 +1,7 @@
 //! The vocabulary of physics. The flags and the rest of a body are attributes of its node.
 
 use super::Kind::{Bool, Color, Id, Int, Number, Positive, Size, Vector};
-use super::parts::{LOOK, SIZE, coordinate};
+use super::shapes::{DRESSING_NAMES, LOOK, SIZE, coordinate};
 use super::{ElementSpec, choice, element, optional, preset, required};
 
 #[rustfmt::skip]
@@ -36,7 +36,7 @@ pub const PHYSICS: &[ElementSpec] = &[
         preset("damping", Size, "1", "Of a spring."),
     ]]),
     element("graph", "VC: a shape of particles joined by springs, drawn as its faces or else its edges. A node has one at most.", &[LOOK])
-        .holding(&[&["color", "material", "tabparticle", "tabedge", "tabface", "particle"]]),
+        .holding(&[DRESSING_NAMES, &["tabparticle", "tabedge", "tabface", "particle"]]),
     element("tabparticle", "VC: the particles of a graph.", &[&[SIZE]]).holding(&[&["particle"]]),
     element("particle", "VC: one particle. Its node has its place as the property `particle_INDEX`.", &[&[
         required("index", Int, "The number that edges, faces and scripts know it by."),

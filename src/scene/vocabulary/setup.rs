@@ -1,8 +1,9 @@
 //! The vocabulary of the scene as a whole, and of the load-time macros.
 
-use super::Kind::{Any, Bool, Color, Id, Int, Label, Number, Size};
+use super::Kind::{Any, Bool, Color, Id, Int, Label, Number, Positive, Size};
+use super::fittings::FITTING_NAMES;
 use super::nodes::{INERT, NODE_ATTRIBUTES, NODE_CHILDREN};
-use super::parts::{FITTING_NAMES, SHAPE_NAMES};
+use super::shapes::SHAPE_NAMES;
 use super::{AttributeSpec, ElementSpec, Kind, choice, element, optional, preset, required};
 
 const BUTTONS: Kind = choice(&["left_button", "middle_button", "right_button", "any", "none"]);
@@ -10,16 +11,22 @@ const BUTTONS: Kind = choice(&["left_button", "middle_button", "right_button", "
 const ENVIRONMENT: &[AttributeSpec] = &[
     optional("title", Label, "Shown in the window's title bar, before the file's name."),
     optional("background", Color, "A plain colour behind the scene. Without it there is a dark gradient."),
-    preset(
-        "navigation",
-        Kind::Choice { values: &["orbit", "none"], unsupported: &["walk"] },
-        "orbit",
-        "How a press that catches nothing steers the camera.",
-    ),
+    preset("navigation", choice(&["orbit", "walk", "none"]), "orbit", "How the user steers the camera."),
+    preset("walk_speed", Size, "2.5", "Metres a second."),
     preset("mouse_passive_selection", Bool, "true", "Whether hover is on. The keys `(` and `)` switch it."),
     preset("passive_highlight", Bool, "true", "Whether the hovered box is outlined."),
     preset("mouse_active_selection", BUTTONS, "left_button", "The button that catches."),
     preset("mouse_drag_button", BUTTONS, "right_button", "The button that catches and drags."),
+];
+
+const SPATIALIZER: &[AttributeSpec] = &[
+    preset(
+        "listen_sound_messages",
+        Bool,
+        "false",
+        "It gets ADM-OSC for each sound with a `source`, and plays those in our place.",
+    ),
+    preset("range", Positive, "10", "The distance that is 1 in ADM-OSC."),
 ];
 
 const HOST_ID: AttributeSpec = required("id", Id, "The name that targets and `--host` use.");
@@ -34,7 +41,7 @@ pub const SCENE: &[ElementSpec] = &[
         required("address", Label, "`name:port`, or a port alone for this machine."),
         optional("format", choice(&["osc", "text"]), "Without it, a message that starts with `/` is OSC and any other is text."),
         optional("latency", Size, "Seconds. OSC then goes in bundles, tagged with the exact due time plus this."),
-    ]]).ignoring(&["listen_sound_messages", "range"]),
+    ], SPATIALIZER]),
     element("log", "A CSV file in the output folder, to which rows are appended.", &[&[
         required("id", Id, "The name that `log(id, …)` uses."),
         optional("file", Label, "Within the output folder. By default the id with `.csv`."),
@@ -53,7 +60,7 @@ pub const SCENE: &[ElementSpec] = &[
         preset("remote_ip", Label, "127.0.0.1", "Its name or address."),
         required("remote_port", Int, "Its port."),
         optional("send_format", choice(&["osc", "plain", "text"]), "`plain` is text."),
-    ]]).ignoring(&["listen_sound_messages"]),
+    ], SPATIALIZER]),
     element("udp_local_server", "VC: the port that `run` listens on.", &[&[
         required("local_port", Int, "Both OSC and text are taken there."),
     ]]).ignoring(&["receive_format"]),

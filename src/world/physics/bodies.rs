@@ -9,6 +9,7 @@ use super::Physics;
 use crate::diagnostic::{Problem, quoted};
 use crate::mesh::{Mesh, rigid_part};
 use crate::scene::{BodyRule, Form};
+use crate::world::graph::Activity;
 use crate::world::{NodeId, State};
 
 pub const SOLID: Group = Group::GROUP_1;
@@ -316,16 +317,18 @@ impl State {
         let mut pieces = Vec::new();
         for member in members
             .into_iter()
+            .filter(|it| self.graph.placement(*it).operand_of.is_none())
             .filter(|it| self.graph.is_on(*it) && self.graph.placement(*it).compound.unwrap_or(*it) == owner)
         {
-            for live in self.graph[member].parts.iter().filter(|live| live.part.settings.web.is_none()) {
-                let Form::Shape(shape) = &live.part.form else { continue };
-                let pose = *to_body * self.graph.placement(member).world * Affine3A::from_scale(shape.stretch);
-                let reach = shape.mesh.bounds_at(&pose);
-                let is_usable = !shape.mesh.triangles.is_empty()
+            for live in self.graph[member].parts.iter().filter(|live| live.part.settings.assets().web.is_none()) {
+                let (Activity::Shape(id), Form::Shape(shape)) = (&live.activity, &live.part.form) else { continue };
+                let (mesh, pose) =
+                    (self.shapes.mesh(*id, shape), *to_body * self.graph.placement(member).world * shape.fit);
+                let reach = mesh.bounds_at(&pose);
+                let is_usable = !mesh.triangles.is_empty()
                     && reach.mins.cmpgt(Vec3::splat(-FURTHEST)).all()
                     && reach.maxs.cmplt(Vec3::splat(FURTHEST)).all();
-                pieces.extend(is_usable.then(|| (shape.mesh.clone(), pose)));
+                pieces.extend(is_usable.then(|| (mesh.clone(), pose)));
             }
         }
         pieces

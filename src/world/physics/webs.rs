@@ -110,7 +110,7 @@ impl State {
             .parts
             .iter()
             .enumerate()
-            .find_map(|(index, live)| Some((index, live.part.settings.web.as_ref()?)))
+            .find_map(|(index, live)| Some((index, live.part.settings.assets().web.as_ref()?)))
     }
 
     /// Starts it afresh if the node has another graph than it had.

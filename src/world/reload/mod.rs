@@ -12,6 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::graph::{Activity, LivePart};
 use super::{NodeId, Runtime, State};
+use crate::diagnostic::Limits;
 use crate::scene::{BodyRule, Form, NodeAttribute, Part, Prototype, Scene, id_key};
 use crate::value::Text;
 
@@ -244,7 +245,7 @@ impl State {
                     progress.reconsider(old.parts[index].settings != part.settings);
                 }
                 LivePart {
-                    part: merge_part(&old.parts[index], &running[index].part, part),
+                    part: merge_part(&old.parts[index], &running[index].part, part, &self.scene.limits),
                     order: 0,
                     activity,
                     is_overwritten: running[index].is_overwritten
@@ -257,7 +258,7 @@ impl State {
 }
 
 /// The new part, with what scripts changed wherever the author changed nothing.
-fn merge_part(old: &Arc<Part>, running: &Arc<Part>, new: &Arc<Part>) -> Arc<Part> {
+fn merge_part(old: &Arc<Part>, running: &Arc<Part>, new: &Arc<Part>, limits: &Limits) -> Arc<Part> {
     if old.settings == new.settings {
         return if Arc::ptr_eq(old, running) { new } else { running }.clone();
     }
@@ -267,5 +268,5 @@ fn merge_part(old: &Arc<Part>, running: &Arc<Part>, new: &Arc<Part>) -> Arc<Part
         .attributes()
         .filter(|it| it.name != "id" && old.settings.written(it.name) == new.settings.written(it.name));
     let kept = unedited.map(|attribute| (attribute, running.settings.written(attribute.name).cloned()));
-    new.with(kept).map_or_else(|_| new.clone(), Arc::new)
+    new.with(kept, limits).map_or_else(|_| new.clone(), Arc::new)
 }

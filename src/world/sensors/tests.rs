@@ -81,7 +81,7 @@ fn assert_boxes_are_fresh(state: &State) {
             let crate::world::graph::Activity::Shape(shape) = live.activity else { continue };
             assert_eq!(state.shapes.slot(shape).receptivity & TESTABLE != 0, is_shown && testable);
             if let Some(drawn) = state.drawn(shape) {
-                let fresh = drawn.shape.mesh.bounds_at(&(pose * glam::Affine3A::from_scale(drawn.shape.stretch)));
+                let fresh = drawn.mesh.bounds_at(&(pose * drawn.shape.fit));
                 assert!(
                     fresh.mins.abs_diff_eq(drawn.bounds.mins, 1e-2) && fresh.maxs.abs_diff_eq(drawn.bounds.maxs, 1e-2)
                 );

@@ -95,7 +95,7 @@ fn later_cuts_do_not_shatter_what_earlier_ones_left() {
 fn an_open_surface_is_cut_but_not_capped() {
     let walls = triangles(&block(2.0, ORIGIN)).into_iter().filter(|[a, b, c]| (a.y + b.y + c.y).abs() < 3.0);
     let tube = placed(&Mesh::faceted(walls.map(|face| face.map(|it| it.as_vec3()))), 1.0, ORIGIN, 0);
-    assert!(!tube.is_closed());
+    assert!(tube.is_open);
     assert_eq!(area(&tube.clip(DVec3::Y, 0.0, &mut free).unwrap()), 8.0);
     let pierced = placed(&square(), 4.0, ORIGIN, 0).difference(&block(1.0, ORIGIN), &mut free).unwrap();
     assert!((area(&pierced) - 15.0).abs() < 1e-5);

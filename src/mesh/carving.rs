@@ -1,0 +1,66 @@
+//! Combines and clips whole shapes, so that each face keeps the finish of the shape that it came from.
+
+use std::sync::Arc;
+
+use glam::{Affine3A, Vec3};
+
+use super::cutting::Solid;
+use super::{Finish, Ideal, Mesh};
+use crate::diagnostic::Result;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Operation {
+    Union,
+    /// The first less all the others.
+    Difference,
+    Intersection,
+}
+
+/// A shape to cut. `finish` is for those of its faces that have none of their own.
+pub struct Stock {
+    pub mesh: Arc<Mesh>,
+    pub pose: Affine3A,
+    pub finish: Finish,
+}
+
+/// Each operand is the union of its stock. Each plane is a normal and an offset.
+pub fn carve(
+    operation: Operation,
+    operands: Vec<Vec<Stock>>,
+    planes: &[(Vec3, f32)],
+    charge: &mut dyn FnMut(u64) -> Result<()>,
+) -> Result<Mesh> {
+    let (mut finishes, mut result) = (Vec::new(), None::<Solid>);
+    for operand in &operands {
+        let mut solids = operand.iter().map(|stock| solid(stock, &mut finishes));
+        let first = solids.next().unwrap_or_default();
+        let operand = solids.try_fold(first, |all, one| all.union(&one, charge))?;
+        result = Some(match (result, operation) {
+            (None, _) => operand,
+            (Some(result), Operation::Union) => result.union(&operand, charge)?,
+            (Some(result), Operation::Difference) => result.difference(&operand, charge)?,
+            (Some(result), Operation::Intersection) => result.intersection(&operand, charge)?,
+        });
+    }
+    let clip = |solid: Solid, (normal, offset): &(Vec3, f32)| solid.clip(normal.as_dvec3(), f64::from(*offset), charge);
+    let pieces = planes.iter().try_fold(result.unwrap_or_default(), clip)?.into_pieces();
+    let mesh = Mesh::joined(pieces.into_iter().map(|(tag, piece)| (finishes[tag as usize].clone(), piece)));
+    // Physics is spared taking apart what is known to be convex.
+    let is_convex = |operand: &Vec<Stock>| matches!(&operand[..], [only] if only.mesh.is_convex_solid());
+    let stays_convex = (operation == Operation::Intersection || operands.len() == 1) && operands.iter().all(is_convex);
+    Ok(if stays_convex && !mesh.triangles.is_empty() { Mesh { ideal: Ideal::Convex, ..mesh } } else { mesh })
+}
+
+/// Its faces are tagged with their index in `finishes`.
+fn solid(stock: &Stock, finishes: &mut Vec<Finish>) -> Solid {
+    let mut tag = |own: Finish| {
+        let finish = if own == Finish::Plain { stock.finish.clone() } else { own };
+        let known = finishes.iter().position(|known| *known == finish);
+        known.unwrap_or_else(|| {
+            finishes.push(finish);
+            finishes.len() - 1
+        }) as u32
+    };
+    let pieces: Vec<_> = stock.mesh.sections().map(|it| (stock.mesh.piece(it.triangles), tag(it.finish))).collect();
+    Solid::of_parts(pieces.iter().map(|(piece, tag)| (piece, stock.pose.as_daffine3(), *tag)))
+}

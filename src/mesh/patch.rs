@@ -1,0 +1,59 @@
+//! Bézier curves of any degree, as tubes, and the patches that run across several of them.
+
+use std::f32::consts::TAU;
+
+use glam::{Quat, Vec2, Vec3};
+
+use super::Mesh;
+
+const STEPS: u32 = 32;
+const AROUND_TUBE: u32 = 10;
+
+/// The point at `share` of the way, by de Casteljau's method.
+fn along(controls: &[Vec3], share: f32) -> Vec3 {
+    let mut points = controls.to_vec();
+    for left in (1..points.len()).rev() {
+        (0..left).for_each(|index| points[index] = points[index].lerp(points[index + 1], share));
+    }
+    points[0]
+}
+
+/// `vertex` gives the place and normal at two shares, of which the second turns left of the first.
+fn sheet(columns: u32, rows: u32, vertex: impl Fn(u32, u32) -> (Vec3, Vec3)) -> Mesh {
+    let grid = |columns: u32, rows: u32| (0..rows).flat_map(move |row| (0..columns).map(move |column| (column, row)));
+    let (positions, normals) = grid(columns + 1, rows + 1).map(|(column, row)| vertex(column, row)).unzip();
+    let triangles = grid(columns, rows).flat_map(|(column, row)| {
+        let [here, above] = [row, row + 1].map(|row| row * (columns + 1) + column);
+        [[here, here + 1, above + 1], [here, above + 1, above]]
+    });
+    let uv = |(column, row)| Vec2::new(column as f32 / columns as f32, 1.0 - row as f32 / rows as f32);
+    Mesh { uvs: grid(columns + 1, rows + 1).map(uv).collect(), ..Mesh::new(positions, normals, triangles.collect()) }
+}
+
+/// Each curve is one row of control points. A texture runs along them, with the first at its bottom.
+pub fn patch(curves: &[Vec<Vec3>]) -> Mesh {
+    let share = |step| step as f32 / STEPS as f32;
+    let across = |column| curves.iter().map(|curve| along(curve, share(column))).collect::<Vec<_>>();
+    let columns: Vec<_> = (0..=STEPS).map(across).collect();
+    let flat = sheet(STEPS, STEPS, |column, row| (along(&columns[column as usize], share(row)), Vec3::Z));
+    Mesh { uvs: flat.uvs, ..Mesh::smooth(flat.positions, flat.triangles) }
+}
+
+pub fn tube(controls: &[Vec3], radius: f32) -> Mesh {
+    let spine: Vec<_> = (0..=STEPS).map(|step| along(controls, step as f32 / STEPS as f32)).collect();
+    // Each ring is turned from the last by the least that follows the curve, so that the tube does not twist.
+    let mut turn = Quat::IDENTITY;
+    let rings: Vec<_> = (0..spine.len())
+        .map(|index| {
+            let ahead = spine[(index + 1).min(spine.len() - 1)] - spine[index.saturating_sub(1)];
+            let before = turn * Vec3::Z;
+            turn = (Quat::from_rotation_arc(before, ahead.normalize_or(before)) * turn).normalize();
+            turn
+        })
+        .collect();
+    sheet(AROUND_TUBE, STEPS, |step, ring| {
+        let angle = TAU * (step % AROUND_TUBE) as f32 / AROUND_TUBE as f32;
+        let outward = rings[ring as usize] * Vec2::from_angle(angle).extend(0.0);
+        (spine[ring as usize] + outward * radius, outward)
+    })
+}

@@ -1,0 +1,30 @@
+//! What stands in for a mesh or image that could not be loaded: a chequer that nobody takes for the real thing.
+
+use std::sync::{Arc, LazyLock};
+
+use super::{Finish, Image, Map, Material, Mesh, Section};
+
+pub fn chequer() -> Map {
+    const SIDE: u32 = 4;
+    static IMAGE: LazyLock<Arc<Image>> = LazyLock::new(|| {
+        let pixel = |at: u32| if (at + at / SIDE).is_multiple_of(2) { [255, 0, 255, 255] } else { [24, 24, 24, 255] };
+        Arc::new(Image {
+            width: SIDE,
+            height: SIDE,
+            rgba: (0..SIDE * SIDE).flat_map(pixel).collect(),
+            has_alpha: false,
+        })
+    });
+    Map { is_smooth: false, ..Map::of(IMAGE.clone()) }
+}
+
+/// A cube of side 1.
+pub fn placeholder() -> Arc<Mesh> {
+    static PLACEHOLDER: LazyLock<Arc<Mesh>> = LazyLock::new(|| {
+        let material = Material { color_map: Some(chequer()), is_unlit: true, ..Material::default() };
+        let cube = super::primitives::unit_cube();
+        let section = Section { triangles: 0..cube.triangles.len(), finish: Finish::Fixed(Arc::new(material)) };
+        Arc::new(Mesh { sections: vec![section], ..cube })
+    });
+    PLACEHOLDER.clone()
+}

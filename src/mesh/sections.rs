@@ -1,0 +1,83 @@
+//! A mesh of several materials keeps the triangles of each together, in a section.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use glam::{Vec2, Vec4};
+
+use super::{Material, Mesh};
+
+#[derive(Clone, PartialEq)]
+pub struct Section {
+    pub triangles: Range<usize>,
+    pub finish: Finish,
+}
+
+/// Where a surface gets its look from.
+#[derive(Clone, Default, PartialEq)]
+pub enum Finish {
+    /// From the shape that shows it.
+    #[default]
+    Plain,
+    /// From an asset's material, which a colour on the shape or its nodes tints.
+    Tinted(Arc<Material>),
+    Fixed(Arc<Material>),
+}
+
+impl Finish {
+    pub fn material(&self) -> Option<&Arc<Material>> {
+        match self {
+            Self::Plain => None,
+            Self::Tinted(material) | Self::Fixed(material) => Some(material),
+        }
+    }
+}
+
+impl Mesh {
+    pub fn joined(pieces: impl IntoIterator<Item = (Finish, Mesh)>) -> Self {
+        let (mut positions, mut normals, mut triangles) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut uvs, mut colors, mut sections) = (Vec::new(), Vec::new(), Vec::new());
+        for (finish, piece) in pieces.into_iter().filter(|(_, piece)| !piece.triangles.is_empty()) {
+            let (first, start) = (positions.len(), triangles.len());
+            triangles.extend(piece.triangles.iter().map(|corners| corners.map(|corner| corner + first as u32)));
+            sections.push(Section { triangles: start..triangles.len(), finish });
+            positions.extend(piece.positions);
+            normals.extend(piece.normals);
+            append_padded(&mut uvs, piece.uvs, first..positions.len(), Vec2::ZERO);
+            append_padded(&mut colors, piece.colors, first..positions.len(), Vec4::ONE);
+        }
+        Self { uvs, colors, sections, ..Self::new(positions, normals, triangles) }
+    }
+
+    /// The triangles of one section, with the vertices that lie together for them.
+    pub(super) fn piece(&self, triangles: Range<usize>) -> Self {
+        let corners = || self.triangles[triangles.clone()].as_flattened().iter().copied();
+        let (first, end) = (corners().min().unwrap_or(0), corners().max().map_or(0, |last| last + 1));
+        let used = || first as usize..end as usize;
+        let triangles = self.triangles[triangles].iter().map(|corners| corners.map(|corner| corner - first)).collect();
+        Self {
+            uvs: self.uvs.get(used()).unwrap_or_default().into(),
+            colors: self.colors.get(used()).unwrap_or_default().into(),
+            ..Self::new(self.positions[used()].into(), self.normals[used()].into(), triangles)
+        }
+    }
+
+    pub fn materials(&self) -> impl Iterator<Item = &Arc<Material>> {
+        self.sections.iter().filter_map(|section| section.finish.material())
+    }
+
+    /// They cover all its triangles.
+    pub fn sections(&self) -> impl Iterator<Item = Section> {
+        let whole = Section { triangles: 0..self.triangles.len(), finish: Finish::Plain };
+        self.sections.iter().cloned().chain(self.sections.is_empty().then_some(whole))
+    }
+}
+
+/// Leaves `all` empty until some piece has values, and from then on as long as the vertices are many.
+fn append_padded<T: Copy>(all: &mut Vec<T>, more: Vec<T>, vertices: Range<usize>, neutral: T) {
+    if !all.is_empty() || !more.is_empty() {
+        all.resize(vertices.start, neutral);
+        all.extend(more);
+        all.resize(vertices.end, neutral);
+    }
+}

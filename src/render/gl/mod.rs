@@ -1,0 +1,204 @@
+//! OpenGL 3.3 behind safe calls, and objects that delete themselves. Every `unsafe` in this folder
+//! rests on one promise: a [`Gl`] is made only for a context that is current on its thread, and stays so.
+
+mod contexts;
+mod program;
+mod targets;
+mod textures;
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use glow::HasContext;
+
+pub use program::{Program, Stage};
+pub use targets::{Canvas, DepthLayers};
+pub use textures::{Filter, Texture};
+
+/// Running out of object names is the only way to fail at making one.
+const HAS_NAMES: &str = "OpenGL has names left";
+
+#[derive(Clone)]
+pub struct Gl(Rc<Context>);
+
+struct Context {
+    calls: glow::Context,
+    vertex_array: glow::VertexArray,
+    work: Cell<Work>,
+    /// Keeps loaded whatever `calls` point into.
+    _driver: Box<dyn std::any::Any>,
+}
+
+/// What the graphics card has been asked to do.
+#[derive(Clone, Copy, Default)]
+pub struct Work {
+    pub draw_calls: u64,
+    pub uploaded_bytes: u64,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Blend {
+    Replace,
+    Over,
+    /// The colour is already multiplied by its alpha.
+    Premultiplied,
+}
+
+/// By the order of a triangle's corners on screen.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Faces {
+    Both,
+    Anticlockwise,
+    Clockwise,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Depth {
+    Ignore,
+    Test,
+    TestAndWrite,
+}
+
+impl Gl {
+    fn calls(&self) -> &glow::Context {
+        &self.0.calls
+    }
+
+    fn count(&self, draw_calls: u64, uploaded_bytes: usize) {
+        self.0.work.update(|work| Work {
+            draw_calls: work.draw_calls + draw_calls,
+            uploaded_bytes: work.uploaded_bytes + uploaded_bytes as u64,
+        });
+    }
+
+    /// Since this was last called.
+    pub fn take_work(&self) -> Work {
+        self.0.work.take()
+    }
+
+    fn switch(&self, feature: u32, is_on: bool) {
+        unsafe { if is_on { self.calls().enable(feature) } else { self.calls().disable(feature) } }
+    }
+
+    /// Runs `work`, and then puts back all that miniquad assumes to be as it left it.
+    pub fn borrowing_the_context<T>(&self, work: impl FnOnce() -> T) -> T {
+        let gl = self.calls();
+        unsafe {
+            let (vertex_array, blends) =
+                (gl.get_parameter_vertex_array(glow::VERTEX_ARRAY_BINDING), gl.is_enabled(glow::BLEND));
+            let factors = [glow::BLEND_SRC_RGB, glow::BLEND_DST_RGB, glow::BLEND_SRC_ALPHA, glow::BLEND_DST_ALPHA];
+            let [source, target, source_alpha, target_alpha] = factors.map(|name| gl.get_parameter_i32(name) as u32);
+            gl.bind_vertex_array(Some(self.0.vertex_array));
+            gl.disable(glow::SCISSOR_TEST);
+            let result = work();
+            self.set_state(Blend::Replace, Depth::TestAndWrite);
+            self.show_faces(Faces::Both);
+            self.switch(glow::BLEND, blends);
+            gl.blend_func_separate(source, target, source_alpha, target_alpha);
+            gl.color_mask(true, true, true, true);
+            gl.bind_vertex_array(vertex_array);
+            gl.bind_buffer(glow::ARRAY_BUFFER, None);
+            gl.bind_framebuffer(glow::FRAMEBUFFER, None);
+            gl.active_texture(glow::TEXTURE0);
+            gl.bind_texture(glow::TEXTURE_2D, None);
+            result
+        }
+    }
+
+    pub fn set_state(&self, blend: Blend, depth: Depth) {
+        self.switch(glow::BLEND, blend != Blend::Replace);
+        self.switch(glow::DEPTH_TEST, depth != Depth::Ignore);
+        let source = if blend == Blend::Over { glow::SRC_ALPHA } else { glow::ONE };
+        unsafe {
+            // The picture's own alpha stays 1, or a compositor would show the desktop through it.
+            self.calls().blend_func_separate(source, glow::ONE_MINUS_SRC_ALPHA, glow::ZERO, glow::ONE);
+            self.calls().depth_func(glow::LEQUAL);
+            self.calls().depth_mask(depth == Depth::TestAndWrite);
+        }
+    }
+
+    pub fn show_faces(&self, faces: Faces) {
+        self.switch(glow::CULL_FACE, faces != Faces::Both);
+        unsafe { self.calls().cull_face(if faces == Faces::Clockwise { glow::FRONT } else { glow::BACK }) }
+    }
+
+    /// Has attributes read from records of floats. Each is a location, a first float and a number of them.
+    pub fn feed(&self, buffer: &Buffer, record_floats: i32, attributes: &[(u32, i32, i32)], is_per_instance: bool) {
+        unsafe {
+            self.calls().bind_buffer(glow::ARRAY_BUFFER, Some(buffer.name));
+            for &(location, first, floats) in attributes {
+                self.calls().enable_vertex_attrib_array(location);
+                self.calls().vertex_attrib_pointer_f32(
+                    location,
+                    floats,
+                    glow::FLOAT,
+                    false,
+                    record_floats * 4,
+                    first * 4,
+                );
+                self.calls().vertex_attrib_divisor(location, is_per_instance.into());
+            }
+        }
+    }
+
+    /// The buffers that were fed must hold every vertex and instance that is named.
+    pub fn draw(&self, indices: &Buffer, triangles: std::ops::Range<usize>, instances: usize) {
+        self.count(1, 0);
+        let (count, offset) = (triangles.len() as i32 * 3, (triangles.start * size_of::<[u32; 3]>()) as i32);
+        unsafe {
+            self.calls().bind_buffer(glow::ELEMENT_ARRAY_BUFFER, Some(indices.name));
+            self.calls().draw_elements_instanced(glow::TRIANGLES, count, glow::UNSIGNED_INT, offset, instances as i32);
+        }
+    }
+
+    /// One triangle, whose vertex shader makes its corners from their numbers.
+    pub fn draw_everywhere(&self) {
+        const LOCATIONS: u32 = 16;
+        self.count(1, 0);
+        self.show_faces(Faces::Both);
+        unsafe {
+            (0..LOCATIONS).for_each(|location| self.calls().disable_vertex_attrib_array(location));
+            self.calls().draw_arrays(glow::TRIANGLES, 0, 3);
+        }
+    }
+}
+
+pub struct Buffer {
+    gl: Gl,
+    name: glow::Buffer,
+}
+
+impl Buffer {
+    pub fn new(gl: &Gl) -> Self {
+        Self { gl: gl.clone(), name: unsafe { gl.calls().create_buffer() }.expect(HAS_NAMES) }
+    }
+
+    pub fn holding<T: bytemuck::Pod>(gl: &Gl, items: &[T]) -> Self {
+        let buffer = Self::new(gl);
+        buffer.upload(items, glow::STATIC_DRAW);
+        buffer
+    }
+
+    pub fn replace<T: bytemuck::Pod>(&self, items: &[T]) {
+        self.upload(items, glow::DYNAMIC_DRAW);
+    }
+
+    fn upload<T: bytemuck::Pod>(&self, items: &[T], usage: u32) {
+        self.gl.count(0, size_of_val(items));
+        unsafe {
+            self.gl.calls().bind_buffer(glow::ARRAY_BUFFER, Some(self.name));
+            self.gl.calls().buffer_data_u8_slice(glow::ARRAY_BUFFER, bytemuck::cast_slice(items), usage);
+        }
+    }
+
+    /// Makes it the one uniform block that programs read.
+    pub fn share_as_uniforms(&self) {
+        unsafe { self.gl.calls().bind_buffer_base(glow::UNIFORM_BUFFER, 0, Some(self.name)) }
+    }
+}
+
+impl Drop for Buffer {
+    fn drop(&mut self) {
+        unsafe { self.gl.calls().delete_buffer(self.name) }
+    }
+}

@@ -1,0 +1,135 @@
+//! Textures, and the ways of reading them.
+
+use glam::{UVec2, UVec3};
+use glow::{HasContext, PixelUnpackData};
+
+use super::{Gl, HAS_NAMES};
+use crate::mesh::Wrap;
+
+pub struct Texture {
+    gl: Gl,
+    pub(super) name: glow::Texture,
+    target: u32,
+}
+
+/// How a texture is read.
+pub struct Filter {
+    gl: Gl,
+    name: glow::Sampler,
+}
+
+impl Gl {
+    pub fn largest_texture(&self) -> u32 {
+        let limits = [glow::MAX_TEXTURE_SIZE, glow::MAX_RENDERBUFFER_SIZE];
+        limits.map(|name| unsafe { self.calls().get_parameter_i32(name) } as u32).into_iter().min().unwrap_or(1)
+    }
+}
+
+impl Texture {
+    /// It is left bound on unit 0, which holds nothing for long.
+    fn new(gl: &Gl, target: u32) -> Self {
+        let texture = Self { gl: gl.clone(), name: unsafe { gl.calls().create_texture() }.expect(HAS_NAMES), target };
+        texture.bind(0);
+        texture
+    }
+
+    /// With mipmaps. Colours in sRGB are read as linear ones.
+    pub fn image(gl: &Gl, size: UVec2, rgba: &[u8], is_srgb: bool) -> Self {
+        assert_eq!(rgba.len(), size.x as usize * size.y as usize * 4);
+        gl.count(0, rgba.len());
+        let format = if is_srgb { glow::SRGB8_ALPHA8 } else { glow::RGBA8 };
+        let texture = Self::flat(gl, size, [format, glow::RGBA, glow::UNSIGNED_BYTE], Some(rgba));
+        unsafe { gl.calls().generate_mipmap(glow::TEXTURE_2D) };
+        texture
+    }
+
+    pub(super) fn flat(gl: &Gl, size: UVec2, [format, layout, kind]: [u32; 3], bytes: Option<&[u8]>) -> Self {
+        let (texture, size) = (Self::new(gl, glow::TEXTURE_2D), size.as_ivec2());
+        let bytes = PixelUnpackData::Slice(bytes);
+        unsafe { gl.calls().tex_image_2d(texture.target, 0, format as i32, size.x, size.y, 0, layout, kind, bytes) };
+        texture
+    }
+
+    pub(super) fn depth_layers(gl: &Gl, size: UVec3) -> Self {
+        let texture = Self::new(gl, glow::TEXTURE_2D_ARRAY);
+        texture.fill_deep(size, [glow::DEPTH_COMPONENT32F, glow::DEPTH_COMPONENT, glow::FLOAT], None);
+        texture
+    }
+
+    fn fill_deep(&self, size: UVec3, [format, layout, kind]: [u32; 3], bytes: Option<&[u8]>) {
+        let (size, bytes) = (size.as_ivec3(), PixelUnpackData::Slice(bytes));
+        unsafe {
+            self.gl.calls().tex_image_3d(self.target, 0, format as i32, size.x, size.y, size.z, 0, layout, kind, bytes)
+        }
+    }
+
+    fn bind(&self, unit: u32) {
+        unsafe {
+            self.gl.calls().active_texture(glow::TEXTURE0 + unit);
+            self.gl.calls().bind_texture(self.target, Some(self.name));
+        }
+    }
+
+    /// Units count from 1, since miniquad expects no filter on the one that it uses.
+    pub fn offer(&self, unit: u32, filter: &Filter) {
+        self.bind(unit);
+        unsafe { self.gl.calls().bind_sampler(unit, Some(filter.name)) }
+    }
+}
+
+impl Filter {
+    fn new(gl: &Gl, settings: &[(u32, u32)]) -> Self {
+        let name = unsafe { gl.calls().create_sampler() }.expect(HAS_NAMES);
+        let clamped =
+            [glow::TEXTURE_WRAP_S, glow::TEXTURE_WRAP_T, glow::TEXTURE_WRAP_R].map(|axis| (axis, glow::CLAMP_TO_EDGE));
+        for (setting, value) in clamped.iter().chain(settings) {
+            unsafe { gl.calls().sampler_parameter_i32(name, *setting, *value as i32) };
+        }
+        Self { gl: gl.clone(), name }
+    }
+
+    pub fn for_images(gl: &Gl, wrap: [Wrap; 2], is_smooth: bool) -> Self {
+        let [across, down] = wrap.map(|wrap| match wrap {
+            Wrap::Repeat => glow::REPEAT,
+            Wrap::Mirror => glow::MIRRORED_REPEAT,
+            Wrap::Clamp => glow::CLAMP_TO_EDGE,
+        });
+        let mut settings = vec![
+            (glow::TEXTURE_WRAP_S, across),
+            (glow::TEXTURE_WRAP_T, down),
+            (glow::TEXTURE_MIN_FILTER, glow::LINEAR_MIPMAP_LINEAR),
+            (glow::TEXTURE_MAG_FILTER, if is_smooth { glow::LINEAR } else { glow::NEAREST }),
+        ];
+        // Software OpenGL offers this too, but takes many times as long over each pixel with it.
+        let is_software = unsafe { gl.calls().get_parameter_string(glow::RENDERER) }.contains("llvmpipe");
+        let sees_aslant = gl.calls().supported_extensions().contains("GL_EXT_texture_filter_anisotropic");
+        settings.extend((sees_aslant && is_smooth && !is_software).then_some((glow::TEXTURE_MAX_ANISOTROPY, 8)));
+        Self::new(gl, &settings)
+    }
+
+    /// For a texture with no mipmaps.
+    pub fn plain(gl: &Gl, is_smooth: bool) -> Self {
+        let filter = if is_smooth { glow::LINEAR } else { glow::NEAREST };
+        Self::new(gl, &[(glow::TEXTURE_MIN_FILTER, filter), (glow::TEXTURE_MAG_FILTER, filter)])
+    }
+
+    /// Compares four depths with a given one, and blends the answers.
+    pub fn comparing(gl: &Gl) -> Self {
+        Self::new(
+            gl,
+            &[(glow::TEXTURE_MIN_FILTER, glow::LINEAR), (glow::TEXTURE_COMPARE_MODE, glow::COMPARE_REF_TO_TEXTURE)],
+        )
+    }
+}
+
+impl Drop for Texture {
+    fn drop(&mut self) {
+        unsafe { self.gl.calls().delete_texture(self.name) }
+    }
+}
+
+impl Drop for Filter {
+    fn drop(&mut self) {
+        unsafe { self.gl.calls().delete_sampler(self.name) }
+    }
+}

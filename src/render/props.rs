@@ -1,0 +1,72 @@
+//! What is drawn though it is no node's shape: the ground, the drag cursor and the hover outline.
+
+use glam::{Affine3A, Vec3, Vec4};
+
+use super::batches::{Instance, Kind};
+use super::gl::{Blend, Depth};
+use super::painter::{Painter, Pass};
+use crate::mesh::{self, Aabb};
+use crate::world::{State, View};
+
+const HIGHLIGHT: Vec4 = Vec4::new(1.0, 0.78, 0.35, 1.0);
+const CURSOR_RADIUS: f32 = 0.1;
+const OUTLINE_PIXELS: f32 = 1.5;
+
+#[derive(PartialEq)]
+pub struct Props {
+    ground: Option<Instance>,
+    cursor: Option<Instance>,
+    outline: Vec<Instance>,
+}
+
+impl Props {
+    pub fn of(state: &State, view: &View) -> Self {
+        let cursor = |at| Affine3A::from_translation(at) * Affine3A::from_scale(Vec3::splat(CURSOR_RADIUS));
+        let seen_ground = state.ground().filter(|(_, color)| color.alpha() > 0.0);
+        Self {
+            ground: seen_ground.map(|(y, color)| Instance::ground(ground(y, view), color, clear_reach(y, view))),
+            cursor: state.drag_cursor().map(|at| Instance::unlit(cursor(at), HIGHLIGHT)),
+            outline: state.outlined().map(|bounds| outline(&bounds, view)).unwrap_or_default(),
+        }
+    }
+
+    pub fn draw(&self, painter: &mut Painter, pass: &Pass) {
+        painter.gl.set_state(Blend::Over, Depth::TestAndWrite);
+        let props = [
+            (mesh::square(), self.ground.as_slice()),
+            (mesh::sphere(), self.cursor.as_slice()),
+            (mesh::cube(), &self.outline),
+        ];
+        for (mesh, instances) in props.into_iter().filter(|(_, instances)| !instances.is_empty()) {
+            painter.draw_once(&Kind::plain(mesh), instances, pass);
+        }
+    }
+}
+
+/// A square under the camera that reaches past all that it can see.
+fn ground(y: f32, view: &View) -> Affine3A {
+    // A hair lower, so that what lies flat on it is drawn on top.
+    let centre = Vec3::from(view.pose.translation).with_y(y - view.focus * 1e-4);
+    let lying = Affine3A::from_rotation_x(-std::f32::consts::FRAC_PI_2);
+    Affine3A::from_translation(centre) * lying * Affine3A::from_scale(Vec3::splat(view.lens.far * 3.0))
+}
+
+/// How far from the eye the ground starts to melt into the backdrop, where it would otherwise end in a hard line.
+fn clear_reach(y: f32, view: &View) -> f32 {
+    (view.focus * 1.5).max((view.pose.translation.y - y).abs() * 8.0).min(view.lens.far / 4.0)
+}
+
+/// The twelve edges as thin glowing bars, since OpenGL's own lines cannot be made wider.
+fn outline(bounds: &Aabb, view: &View) -> Vec<Instance> {
+    let bar = |axis: usize, corner: usize| {
+        let (along, across) = (Vec3::AXES[axis], [1, 2].map(|turn| Vec3::AXES[(axis + turn) % 3]));
+        let side = |bit: usize| if corner & 1 << bit == 0 { -across[bit] } else { across[bit] };
+        let centre = bounds.center() + (side(0) + side(1)) * bounds.half_extents();
+        let depth = (centre - Vec3::from(view.pose.translation)).dot(view.forward()).max(view.lens.near);
+        let visible_height = (view.lens.high.y - view.lens.low.y).abs()
+            * if view.lens.is_parallel { 1.0 } else { depth / view.lens.near };
+        let size = along * bounds.extents() + OUTLINE_PIXELS * visible_height / view.size.y;
+        Instance::unlit(Affine3A::from_translation(centre) * Affine3A::from_scale(size), HIGHLIGHT)
+    };
+    (0..3).flat_map(|axis| (0..4).map(move |corner| bar(axis, corner))).collect()
+}

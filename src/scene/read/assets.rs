@@ -1,0 +1,181 @@
+//! Reads the files that parts name: meshes, images, shaders and sounds. One that is missing or
+//! broken costs a warning, and a placeholder stands in for it.
+
+use std::any::Any;
+use std::hash::{DefaultHasher, Hasher};
+use std::path::PathBuf;
+use std::sync::{Arc, LazyLock, Mutex, PoisonError, Weak};
+
+use glam::Vec2;
+use rustc_hash::FxHashMap;
+
+use super::Reader;
+use super::attributes::When;
+use crate::diagnostic::{Cause, Limit, Problem, Result};
+use crate::expand::{Expanded, Site};
+use crate::mesh::{self, Axes, Finish, Image, Map, Mesh, Up, Wrap};
+use crate::scene::vocabulary::ElementSpec;
+use crate::scene::{Code, Fields, Samples, Shader, Texture};
+use crate::source::Excerpt;
+use crate::value::Text;
+
+/// What this load has made of each file, so that copies share it and pay for it once.
+#[derive(Default)]
+pub struct Decoded {
+    paths: FxHashMap<(Text, PathBuf), Result<PathBuf>>,
+    meshes: FxHashMap<(PathBuf, Option<bool>, bool), Result<Arc<Mesh>>>,
+    images: FxHashMap<PathBuf, Result<Arc<Image>>>,
+    sounds: FxHashMap<PathBuf, Result<Arc<Samples>>>,
+    textures: Vec<Arc<Texture>>,
+    pub shaders: Vec<Arc<Shader>>,
+}
+
+impl Decoded {
+    pub fn has_sounds(&self) -> bool {
+        self.sounds.values().any(Result::is_ok)
+    }
+}
+
+/// One of the `latest` that is equal to `new`, or else that itself. Shapes that share one are drawn alike.
+fn interned<T: PartialEq>(latest: &mut Vec<Arc<T>>, new: T) -> Arc<T> {
+    const MOST_SEARCHED: usize = 256;
+    let known = latest.iter().rev().take(MOST_SEARCHED).find(|known| ***known == new).cloned();
+    known.unwrap_or_else(|| latest.push_mut(Arc::new(new)).clone())
+}
+
+type Charge<'a> = &'a mut dyn FnMut(u64) -> Result<()>;
+
+/// Gives back what a running scene already has of the same bytes, so that a save does not decode them again.
+fn unless_alive<T: Any + Send + Sync>(
+    bytes: Arc<[u8]>,
+    charge: Charge,
+    decode: impl FnOnce(Arc<[u8]>, Charge) -> Result<T>,
+) -> Result<Arc<T>> {
+    type Alive = FxHashMap<u64, (Weak<dyn Any + Send + Sync>, u64)>;
+    static ALIVE: LazyLock<Mutex<Alive>> = LazyLock::new(Mutex::default);
+    let alive = || ALIVE.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut hasher = DefaultHasher::new();
+    hasher.write(&bytes);
+    let known = alive().get(&hasher.finish()).and_then(|(weak, cost)| Some((weak.upgrade()?.downcast().ok()?, *cost)));
+    if let Some((asset, cost)) = known {
+        return charge(cost).map(|()| asset);
+    }
+    let mut cost = 0_u64;
+    let asset = Arc::new(decode(bytes, &mut |more| charge(more).map(|()| cost = cost.saturating_add(more)))?);
+    let mut alive = alive();
+    alive.retain(|_, (weak, _)| weak.strong_count() > 0);
+    alive.insert(hasher.finish(), (Arc::downgrade(&asset) as Weak<_>, cost));
+    Ok(asset)
+}
+
+impl<'a> Reader<'a, '_> {
+    fn locate(&mut self, site: &Site, fields: &Fields) -> Result<PathBuf> {
+        let (href, limits) = (fields.word("href"), &self.context.scope.limits);
+        let known = self.decoded.paths.entry((href.clone(), site.file.path.clone()));
+        known.or_insert_with(|| self.documents.files.resolve(&href, &site.file.path, limits)).clone()
+    }
+
+    fn or_warn<T>(&mut self, site: &Site, fields: &Fields, asset: Result<T>) -> Option<T> {
+        let lenient = |problem: Problem| match problem.cause {
+            Cause::Limit => problem,
+            _ => problem.caused_by(Cause::Missing),
+        };
+        self.or_refuse(site, fields.span_of("href"), asset.map_err(lenient))
+    }
+
+    fn decode<T: Any + Send + Sync>(
+        &mut self,
+        site: &Site,
+        fields: &Fields,
+        shelf: fn(&mut Decoded) -> &mut FxHashMap<PathBuf, Result<Arc<T>>>,
+        decode: impl FnOnce(Arc<[u8]>, Charge) -> Result<T>,
+    ) -> Option<Arc<T>> {
+        let asset = self.locate(site, fields).and_then(|path| {
+            let limits = &self.context.scope.limits;
+            let read = |path: &PathBuf| {
+                let bytes = self.documents.files.read(path, limits)?;
+                unless_alive(bytes, &mut |more| charge(&mut self.bytes_charged, more, limits), decode)
+            };
+            shelf(&mut self.decoded).entry(path).or_insert_with_key(read).clone()
+        });
+        self.or_warn(site, fields, asset)
+    }
+
+    pub(super) fn samples(&mut self, site: &Site, fields: &Fields) -> Option<Arc<Samples>> {
+        fields.value("href")?;
+        self.decode(site, fields, |decoded| &mut decoded.sounds, Samples::decode)
+    }
+
+    pub(super) fn texture(&mut self, spec: &'static ElementSpec, element: &Expanded<'a>) -> Option<Arc<Texture>> {
+        let fields = self.leniently(|reader| reader.leaf(spec, element, When::Load))?;
+        let image =
+            self.decode(&element.site, &fields, |it| &mut it.images, |bytes, charge| Image::decode(&bytes, charge));
+        let wrap = match fields.word("wrap").as_str() {
+            "mirror" => Wrap::Mirror,
+            _ if fields.written("repeat").is_none() && fields.written("wrap").is_none() => Wrap::Clamp,
+            "clamp" => Wrap::Clamp,
+            _ => Wrap::Repeat,
+        };
+        let is_smooth = fields.flag("smooth");
+        let map = image.map_or_else(mesh::chequer, |image| Map { image, wrap: [wrap; 2], is_smooth });
+        let repeat = fields.value("repeat")?.as_numbers().ok()?;
+        let texture = Texture { map, repeat: Vec2::new(repeat[0] as f32, repeat[1] as f32) };
+        Some(interned(&mut self.decoded.textures, texture))
+    }
+
+    pub(super) fn imported(&mut self, site: &Site, fields: &Fields) -> Arc<Mesh> {
+        let (is_z_up, is_left_handed) =
+            (fields.value("up").map(|up| up.to_text() == "z"), fields.word("handedness") == "left");
+        let axes = Axes { up: is_z_up.map(|is_z| if is_z { Up::Z } else { Up::Y }), is_left_handed };
+        let mut warnings = Vec::new();
+        let imported = self.locate(site, fields).and_then(|path| {
+            let limits = &self.context.scope.limits;
+            let read = |(path, ..): &(PathBuf, _, _)| {
+                let charge = &mut |more| charge(&mut self.bytes_charged, more, limits);
+                let model = mesh::import(path, axes, &mut self.documents.files, limits, charge)?;
+                warnings = model.warnings;
+                let finish = |material: Option<_>| material.map_or(Finish::Plain, |it| Finish::Tinted(Arc::new(it)));
+                Ok(Arc::new(Mesh::joined(model.pieces.into_iter().map(|piece| (finish(piece.material), piece.mesh)))))
+            };
+            self.decoded.meshes.entry((path, is_z_up, is_left_handed)).or_insert_with_key(read).clone()
+        });
+        warnings.into_iter().for_each(|problem| self.context.warn(site, problem, fields.span_of("href")));
+        self.or_warn(site, fields, imported).unwrap_or_else(mesh::placeholder)
+    }
+
+    pub(super) fn shader(&mut self, spec: &'static ElementSpec, element: &Expanded<'a>) -> Option<Arc<Shader>> {
+        self.leniently(|reader| reader.fields(spec, &element.site, When::Load))?;
+        let mut shader = Shader::default();
+        for (spec, child) in self.children(spec, &element.children) {
+            let stage = if spec.name == "vertex_shader" { &mut shader.vertex } else { &mut shader.fragment };
+            match stage {
+                Some(_) => self.warn_of_second(&child.site),
+                None => *stage = self.leniently(|reader| reader.glsl(spec, child)),
+            }
+        }
+        shader.stages().iter().any(Option::is_some).then(|| interned(&mut self.decoded.shaders, shader))
+    }
+
+    fn glsl(&mut self, spec: &'static ElementSpec, element: &Expanded<'a>) -> Option<Code> {
+        let (site, fields) = (&element.site, self.leaf(spec, element, When::Load)?);
+        let code = match (fields.value("href"), &site.element.text) {
+            (None, Some(text)) => Ok(Code { excerpt: text.clone(), file: site.file.clone() }),
+            (Some(_), None) => self.locate(site, &fields).and_then(|path| {
+                let file = self.documents.files.read_text(&path, &self.context.scope.limits)?;
+                Ok(Code { excerpt: Arc::new(Excerpt::whole(&file)), file })
+            }),
+            _ => Err(Problem::new(format!("`<{}>` needs either GLSL or `href`", spec.name)).hint("write just one")),
+        };
+        self.or_warn(site, &fields, code)
+    }
+
+    pub(super) fn warn_of_second(&mut self, site: &Site) {
+        let problem = Problem::new(format!("only the first `<{}>` here counts", site.element.name)).hint("remove one");
+        self.context.warn(site, problem, site.span());
+    }
+}
+
+/// Adds to `charged` only what fits.
+pub fn charge(charged: &mut u64, bytes: u64, limits: &crate::diagnostic::Limits) -> Result<()> {
+    limits.check(Limit::Memory, charged.saturating_add(bytes)).map(|()| *charged += bytes)
+}

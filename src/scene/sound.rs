@@ -1,0 +1,106 @@
+//! A `<sound>`, and its file as samples.
+
+use std::io::Cursor;
+use std::sync::Arc;
+
+use symphonia::core::errors::Error;
+use symphonia::core::formats::TrackType;
+use symphonia::core::io::MediaSourceStream;
+
+use super::part::Settings;
+use crate::diagnostic::{Problem, Result};
+
+#[derive(Clone)]
+pub struct Sound {
+    /// `None` if it names no file, or one that cannot be played.
+    pub samples: Option<Arc<Samples>>,
+    pub begin: Option<f64>,
+    pub end: f64,
+    pub loops: bool,
+    pub level: f32,
+    /// How far it carries at its full level. `None` if it has no place.
+    pub reach: Option<f32>,
+    pub source: Option<i64>,
+}
+
+impl Sound {
+    pub(super) fn of(settings: &Settings) -> Self {
+        let source = settings.optional_number("source").map(|source| source as i64);
+        Self {
+            samples: settings.assets().samples.clone(),
+            begin: settings.optional_number("begin"),
+            end: settings.optional_number("end").unwrap_or(f64::INFINITY),
+            loops: settings.word("type") == "soundloop",
+            level: settings.number("level"),
+            reach: settings.flag("placed").then(|| settings.number("reach")),
+            // VC numbers its sources from 0, which ADM-OSC has no object for.
+            source: source.filter(|source| *source > 0),
+        }
+    }
+}
+
+#[derive(PartialEq)]
+pub struct Samples {
+    /// Frames a second.
+    pub rate: u32,
+    /// 1 or 2, taking turns in `values`.
+    pub channels: usize,
+    /// Finite, and never empty.
+    pub values: Vec<f32>,
+}
+
+impl Samples {
+    pub fn frames(&self) -> usize {
+        self.values.len() / self.channels
+    }
+
+    pub fn seconds(&self) -> f64 {
+        self.frames() as f64 / f64::from(self.rate)
+    }
+
+    /// `charge` is asked for memory before it is used. A file that is cut short gives what it has.
+    pub fn decode(bytes: Arc<[u8]>, charge: &mut dyn FnMut(u64) -> Result<()>) -> Result<Self> {
+        let stream = MediaSourceStream::new(Box::new(Cursor::new(bytes)), Default::default());
+        let mut format = symphonia::default::get_probe()
+            .probe(&Default::default(), stream, Default::default(), Default::default())
+            .map_err(unplayable)?;
+        let track = format.default_track(TrackType::Audio).ok_or_else(|| unplayable("it has no sound track"))?;
+        let parameters = track.codec_params.as_ref().and_then(|parameters| parameters.audio());
+        let mut decoder = symphonia::default::get_codecs()
+            .make_audio_decoder(parameters.ok_or_else(|| unplayable("its codec is unknown"))?, &Default::default())
+            .map_err(unplayable)?;
+        let (track, mut packet_values, mut decoded) = (track.id, Vec::new(), None::<Self>);
+        while let Ok(Some(packet)) = format.next_packet() {
+            let audio = match (packet.track_id == track).then(|| decoder.decode(&packet)) {
+                Some(Ok(audio)) => audio,
+                None | Some(Err(Error::DecodeError(_))) => continue,
+                Some(Err(_)) => break,
+            };
+            let (rate, channels) = (audio.spec().rate(), audio.spec().channels().count().max(1));
+            let samples =
+                decoded.get_or_insert(Self { rate, channels: if channels == 2 { 2 } else { 1 }, values: Vec::new() });
+            charge((audio.frames() * samples.channels * size_of::<f32>()) as u64)?;
+            packet_values.resize(audio.samples_interleaved(), 0.0_f32);
+            audio.copy_to_slice_interleaved(&mut packet_values);
+            samples.append(&packet_values, channels);
+        }
+        decoded.filter(|samples| samples.rate > 0 && samples.frames() > 0).ok_or_else(|| unplayable("it is empty"))
+    }
+
+    /// More than two channels are mixed down to one.
+    fn append(&mut self, values: &[f32], channels: usize) {
+        const LOUDEST: f32 = 16.0;
+        let sane = |value: f32| if value.is_finite() { value.clamp(-LOUDEST, LOUDEST) } else { 0.0 };
+        if channels == self.channels {
+            return self.values.extend(values.iter().copied().map(sane));
+        }
+        for frame in values.chunks(channels) {
+            let mean = sane(frame.iter().sum::<f32>() / channels as f32);
+            self.values.extend(std::iter::repeat_n(mean, self.channels));
+        }
+    }
+}
+
+fn unplayable(reason: impl std::fmt::Display) -> Problem {
+    Problem::new(format!("cannot play this file: {reason}")).hint("save it as WAV, FLAC, Ogg Vorbis or MP3")
+}
