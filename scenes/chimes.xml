@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- Wind chimes. Each tube that is struck sends its note and the speed of the blow. /wind sets the gusts. -->
+<!-- Wind chimes. Each tube that is struck rings, and sends its note and the speed of the blow. /wind sets the gusts. -->
 <scene title="Chimes" mouse_drag_button="left_button">
   <viewpoint position="0.5 0.2 6.5" look_at="0 -1.6 0" fov="45"/>
   <host id="synth" address="127.0.0.1:9001"/>
@@ -14,10 +14,18 @@
     <set id="z" value="(0.62 * sin({#i} * 60))"/>
     <node id="tube{#i}" position="{#x} -0.05 {#z}" rotation="90 0 0" physical="true" mass="0.4" bounce="0.6"
           damping="0.3" color="#b9c4d0">
-      <cylinder base_radius="0.08" height="{#length}" shininess="120"/>
+      <cylinder base_radius="0.08" height="{#length}" metallic="1" roughness="0.3"/>
       <joint type="ball" anchor="{#x} 0 {#z}"/>
       <animate attribute="color" from="gold" to="#b9c4d0" dur="0.6" begin="collision_start"/>
-      <on message="collision_start">udp("synth", "/chime", [60, 62, 65, 67, 69, 72][constant("i")], event.speed);</on>
+      <sound id="ring" href="bell.ogg"/>
+      <on message="collision_start">
+        let note = [60, 62, 65, 67, 69, 72][constant("i")];
+        let ring = me.part("ring");
+        ring.speed = pow(2, (note - 60) / 12.0);
+        ring.level = min(event.speed, 1);
+        ring.play();
+        udp("synth", "/chime", note, event.speed);
+      </on>
     </node>
   </repeat>
 

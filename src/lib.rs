@@ -7,6 +7,7 @@ mod diagnostic;
 mod expand;
 mod export;
 mod expr;
+mod fluid;
 mod host;
 mod mesh;
 mod net;

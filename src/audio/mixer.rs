@@ -60,7 +60,7 @@ impl Mixer {
         }
         self.playing.values_mut().for_each(|playing| (playing.wanted, playing.is_stopping) = (Vec2::ZERO, true));
         for voice in voices {
-            let (wanted, position) = (gains(&voice), voice.seconds * f64::from(voice.samples.rate));
+            let (wanted, position) = (gains(&voice), voice.seconds * voice.speed * f64::from(voice.samples.rate));
             let start =
                 || Playing { voice: voice.clone(), position, attack: 0.0, gains: wanted, wanted, is_stopping: false };
             let playing = self.playing.entry(voice.take).or_insert_with(start);
@@ -91,7 +91,7 @@ impl Mixer {
 impl Playing {
     fn add_to(&mut self, out: &mut [[f32; 2]]) {
         let Voice { samples, loops, .. } = &self.voice;
-        let (length, step) = (samples.frames() as f64, f64::from(samples.rate) / f64::from(RATE));
+        let (length, step) = (samples.frames() as f64, self.voice.speed * f64::from(samples.rate) / f64::from(RATE));
         let edge_frames = EDGE_SECONDS * RATE as f32;
         for frame in out {
             if *loops && self.position >= length {

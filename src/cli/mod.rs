@@ -7,6 +7,7 @@ mod render;
 mod run;
 mod scene_args;
 mod send;
+mod serve;
 mod simulate;
 mod test;
 
@@ -42,6 +43,8 @@ enum Command {
     Render(render::Args),
     /// Send one message: OSC if it starts with `/`, or else text
     Send(send::Args),
+    /// Run a hub, where copies of a shared scene meet
+    Serve(serve::Args),
     /// Make a folder with a starter scene and its test
     New(new::Args),
     /// Print the XML Schema of the scene language
@@ -103,6 +106,7 @@ impl Command {
             Self::Test(args) => test::run(&args),
             Self::Render(args) => render::run(args),
             Self::Send(args) => send::run(&args),
+            Self::Serve(args) => serve::run(&args),
             Self::New(args) => new::run(&args),
             Self::Schema { format: SchemaFormat::Xsd } => print(xsd::schema()),
             Self::Schema { format: SchemaFormat::Markdown } => print(manual::reference()),

@@ -9,7 +9,9 @@ use super::scene_args::SceneArgs;
 use super::{Failure, Outcome};
 use crate::diagnostic::Problem;
 use crate::host::{self, LinkOptions, Options, Show};
+use crate::net::hub::{Address, Token};
 use crate::playback::{Plan, Playback};
+use crate::value::Text;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -55,11 +57,20 @@ pub struct Args {
     /// Run any <action> that arrives as a datagram
     #[arg(long, help_heading = "Network")]
     accept_actions: bool,
+    /// Share the scene at this hub: tcp://HOST:PORT, or redis://HOST:PORT
+    #[arg(long, value_name = "URL", help_heading = "Sharing")]
+    hub: Option<String>,
+    /// The room to meet in [default: the scene file's name, less its ending]
+    #[arg(long, value_name = "NAME", requires = "hub", help_heading = "Sharing")]
+    room: Option<Text>,
+    /// A file with the hub's token, or Redis's password
+    #[arg(long, value_name = "FILE", requires = "hub", help_heading = "Sharing")]
+    token_file: Option<PathBuf>,
     #[command(flatten)]
     scene: SceneArgs,
 }
 
-fn listening_address(written: &str) -> Result<SocketAddr, Problem> {
+pub fn listening_address(written: &str) -> Result<SocketAddr, Problem> {
     let address = crate::scene::host_address(written)?;
     crate::net::resolve(&address).map_err(|error| Problem::new(crate::source::describe_io(&error)))
 }
@@ -72,9 +83,18 @@ fn network(written: &str) -> Result<IpNet, &'static str> {
 }
 
 pub fn run(args: Args) -> Outcome {
-    let playback = Playback::open(Plan::new(args.scene.with_files(args.files), args.cues.as_deref())?)?;
+    // Not left to the parser, which would print the address with any password in it.
+    let hub = args.hub.as_deref().map(Address::parse).transpose().unwrap_or_else(|problem| {
+        clap::Error::raw(clap::error::ErrorKind::InvalidValue, format!("`--hub`: {problem}\n")).exit()
+    });
+    let mut playback = Playback::open(Plan::new(args.scene.with_files(args.files), args.cues.as_deref())?)?;
     if !args.headless {
         host::check_display()?;
+    }
+    if let Some(address) = hub {
+        let stem = playback.setup().files.last().and_then(|main| main.file_stem()).unwrap_or_default();
+        let room = args.room.unwrap_or_else(|| stem.to_string_lossy().into());
+        playback.company.join(address, room, args.token_file.as_deref().map(Token::read).transpose()?)?;
     }
     let beside_the_scene =
         || playback.setup().files.last().map(|main| main.with_extension("store")).unwrap_or_default();

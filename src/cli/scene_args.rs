@@ -24,6 +24,9 @@ pub struct SceneArgs {
     /// The seed of all that is random [default: 0]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
+    /// What others in a shared scene know this user by [default: visitor]
+    #[arg(long = "name", value_name = "USER")]
+    user: Option<Text>,
     /// Change a limit: file_bytes, text_bytes, depth, elements, memory, steps, chain or pending
     #[arg(long = "limit", value_name = "NAME=N", value_parser = limit)]
     limits: Vec<String>,
@@ -37,6 +40,7 @@ impl SceneArgs {
             hosts: self.hosts.clone(),
             size: self.size,
             seed: self.seed,
+            user: self.user.clone(),
             limits: self.limits.clone(),
         }
     }

@@ -2,6 +2,7 @@
 //! whatever [`write`] writes, [`CueFile::parse`] reads back exactly.
 
 mod expect;
+mod news;
 mod parse;
 #[cfg(test)]
 mod tests;
@@ -13,7 +14,8 @@ use std::path::PathBuf;
 
 use crate::diagnostic::Span;
 use crate::scene::Setup;
-use crate::value::Input;
+use crate::value::hub::{Post, Session};
+use crate::value::{Input, Text};
 
 pub use expect::{Expectation, Tally};
 
@@ -26,6 +28,8 @@ pub struct CueFile {
     pub stored_trace: Option<StoredTrace>,
     /// In a recording, the files that the run began with.
     pub kept_files: Vec<KeptFile>,
+    /// Its `news` cues are all that the hub says.
+    pub has_own_hub: bool,
     /// In rising order of frame.
     pub cues: Vec<Cue>,
 }
@@ -57,9 +61,17 @@ pub enum CueAction {
     Reload(Option<PathBuf>),
     File(KeptFile),
     Restart,
+    Guest(Guest),
     /// Does nothing, but the run lasts at least until it.
     Wait,
     Expect(Box<Expectation>),
+}
+
+/// What another user does.
+pub enum Guest {
+    Joins(Session, Text),
+    Parts(Session),
+    Posts(Session, Post),
 }
 
 impl CueFile {

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use glam::{DVec3, UVec2, Vec2};
 
 use super::words::{Word, split};
-use super::{Cue, CueAction, CueFile, Expectation, KeptFile, StoredTrace, VERSION, trace};
+use super::{Cue, CueAction, CueFile, Expectation, KeptFile, StoredTrace, VERSION, news, trace};
 use crate::diagnostic::{Problem, Report, Result, SourceFile, Span, one_of, quoted};
 use crate::scene::{host_address, window_size};
 use crate::value::{Button, Input, Message, Modifiers, Text, Value, frame_at, key_named};
 
-const HEAD_LINES: [&str; 9] = [
+const HEAD_LINES: [&str; 11] = [
     "scene FILE…",
     "size W H",
     "seed N",
@@ -18,15 +18,18 @@ const HEAD_LINES: [&str; 9] = [
     "host NAME=ADDRESS",
     "limit NAME=N",
     "trace FILE [KIND…]",
+    "name USER",
+    "shared",
     "version 1",
     "file PATH [COPY]",
 ];
 
 #[rustfmt::skip]
-const TIMED_LINES: [&str; 24] = [
+const TIMED_LINES: [&str; 28] = [
     "move X Y", "aim NODE`, or `aim X Y Z", "leave", "blur", "resize W H", "wheel N", "press BUTTON", "release BUTTON", "click BUTTON",
     "modifiers N", "key K", "walk RIGHT AHEAD", "receive MESSAGE…", "action XML", "malformed REASON", "clock SECONDS", "restore NODE NAME VALUE…",
     "assign NODE NAME VALUE…", "reload [FILE]", "file PATH [COPY]", "restart", "end", "wait", "expect …",
+    "join SESSION NAME", "part SESSION", "hub SESSION STREAM MESSAGE…", "news …",
 ];
 
 /// Over two years: a later cue is a slip, which would otherwise keep a test running for ever.
@@ -72,6 +75,15 @@ impl CueFile {
         let [verb, rest @ ..] = rest else {
             return Err(Problem::new("this line says when, but not what").hint("write it as `5 press left`"));
         };
+        if verb.is("news") {
+            let news = news::read(rest, self.cues.last_mut().map(|cue| &mut cue.action))?;
+            self.cues.extend(news.map(|news| Cue {
+                frame,
+                action: CueAction::Input(Input::News(news)),
+                span: span.clone(),
+            }));
+            return Ok(());
+        }
         let mut add = |frame, action| self.cues.push(Cue { frame, action, span: span.clone() });
         match (verb.text.to_ascii_lowercase().as_str(), rest) {
             ("click", [button]) => {
@@ -83,9 +95,7 @@ impl CueFile {
             ("file", [original, copy @ ..]) if copy.len() < 2 => add(frame, CueAction::File(kept_file(original, copy))),
             ("restart", []) => add(frame, CueAction::Restart),
             ("wait", []) => add(frame, CueAction::Wait),
-            ("join" | "part" | "hub", _) => {
-                return Err(verb.blame(Problem::new("scenes are not shared yet").hint("remove this cue")));
-            }
+            (name, _) if let Some(guest) = news::guest(name, rest)? => add(frame, CueAction::Guest(guest)),
             (name, _) => add(frame, CueAction::Input(input(name, rest)?.ok_or_else(|| misuse(verb, &TIMED_LINES))?)),
         }
         Ok(())
@@ -106,6 +116,8 @@ impl CueFile {
             ("host", _) if let Some((name, address)) = assignment(rest, span) => {
                 setup.hosts.push((name, host_address(&address)?))
             }
+            ("name", [user]) => setup.user = Some(user.text.as_str().into()),
+            ("shared", []) => self.has_own_hub = true,
             ("limit", [limit]) => setup.limits.assign(&limit.text)?,
             ("file", [original, copy @ ..]) if copy.len() < 2 => self.kept_files.push(kept_file(original, copy)),
             ("trace", [path, kinds @ ..]) => {

@@ -3,6 +3,7 @@ use proptest::prelude::*;
 
 use super::*;
 use crate::diagnostic::{Report, SourceFile};
+use crate::value::hub::{Entry, News};
 use crate::value::{Message, Value};
 
 fn parse(text: &str) -> (CueFile, Report) {
@@ -22,7 +23,16 @@ fn any_value() -> impl Strategy<Value = Value> {
 fn any_input() -> impl Strategy<Value = Input> {
     let message = ("(?s).{1,6}|[a \"]{1,3}", prop::collection::vec(any_value(), 0..4))
         .prop_map(|(name, args)| Message::new(name, args));
+    let entry = ("(?s).{0,3}", "[a#( ]{1,2}", prop::collection::vec(any_value(), 0..3))
+        .prop_map(|(stream, name, values)| Entry { stream: stream.into(), name: name.into(), values: values.into() })
+        .boxed();
     prop_oneof![
+        entry.clone().prop_map(|entry| Input::News(News::Changed(2, entry))),
+        prop::collection::vec(entry, 0..3).prop_map(|stored| Input::News(News::Welcome {
+            session: 3,
+            users: vec![(3, "a b".into())],
+            stored
+        })),
         message.prop_map(|message| Input::Receive { message, sender: None }),
         (-1e5_f32..1e5, -1.0_f32..1.0).prop_map(|(x, y)| Input::Move(Vec2::new(x, y))),
         (0.0..2e9).prop_map(Input::Clock),
@@ -37,7 +47,7 @@ proptest! {
 
     #[test]
     fn a_recorded_input_reads_back_exactly(input in any_input()) {
-        let (file, _) = parse(&format!("7 {}\n", write::input(&input)));
+        let (file, _) = parse(&format!("7 {}\n", write::input(&input).replace('\n', "\n7 ")));
         let is_the_same = matches!(&file.cues[..], [Cue { frame: 7, action: CueAction::Input(read), .. }] if *read == input);
         prop_assert!(is_the_same);
     }
@@ -58,6 +68,7 @@ fn a_recording_keeps_its_settings() {
         files: vec!["my show/a.xml".into()],
         size: Some(glam::UVec2::new(3, 4)),
         seed: u64::MAX,
+        user: Some("Ann O'Nym".into()),
         ..Setup::default()
     };
     setup.constants = vec![("title".into(), " a \"b\" = c".into()), ("n".into(), "3".into())];
@@ -67,7 +78,7 @@ fn a_recording_keeps_its_settings() {
         KeptFile { original: "my show/a.xml".into(), copy: Some("r.files/1".into()) },
         KeptFile { original: "b".into(), copy: None },
     ];
-    let (read, report) = parse(&write::head(&setup, &files));
-    assert!(report.into_sorted().is_empty());
+    let (read, report) = parse(&write::head(&setup, &files, true));
+    assert!(report.into_sorted().is_empty() && read.has_own_hub);
     assert_eq!((read.setup, &read.kept_files[..]), (setup, &files[..]));
 }

@@ -7,7 +7,7 @@ use super::{KeptFile, VERSION};
 use crate::scene::Setup;
 use crate::value::{Input, Value};
 
-pub fn head(setup: &Setup, files: &[KeptFile]) -> String {
+pub fn head(setup: &Setup, files: &[KeptFile], is_shared: bool) -> String {
     let scene: Vec<_> = setup.files.iter().map(|path| spell_path(path)).collect();
     let mut lines =
         vec![format!("version {VERSION}"), format!("scene {}", scene.join(" ")), format!("seed {}", setup.seed)];
@@ -18,6 +18,8 @@ pub fn head(setup: &Setup, files: &[KeptFile]) -> String {
         );
     }
     lines.extend(setup.limits.assignments().map(|limit| format!("limit {limit}")));
+    lines.extend(setup.user.as_ref().map(|user| format!("name {}", spell_text(user))));
+    lines.extend(is_shared.then(|| "shared".into()));
     lines.extend(files.iter().map(file));
     lines.join("\n") + "\n"
 }
@@ -27,7 +29,7 @@ pub fn file(kept: &KeptFile) -> String {
     format!("file {}{copy}", spell_path(&kept.original))
 }
 
-/// A cue, less its frame.
+/// A cue on each line, less its frame.
 pub fn input(input: &Input) -> String {
     let line = match input {
         Input::Move(to) => format!("move {} {}", to.x, to.y),
@@ -50,6 +52,7 @@ pub fn input(input: &Input) -> String {
         }
         Input::Action(xml) => format!("action {}", spell_text(xml)),
         Input::Malformed(reason) => format!("malformed {}", spell_text(reason)),
+        Input::News(news) => super::news::write(news),
         Input::Clock(seconds) => format!("clock {seconds}"),
         Input::Restore { node, name, value } => {
             format!("restore {} {} {}", spell_text(node), spell_text(name), spell_whole(value))

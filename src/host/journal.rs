@@ -49,6 +49,8 @@ impl Journal {
     pub fn note_effects(&mut self, frame: u64, effects: &[Effect]) {
         for effect in effects {
             match (effect, self.happenings.back_mut()) {
+                // Poses would push all else out.
+                (Effect::Post(_), _) => {}
                 (Effect::Caption(text), _) => self.caption = Some((text.clone(), Instant::now())),
                 (Effect::Udp { host, message, .. }, _) => {
                     keep(&mut self.traffic, (Some(host.id.clone()), message.clone()))

@@ -166,10 +166,19 @@ impl Show {
 
     fn gather(&mut self) -> Stimulus {
         let arrived = self.link.receive(self.pacer.unix_time_of_next_frame());
-        if self.playback.has_cues_left() {
+        let mut stimulus = if self.playback.has_cues_left() {
             self.pending = Stimulus::default();
-            return self.playback.take_cued();
+            self.playback.take_cued()
+        } else {
+            self.gather_live(arrived)
+        };
+        if self.playback.company.is_remote() {
+            stimulus.inputs.extend(self.playback.company.news());
         }
+        stimulus
+    }
+
+    fn gather_live(&mut self, arrived: Vec<Input>) -> Stimulus {
         let mut stimulus = std::mem::take(&mut self.pending);
         stimulus.reload = stimulus.reload.or_else(|| self.watcher.as_ref().and_then(Watcher::take));
         let is_start = stimulus.restarts || self.playback.frames_run == 0;
@@ -232,6 +241,7 @@ impl Show {
         }
         self.store.take().into_iter().for_each(Store::close);
         self.link.close();
+        self.playback.company.leave().unwrap_or_else(|problem| problem.warning(None).print());
         self.speakers.take().into_iter().for_each(Speakers::close);
         take_pictures(self);
         self.screenshots.finish();

@@ -32,7 +32,9 @@ impl Recorder {
         let mut recorder = Self { path: path.into(), file, kept: Snapshot::new(), copies: 0, last_written_frame: None };
         let files = recorder.keep(&playback.files);
         files
-            .and_then(|files| recorder.file.write_all(write::head(playback.setup(), &files).as_bytes()))
+            .and_then(|files| {
+                recorder.file.write_all(write::head(playback.setup(), &files, playback.company.is_remote()).as_bytes())
+            })
             .map_err(|error| cannot_write(path, &error))?;
         Ok(recorder)
     }
@@ -72,7 +74,13 @@ impl Recorder {
             return Ok(());
         }
         self.last_written_frame = Some(frame);
-        self.file.write_all(cues.iter().map(|cue| format!("{frame} {cue}\n")).collect::<String>().as_bytes())
+        self.file.write_all(
+            cues.iter()
+                .flat_map(|cue| cue.split('\n'))
+                .map(|cue| format!("{frame} {cue}\n"))
+                .collect::<String>()
+                .as_bytes(),
+        )
     }
 
     /// Copies the files that are new or have changed.

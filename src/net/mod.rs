@@ -1,6 +1,7 @@
-//! UDP. Receiving, sending and looking up names each happen off the frame thread, behind bounded
+//! UDP and hubs. Receiving, sending and looking up names each happen off the frame thread, behind bounded
 //! queues, so no peer can delay a frame.
 
+pub mod hub;
 mod receiver;
 mod sender;
 

@@ -1,6 +1,7 @@
 //! Joins loading, a world and cues. Every command plays its scene through here, frame by frame;
 //! none of it knows how fast those frames come.
 
+mod company;
 mod outputs;
 mod plan;
 mod stats;
@@ -14,6 +15,7 @@ use crate::source::Snapshot;
 use crate::value::Input;
 use crate::world::{Effect, NodeId, Stage, World};
 
+use company::Company;
 pub use outputs::{Outputs, cannot_write, make_folder_of};
 pub use plan::{Overrides, Plan};
 pub use stats::Stats;
@@ -29,6 +31,7 @@ pub struct Stimulus {
 
 pub struct Playback {
     pub world: World,
+    pub company: Company,
     /// The files of the latest load, whether or not it succeeded.
     pub files: Snapshot,
     /// What loading reported and failed expectations, until someone takes them to show.
@@ -55,6 +58,8 @@ impl Playback {
         let expects = plan.cues().iter().any(|cue| matches!(cue.action, CueAction::Expect(_)));
         let mut playback = Self {
             world: World::new(scene.clone()),
+            company: Company::new(plan.setup.user.clone(), plan.has_own_hub())
+                .map_err(|problem| vec![problem.error(None)])?,
             files: Snapshot::new(),
             diagnostics: std::mem::take(&mut plan.warnings),
             has_failed: false,
@@ -89,6 +94,11 @@ impl Playback {
         while let Some(cue) = self.plan.cues().get(self.next_cue).filter(|cue| cue.frame <= self.frames_run) {
             match &cue.action {
                 CueAction::Input(input) => stimulus.inputs.push(input.clone()),
+                CueAction::Guest(guest) => {
+                    if let Err(problem) = self.company.pretend(guest) {
+                        self.fail(problem.error(cue.span.clone()));
+                    }
+                }
                 CueAction::Restart => stimulus.restarts = true,
                 CueAction::File(_) | CueAction::Reload(_) => match self.plan.follow_file_cue(self.next_cue) {
                     Ok(loaded) => stimulus.reload = loaded.or(stimulus.reload),
@@ -111,12 +121,22 @@ impl Playback {
         }
         if stimulus.restarts {
             self.world.finish(&mut self.effects);
+            self.company.post(&self.effects);
+            self.company.restart();
+            stimulus
+                .inputs
+                .splice(..0, self.world.state().welcome().filter(|_| self.company.is_remote()).map(Input::News));
             let persisted = self.world.state().persisted().into_iter();
             stimulus.inputs.extend(persisted.map(|(node, name, value)| Input::Restore { node, name, value }));
             (self.world, reloaded) = (World::new(self.scene.clone()), None);
         }
+        if !self.company.is_remote() {
+            stimulus.inputs.splice(..0, self.company.news());
+        }
+        let first_new = self.effects.len();
         let missing_before = self.missing_aims(&stimulus.inputs);
         self.world.step(reloaded, &stimulus.inputs, &mut self.effects, after_stage);
+        self.company.post(&self.effects[first_new..]);
         self.has_exited |= self.effects.iter().any(|effect| matches!(effect, Effect::Exit));
         self.tally.iter_mut().for_each(|tally| tally.add_effects(&self.effects));
         self.check_cues(self.frames_run, &missing_before);
@@ -150,6 +170,7 @@ impl Playback {
     pub fn finish(&mut self) {
         self.effects.clear();
         self.world.finish(&mut self.effects);
+        self.company.post(&self.effects);
         self.tally.iter_mut().for_each(|tally| tally.add_effects(&self.effects));
         if self.has_exited {
             self.check_cues(u64::MAX, &[]);

@@ -18,6 +18,7 @@ pub struct Overrides {
     pub hosts: Vec<(Text, Text)>,
     pub size: Option<UVec2>,
     pub seed: Option<u64>,
+    pub user: Option<Text>,
     /// Each `NAME=N`, already checked.
     pub limits: Vec<String>,
 }
@@ -56,6 +57,7 @@ impl Plan {
         };
         setup.constants.extend(overrides.constants);
         setup.hosts.extend(overrides.hosts);
+        setup.user = overrides.user.or(setup.user);
         (setup.size, setup.seed) = (overrides.size.or(setup.size), overrides.seed.unwrap_or(setup.seed));
         overrides.limits.iter().for_each(|limit| _ = setup.limits.assign(limit));
         let mut plan =
@@ -68,6 +70,10 @@ impl Plan {
 
     pub fn cues(&self) -> &[Cue] {
         &self.cue_file.cues
+    }
+
+    pub(super) fn has_own_hub(&self) -> bool {
+        self.cue_file.has_own_hub
     }
 
     /// With its path made usable from the working folder.

@@ -167,7 +167,7 @@ impl Batches {
         self.places.resize(self.places.len().max(state.shape_slots()), None);
         let redrawn = redrawn.unwrap_or_else(|| (0..self.places.len() as u32).map(ShapeId).collect());
         let is_seen = |drawn: &Drawn| drawn.color.is_none_or(|color| color.alpha() > 0.0);
-        redrawn.iter().for_each(|id| self.put(gl, *id, state.drawn(*id).filter(is_seen)));
+        redrawn.iter().for_each(|id| self.put(gl, *id, state.seen(*id).filter(is_seen)));
         if !redrawn.is_empty() {
             self.batches.retain(|_, batch| {
                 batch.upload();

@@ -3,6 +3,7 @@
 use bytemuck::Zeroable;
 use glam::{UVec2, Vec3, Vec4};
 
+use super::fluids::Glow;
 use super::programs::{Feature, Features};
 use super::shadows::{ShadowPlan, Sun};
 use crate::mesh::Aabb;
@@ -43,9 +44,16 @@ fn from_afar(towards: Vec3, color: Vec3) -> Lamp {
 
 impl Frame {
     /// `casters` is around all that casts a shadow.
-    pub fn of(state: &State, view: &View, pixels: UVec2, casters: Option<Aabb>) -> (Self, ShadowPlan) {
+    pub fn of(state: &State, view: &View, pixels: UVec2, casters: Option<Aabb>, glows: &[Glow]) -> (Self, ShadowPlan) {
         let mut shadows = ShadowPlan::default();
-        let (lamps, has_sun) = lamps(state, casters, &mut shadows);
+        let (mut lamps, has_sun) = lamps(state, casters, &mut shadows);
+        let firelight = |glow: &Glow| Lamp {
+            position: glow.position.extend(1.0),
+            color: glow.color.extend(glow.range),
+            ..from_afar(Vec3::Y, Vec3::ZERO)
+        };
+        lamps.extend(glows.iter().map(firelight));
+        lamps.truncate(MOST_LIGHTS);
         let sun =
             casters.filter(|_| has_sun).map(|casters| shadows.add_sun(lamps[0].position.truncate(), &casters, view));
         let (fog, ambient) = (state.fog(), if state.has_lights() { 0.12 } else { 0.36 });
@@ -77,6 +85,14 @@ impl Frame {
             .with(Feature::LampShadows, self.lamps.iter().any(|lamp| lamp.shadow != Vec4::ZERO))
             .with(Feature::Fog, self.fog != Vec4::ZERO)
     }
+}
+
+/// From the middle of the scene to its first light.
+pub fn towards_main_light(state: &State) -> Vec3 {
+    lamps(state, None, &mut ShadowPlan::default())
+        .0
+        .first()
+        .map_or(Vec3::Y, |lamp| lamp.position.truncate().normalize_or(Vec3::Y))
 }
 
 /// With whether the first is a sun: a light from afar that casts shadows.

@@ -3,6 +3,8 @@
 
 mod batches;
 mod custom;
+mod fluids;
+mod gas;
 mod gl;
 mod glsl;
 mod lighting;
@@ -16,12 +18,14 @@ mod uploads;
 use std::sync::Arc;
 
 use glam::{Mat4, UVec2, Vec3};
+use parry3d::bounding_volume::BoundingVolume;
 
 use crate::diagnostic::{Diagnostic, Problem, Result};
 use crate::mesh::Aabb;
 use crate::scene::Scene;
 use crate::world::{State, View, World};
 use batches::Batches;
+use fluids::Fluids;
 use gl::{Blend, Buffer, Canvas, Depth, Program};
 pub use gl::{Gl, Work};
 use lighting::{Frame, MOST_LIGHTS};
@@ -34,6 +38,7 @@ pub struct Renderer {
     painter: Painter,
     batches: Batches,
     shadows: Shadows,
+    fluids: Fluids,
     backdrop: Program,
     frame_uniforms: Buffer,
     canvas: Option<Canvas>,
@@ -47,6 +52,7 @@ impl Renderer {
         Self {
             batches: Batches::default(),
             shadows: Shadows::new(&gl),
+            fluids: Fluids::new(&gl),
             backdrop: programs::everywhere(&gl, Default::default(), include_str!("shaders/backdrop.frag")),
             frame_uniforms: Buffer::new(&gl),
             canvas: None,
@@ -72,6 +78,9 @@ impl Renderer {
                 }
             };
             let redrawn = world.take_redrawn();
+            if self.fluids.update(&world.state(), lighting::towards_main_light(&world.state()), redrawn.is_none()) {
+                self.shown = None;
+            }
             let has_changed = self.batches.update(&gl, &world.state(), redrawn);
             self.paint(&canvas, &world.state(), has_changed);
             self.canvas = Some(canvas);
@@ -83,7 +92,8 @@ impl Renderer {
         self.compile_shaders(&state.scene);
         self.mention_spare_lights(state);
         let (view, painter) = (state.view(), &mut self.painter);
-        let (frame, shadow_plan) = Frame::of(state, &view, canvas.size, self.batches.bounds);
+        let casters = self.batches.bounds.into_iter().chain(self.fluids.bounds()).reduce(|a, b| a.merged(&b));
+        let (frame, shadow_plan) = Frame::of(state, &view, canvas.size, casters, &self.fluids.glows);
         let shown = (view, frame, Props::of(state, &view));
         // Nobody can tell when a scene's own shader has nothing new to show.
         let shaders = || self.batches.loose.values().filter_map(|loose| loose.shader.as_ref());
@@ -109,7 +119,12 @@ impl Renderer {
         };
         painter.draw_solid(&self.batches, &pass);
         shown.2.draw(painter, &pass);
-        painter.draw_sheer(&self.batches, &pass, |_, _| {});
+        let mut fluids = self.fluids.by_depth(&pass.view);
+        painter.draw_sheer(&self.batches, &pass, |depth| {
+            while let Some((_, node)) = fluids.pop_if(|(at, _)| *at >= depth) {
+                self.fluids.draw(node, canvas, &pass);
+            }
+        });
         canvas.settle();
 
         painter.uploads.forget_what_is_gone();

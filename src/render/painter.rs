@@ -104,7 +104,7 @@ impl Painter {
     }
 
     /// All that lets something through, from back to front. `up_to` draws whatever else lies beyond a depth.
-    pub fn draw_sheer(&mut self, batches: &Batches, pass: &Pass, mut up_to: impl FnMut(&mut Self, f32)) {
+    pub fn draw_sheer(&mut self, batches: &Batches, pass: &Pass, mut up_to: impl FnMut(f32)) {
         let depth = |loose: &Loose| -pass.view.transform_point3(loose.bounds.center()).z;
         let mut loose: Vec<_> =
             batches.loose.iter().filter(|(_, it)| it.shader.is_some() || pass.can_see(&it.bounds)).collect();
@@ -114,7 +114,7 @@ impl Painter {
         for run in loose.chunk_by(are_alike) {
             let first = run[0].1;
             if !is_solid(first) {
-                up_to(self, depth(first));
+                up_to(depth(first));
             }
             self.gl.set_state(Blend::Over, if is_solid(first) { Depth::TestAndWrite } else { Depth::Test });
             let is_whole = first.instance.is_translucent() || first.shader.is_some();
@@ -122,7 +122,7 @@ impl Painter {
             run.chunks(apart)
                 .for_each(|run| self.draw_run(run, if is_whole { Layer::All } else { Layer::Blended }, pass));
         }
-        up_to(self, f32::NEG_INFINITY);
+        up_to(f32::NEG_INFINITY);
     }
 
     /// Instances that are not kept.

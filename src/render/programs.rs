@@ -52,8 +52,11 @@ impl Features {
 }
 
 /// A sampler's unit is its place here, from 1.
-const SAMPLERS: [&str; 8] =
-    ["image", "metal_map", "normal_map", "emission_map", "occlusion_map", "sun_depths", "sun_shadow", "lamp_shadows"];
+#[rustfmt::skip]
+const SAMPLERS: [&str; 13] = [
+    "image", "metal_map", "normal_map", "emission_map", "occlusion_map", "sun_depths", "sun_shadow", "lamp_shadows",
+    "scene_colors", "scene_depths", "smoke", "smoke_light", "far_side",
+];
 
 pub fn unit(sampler: &str) -> u32 {
     SAMPLERS.iter().position(|known| *known == sampler).expect("our samplers are listed") as u32 + 1
@@ -81,9 +84,13 @@ fn sound(linked: Result<Program, (Option<Stage>, String)>) -> Program {
     linked.unwrap_or_else(|(_, log)| panic!("OpenGL 3.3 compiles our shaders: {log}"))
 }
 
+pub fn own(gl: &Gl, features: Features, vertex: &str, fragment: &str) -> Program {
+    sound(link(gl, [vertex, &our_fragment(features, fragment)]))
+}
+
 /// One of ours that runs for every pixel of the picture.
 pub fn everywhere(gl: &Gl, features: Features, fragment: &str) -> Program {
-    sound(link(gl, [include_str!("shaders/everywhere.vert"), &our_fragment(features, fragment)]))
+    own(gl, features, include_str!("shaders/everywhere.vert"), fragment)
 }
 
 type Compiled = Result<Rc<Program>, Vec<Diagnostic>>;

@@ -35,15 +35,16 @@ pub enum NodeAttribute {
     Damping,
     Velocity,
     Spin,
+    Shared,
 }
 
 impl NodeAttribute {
     #[rustfmt::skip]
-    pub const ALL: [Self; 25] = [
+    pub const ALL: [Self; 26] = [
         Self::Position, Self::Rotation, Self::Scale, Self::Color, Self::Displayed, Self::Disabled, Self::Testable,
         Self::Interactable, Self::Draggable, Self::Pick, Self::Compound, Self::State, Self::DragAxis, Self::DragPlane,
         Self::DragMin, Self::DragMax, Self::Physical, Self::Phantom, Self::VolumeDetect, Self::Mass, Self::Friction, Self::Bounce,
-        Self::Damping, Self::Velocity, Self::Spin,
+        Self::Damping, Self::Velocity, Self::Spin, Self::Shared,
     ];
 
     pub fn is_pose(self) -> bool {
@@ -70,10 +71,11 @@ pub enum Builtin {
     Caught,
     Bounds,
     Volume,
+    IsOwner,
 }
 
 impl Builtin {
-    const DERIVED: [(&str, Self); 9] = [
+    const DERIVED: [(&str, Self); 10] = [
         ("id", Self::Id),
         ("x", Self::Axis(0)),
         ("y", Self::Axis(1)),
@@ -83,6 +85,7 @@ impl Builtin {
         ("caught", Self::Caught),
         ("bounds", Self::Bounds),
         ("volume", Self::Volume),
+        ("is_owner", Self::IsOwner),
     ];
 
     pub fn all() -> impl Iterator<Item = (&'static str, Self)> {
@@ -117,6 +120,7 @@ pub struct Attributes {
     pub draggable: Option<bool>,
     pub pick: Option<Pick>,
     pub compound: bool,
+    pub shared: bool,
     pub state: Text,
     pub drag: Option<Box<DragRule>>,
     /// `None` for the defaults, so that a scene with no physics does not carry them.
@@ -150,6 +154,7 @@ impl Default for Attributes {
             draggable: None,
             pick: None,
             compound: false,
+            shared: false,
             state: Text::default(),
             drag: None,
             body: None,
@@ -173,6 +178,7 @@ impl Attributes {
             NodeAttribute::Draggable => self.draggable.map(Value::Bool),
             NodeAttribute::Pick => self.pick.map(Pick::to_value),
             NodeAttribute::Compound => Some(Value::Bool(self.compound)),
+            NodeAttribute::Shared => Some(Value::Bool(self.shared)),
             NodeAttribute::State => Some(Value::Text(self.state.clone())),
             NodeAttribute::DragAxis => drag?.axis.map(|axis| Value::text(AXES[axis])),
             NodeAttribute::DragPlane => drag?.across.map(|axis| Value::text(PLANES_ACROSS[axis])),
@@ -201,6 +207,7 @@ impl Attributes {
             NodeAttribute::Draggable => self.draggable = flag,
             NodeAttribute::Pick => self.pick = word.map(|word| if word == "shape" { Pick::Shape } else { Pick::Box }),
             NodeAttribute::Compound => self.compound = flag.unwrap_or(false),
+            NodeAttribute::Shared => self.shared = flag.unwrap_or(false),
             NodeAttribute::State => self.state = word.cloned().unwrap_or_default(),
             NodeAttribute::DragAxis => self.drag.get_or_insert_default().axis = index_in(AXES),
             NodeAttribute::DragPlane => self.drag.get_or_insert_default().across = index_in(PLANES_ACROSS),

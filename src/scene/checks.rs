@@ -4,7 +4,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::vocabulary::ElementSpec;
-use super::{Act, Action, Body, Builtin, Formula, Prototype, Scene, Step, Trigger, Verb, id_key};
+use super::{Act, Action, Body, Builtin, FluidRule, Form, Formula, Prototype, Scene, Step, Trigger, Verb, id_key};
 use crate::diagnostic::{Problem, Span, quoted};
 use crate::expr::Expr;
 use crate::value::Text;
@@ -24,7 +24,12 @@ pub fn missing_names(scene: &Scene, can_create: bool) -> Vec<(Problem, Span)> {
 impl Prototype {
     pub fn property_names(&self) -> impl Iterator<Item = &str> {
         let declared = self.variables().iter().map(|variable| variable.name.as_str());
-        declared.chain(Builtin::all().map(|(name, _)| -> &str { name }))
+        declared.chain(Builtin::all().map(|(name, _)| -> &str { name })).chain(self.fluid_readings().iter().copied())
+    }
+
+    /// Empty unless it has a fluid.
+    pub fn fluid_readings(&self) -> &'static [&'static str] {
+        if self.parts.iter().any(|part| matches!(part.form, Form::Fluid(_))) { &FluidRule::READINGS } else { &[] }
     }
 
     pub fn lacks_property(&self, name: &str) -> Problem {
@@ -48,6 +53,7 @@ impl Prototype {
         let is_particle =
             name.starts_with("particle_") && self.parts.iter().any(|part| part.settings.assets().web.is_some());
         is_declared
+            || self.fluid_readings().contains(&name)
             || is_particle
             || Builtin::named(name).is_some()
             || name.rsplit_once('.').is_some_and(is_of_part)

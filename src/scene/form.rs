@@ -2,10 +2,11 @@
 
 use glam::{Affine3A, Mat4, Quat, Vec2, Vec3, Vec4};
 
+use super::fluid::{EmitterRule, FluidRule};
 use super::part::Settings;
 use super::{Shape, Sound};
 use crate::diagnostic::{Problem, Result};
-use crate::value::{Button, Color, Message, Value};
+use crate::value::{Button, Color, Message, Text, Value};
 
 #[derive(Clone)]
 pub enum Form {
@@ -22,8 +23,28 @@ pub enum Form {
     Timing(Timing),
     Environment(Environment),
     Forces(super::Forces),
-    Ground { y: f32, color: Color },
+    Ground {
+        y: f32,
+        color: Color,
+    },
     Joint(Box<super::Joint>),
+    /// Its name, which is empty until an expression in it has been worked out.
+    Stream(Text),
+    Avatar(Box<Avatar>),
+    Fluid(Box<FluidRule>),
+    Emitter(EmitterRule),
+}
+
+#[derive(Clone)]
+pub struct Avatar {
+    pub template: Text,
+    /// Whether the pilot rides on the camera, and where.
+    pub rides: bool,
+    pub offset: Option<Vec3>,
+}
+
+impl Avatar {
+    pub const VARIABLES: [&str; 3] = ["session", "name", "is_pilot"];
 }
 
 /// The points whose dot product with the unit `normal` is `offset`.
@@ -155,10 +176,23 @@ impl Form {
                 Self::Ground { y: settings.number("y"), color: settings.color("color").unwrap_or(Color::BLACK) }
             }
             "joint" => Self::Joint(Box::new(super::Joint::of(settings)?)),
+            "fluid" => Self::Fluid(Box::new(FluidRule::of(settings)?)),
+            "emitter" => Self::Emitter(EmitterRule::of(settings)),
+            "stream" => Self::Stream(settings.word("name")),
+            "avatar" => Self::Avatar(Box::new(Avatar {
+                template: settings.word("href").trim().trim_start_matches('#').into(),
+                rides: settings.word("follow") == "viewpoint",
+                offset: settings.vector("offset"),
+            })),
             "schedule" => Self::Timing(timing(settings)),
             "window" => Self::Environment(environment(settings)),
             _ => Self::Shape(Shape::of(settings, same_geometry.and_then(Self::shape))?),
         })
+    }
+
+    /// The memory that making it takes, where attributes alone can make that huge.
+    pub fn bytes_needed(settings: &Settings) -> u64 {
+        if settings.spec.name == "fluid" { FluidRule::layout(settings).bytes() } else { Shape::bytes_needed(settings) }
     }
 
     pub fn shape(&self) -> Option<&Shape> {

@@ -8,6 +8,7 @@ mod body;
 mod checks;
 mod code;
 mod fields;
+mod fluid;
 mod form;
 mod part;
 mod read;
@@ -38,7 +39,10 @@ pub use body::{BodyRule, Forces, Joint, JointKind, Particle, Web};
 pub use checks::lacks_node;
 pub use code::{Code, restrict_engine};
 pub use fields::{Fields, Formula};
-pub use form::{Environment, Fill, Fog, Form, Lens, Light, LightKind, Motion, Navigation, Timing, Touch, Viewpoint};
+pub use fluid::FluidRule;
+pub use form::{
+    Avatar, Environment, Fill, Fog, Form, Lens, Light, LightKind, Motion, Navigation, Timing, Touch, Viewpoint,
+};
 pub use part::Part;
 pub use read::{RECEIVED, load, read_action};
 pub use script::{Act, Body, Condition, Handler, Step, Target, Trigger};
@@ -55,6 +59,8 @@ pub struct Setup {
     pub size: Option<UVec2>,
     pub seed: u64,
     pub limits: Limits,
+    /// What others in a shared scene know this user by.
+    pub user: Option<Text>,
 }
 
 pub struct Loaded {
@@ -133,7 +139,7 @@ pub struct Logic {
     pub variables: Variables,
     /// Attributes whose values read variables, and so are set when the node is made.
     pub setup: Vec<Action>,
-    /// The same for texts, which are set again on every frame.
+    /// The same for texts and the names of streams, which are set again on every frame.
     pub captions: Vec<Action>,
     pub handlers: script::Handlers,
     pub interpolators: Vec<Arc<Interpolator>>,

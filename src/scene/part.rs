@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::shape::{Cage, is_appearance};
 use super::vocabulary::{AttributeSpec, ElementSpec};
-use super::{Form, Samples, Shader, Shape, Texture, Web};
+use super::{Form, Samples, Shader, Texture, Web};
 use crate::diagnostic::{Limit, Limits, Problem, Result};
 use crate::mesh::Mesh;
 use crate::value::{Color, Text, Value};
@@ -75,7 +75,7 @@ impl Part {
             keeps_geometry &=
                 is_appearance(attribute.name) || settings.get(attribute.name) == self.settings.get(attribute.name);
         }
-        limits.check(Limit::Memory, Shape::bytes_needed(&settings))?;
+        limits.check(Limit::Memory, Form::bytes_needed(&settings))?;
         Ok(Self { form: Form::of(&settings, Some(&self.form).filter(|_| keeps_geometry))?, settings })
     }
 

@@ -94,8 +94,7 @@ impl Shape {
         Ok(Self { mesh, fit, look: Look::of(settings), operation })
     }
 
-    /// The memory that making it takes, where attributes alone can make that huge.
-    pub fn bytes_needed(settings: &Settings) -> u64 {
+    pub(super) fn bytes_needed(settings: &Settings) -> u64 {
         const BYTES_PER_TRIANGLE: u64 = 96;
         settings.assets().cage.as_ref().map_or(0, |cage| {
             4_u64.saturating_pow(levels(settings)).saturating_mul(cage.triangles.len() as u64 * BYTES_PER_TRIANGLE)

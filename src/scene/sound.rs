@@ -18,6 +18,7 @@ pub struct Sound {
     pub end: f64,
     pub loops: bool,
     pub level: f32,
+    pub speed: f64,
     /// How far it carries at its full level. `None` if it has no place.
     pub reach: Option<f32>,
     pub source: Option<i64>,
@@ -32,6 +33,7 @@ impl Sound {
             end: settings.optional_number("end").unwrap_or(f64::INFINITY),
             loops: settings.word("type") == "soundloop",
             level: settings.number("level"),
+            speed: settings.number("speed").into(),
             reach: settings.flag("placed").then(|| settings.number("reach")),
             // VC numbers its sources from 0, which ADM-OSC has no object for.
             source: source.filter(|source| *source > 0),

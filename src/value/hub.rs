@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use super::{Text, Value};
+use super::{Arithmetic, Message, Text, Value};
+use crate::diagnostic::{Problem, Result, quoted};
 
-/// Names one running copy for as long as it runs. Sessions count from 1, oldest first.
+/// Names one running copy for as long as its hub remembers it. Sessions count from 1, oldest first.
 pub type Session = u64;
 
 /// Booleans, numbers and texts, as in a message.
@@ -61,4 +62,39 @@ pub enum News {
 /// The stream that only `session` may write to.
 pub fn avatar_stream(session: Session) -> Text {
     format!("Avatar_{session}").into()
+}
+
+/// `None` if it is an ordinary message.
+fn request(message: &Message) -> Option<(&str, Result<Deed>)> {
+    let (verb, name) = message.name.split_once('_').filter(|(_, name)| !name.is_empty())?;
+    let number = || match &message.args[..] {
+        [whole @ Value::Int(_)] => Ok(whole.clone()),
+        [number] => number.as_number().map(Value::Number),
+        _ => Err(Problem::new("it takes one number").hint(format!("write `{verb}_{name} 1`"))),
+    };
+    let step = |step| match &message.args[..] {
+        [] => Ok(Deed::Add(Value::Int(step))),
+        _ => Err(Problem::new("it takes no number").hint(format!("for another step, write `add_{name} 5`"))),
+    };
+    let deed = match verb {
+        "set" => Ok(Deed::Set(message.args.clone())),
+        "evt" => Ok(Deed::Pass(message.args.clone())),
+        "add" => number().map(Deed::Add),
+        "sub" => number().and_then(|number| Arithmetic::Subtract.apply(&Value::Int(0), &number)).map(Deed::Add),
+        "inc" => step(1),
+        "dec" => step(-1),
+        _ => return None,
+    };
+    Some((name, deed))
+}
+
+impl Message {
+    /// What it asks of the hub when it is sent to a node on `stream`.
+    pub fn as_post(&self, stream: &Text) -> Option<Result<Post>> {
+        let (name, deed) = request(self)?;
+        Some(
+            deed.map(|deed| Post { stream: stream.clone(), name: name.into(), deed })
+                .map_err(|problem| problem.about(quoted(&self.name))),
+        )
+    }
 }

@@ -34,6 +34,8 @@ pub enum Input {
     Action(Text),
     /// Something that arrived but could not be used, and why.
     Malformed(Text),
+    /// From the hub.
+    News(super::hub::News),
     /// Sets `wall_time`, which then runs on with scene time.
     Clock(f64),
     /// A persisted variable, from the store.

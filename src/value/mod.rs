@@ -3,6 +3,7 @@
 
 mod color;
 mod counter;
+pub mod hub;
 mod input;
 mod message;
 mod operator;

@@ -1,6 +1,7 @@
 //! Messages as bytes: OSC, Pure Data's text, and rows of CSV. No socket is opened here, and no
 //! bytes can make a decoder panic.
 
+pub mod hub;
 mod osc;
 #[cfg(test)]
 mod tests;

@@ -96,7 +96,14 @@ fn perspective(fov: f32, aspect: f32, near: f32, far: f32) -> Lens {
 impl State {
     pub(super) fn frame_the_scene_once(&mut self) {
         if self.camera.framed.is_none() {
-            self.camera.framed = self.shapes.shown().map(|(_, slot)| slot.bounds).reduce(|all, one| all.merged(&one));
+            let fluids = self.rosters.members(&Role::Fluid).filter_map(|node| self.fluid_bounds(node));
+            self.camera.framed = self
+                .shapes
+                .shown()
+                .filter(|(id, _)| self.seen(*id).is_some())
+                .map(|(_, slot)| slot.bounds)
+                .chain(fluids)
+                .reduce(|all, one| all.merged(&one));
         }
     }
 

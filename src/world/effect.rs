@@ -51,6 +51,7 @@ pub enum Effect {
     Reload {
         succeeded: bool,
     },
+    Post(crate::value::hub::Post),
     Warning(Box<Diagnostic>),
     Exit,
 }

@@ -8,6 +8,7 @@ use glam::{Affine3A, Vec3};
 use smallvec::SmallVec;
 
 use super::interpolation::Progress;
+use super::sharing::Presence;
 use super::watches::Watch;
 use super::{ShapeId, State};
 use crate::mesh::inverse;
@@ -49,6 +50,9 @@ pub struct Node {
     pub is_removed: bool,
     /// Its initialization is still to run.
     pub is_unborn: bool,
+    /// Another copy of the scene moves it, and simulates it.
+    pub is_remote: bool,
+    pub presence: Presence,
     pub attributes: Attributes,
     /// Where physics has a physical node. Its position and rotation then follow from this, not the
     /// other way round; setting one of them clears it.
@@ -78,6 +82,9 @@ pub enum Activity {
     },
     Touching(Box<super::sensors::Touched>),
     Schedule(Box<Progress>),
+    Stream {
+        joined: Option<Text>,
+    },
 }
 
 /// Where a node is and what it has inherited: all that a frame reads often.
@@ -96,6 +103,7 @@ pub struct Placement {
     pub interactable: bool,
     pub draggable: bool,
     pub pick: Pick,
+    pub presence: Presence,
     /// The outermost compound node at or above it.
     pub compound: Option<NodeId>,
     /// The last frame in which it was placed, and where it stood before that frame.
@@ -114,6 +122,7 @@ impl Placement {
         interactable: true,
         draggable: true,
         pick: Pick::Box,
+        presence: Presence::Usual,
         compound: None,
         came_from: None,
         is_stale: false,
@@ -250,6 +259,7 @@ impl Graph {
             interactable: own.interactable.unwrap_or(above.interactable),
             draggable: own.draggable.unwrap_or(above.draggable),
             pick: own.pick.unwrap_or(if is_physical { Pick::Shape } else { above.pick }),
+            presence: if node.presence == Presence::Usual { above.presence } else { node.presence },
             compound,
             came_from: Some(match before.came_from {
                 Some((placed, origin)) if placed == frame => (frame, origin),

@@ -15,12 +15,14 @@ impl Runtime {
         for input in inputs {
             match input {
                 Input::Receive { message, sender } => self.route(message, *sender),
+                Input::News(news) => self.take_news(news),
                 Input::Action(text) => self.run_received_action(text),
                 // Frame 0 has taken these before initialization.
                 Input::Restore { .. } if self.state.borrow().frame == 0 => {}
                 _ => self.state.borrow_mut().take_input(input),
             }
         }
+        self.settle_sharing();
         self.state.borrow_mut().walk();
         self.state.borrow_mut().follow_pointer();
     }

@@ -70,6 +70,8 @@ impl State {
             is_off: prototype.attributes.disabled || parent.is_some_and(|parent| self.graph[parent].is_off),
             is_removed: false,
             is_unborn: true,
+            is_remote: false,
+            presence: Default::default(),
             simulated: None,
             attributes: prototype.attributes.clone(),
             variables: prototype.variables().iter().map(|variable| variable.initial.clone()).collect(),
@@ -84,6 +86,7 @@ impl State {
         let activity = match part.form {
             Form::Shape(_) => Activity::Shape(self.shapes.add(node)),
             Form::Sound(_) => Activity::Voice { take: None, restarts: false },
+            Form::Stream(_) => Activity::Stream { joined: None },
             Form::Touch(_) => Activity::Touching(Box::default()),
             Form::Timing(_) => Activity::Schedule(Box::default()),
             _ => Activity::None,
@@ -103,6 +106,9 @@ impl State {
             || has(|form| matches!(form, Form::Forces(_) | Form::Ground { .. }))
         {
             self.start_physics();
+        }
+        if self.fluid_rule(id).is_some() {
+            self.start_solids();
         }
         if has_joint {
             self.reconsider_joints();

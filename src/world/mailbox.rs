@@ -39,6 +39,8 @@ impl Event {
 #[derive(Clone, PartialEq)]
 pub enum Channel {
     Message,
+    /// A message from the hub, which does not go back there whatever its name.
+    News,
     /// For `aliasScript` and `<on osc>`.
     Network,
     Key,
@@ -120,7 +122,7 @@ impl Runtime {
         let Some(receiver) = state.graph.get(node) else { return };
         // The state is read once, on arrival, so that two commands can make a toggle.
         let (logic, node_state) = (receiver.prototype.logic.clone(), receiver.attributes.state.clone());
-        if matches!(channel, Channel::Message | Channel::Network) {
+        if matches!(channel, Channel::Message | Channel::News | Channel::Network) {
             let effect = Effect::Message(state.named(node), event.message.clone());
             state.effects.push(effect);
             let recent = &mut state.mailbox.recent;
@@ -128,6 +130,9 @@ impl Runtime {
             recent.push_back((node, event.message.name.clone()));
         }
 
+        if *channel == Channel::Message {
+            state.offer_to_stream(node, &event.message);
+        }
         drop(state);
         let handlers = logic.as_ref().map(|logic| &logic.handlers);
         let ready = handlers
@@ -135,7 +140,7 @@ impl Runtime {
             .flat_map(|handlers| handlers.all())
             .filter(|handler| handler.accepts_state(&node_state));
         match channel {
-            Channel::Message => {
+            Channel::Message | Channel::News => {
                 let answering = handlers.into_iter().flat_map(|handlers| handlers.answering(&event.message));
                 answering
                     .filter(|handler| handler.accepts_state(&node_state))

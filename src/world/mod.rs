@@ -6,6 +6,7 @@ mod bvh;
 mod camera;
 mod cuts;
 mod effect;
+mod fluids;
 mod graph;
 mod ids;
 mod inputs;
@@ -22,6 +23,7 @@ mod routing;
 mod script;
 mod sensors;
 mod shapes;
+mod sharing;
 mod sounds;
 mod startup;
 mod state;
@@ -51,17 +53,26 @@ pub enum Stage {
     Timers,
     Animation,
     Physics,
+    Fluids,
     Boxes,
     Sensors,
     Closing,
 }
 
 impl Stage {
-    pub const ALL: [Self; 7] =
-        [Self::Inputs, Self::Timers, Self::Animation, Self::Physics, Self::Boxes, Self::Sensors, Self::Closing];
+    pub const ALL: [Self; 8] = [
+        Self::Inputs,
+        Self::Timers,
+        Self::Animation,
+        Self::Physics,
+        Self::Fluids,
+        Self::Boxes,
+        Self::Sensors,
+        Self::Closing,
+    ];
 
     pub fn name(self) -> &'static str {
-        ["inputs", "timers", "animation", "physics", "boxes", "sensors", "closing"][self as usize]
+        ["inputs", "timers", "animation", "physics", "fluids", "boxes", "sensors", "closing"][self as usize]
     }
 }
 
@@ -112,8 +123,9 @@ impl World {
             match stage {
                 Stage::Inputs => runtime.take_inputs(inputs),
                 Stage::Timers => runtime.fire_timers(),
-                Stage::Animation => runtime.animate(),
+                Stage::Animation => runtime.move_nodes(),
                 Stage::Physics => runtime.state.borrow_mut().simulate(),
+                Stage::Fluids => runtime.state.borrow_mut().flow(),
                 Stage::Boxes => runtime.state.borrow_mut().refresh(),
                 Stage::Sensors => runtime.state.borrow_mut().sense(),
                 Stage::Closing => runtime.close_frame(),
@@ -138,6 +150,14 @@ impl World {
 }
 
 impl Runtime {
+    fn move_nodes(self: &Rc<Self>) {
+        self.state.borrow_mut().post_shared_writes(false);
+        self.animate();
+        let state = &mut *self.state.borrow_mut();
+        state.follow_owners();
+        state.move_avatars();
+    }
+
     /// Settles what this frame's scripts did, so that it is drawn and checked in a whole state.
     fn close_frame(self: &Rc<Self>) {
         let has_more_to_tell = |state: &mut State| state.release_closed_nodes() | state.notice_changes();
@@ -150,6 +170,8 @@ impl Runtime {
         state.free_removed();
         state.refresh();
         state.tell_spatializers();
+        state.post_shared_writes(true);
+        state.post_pilots_pose();
     }
 }
 

@@ -19,6 +19,8 @@ pub enum Property {
     Builtin(Builtin),
     Part(usize, &'static AttributeSpec),
     Particle(usize, super::physics::ParticleField),
+    /// An index in its node's fluid readings.
+    Fluid(usize),
 }
 
 impl State {
@@ -40,6 +42,9 @@ impl State {
         }
         if let Some(index) = name.strip_prefix("particle_").and_then(|index| index.parse().ok()) {
             return self.particle_slot(node, index).map(|slot| Property::Particle(slot, None));
+        }
+        if let Some(reading) = self.graph[node].prototype.fluid_readings().iter().position(|known| *known == name) {
+            return Ok(Property::Fluid(reading));
         }
         match name.rsplit_once('.') {
             Some((id, attribute)) if let Ok(index) = self.part_named(node, id) => {
@@ -84,6 +89,7 @@ impl State {
                 part.settings.get(attribute.name).or_else(inherited).unwrap_or(Value::NOTHING)
             }
             Property::Particle(slot, field) => self.particle(id, slot, field).unwrap_or(Value::NOTHING),
+            Property::Fluid(reading) => self.read_fluid(id, reading),
             Property::Builtin(builtin) => match builtin {
                 Builtin::Attribute(NodeAttribute::Velocity) if !node.attributes.body().physical => {
                     match placement.came_from {
@@ -106,6 +112,7 @@ impl State {
                 Builtin::WorldPosition => origin.into(),
                 Builtin::Hovered => Value::Bool(self.sensors.is_hovering(id)),
                 Builtin::Caught => Value::Bool(self.sensors.has_caught(id)),
+                Builtin::IsOwner => Value::Bool(!node.is_remote),
                 Builtin::Volume => Value::Number(self.volume(id)),
                 Builtin::Bounds => {
                     let (low, high) = self.bounds(id).map_or((origin, origin), |bounds| (bounds.mins, bounds.maxs));
@@ -125,6 +132,7 @@ impl State {
                     || self.graph[node].attributes.get(attribute).is_none()
             }
             Property::Particle(..) => false,
+            Property::Fluid(_) => true,
             Property::Builtin(builtin) => {
                 matches!(builtin, Builtin::WorldPosition | Builtin::Bounds | Builtin::Volume)
                     || self.graph[node].simulated.is_some()
@@ -246,6 +254,14 @@ impl State {
             NodeAttribute::State => {
                 self.effects.push(Effect::State(self.named(id), self.graph[id].attributes.state.clone()))
             }
+            NodeAttribute::Shared => {
+                let node = &self.graph[id];
+                match node.attributes.shared && !node.is_removed {
+                    true => self.rosters.join(Role::Shared, node.order, id),
+                    false => self.rosters.leave(&Role::Shared, node.order),
+                }
+                self.sharing.is_stale = true;
+            }
             NodeAttribute::Disabled => {
                 let subtree = self.graph.spread_off(id);
                 if subtree.iter().any(|node| self.graph[*node].is_unborn && self.graph.is_on(*node)) {
@@ -268,7 +284,8 @@ impl State {
         changes: &[(&'static AttributeSpec, Option<Value>)],
     ) -> Result<()> {
         let live = &mut self.graph[id].parts[index];
-        live.is_overwritten |= changes.iter().any(|(attribute, _)| attribute.name == "value");
+        live.is_overwritten |=
+            changes.iter().any(|(attribute, _)| Some(attribute.name) == live.part.settings.spec.live_attribute());
         let sets_begin = changes.iter().any(|(attribute, _)| attribute.name == "begin");
         if !sets_begin
             && changes.iter().all(|(attribute, value)| live.part.settings.written(attribute.name) == value.as_ref())
@@ -282,7 +299,7 @@ impl State {
         match (&mut live.activity, &live.part.form) {
             (Activity::Voice { restarts, .. }, _) => *restarts |= sets_begin,
             (Activity::Schedule(progress), _) => progress.reconsider(sets_begin),
-            (_, Form::Shape(_) | Form::Clip(_)) => self.graph.mark_stale(id),
+            (_, Form::Shape(_) | Form::Clip(_) | Form::Fluid(_)) => self.graph.mark_stale(id),
             (_, Form::Transformation(_)) => {
                 self.graph[id].simulated = None;
                 self.graph.mark_stale(id);
@@ -297,12 +314,13 @@ impl State {
         })
     }
 
-    /// Has a node's sounds and schedules looked at again.
+    /// Has a node's sounds, stream and schedules looked at again.
     pub(super) fn wake(&mut self, id: NodeId) {
         let node = &self.graph[id];
-        for live in &node.parts {
+        for live in node.parts.iter().filter(|_| !node.is_removed) {
             match live.activity {
                 Activity::Voice { .. } => self.rosters.join(Role::Sounding, node.order, id),
+                Activity::Stream { .. } => self.rosters.join(Role::Joining, node.order, id),
                 Activity::Schedule(_) => self.rosters.join(Role::Interpolating, node.order, id),
                 _ => {}
             }
@@ -314,6 +332,15 @@ impl State {
         let builtins = Builtin::all().map(|(name, builtin)| -> (&str, _) { (name, Property::Builtin(builtin)) });
         let variables = self.graph[node].prototype.variables().iter().enumerate();
         let variables = variables.map(|(index, spec)| (spec.name.as_str(), Property::Variable(index)));
-        builtins.chain(variables).map(move |(name, property)| (name, property, self.value_of(node, property)))
+        let readings = self.graph[node]
+            .prototype
+            .fluid_readings()
+            .iter()
+            .enumerate()
+            .map(|(index, name)| (*name, Property::Fluid(index)));
+        builtins
+            .chain(readings)
+            .chain(variables)
+            .map(move |(name, property)| (name, property, self.value_of(node, property)))
     }
 }

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::NodeId;
-use super::graph::Node;
+use super::graph::{Activity, Node};
 use crate::scene::{Form, Trigger};
 use crate::value::Text;
 use crate::value::pattern::{is_address_pattern, is_pattern};
@@ -32,9 +32,15 @@ pub enum Role {
     Physics,
     Joint,
     Web,
-    /// These two are left once there is nothing more to wait for.
+    Fluid,
+    Emitter,
+    Avatar,
+    Shared,
+    Stream(Text),
+    /// These are left once there is nothing more to wait for.
     Sounding,
     Interpolating,
+    Joining,
 }
 
 pub type Roster = SmallVec<[NodeId; 8]>;
@@ -110,11 +116,20 @@ fn roles(node: &Node) -> impl Iterator<Item = Role> {
         Form::Sound(_) => Some(Role::Sounding),
         Form::Timing(_) => Some(Role::Interpolating),
         Form::Forces(_) | Form::Ground { .. } => Some(Role::Physics),
+        Form::Stream(_) => Some(Role::Joining),
+        Form::Avatar(_) => Some(Role::Avatar),
+        Form::Fluid(_) => Some(Role::Fluid),
+        Form::Emitter(_) => Some(Role::Emitter),
         Form::Joint(_) => Some(Role::Joint),
         Form::Shape(_) if live.part.settings.assets().web.is_some() => Some(Role::Web),
         Form::Shape(_) | Form::Clip(_) | Form::Transformation(_) | Form::Environment(_) => None,
     });
     let has_captions = node.prototype.logic.as_ref().is_some_and(|logic| !logic.captions.is_empty());
     let persists = node.prototype.variables().iter().any(|variable| variable.persists);
-    of_handlers.chain(of_parts).chain(has_captions.then_some(Role::Caption)).chain(persists.then_some(Role::Persist))
+    let streams = node.parts.iter().filter_map(|live| match &live.activity {
+        Activity::Stream { joined } => joined.clone().map(Role::Stream),
+        _ => None,
+    });
+    let of_node = [(has_captions, Role::Caption), (persists, Role::Persist), (node.attributes.shared, Role::Shared)];
+    of_handlers.chain(of_parts).chain(streams).chain(of_node.into_iter().filter_map(|(has, role)| has.then_some(role)))
 }

@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 use super::bvh::{Hierarchy, INTERACTABLE, Receptivity, TESTABLE};
 use super::cuts::Cut;
 use super::graph::{Activity, Node, Placement};
+use super::sharing::Presence;
 use super::{NodeId, State};
 use crate::mesh::{Aabb, Mesh, Ray, ball_touches_box};
 use crate::scene::{Fog, Form, Light, Pick, Shape};
@@ -129,7 +130,7 @@ impl Shapes {
                 && !mesh.triangles.is_empty()
                 && bounds.extents().is_finite();
             let slot = &mut self.slots[shape_id.0 as usize];
-            let receptivity = u8::from(is_shown)
+            let receptivity = u8::from(is_shown && placement.presence != Presence::Drone)
                 * (u8::from(placement.testable) * TESTABLE + u8::from(placement.interactable) * INTERACTABLE);
             let has_moved = (bounds, receptivity) != (slot.bounds, slot.receptivity);
             *slot = Slot {
@@ -181,6 +182,11 @@ impl State {
         self.shapes.slots.len()
     }
 
+    /// As [`drawn`](Self::drawn), but `None` too if the camera is inside it.
+    pub fn seen(&self, id: ShapeId) -> Option<Drawn<'_>> {
+        self.drawn(id).filter(|drawn| self.graph.placement(drawn.node).presence != Presence::Eye)
+    }
+
     /// `None` if it is hidden or gone.
     pub fn drawn(&self, id: ShapeId) -> Option<Drawn<'_>> {
         let slot = self.shapes.slots.get(id.0 as usize).filter(|slot| slot.is_shown)?;
@@ -225,9 +231,14 @@ impl State {
         (self.graph.placement(self.shapes.slot(id).node).pick == Pick::Shape).then(|| self.drawn(id))?
     }
 
-    /// A sensor is blind to the node that it rides on, and to the compound that this is part of.
+    /// A sensor is blind to the node that it rides on, and to the compound or the camera's avatar that this is part of.
     fn is_own(&self, slot: &Slot, rider: Option<NodeId>) -> bool {
-        rider.is_some_and(|rider| slot.node == rider || Some(slot.owner) == self.graph.placement(rider).compound)
+        let is_eye = |node| self.graph.placement(node).presence == Presence::Eye;
+        rider.is_some_and(|rider| {
+            slot.node == rider
+                || Some(slot.owner) == self.graph.placement(rider).compound
+                || is_eye(rider) && is_eye(slot.node)
+        })
     }
 
     pub(super) fn distance_to(&self, id: ShapeId, ray: &Ray) -> Option<f32> {
@@ -282,6 +293,7 @@ impl State {
         self.shapes_of(node)
             .into_iter()
             .map(|(_, id, _)| self.shapes.slot(id).bounds)
+            .chain(self.fluid_bounds(node))
             .reduce(|all, one| all.merged(&one))
     }
 

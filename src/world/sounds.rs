@@ -43,6 +43,7 @@ pub struct Voice {
     pub samples: Arc<Samples>,
     /// How long it has played.
     pub seconds: f64,
+    pub speed: f64,
     pub loops: bool,
     pub level: f32,
     /// In the viewpoint's space, and how far it carries at its full level.
@@ -107,6 +108,7 @@ impl State {
                 take: take.number,
                 samples: sound.samples.clone()?,
                 seconds: (self.frame - take.first_frame) as f64 / FRAMES_PER_SECOND,
+                speed: sound.speed,
                 loops: sound.loops,
                 level: sound.level,
                 placed: sound.reach.map(|reach| (place, reach)),
@@ -187,6 +189,6 @@ fn lasts(sound: &Sound, take: Take, frame: u64) -> bool {
     // The sound device runs a little behind the scene.
     const SPARE_SECONDS: f64 = 0.5;
     let played = (frame - take.first_frame) as f64 / FRAMES_PER_SECOND;
-    let has_more = |samples: &Arc<Samples>| sound.loops || played < samples.seconds() + SPARE_SECONDS;
+    let has_more = |samples: &Arc<Samples>| sound.loops || played < samples.seconds() / sound.speed + SPARE_SECONDS;
     sound.source.is_some() || sound.samples.as_ref().is_some_and(has_more)
 }

@@ -37,6 +37,8 @@ pub struct State {
     pub(super) physics: Option<Box<super::physics::Physics>>,
     pub(super) webs: super::physics::Webs,
     pub(super) sounds: super::sounds::Sounds,
+    pub(super) sharing: super::sharing::Sharing,
+    pub(super) fluids: super::fluids::Fluids,
     pub(super) complaints: Complaints,
     pub(super) effects: Vec<Effect>,
     pub(super) random: fastrand::Rng,
@@ -66,6 +68,8 @@ impl State {
             physics: None,
             webs: Default::default(),
             sounds: Default::default(),
+            sharing: Default::default(),
+            fluids: Default::default(),
             complaints: Complaints::default(),
             effects: Vec::new(),
             // Another stream than the one that the scene was loaded with.

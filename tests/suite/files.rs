@@ -42,8 +42,8 @@ fn script_text_needs_no_escaping_but_may_have_it() {
 
 #[test]
 fn strict_checking_reports_what_is_only_tolerated() {
-    let sloppy = "<!-- a -- b -->\n<node id=\"a < b & c\"state=\"x\"><sound xlink:href=\"s.xml\"/></NODE>\n<node/>";
-    let folder = Folder::with(&[("s.xml", sloppy)]);
+    let sloppy = "<!-- a -- b -->\n<node id=\"a < b & c\"state=\"x\"><rhai xlink:href=\"f.rhai\"/></NODE>\n<node/>";
+    let folder = Folder::with(&[("s.xml", sloppy), ("f.rhai", "")]);
     assert_eq!(folder.run("check s.xml").succeeds(), "0 errors, 0 warnings\n");
     let strict = folder.run("check s.xml --strict --format json");
     let places: Vec<_> = strict

@@ -72,6 +72,8 @@ fn a_source_is_louder_on_its_own_side_and_quieter_when_far() {
 fn a_sound_plays_between_its_times_once_or_over_and_over() {
     let once = Mix::of_tone("<sound href='tone.wav' begin='0.5'/>");
     assert!(once.peaks(0.0, 0.5)[0] == 0.0 && once.peaks(0.5, 0.51)[0] > 0.3 && once.peaks(0.751, 1.0)[0] == 0.0);
+    let fast = Mix::of_tone("<sound href='tone.wav' begin='0' speed='2'/>");
+    assert!(fast.peaks(0.11, 0.12)[0] > 0.3 && fast.peaks(0.126, 1.0)[0] == 0.0);
     let looped = Mix::of_tone("<sound href='tone.wav' begin='0' end='0.8' type='soundloop'/>");
     assert!(looped.peaks(0.79, 0.8)[0] > 0.3 && looped.peaks(0.86, 1.0)[0] == 0.0);
 }

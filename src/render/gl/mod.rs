@@ -151,15 +151,18 @@ impl Gl {
         }
     }
 
+    /// Forgets all that was fed.
+    pub fn feed_nothing(&self) {
+        const LOCATIONS: u32 = 16;
+        (0..LOCATIONS).for_each(|location| unsafe { self.calls().disable_vertex_attrib_array(location) });
+    }
+
     /// One triangle, whose vertex shader makes its corners from their numbers.
     pub fn draw_everywhere(&self) {
-        const LOCATIONS: u32 = 16;
         self.count(1, 0);
         self.show_faces(Faces::Both);
-        unsafe {
-            (0..LOCATIONS).for_each(|location| self.calls().disable_vertex_attrib_array(location));
-            self.calls().draw_arrays(glow::TRIANGLES, 0, 3);
-        }
+        self.feed_nothing();
+        unsafe { self.calls().draw_arrays(glow::TRIANGLES, 0, 3) }
     }
 }
 

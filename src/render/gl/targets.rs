@@ -3,7 +3,7 @@
 use glam::{UVec2, UVec3};
 use glow::{HasContext, PixelPackData};
 
-use super::{Blend, Depth, Gl, HAS_NAMES, Texture};
+use super::{Blend, Depth, Filter, Gl, HAS_NAMES, Texture};
 use crate::diagnostic::{Problem, Result};
 
 const MOST_SAMPLES: i32 = 8;
@@ -66,7 +66,8 @@ pub struct Canvas {
     pub size: UVec2,
     sampled: Framebuffer,
     settled: Framebuffer,
-    _colors: Texture,
+    /// The settled colours and depths.
+    textures: [Texture; 2],
 }
 
 impl Canvas {
@@ -94,22 +95,33 @@ impl Canvas {
                 calls.framebuffer_renderbuffer(glow::FRAMEBUFFER, role, glow::RENDERBUFFER, Some(storage));
             }
             sampled.is_complete().then_some(()).ok_or_else(too_large)?;
-            let (settled, colors) =
-                (Framebuffer::new(gl), Texture::flat(gl, size, [glow::RGBA8, glow::RGBA, glow::UNSIGNED_BYTE], None));
-            calls.framebuffer_texture_2d(
-                glow::FRAMEBUFFER,
-                glow::COLOR_ATTACHMENT0,
-                glow::TEXTURE_2D,
-                Some(colors.name),
-                0,
-            );
-            settled.is_complete().then_some(Self { size, sampled, settled, _colors: colors }).ok_or_else(too_large)
+            let settled = Framebuffer::new(gl);
+            let layouts = [
+                (glow::COLOR_ATTACHMENT0, [glow::RGBA8, glow::RGBA, glow::UNSIGNED_BYTE]),
+                (glow::DEPTH_ATTACHMENT, [glow::DEPTH_COMPONENT24, glow::DEPTH_COMPONENT, glow::UNSIGNED_INT]),
+            ];
+            let textures = layouts.map(|(role, layout)| {
+                let texture = Texture::flat(gl, size, layout, None);
+                calls.framebuffer_texture_2d(glow::FRAMEBUFFER, role, glow::TEXTURE_2D, Some(texture.name), 0);
+                texture
+            });
+            settled.is_complete().then_some(Self { size, sampled, settled, textures }).ok_or_else(too_large)
         }
     }
 
     pub fn begin(&self) {
-        self.sampled.begin(self.size);
+        self.resume();
         self.sampled.clear();
+    }
+
+    pub fn resume(&self) {
+        self.sampled.begin(self.size);
+    }
+
+    /// Lets shaders read the colours and the depths that have been drawn, each on a unit and through a filter.
+    pub fn offer_so_far(&self, readings: [(u32, &Filter); 2]) {
+        self.sampled.copy(Some(&self.settled), self.size, glow::COLOR_BUFFER_BIT | glow::DEPTH_BUFFER_BIT);
+        self.textures.iter().zip(readings).for_each(|(texture, (unit, filter))| texture.offer(unit, filter));
     }
 
     pub fn settle(&self) {

@@ -1,6 +1,6 @@
 //! Textures, and the ways of reading them.
 
-use glam::{UVec2, UVec3};
+use glam::{UVec2, UVec3, Vec4};
 use glow::{HasContext, PixelUnpackData};
 
 use super::{Gl, HAS_NAMES};
@@ -47,6 +47,15 @@ impl Texture {
         let (texture, size) = (Self::new(gl, glow::TEXTURE_2D), size.as_ivec2());
         let bytes = PixelUnpackData::Slice(bytes);
         unsafe { gl.calls().tex_image_2d(texture.target, 0, format as i32, size.x, size.y, 0, layout, kind, bytes) };
+        texture
+    }
+
+    /// x changes fastest, and then y.
+    pub fn volume(gl: &Gl, size: UVec3, cells: &[Vec4]) -> Self {
+        assert_eq!(cells.len(), size.as_usizevec3().element_product());
+        gl.count(0, size_of_val(cells));
+        let texture = Self::new(gl, glow::TEXTURE_3D);
+        texture.fill_deep(size, [glow::RGBA32F, glow::RGBA, glow::FLOAT], Some(bytemuck::cast_slice(cells)));
         texture
     }
 

@@ -58,3 +58,8 @@ float fogginess(vec3 point) {
 vec3 fogged(vec3 shown, vec3 point) {
     return mix(shown, mix(backdrop(), fog_color.rgb, fog_color.w), fogginess(point));
 }
+
+vec3 unprojected(mat4 from_clip, vec2 on_picture, float depth) {
+    vec4 point = from_clip * vec4(vec3(on_picture, depth) * 2.0 - 1.0, 1.0);
+    return point.xyz / point.w;
+}

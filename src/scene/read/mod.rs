@@ -8,6 +8,7 @@ mod hosts;
 mod nodes;
 mod parts;
 mod scripts;
+mod sharing;
 mod steps;
 mod surfaces;
 mod variables;
@@ -104,6 +105,8 @@ struct Reader<'a, 'b> {
     rhai: Option<rhai::Engine>,
     environment: Settings,
     listen: Option<u16>,
+    /// The template that the `<avatar>` names, and where that is.
+    avatar: Option<(Text, Site<'a>)>,
     templates: FxHashMap<Text, Result<Arc<Prototype>>>,
     hosts: Vec<Host>,
     logs: Vec<Log>,
@@ -133,6 +136,7 @@ impl<'a, 'b> Reader<'a, 'b> {
             rhai: None,
             environment: Settings::new(ElementSpec::of("window")),
             listen: None,
+            avatar: None,
             templates: FxHashMap::default(),
             hosts: Vec::new(),
             logs: Vec::new(),
@@ -146,6 +150,7 @@ impl<'a, 'b> Reader<'a, 'b> {
         }
         let root = self.root(top_level, start)?;
         self.override_hosts(&setup.hosts);
+        self.fit_avatar();
         let side = |name, default| {
             self.environment.optional_number(name).map_or(default, |side| (side as u32).clamp(1, super::LARGEST_WINDOW))
         };
@@ -168,7 +173,7 @@ impl<'a, 'b> Reader<'a, 'b> {
         if !self.shared.code.is_empty() {
             scene.constants = std::mem::take(&mut self.context.constants);
         }
-        let can_create = self.shared.code.values().any(|code| code.text().contains("create"));
+        let can_create = self.avatar.is_some() || self.shared.code.values().any(|code| code.text().contains("create"));
         for (problem, span) in checks::missing_names(&scene, can_create) {
             scene.warned.push(span.clone());
             match self.sites.get(&span.key()) {

@@ -13,7 +13,7 @@ use crate::scene::action::appearance_named;
 use crate::scene::part::Settings;
 use crate::scene::shape::CORNERS;
 use crate::scene::vocabulary::ElementSpec;
-use crate::scene::{Action, Fields, Form, Part, Parts, Place, Shape};
+use crate::scene::{Action, Fields, Form, Part, Parts, Place};
 use crate::value::{Color, Value};
 
 /// An element with nothing inside, compared by how it is written.
@@ -51,6 +51,15 @@ impl<'a> Reader<'a, '_> {
                 Problem::missing("a node has one `<graph>` at most").hint("put this one in a node of its own");
             return self.or_refuse(&element.site, element.site.span(), Err(problem));
         }
+        let is_second = match spec.name {
+            "stream" | "fluid" => draft.parts.iter().any(|part| part.settings.spec == spec),
+            "avatar" => self.avatar.is_some(),
+            _ => false,
+        };
+        if is_second {
+            self.warn_of_second(&element.site);
+            return None;
+        }
         let key = std::ptr::from_ref(element.site.element);
         let wording = (spec.is_shape()
             && spec.name != "mesh"
@@ -65,6 +74,9 @@ impl<'a> Reader<'a, '_> {
         let fields = self.fields(spec, &element.site, When::Start)?;
         let mut later = Vec::new();
         let part = Arc::new(self.part_from(&fields, element, draft.parts.len(), &mut later)?);
+        if let Form::Avatar(avatar) = &part.form {
+            self.avatar = Some((avatar.template.clone(), element.site));
+        }
         if element.is_fixed && later.is_empty() && element.site.is_repeated() {
             self.shared.parts.insert(key, part.clone());
         }
@@ -73,7 +85,7 @@ impl<'a> Reader<'a, '_> {
         self.shared.shapes.extend(wording.filter(|_| is_clean).map(|wording| (wording, part.clone())));
         draft.parts.push(part);
         for action in later {
-            let is_caption = spec.name == "text" && action.operands.last() == fields.written("value");
+            let is_caption = spec.live_attribute().is_some_and(|name| action.operands.last() == fields.written(name));
             if is_caption { &mut draft.logic().captions } else { &mut draft.logic().setup }.push(action);
         }
         Some(())
@@ -123,7 +135,7 @@ impl<'a> Reader<'a, '_> {
             "bezier" => surface.give_points(&mut settings),
             _ => {}
         }
-        self.charge(site, Shape::bytes_needed(&settings))?;
+        self.charge(site, Form::bytes_needed(&settings))?;
         self.warn_of_what_is_idle(site, fields, &settings);
         let part = self.or_refuse(site, site.span(), Part::new(settings))?;
         if let Form::Shape(shape) = &part.form
@@ -191,6 +203,15 @@ impl<'a> Reader<'a, '_> {
                 };
                 self.warn_of_idle(site, idle, &format!("a {kind} joint"));
             }
+            "avatar" if settings.word("follow") == "none" => {
+                self.warn_of_idle(site, &["offset"], "an avatar that follows nothing")
+            }
+            "fluid" => match settings.word("kind").as_str() {
+                "water" => {
+                    self.warn_of_idle(site, &["wind", "closed", "buoyancy", "swirl", "fade", "cooling"], "water")
+                }
+                kind => self.warn_of_idle(site, &["level"], kind),
+            },
             "fog" if fields.written("end").is_some() => self.warn_of_idle(site, &["density"], "a fog with an `end`"),
             "bezier" if settings.written("points").is_some() => {
                 self.warn_of_idle(site, CORNERS.as_flattened(), "a curve with points of its own")

@@ -2,7 +2,7 @@
 
 use super::Kind::{Any, Id, Int, Label, Message, Text};
 use super::fittings::FITTING_NAMES;
-use super::nodes::{INERT, NODE_ATTRIBUTES};
+use super::nodes::NODE_ATTRIBUTES;
 use super::shapes::{MATERIAL_NAMES, SHAPE_NAMES};
 use super::{AttributeSpec, ElementSpec, choice, element, optional, preset, required};
 
@@ -42,7 +42,7 @@ pub const ACTIONS: &[ElementSpec] = &[
         VARIABLE, NEW_VALUE, optional("index", Int, "The item, from 1. Without it, the whole table."), OPERATOR,
     ]]),
     element("set_node_attribute_value", "Sets the node attributes written on it or on a `node` child. Any other child sets the target's own element of that name and `id`, or else its first. Only listed attributes change.", &[&[OPERATOR], NODE_ATTRIBUTES])
-        .holding(&[&["node", "particle"], SHAPE_NAMES, FITTING_NAMES]).ignoring(INERT),
+        .holding(&[&["node", "particle"], SHAPE_NAMES, FITTING_NAMES]),
     element("set_material_attribute_value", "Sets the listed colours of all the target's shapes.", &[&[OPERATOR]])
         .holding(&[&["color", "material"], MATERIAL_NAMES]),
     element("set_sound_attribute_value", "Sets the target's sound with that `id`, or else all its sounds.", &[&[OPERATOR]]).holding(&[&["sound"]]),

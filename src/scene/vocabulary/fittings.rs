@@ -2,11 +2,12 @@
 
 use super::Kind::{Bool, Color, Id, Int, Label, Number, Numbers, Positive, Size, Text, Vector};
 use super::shapes::coordinate;
-use super::{ElementSpec, Kind, choice, element, optional, preset};
+use super::{ElementSpec, Kind, choice, element, optional, preset, required};
 
 #[rustfmt::skip]
 pub const FITTING_NAMES: &[&str] = &[
     "transformation", "clip", "viewpoint", "light", "fog", "sound", "touchSensor", "laser", "physics", "ground", "joint",
+    "fluid", "emitter", "stream", "avatar",
 ];
 
 #[rustfmt::skip]
@@ -66,6 +67,7 @@ pub const FITTINGS: &[ElementSpec] = &[
         optional("end", Number, "Without it, the sound never stops."),
         preset("type", choice(&["soundfinite", "soundloop"]), "soundfinite", "Once, or over and over."),
         preset("level", Size, "1", "Multiplies its samples."),
+        preset("speed", Positive, "1", "2 plays it twice as fast, and an octave higher."),
         preset("reach", Positive, "5", "Within this distance it has its full level. At twice the distance it has half."),
         preset("placed", Bool, "true", "False plays it as it is, wherever its node is: for music."),
         optional("source", Int, "Its object number for an outside spatializer, from 1."),
@@ -81,5 +83,17 @@ pub const FITTINGS: &[ElementSpec] = &[
     ]]),
     element("laser", "Makes the laser ride on this node. It points down -z until the network aims it, in this node's space.", &[&[
         optional("id", Id, "A name."),
+    ]]),
+];
+
+#[rustfmt::skip]
+pub const SHARING: &[ElementSpec] = &[
+    element("stream", "Passes its node's `set_`, `add_`, `sub_`, `inc_`, `dec_` and `evt_` messages to the hub, which answers all nodes on the stream. A node has one at most.", &[&[
+        required("name", Text, "An expression in it stays live."),
+    ]]),
+    element("avatar", "Makes a child `avatar_SESSION` of its node for each user. A scene has one at most.", &[&[
+        required("href", Label, "`#id` of the template."),
+        preset("follow", choice(&["none", "viewpoint"]), "none", "With `viewpoint`, the pilot rides on the camera, unseen by it."),
+        optional("offset", Vector, "Puts a pilot that follows the viewpoint here in the camera's space, in view."),
     ]]),
 ];

@@ -3,6 +3,7 @@
 
 mod actions;
 mod fittings;
+mod fluids;
 mod kind;
 pub mod manual;
 mod nodes;
@@ -49,7 +50,7 @@ pub enum Need {
     Required,
 }
 
-pub const CHAPTERS: [(&str, &[ElementSpec]); 9] = [
+pub const CHAPTERS: [(&str, &[ElementSpec]); 11] = [
     ("Scene and hosts", setup::SCENE),
     ("Load-time macros", setup::MACROS),
     ("Nodes and variables", nodes::NODES),
@@ -57,6 +58,8 @@ pub const CHAPTERS: [(&str, &[ElementSpec]); 9] = [
     ("Cameras, lights, sounds and sensors", fittings::FITTINGS),
     ("Animation", nodes::ANIMATION),
     ("Physics", physics::PHYSICS),
+    ("Fluids", fluids::FLUIDS),
+    ("Shared scenes", fittings::SHARING),
     ("Scripts", scripts::SCRIPTS),
     ("Elementary actions", actions::ACTIONS),
 ];
@@ -71,8 +74,6 @@ pub const UNSUPPORTED: &[(&str, &[&str])] = &[
     ("there is one font, and no video", &["video", "font", "fonts"]),
     ("use `<vertex_shader>` and `<fragment_shader>` instead", &["shader_source"]),
     ("nothing is drawn into a texture", &["frame_buffer", "framebuffer", "fbo"]),
-    ("fluids are not simulated yet", &["fluid", "emitter"]),
-    ("scenes are not shared yet", &["stream", "avatar"]),
     ("use a `<table>` of 16 numbers instead", &["matrix", "set_node_matrix_value"]),
     ("a scene never starts other programs; send them a UDP message instead", &["execute_system_command"]),
     (
@@ -146,6 +147,15 @@ impl ElementSpec {
 
     pub fn children(&self) -> impl Iterator<Item = &'static str> + use<> {
         self.children.iter().copied().flatten().copied()
+    }
+
+    /// The attribute whose expression is worked out again on every frame.
+    pub fn live_attribute(&self) -> Option<&'static str> {
+        match self.name {
+            "text" => Some("value"),
+            "stream" => Some("name"),
+            _ => None,
+        }
     }
 
     pub fn is_shape(&self) -> bool {

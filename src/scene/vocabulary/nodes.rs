@@ -56,9 +56,8 @@ pub const NODE_ATTRIBUTES: &[AttributeSpec] = &[
         "In the world. For a node that is not physical, it reads how fast that moved in this frame.",
     ),
     preset("spin", Vector, "0 0 0", "Degrees a second about each axis of the world."),
+    preset("shared", Bool, "false", "Its pose, state and variables are kept alike in every copy of the scene."),
 ];
-
-pub const INERT: &[&str] = &["shared"];
 
 #[rustfmt::skip]
 pub const NODE_CHILDREN: &[&str] = &[
@@ -80,9 +79,9 @@ const VARIABLE: &[AttributeSpec] = &[
 #[rustfmt::skip]
 pub const NODES: &[ElementSpec] = &[
     element("node", "Holds shapes, variables, scripts, sensors, sounds and other nodes.", &[NODE_ATTRIBUTES])
-        .holding(&[NODE_CHILDREN, SHAPE_NAMES, FITTING_NAMES]).ignoring(INERT),
+        .holding(&[NODE_CHILDREN, SHAPE_NAMES, FITTING_NAMES]),
     element("template", "A node that is not in the scene, for `use` and `create` to copy.", &[NODE_ATTRIBUTES])
-        .holding(&[NODE_CHILDREN, SHAPE_NAMES, FITTING_NAMES]).ignoring(INERT),
+        .holding(&[NODE_CHILDREN, SHAPE_NAMES, FITTING_NAMES]),
     element("scalar", "A variable of its node.", &[VARIABLE]).holding(&[&["interpolator"]]),
     element("table", "A variable that holds several values, counted from 1.", &[VARIABLE, &[
         optional("size", Int, "Fixes how many values it holds. Missing ones are 0 or empty."),

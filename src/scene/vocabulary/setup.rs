@@ -2,7 +2,7 @@
 
 use super::Kind::{Any, Bool, Color, Id, Int, Label, Number, Positive, Size};
 use super::fittings::FITTING_NAMES;
-use super::nodes::{INERT, NODE_ATTRIBUTES, NODE_CHILDREN};
+use super::nodes::{NODE_ATTRIBUTES, NODE_CHILDREN};
 use super::shapes::SHAPE_NAMES;
 use super::{AttributeSpec, ElementSpec, Kind, choice, element, optional, preset, required};
 
@@ -35,7 +35,7 @@ const HOST_ID: AttributeSpec = required("id", Id, "The name that targets and `--
 pub const SCENE: &[ElementSpec] = &[
     element("scene", "The root node, whose id is `root`.", &[ENVIRONMENT, &[
         optional("listen", Int, "The UDP port that `run` listens on, in place of 9000."),
-    ], NODE_ATTRIBUTES]).holding(&[NODE_CHILDREN, SHAPE_NAMES, FITTING_NAMES]).ignoring(INERT),
+    ], NODE_ATTRIBUTES]).holding(&[NODE_CHILDREN, SHAPE_NAMES, FITTING_NAMES]),
     element("host", "A program that messages are sent to.", &[&[
         HOST_ID,
         required("address", Label, "`name:port`, or a port alone for this machine."),

@@ -9,6 +9,7 @@ use super::Physics;
 use crate::diagnostic::{Problem, quoted};
 use crate::mesh::{Mesh, rigid_part};
 use crate::scene::{BodyRule, Form};
+use crate::world::fluids::tank_walls;
 use crate::world::graph::Activity;
 use crate::world::{NodeId, State};
 
@@ -37,6 +38,8 @@ pub struct Body {
     /// As the body has it, less any change of speed that the simulation itself made.
     pub rule: BodyRule,
     pieces: Vec<Piece>,
+    /// Worked out when a fluid first needs it.
+    pub whole: Option<super::obstacles::Whole>,
     /// The nearest physical node at or above it. What rides on a body does not collide with it.
     carrier: Option<NodeId>,
     /// From the node's inner space to the body's: the scale, shear and mirror that a body cannot have.
@@ -115,6 +118,8 @@ impl Physics {
             return None;
         };
         let (mut rule, pose) = (state.graph[id].attributes.body(), rigid_part(&world));
+        let is_remote = state.graph[id].is_remote;
+        rule.physical &= !is_remote;
         let to_body = affine(&pose.inverse());
         let pieces = state.pieces(id, &to_body);
         if pieces.is_empty() && !rule.physical && !is_jointed && !self.bodies.contains_key(&id) {
@@ -126,7 +131,14 @@ impl Physics {
             let handle = self.rapier.insert_body(RigidBodyBuilder::fixed().pose(pose));
             self.owners.insert(handle, id);
             self.joints_are_stale = true;
-            Body { handle, rule: BodyRule::default(), pieces: Vec::new(), carrier: None, stretch: Affine3A::IDENTITY }
+            Body {
+                handle,
+                rule: BodyRule::default(),
+                pieces: Vec::new(),
+                whole: None,
+                carrier: None,
+                stretch: Affine3A::IDENTITY,
+            }
         });
         let rigid = &mut self.rapier.bodies[body.handle];
         let type_before = rigid.body_type();
@@ -135,7 +147,7 @@ impl Physics {
             drive(rigid, &rule, &body.rule, is_placed.then_some(pose));
         } else {
             push(rigid, pose);
-            if body.rule.physical {
+            if body.rule.physical && !is_remote {
                 (rule.velocity, rule.spin) = (DVec3::ZERO, DVec3::ZERO);
                 state.graph[id].attributes.body = Some(Box::new(rule));
             }
@@ -150,7 +162,7 @@ impl Physics {
             && pieces.iter().zip(&body.pieces).all(is_same);
         (body.rule, body.carrier, body.stretch) = (rule, carrier, to_body * world);
         if !is_intact {
-            body.pieces = pieces;
+            (body.pieces, body.whole) = (pieces, None);
             rebuild_colliders(&mut self.rapier, id, body);
         }
         Some(body.handle)
@@ -320,6 +332,11 @@ impl State {
             .filter(|it| self.graph.placement(*it).operand_of.is_none())
             .filter(|it| self.graph.is_on(*it) && self.graph.placement(*it).compound.unwrap_or(*it) == owner)
         {
+            let walls = self
+                .fluid_rule(member)
+                .into_iter()
+                .flat_map(|rule| tank_walls(rule, &self.graph.placement(member).world));
+            pieces.extend(walls.map(|wall| (crate::mesh::cube(), *to_body * wall)));
             for live in self.graph[member].parts.iter().filter(|live| live.part.settings.assets().web.is_none()) {
                 let (Activity::Shape(id), Form::Shape(shape)) = (&live.activity, &live.part.form) else { continue };
                 let (mesh, pose) =

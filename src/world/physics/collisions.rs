@@ -113,7 +113,8 @@ impl Collisions {
         }
     }
 
-    pub fn tell(&mut self, bodies: &FxHashMap<NodeId, Body>, state: &mut State) {
+    /// With no `bodies`, nobody hears.
+    pub fn tell(&mut self, bodies: Option<&FxHashMap<NodeId, Body>>, state: &mut State) {
         let mut news = Vec::new();
         for pair in std::mem::take(&mut self.changed) {
             let impact = self.touching.get(&pair).filter(|(count, _)| *count > 0).map(|(_, impact)| *impact);
@@ -121,8 +122,15 @@ impl Collisions {
                 self.touching.remove(&pair);
             }
             for (hearer, other) in [Some(pair), pair.1.map(|other| (other, Some(pair.0)))].into_iter().flatten() {
-                let rule = |node| bodies.get(&node).map(|body| body.rule);
-                let hears = rule(hearer).is_some_and(|rule| rule.detects || !rule.phantom)
+                let rule = |node| bodies?.get(&node).map(|body| body.rule);
+                // What happens to a shared node is heard in one copy only, by it and by what it meets.
+                let judge = [Some(hearer), other]
+                    .into_iter()
+                    .flatten()
+                    .filter_map(|node| state.graph.get(node))
+                    .find(|node| node.attributes.shared);
+                let hears = judge.is_none_or(|node| !node.is_remote)
+                    && rule(hearer).is_some_and(|rule| rule.detects || !rule.phantom)
                     && other.is_none_or(|other| rule(other).is_some_and(|rule| !rule.phantom));
                 news.push(((hearer, other), impact.filter(|_| hears)));
             }
@@ -141,6 +149,10 @@ impl Collisions {
                 None => self.end(pair, state),
             }
         }
+    }
+
+    pub fn reconsider(&mut self, node: NodeId) {
+        self.changed.extend(self.touching.keys().filter(|(one, other)| *one == node || *other == Some(node)));
     }
 
     pub fn end_closed(&mut self, state: &mut State) {

@@ -5,6 +5,7 @@ mod bodies;
 mod collisions;
 mod joints;
 mod lines;
+mod obstacles;
 #[cfg(test)]
 mod tests;
 mod webs;
@@ -26,6 +27,10 @@ pub use webs::{ParticleField, Webs};
 #[derive(Default)]
 pub struct Physics {
     rapier: PhysicsWorld,
+    /// Until the scene asks for physics, the solids are there for fluids alone.
+    is_asked_for: bool,
+    /// Bodies that water acts on.
+    pushed: Vec<RigidBodyHandle>,
     bodies: FxHashMap<NodeId, bodies::Body>,
     owners: FxHashMap<RigidBodyHandle, NodeId>,
     /// Where each node stood when physics first saw it, which is what joints hold to.
@@ -46,6 +51,11 @@ pub struct Physics {
 impl State {
     /// Turns physics on, for good.
     pub(super) fn start_physics(&mut self) {
+        self.start_solids();
+        self.physics.iter_mut().for_each(|physics| physics.is_asked_for = true);
+    }
+
+    pub(super) fn start_solids(&mut self) {
         if self.physics.is_none() {
             self.physics = Some(Box::default());
             self.graph.changed = Some(Vec::new());
@@ -58,7 +68,7 @@ impl State {
         holders.flat_map(|node| &self.graph[node].parts).map(|live| &live.part.form)
     }
 
-    fn forces(&self) -> Forces {
+    pub(super) fn forces(&self) -> Forces {
         static USUAL: std::sync::LazyLock<Forces> = std::sync::LazyLock::new(Forces::default);
         self.physics_parts()
             .find_map(|form| if let Form::Forces(forces) = form { Some(*forces) } else { None })
@@ -88,7 +98,7 @@ impl State {
             if self.frame > 0 && !self.is_ending {
                 physics.step();
                 physics.move_nodes(self);
-                physics.collisions.tell(&physics.bodies, self);
+                physics.collisions.tell(physics.is_asked_for.then_some(&physics.bodies), self);
             }
             self.physics = Some(physics);
         }
@@ -109,6 +119,10 @@ impl State {
     /// The author has moved the node, so its joints now hold it there.
     pub(super) fn forget_home(&mut self, node: NodeId) {
         self.physics.iter_mut().for_each(|physics| _ = physics.homes.remove(&node));
+    }
+
+    pub(super) fn reconsider_collisions(&mut self, node: NodeId) {
+        self.physics.iter_mut().for_each(|physics| physics.collisions.reconsider(node));
     }
 
     pub(super) fn reconsider_joints(&mut self) {

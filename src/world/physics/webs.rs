@@ -130,8 +130,10 @@ impl State {
             if !self.graph.is_on(node) || self.live_web(node).is_none() {
                 continue;
             }
-            let (Some((index, _)), rapier) = (self.web_of(node), self.physics.as_ref().map(|physics| &physics.rapier))
-            else {
+            let (Some((index, _)), rapier) = (
+                self.web_of(node),
+                self.physics.as_ref().filter(|physics| physics.is_asked_for).map(|physics| &physics.rapier),
+            ) else {
                 continue;
             };
             let Some(live) = self.webs.get_mut(&node) else { continue };

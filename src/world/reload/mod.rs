@@ -85,6 +85,7 @@ impl Runtime {
             .restore(|node, name| old.get(&node).is_some_and(|old| old.variable_index(name).is_none()));
         self.set_up(&reload.born);
         self.bring_to_life(NodeId::ROOT, 0);
+        self.make_avatars();
         self.drain();
     }
 }
@@ -126,6 +127,7 @@ impl State {
         self.graph.spread_off(NodeId::ROOT);
         self.graph.mark_stale(NodeId::ROOT);
         self.forget_faults();
+        self.sharing.is_stale = true;
         self.reconsider_joints();
 
         if self.current_viewpoint() != old_viewpoint {

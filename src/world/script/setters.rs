@@ -54,7 +54,9 @@ impl State {
                 };
                 return self.set_material(node, name, parts, operator, &assignments);
             }
-            Place::PartAt(index) if attributes[0].name == "value" => {
+            Place::PartAt(index)
+                if self.graph[node].parts[index].part.settings.spec.live_attribute() == Some(attributes[0].name) =>
+            {
                 return self.set_caption(node, index, assignments[0]);
             }
             Place::PartAt(index) => (node, smallvec![index]),

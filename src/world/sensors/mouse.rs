@@ -5,9 +5,9 @@ use glam::{Vec2, Vec3};
 use super::Slot;
 use super::drag::Grab;
 use crate::value::{Button, Input, Modifiers};
-use crate::world::State;
 use crate::world::bvh::{INTERACTABLE, Receptivity, TESTABLE};
 use crate::world::shapes::Hit;
+use crate::world::{NodeId, State};
 
 #[derive(Default)]
 pub struct Mouse {
@@ -88,6 +88,11 @@ impl State {
         }
     }
 
+    pub(in crate::world) fn drags(&self, node: NodeId) -> bool {
+        matches!(self.sensors.mouse.hold, Some((_, Hold::Drag(_))))
+            && self.sensors.selected(Slot::MouseCatch).is_some_and(|hit| hit.node == node)
+    }
+
     fn dragged(&mut self) -> Option<Hit> {
         let hit = self
             .sensors
@@ -101,7 +106,7 @@ impl State {
     fn pick_at(&self, pixel: Vec2, needs: Receptivity) -> Option<Hit> {
         let view = self.view();
         let is_inside = pixel.cmpge(Vec2::ZERO).all() && pixel.cmplt(view.size).all();
-        is_inside.then(|| self.pick(&view.ray(pixel), view.lens.far, needs, None))?
+        is_inside.then(|| self.pick(&view.ray(pixel), view.lens.far, needs, self.eye()))?
     }
 
     pub(super) fn sense_mouse(&mut self) {
@@ -143,7 +148,11 @@ impl State {
         self.select(Slot::MouseCatch, hit);
         self.sensors.mouse.dragged_by = Vec3::ZERO;
         match hit {
-            Some(hit) if drags && self.graph.placement(self.shapes.slot(hit.shape).node).draggable => {
+            Some(hit)
+                if drags
+                    && self.graph.placement(self.shapes.slot(hit.shape).node).draggable
+                    && !self.is_dragged_elsewhere(hit.node) =>
+            {
                 Hold::Drag(self.grab(&hit))
             }
             Some(_) => Hold::Catch,

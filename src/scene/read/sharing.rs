@@ -1,0 +1,55 @@
+//! Checks `<stream>` and `<avatar>`, and fits each avatar's template with what an avatar has.
+
+use std::sync::Arc;
+
+use super::Reader;
+use crate::diagnostic::{Problem, quoted};
+use crate::scene::part::Settings;
+use crate::scene::variable::{Holds, ItemKind};
+use crate::scene::vocabulary::ElementSpec;
+use crate::scene::{Avatar, Form, Part, Prototype, VariableSpec, id_key};
+use crate::value::Value;
+
+impl Reader<'_, '_> {
+    /// Runs once all templates are known.
+    pub(super) fn fit_avatar(&mut self) {
+        let Some((name, site)) = self.avatar.clone() else { return };
+        let missing = || {
+            Problem::missing(format!("there is no template {}", quoted(&name)))
+                .hint(format!("define it with `<template id={:?}>`", name.as_str()))
+                .suggest(&name, self.templates.keys())
+        };
+        let template = self.templates.get(&id_key(&name)).cloned().unwrap_or_else(|| Err(missing()));
+        let problem = match template.map(Arc::unwrap_or_clone) {
+            Ok(mut template) => {
+                let had_stream = fit(&mut template);
+                self.templates.insert(id_key(&name), Ok(Arc::new(template)));
+                had_stream.then(|| {
+                    Problem::new("an avatar is on its own stream, not on the one in its template")
+                        .hint("move that `<stream>` to a child node")
+                })
+            }
+            Err(problem) => Some(problem),
+        };
+        problem.into_iter().for_each(|problem| self.context.warn(&site, problem, site.span()));
+    }
+}
+
+/// Returns whether it had a stream already.
+fn fit(template: &mut Prototype) -> bool {
+    let logic = Arc::make_mut(template.logic.get_or_insert_default());
+    let blanks =
+        [(ItemKind::Int, Value::Int(0)), (ItemKind::Text, Value::NOTHING), (ItemKind::Bool, Value::Bool(false))];
+    for (name, (kind, initial)) in Avatar::VARIABLES.into_iter().zip(blanks) {
+        logic.variables.declare(VariableSpec { name: name.into(), kind, shape: Holds::One, initial, persists: false });
+    }
+    let had_stream = template.parts.iter().any(|part| matches!(part.form, Form::Stream(_)));
+    if !had_stream {
+        template.parts.push(Arc::new(Part {
+            settings: Settings::new(ElementSpec::of("stream")),
+            form: Form::Stream(Default::default()),
+        }));
+        template.children_before.push(template.children.len() as u32);
+    }
+    had_stream
+}
