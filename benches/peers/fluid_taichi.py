@@ -2,7 +2,7 @@
 
 The method and the stopping rule are choreograph's: a staggered grid, clamped
 MacCormack advection, vorticity confinement, and conjugate gradients with a multigrid
-preconditioner. Usage: fluid_taichi.py RESOLUTION [THREADS]
+preconditioner. The job gives `resolution`, `threads` and `steps`.
 """
 
 # Taichi's decorators carry no types, and it refuses a kernel marked `-> None`.
@@ -13,6 +13,7 @@ import json
 import os
 import sys
 import time
+from pathlib import Path
 from typing import Any
 
 os.environ["ENABLE_TAICHI_HEADER_PRINT"] = "False"
@@ -20,11 +21,11 @@ os.environ["TI_SKIP_VERSION_CHECK"] = "ON"
 
 import taichi as ti
 
-CELLS = int(sys.argv[1])
-THREADS = int(sys.argv[2]) if len(sys.argv) > 2 else 2
+JOB = json.loads(Path(sys.argv[1]).read_text())
+CELLS, THREADS = JOB["resolution"], JOB["threads"]
 SIDE, DT, GRAVITY = 4.0, 1 / 60, 9.81
 SOURCE_HEIGHT, SOURCE_RADIUS = -1.4, 0.4
-WARM_UP_STEPS, TIMED_STEPS = 120, 120
+WARM_UP_STEPS = TIMED_STEPS = JOB["steps"]
 BUOYANCY, SWIRL, FADE, COOLING, DAMPING = 0.35, 1.2, 0.15, 0.3, 0.1
 SWAY, FEED, DENSEST, TRACE, REACH = 0.3, 5.0, 4.0, 1e-4, 6.0
 # The share of its volume that a cell may gain or lose in a step.
@@ -404,20 +405,16 @@ def main() -> None:
     for number in range(WARM_UP_STEPS):
         step(number)
     ti.sync()
-    start, processor_start = time.perf_counter(), time.process_time()
+    start = time.perf_counter()
     worst = max(step(WARM_UP_STEPS + number) for number in range(TIMED_STEPS))
     ti.sync()
     seconds = time.perf_counter() - start
-    processor_seconds = time.process_time() - processor_start
     density = smoke.to_numpy().astype(float)
     places = [(index - (CELLS + 1) / 2) * CELL for index in range(CELLS + 3)]
     profiles = [density.sum(axis=others) for others in [(1, 2), (0, 2), (0, 1)]]
     result = {
-        "peer": "taichi " + ".".join(map(str, ti.__version__)),
-        "resolution": CELLS,
-        "threads": THREADS,
-        "ms_per_step": 1000 * seconds / TIMED_STEPS,
-        "cpu_ms_per_step": 1000 * processor_seconds / TIMED_STEPS,
+        "peer": "Taichi " + ".".join(map(str, ti.__version__)),
+        "ms": [1000 * seconds / TIMED_STEPS],
         "divergence": worst,
         "amount": density.sum() * CELL**3,
         "centre": [profile @ places / density.sum() for profile in profiles],

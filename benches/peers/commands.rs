@@ -1,0 +1,51 @@
+//! In each frame a message reaches every node, whose command adds to a variable and sends a message to one other node.
+//! Ours is the whole frame. Lua's is the same frame in `commands.lua`: a table a node, a queue of message tables, and
+//! targets and handlers looked up by name.
+
+use serde_json::json;
+
+use crate::bench::{Bench, RUNS, median_of_runs, number, peer_milliseconds};
+use crate::ours::Scene;
+use crate::outside::Script;
+use crate::table::{Target, compare, grouped};
+
+pub const NODES: usize = 10_000;
+pub const FRAMES: usize = 60;
+const TRACED_FRAMES: usize = 3;
+
+const COMMAND: &str = "<script><command><trigger type='message_event' value='tick'/>\
+    <action><set_node_scalar_value id='count' value='1' operator='+='/></action>\
+    <action><send_message value='done'/><target value='#sink'/></action></command></script>";
+
+pub fn measure(bench: &Bench) {
+    let count = bench.sized(NODES);
+    let scene = counters(bench, "commands", count, COMMAND);
+    let ours = time_counters(bench, &scene, count);
+    let mut delivered = 0.0;
+    scene.for_each_message(TRACED_FRAMES, |_, node, message| {
+        delivered += f64::from((node, message) == ("sink", "done"))
+    });
+    bench.check_count("our deliveries", delivered, count * TRACED_FRAMES);
+
+    let answer = bench.ask(Script::Python("commands_lua.py"), &json!({"nodes": count, "frames": FRAMES, "runs": RUNS}));
+    if let Some(answer) = &answer {
+        bench.check_count("Lua's total", number(&answer["total"]), count * FRAMES);
+        bench.check_count("Lua's deliveries", number(&answer["delivered"]), count * FRAMES);
+    }
+    let work = format!("{} commands that each add and send", grouped(count));
+    compare(&work, ours, "Lua 5.4", answer.as_ref().map(peer_milliseconds), Target::AtMost(1.0));
+}
+
+/// Nodes with a variable `count`, which `handler` is to raise by one at the `tick` of each frame.
+pub fn counters<'a>(bench: &'a Bench, name: &str, count: usize, handler: &str) -> Scene<'a> {
+    let node = |index| format!("<node id='counter{index}'><scalar id='count' type='int'/>{handler}</node>\n");
+    let cues: String = (1..=FRAMES).map(|frame| format!("{frame} receive tick\n")).collect();
+    Scene::new(bench, name, &((0..count).map(node).collect::<String>() + "<node id='sink'/>\n"), &cues)
+}
+
+pub fn time_counters(bench: &Bench, scene: &Scene, count: usize) -> f64 {
+    let (_, nodes) = scene.time_and_dump(FRAMES);
+    let total = (0..count).map(|index| number(&nodes[format!("counter{index}")]["variables"]["count"])).sum();
+    bench.check_count("the total of our variables", total, count * FRAMES);
+    median_of_runs(|| scene.time(FRAMES).mean_frame())
+}
