@@ -2,26 +2,27 @@
 
 local node_count = ...
 local counters, by_id = {}, { sink = { handlers = {}, heard = 0 } }
-local queue, last = {}, 0
+-- One array to a field: a table to a message would time the garbage collector instead.
+local senders, targets, names, last = {}, {}, {}, 0
 
 local function send(sender, target, name)
   last = last + 1
-  queue[last] = { sender = sender, target = target, name = name }
+  senders[last], targets[last], names[last] = sender, target, name
 end
+
 
 local function drain()
   local first = 1
   while first <= last do
-    local message = queue[first]
-    queue[first] = nil
-    first = first + 1
-    local target = message.target
-    local handler = target.handlers[message.name]
+        local target = targets[first]
+    local handler = target.handlers[names[first]]
     if handler then
-      handler(target, message)
+      handler(target, senders[first])
     else
       target.heard = target.heard + 1
     end
+    first = first + 1
+
   end
   last = 0
 end
@@ -41,7 +42,7 @@ end
 local function run(frames)
   for _ = 1, frames do
     for index = 1, node_count do
-      send(nil, counters[index], "tick")
+      send(false, counters[index], "tick")
     end
     drain()
   end

@@ -1,6 +1,6 @@
 //! In each frame a message reaches every node, whose command adds to a variable and sends a message to one other node.
-//! Ours is the whole frame. Lua's is the same frame in `commands.lua`: a table a node, a queue of message tables, and
-//! targets and handlers looked up by name.
+//! Ours is the whole frame. Lua's is the same frame in `commands.lua`: a table a node, a queue that allocates
+//! nothing, and targets and handlers looked up by name.
 
 use serde_json::json;
 
@@ -38,9 +38,13 @@ pub fn measure(bench: &Bench) {
 
 /// Nodes with a variable `count`, which `handler` is to raise by one at the `tick` of each frame.
 pub fn counters<'a>(bench: &'a Bench, name: &str, count: usize, handler: &str) -> Scene<'a> {
-    let node = |index| format!("<node id='counter{index}'><scalar id='count' type='int'/>{handler}</node>\n");
+    // A `repeat` shares one handler among them, as the peers do.
+    let nodes = format!(
+        "<repeat id='i' begin='0' end='{}'><node id='counter{{#i}}'><scalar id='count' type='int'/>{handler}</node></repeat>",
+        count - 1
+    );
     let cues: String = (1..=FRAMES).map(|frame| format!("{frame} receive tick\n")).collect();
-    Scene::new(bench, name, &((0..count).map(node).collect::<String>() + "<node id='sink'/>\n"), &cues)
+    Scene::new(bench, name, &(nodes + "<node id='sink'/>\n"), &cues)
 }
 
 pub fn time_counters(bench: &Bench, scene: &Scene, count: usize) -> f64 {

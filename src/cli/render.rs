@@ -62,6 +62,10 @@ pub fn run(args: Args) -> Outcome {
         ProgressStyle::with_template("{wide_bar} frame {pos} of {len}, {eta} left").expect("the template is sound");
     let progress = ProgressBar::new(last_frame).with_style(style);
 
+    let go_on = || match IS_INTERRUPTED.load(Ordering::Relaxed) {
+        true => Err(Problem::new(format!("interrupted, so `{}` is not written", args.out.display()))),
+        false => Ok(()),
+    };
     let mut frames_seen = 0;
     let played = playback.play_through(Some(last_frame), &mut stats, |playback| {
         if std::mem::replace(&mut frames_seen, playback.frames_run) != playback.frames_run {
@@ -81,12 +85,11 @@ pub fn run(args: Args) -> Outcome {
             progress.suspend(|| playback.print_diagnostics());
         }
         progress.set_position(playback.frames_run - 1);
-        match IS_INTERRUPTED.load(Ordering::Relaxed) {
-            true => Err(Problem::new(format!("interrupted, so `{}` is not written", args.out.display()))),
-            false => Ok(()),
-        }
+        go_on()
     });
-    let finished = played.and_then(|()| export.finish(&mut playback.world));
+    // Ctrl-C reaches ffmpeg too, which may well end first.
+    let finished =
+        played.and_then(|()| export.finish(&mut playback.world)).map_err(|problem| go_on().err().unwrap_or(problem));
     progress.finish_and_clear();
     screenshots.finish();
     export.take_warnings().iter().for_each(|warning| warning.print());

@@ -129,20 +129,30 @@ impl Mesh {
         self.ideal != Ideal::Triangles && self.bounds.extents().min_element() > 0.0
     }
 
+    /// Whether [`half_size_at`](Self::half_size_at) holds: it is a box or a ball around its origin.
+    pub fn is_symmetric(&self) -> bool {
+        matches!(self.ideal, Ideal::Box | Ideal::UnitSphere)
+    }
+
+    /// Half the size of a world-aligned box around this mesh at `pose`.
+    pub fn half_size_at(&self, pose: &Affine3A) -> Vec3 {
+        if self.ideal != Ideal::UnitSphere {
+            return pose.matrix3.abs() * self.bounds.half_extents();
+        }
+        let rows = pose.matrix3.transpose();
+        Vec3::new(rows.x_axis.length(), rows.y_axis.length(), rows.z_axis.length())
+    }
+
     /// The world-aligned box around this mesh at `pose`.
     pub fn bounds_at(&self, pose: &Affine3A) -> Aabb {
-        let rows = || pose.matrix3.transpose();
-        let (centre, half) = match self.ideal {
-            Ideal::UnitSphere => (
-                pose.translation.into(),
-                Vec3::new(rows().x_axis.length(), rows().y_axis.length(), rows().z_axis.length()),
-            ),
-            Ideal::Triangles | Ideal::Convex if (1..=MOST_VERTICES_FOR_TIGHT_BOX).contains(&self.positions.len()) => {
+        let centre = match self.ideal {
+            Ideal::Box | Ideal::UnitSphere => pose.translation.into(),
+            _ if (1..=MOST_VERTICES_FOR_TIGHT_BOX).contains(&self.positions.len()) => {
                 return Aabb::from_points(self.positions.iter().map(|position| pose.transform_point3(*position)));
             }
-            _ => (pose.transform_point3(self.bounds.center()), pose.matrix3.abs() * self.bounds.half_extents()),
+            _ => pose.transform_point3(self.bounds.center()),
         };
-        Aabb::new(centre - half, centre + half)
+        Aabb::from_half_extents(centre, self.half_size_at(pose))
     }
 
     fn faces_at<'a>(&'a self, pose: &'a Affine3A) -> impl Iterator<Item = [Vec3; 3]> + 'a {

@@ -56,7 +56,7 @@ impl Company {
     pub(super) fn post(&mut self, effects: &[Effect]) {
         for effect in effects {
             if let (Effect::Post(post), Some(hub)) = (effect, &mut self.hub) {
-                hub.post(post.clone());
+                hub.post((**post).clone());
             }
         }
     }

@@ -1,7 +1,7 @@
 //! Fits a scene's own GLSL to the renderer, and finds the lines that the driver complains of.
 
 use super::gl::Stage;
-use crate::diagnostic::{Diagnostic, Problem, Span};
+use crate::diagnostic::{Diagnostic, Problem, Span, one_of, quoted};
 use crate::scene::{Code, Shader};
 
 /// What a fragment shader is given, unless the scene's own vertex shader declares the name.
@@ -24,44 +24,102 @@ fn modernized(code: &Code, prelude: &str) -> String {
     format!("#version {version}\n#define texture2D texture\n{prelude}#line 1\n{lines}#line {OUR_LINES}\n")
 }
 
+/// Theirs runs first, and what it leaves wholly clear then hides nothing.
 pub fn fragment_stage(code: &Code) -> String {
-    let output = if code.text().contains("gl_FragColor") { "out vec4 cg_pixel;\n" } else { "" };
-    modernized(code, &format!("#define varying in\n{output}")).replace("gl_FragColor", "cg_pixel")
+    let named = output(code).map(|output| output.name);
+    let own = if named.is_none() { "out vec4 cg_pixel;\n" } else { "" };
+    let theirs = modernized(code, &format!("#define varying in\n#define main their_main\n{own}"))
+        .replace("gl_FragColor", "cg_pixel");
+    format!(
+        "{theirs}#undef main\nvoid main() {{ their_main(); if ({}.a <= 0.0) discard; }}\n",
+        named.as_deref().unwrap_or("cg_pixel")
+    )
+}
+
+fn output(fragment: &Code) -> Option<Declaration> {
+    declarations(fragment).into_iter().find(|it| it.qualifier == "out")
+}
+
+/// What some drivers let pass, and then draw as black or not at all.
+pub fn slips(shader: &Shader) -> Vec<Diagnostic> {
+    let Some(fragment) = &shader.fragment else { return Vec::new() };
+    let theirs =
+        shader.vertex.iter().flat_map(declarations).filter(|it| matches!(it.qualifier.as_str(), "out" | "varying"));
+    let given: Vec<_> = theirs.map(|it| it.name).chain(VARYINGS.map(String::from)).collect();
+    let slip = |it: Declaration| {
+        let problem = match it.qualifier.as_str() {
+            "in" | "varying" if !given.contains(&it.name) => {
+                Problem::new(format!("GLSL: nothing gives {} a value", quoted(&it.name)))
+                    .hint(format!("write {}", one_of(&given)))
+            }
+            "out" if it.kind != "vec4" => {
+                Problem::new("GLSL: a pixel needs its alpha too").hint(format!("declare `out vec4 {};`", it.name))
+            }
+            _ => return None,
+        };
+        Some(problem.warning(fragment.span_of_line(it.line)))
+    };
+    declarations(fragment).into_iter().filter_map(slip).collect()
 }
 
 /// `ours` runs theirs, and then passes on whatever that did not.
 pub fn vertex_stage(theirs: Option<&Code>, defines: &str, ours: &str) -> String {
     let Some(code) = theirs else { return format!("#version 330\n{defines}{ours}") };
-    let declared = VARYINGS
-        .iter()
-        .filter(|name| declaration(code, name, &["in", "out", "varying", "attribute", "uniform"]).is_some());
-    let declared: String = declared.map(|name| format!("#define THEIR_{name}\n")).collect();
+    let declared = declarations(code).into_iter().filter(|it| VARYINGS.contains(&it.name.as_str()));
+    let declared: String = declared.map(|it| format!("#define THEIR_{}\n", it.name)).collect();
     let head = modernized(code, "#define attribute in\n#define varying out\n#define main their_main\n");
     format!("{head}#undef main\n#define THEIR_main\n{declared}{defines}{ours}")
 }
 
-/// The line on which a statement with one of the `qualifiers` declares `name`.
-fn declaration(code: &Code, name: &str, qualifiers: &[&str]) -> Option<usize> {
-    let mut is_declaring = false;
-    for (number, line) in (1..).zip(code.text().lines()) {
-        for piece in line.split("//").next().unwrap_or_default().split_inclusive([';', '{']) {
-            // A function's parameters may be `in` and `out` too.
-            let is_function = piece.contains('(') && !piece.contains("layout");
-            for word in piece.split(|c: char| !c.is_alphanumeric() && c != '_') {
-                is_declaring |= qualifiers.contains(&word) && !is_function;
-                if is_declaring && word == name {
-                    return Some(number);
-                }
-            }
-            is_declaring &= !piece.ends_with([';', '{']);
+struct Declaration {
+    qualifier: String,
+    kind: String,
+    name: String,
+    line: usize,
+}
+
+/// Those of inputs, outputs and uniforms, as far as they can be told without a preprocessor.
+fn declarations(code: &Code) -> Vec<Declaration> {
+    const QUALIFIERS: [&str; 5] = ["in", "out", "varying", "attribute", "uniform"];
+    const PRECISIONS: [&str; 3] = ["lowp", "mediump", "highp"];
+    let (text, mut found, mut line) = (without_comments(code.text()), Vec::new(), 1);
+    for statement in text.split_inclusive([';', '{', '}']) {
+        line += statement.matches('\n').count();
+        // A function's parameters may be `in` and `out` too, but they stand in parentheses, as a layout does.
+        let Some(declaring) = statement.strip_suffix(';').and_then(|it| it.split('=').next_back()?.rsplit(')').next())
+        else {
+            continue;
+        };
+        let mut lists = declaring.split(',').map(|list| list.split('[').next().unwrap_or_default().split_whitespace());
+        let words = lists.next().into_iter().flatten().skip_while(|word| !QUALIFIERS.contains(word));
+        if let [qualifier, kind, first] = words.filter(|word| !PRECISIONS.contains(word)).collect::<Vec<_>>()[..] {
+            let declared =
+                |name: &str| Declaration { qualifier: qualifier.into(), kind: kind.into(), name: name.into(), line };
+            found.extend([first].into_iter().chain(lists.flatten()).map(declared));
         }
     }
-    None
+    found
+}
+
+/// Lines stay where they were.
+fn without_comments(mut text: &str) -> String {
+    let mut kept = String::new();
+    while let Some(start) = text.find('/') {
+        let length = match text.as_bytes().get(start + 1) {
+            Some(b'/') => text[start..].find('\n'),
+            Some(b'*') => text[start + 2..].find("*/").map(|end| end + 4),
+            _ => Some(1),
+        };
+        let end = length.map_or(text.len(), |length| start + length);
+        kept.extend([&text[..start], " "].into_iter().chain(text[start..end].matches('\n')));
+        text = &text[end..];
+    }
+    kept + text
 }
 
 pub fn place_of_uniform(shader: &Shader, name: &str) -> Option<Span> {
-    let mut stages = shader.stages().into_iter().flatten();
-    stages.find_map(|code| Some(code.span_of_line(declaration(code, name, &["uniform"])?)))
+    let place = |code: &Code| Some(code.span_of_line(declarations(code).into_iter().find(|it| it.name == name)?.line));
+    shader.stages().into_iter().flatten().find_map(place)
 }
 
 pub fn diagnose(shader: &Shader, stage: Option<Stage>, log: &str) -> Vec<Diagnostic> {

@@ -116,7 +116,12 @@ impl Programs {
             if shader.fragment.is_some() && !features.has(Feature::DepthOnly) { Features::default() } else { features };
         let (_, variants) =
             self.theirs.entry(Arc::as_ptr(shader)).or_insert_with(|| (Arc::downgrade(shader), Default::default()));
-        let compile = || surface(gl, features, shader).map_err(|(stage, log)| glsl::diagnose(shader, stage, &log));
+        let compile = || match glsl::slips(shader) {
+            slips if slips.is_empty() => {
+                surface(gl, features, shader).map_err(|(stage, log)| glsl::diagnose(shader, stage, &log))
+            }
+            slips => Err(slips),
+        };
         variants.entry(features).or_insert_with(|| compile().map(Rc::new))
     }
 }

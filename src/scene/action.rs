@@ -1,18 +1,29 @@
 //! Elementary actions. Each is a verb and operands, so that the operands can be evaluated now
 //! and the verb carried out later. XML and Rhai's `act` build them through one function.
 
+use std::sync::OnceLock;
+
 use smallvec::SmallVec;
 
 use super::vocabulary::{AttributeSpec, ElementSpec};
 use super::{Fields, Formula};
 use crate::diagnostic::{Diagnostic, Problem, Span, quoted};
-use crate::value::{Arithmetic, Text};
+use crate::value::{Arithmetic, Message, Text, Value};
 
 #[derive(Clone)]
 pub struct Action {
     pub verb: Verb,
     pub operands: SmallVec<[Formula; 2]>,
     pub span: Span,
+    /// Worked out when it first runs.
+    fixed: OnceLock<Option<Box<Fixed>>>,
+}
+
+/// The operands of an action that has only constant ones, and the message that they spell.
+#[derive(Clone)]
+pub struct Fixed {
+    pub operands: Box<[Value]>,
+    pub message: Option<Message>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -81,16 +92,27 @@ impl PartialEq for Action {
 }
 
 impl Action {
+    pub fn new(verb: Verb, operands: SmallVec<[Formula; 2]>, span: Span) -> Self {
+        Self { verb, operands, span, fixed: OnceLock::new() }
+    }
+
+    #[inline]
+    pub fn fixed(&self) -> Option<&Fixed> {
+        let work_out = || {
+            let operands: Box<[_]> =
+                self.operands.iter().map(|it| it.expr.constant().cloned()).collect::<Option<_>>()?;
+            let words = operands.first().filter(|_| self.verb == Verb::Send);
+            Some(Box::new(Fixed { message: words.and_then(|words| Message::from_words(words).ok()), operands }))
+        };
+        self.fixed.get_or_init(work_out).as_deref()
+    }
+
     /// What an elementary action's element amounts to: a setter with several children is several.
     pub fn from_fields(fields: &Fields) -> Result<Vec<Self>, Box<Diagnostic>> {
         let operator = operator_of(fields);
         let one = |verb, names: &[&str]| {
             let operands = names.iter().filter(|name| fields.written(name).is_some() || **name == "value");
-            Ok(vec![Self {
-                verb,
-                operands: operands.map(|name| fields.formula(name)).collect(),
-                span: fields.span.clone(),
-            }])
+            Ok(vec![Self::new(verb, operands.map(|name| fields.formula(name)).collect(), fields.span.clone())])
         };
         let value = &["value"];
         match fields.spec.name {
@@ -124,10 +146,10 @@ impl Action {
         assignments: impl IntoIterator<Item = (&'static AttributeSpec, Formula)>,
         span: &Span,
     ) -> Self {
-        let nothing = Formula::constant(crate::value::Value::NOTHING, span);
+        let nothing = Formula::constant(Value::NOTHING, span);
         let (attributes, values): (Vec<_>, Vec<_>) = assignments.into_iter().unzip();
         let operands = [nothing.clone(), nothing].into_iter().chain(values).collect();
-        Self { verb: Verb::Set { operator: None, place, attributes }, operands, span: span.clone() }
+        Self::new(Verb::Set { operator: None, place, attributes }, operands, span.clone())
     }
 }
 
@@ -172,10 +194,7 @@ fn add_setters(action: &Fields, part: Option<&Fields>, fields: &Fields, out: &mu
             Place::Particle => [fields.formula("id"), fields.formula("index")],
             Place::Schedule => [action.formula("variable"), action.formula("index")],
             _ => ["id", "geometry"].map(|name| {
-                part.unwrap_or(fields)
-                    .written(name)
-                    .cloned()
-                    .unwrap_or(Formula::constant(crate::value::Value::NOTHING, &fields.span))
+                part.unwrap_or(fields).written(name).cloned().unwrap_or(Formula::constant(Value::NOTHING, &fields.span))
             }),
         };
         let mut setter = Action::assign(place, listed, &fields.span);

@@ -74,6 +74,7 @@ impl BodyRule {
 #[derive(Clone, Copy, PartialEq)]
 pub struct Forces {
     pub gravity: Vec3,
+    pub lets_sleep: bool,
     pub drag_stiffness: f32,
     pub drag_damping: f32,
 }
@@ -83,6 +84,7 @@ impl Forces {
         let gravity = settings.vector("gravity").unwrap_or_default();
         Self {
             gravity,
+            lets_sleep: settings.flag("sleep"),
             drag_stiffness: settings.number("drag_stiffness"),
             drag_damping: settings.number("drag_damping"),
         }

@@ -72,7 +72,7 @@ impl Scene {
             .suggest(name.unwrap_or_default(), self.hosts.iter().map(|host| &host.id))
     }
 
-    pub fn log(&self, id: &str) -> Result<&super::Log, Problem> {
+    pub fn log(&self, id: &str) -> Result<&std::sync::Arc<super::Log>, Problem> {
         self.logs.iter().find(|log| log.id == id).ok_or_else(|| {
             let problem = Problem::missing(format!("there is no log {}", quoted(id)))
                 .hint(format!("add `<log id={id:?} columns=\"…\"/>`"));

@@ -20,6 +20,7 @@ mod tests;
 mod variable;
 pub mod vocabulary;
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -32,7 +33,7 @@ use crate::expand::Constants;
 use crate::source::Snapshot;
 use crate::value::Text;
 
-pub use action::{Action, Parts, Place, Verb};
+pub use action::{Action, Fixed, Parts, Place, Verb};
 pub use animation::{Animate, Interpolator, Schedule, Track, TrackTarget};
 pub use attributes::{Attributes, Builtin, NodeAttribute, Pick};
 pub use body::{BodyRule, Forces, Joint, JointKind, Particle, Web};
@@ -75,9 +76,11 @@ pub struct Scene {
     pub root: Arc<Prototype>,
     /// By [`id_key`]. A template that only `use` can copy holds the reason.
     pub templates: FxHashMap<Text, Result<Arc<Prototype>>>,
-    pub hosts: Vec<Host>,
-    pub logs: Vec<Log>,
+    pub hosts: Vec<Arc<Host>>,
+    pub logs: Vec<Arc<Log>>,
     pub libraries: Vec<Arc<Code>>,
+    /// Every word that follows a dot in Rhai, and so may be a property.
+    pub dotted_names: BTreeSet<Text>,
     pub constants: Constants,
     pub listen: Option<u16>,
     pub has_sounds: bool,

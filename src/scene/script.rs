@@ -106,7 +106,7 @@ impl Trigger {
 
     pub fn answers(&self, message: &Message) -> bool {
         let Self::Message { name, args } = self else { return false };
-        matches_name(name, &message.name)
+        (*name == message.name || matches_name(name, &message.name))
             && args.len() <= message.args.len()
             && args.iter().zip(message.args.iter()).all(|(pattern, arg)| {
                 matches_name(pattern, &arg.to_text())
@@ -122,6 +122,16 @@ impl Handler {
 }
 
 impl super::Logic {
+    /// Whether it has the very same handlers, equal variables, and nothing else.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        let is_plain =
+            |logic: &Self| logic.setup.is_empty() && logic.captions.is_empty() && logic.interpolators.is_empty();
+        is_plain(self)
+            && is_plain(other)
+            && self.variables.all() == other.variables.all()
+            && self.handlers.all().iter().map(Arc::as_ptr).eq(other.handlers.all().iter().map(Arc::as_ptr))
+    }
+
     /// The node's own handlers, and those of its schedules.
     pub fn every_handler(&self) -> impl Iterator<Item = &Arc<Handler>> {
         let schedules = self.interpolators.iter().flat_map(|interpolator| &interpolator.schedules);
@@ -180,13 +190,15 @@ impl Handlers {
     }
 
     pub fn answering<'a>(&'a self, message: &'a Message) -> impl Iterator<Item = &'a Arc<Handler>> {
-        let mut candidates = SmallVec::<[usize; MOST_WITHOUT_INDEX]>::new();
-        if self.all.len() <= MOST_WITHOUT_INDEX {
-            candidates.extend(0..self.all.len());
-        } else {
-            candidates.extend(self.by_name.get(&message.name).into_iter().flatten().chain(&self.patterned).copied());
-            candidates.sort_unstable();
+        let is_indexed = self.all.len() > MOST_WITHOUT_INDEX;
+        let mut listed = SmallVec::<[usize; 4]>::new();
+        if is_indexed {
+            listed.extend(self.by_name.get(&message.name).into_iter().flatten().chain(&self.patterned).copied());
+            listed.sort_unstable();
         }
-        candidates.into_iter().map(|index| &self.all[index]).filter(|handler| handler.trigger.answers(message))
+        let count = if is_indexed { listed.len() } else { self.all.len() };
+        (0..count)
+            .map(move |turn| &self.all[if is_indexed { listed[turn] } else { turn }])
+            .filter(|handler| handler.trigger.answers(message))
     }
 }

@@ -94,6 +94,11 @@ impl Shape {
         Ok(Self { mesh, fit, look: Look::of(settings), operation })
     }
 
+    /// Whether its bounding box has its node's origin for a centre, however that is turned.
+    pub fn is_centred(&self) -> bool {
+        self.mesh.is_symmetric() && self.fit.translation == glam::Vec3A::ZERO
+    }
+
     pub(super) fn bytes_needed(settings: &Settings) -> u64 {
         const BYTES_PER_TRIANGLE: u64 = 96;
         settings.assets().cage.as_ref().map_or(0, |cage| {

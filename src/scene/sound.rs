@@ -65,7 +65,7 @@ impl Samples {
         let stream = MediaSourceStream::new(Box::new(Cursor::new(bytes)), Default::default());
         let mut format = symphonia::default::get_probe()
             .probe(&Default::default(), stream, Default::default(), Default::default())
-            .map_err(unplayable)?;
+            .map_err(|_| unplayable("its format is unknown, or it is damaged"))?;
         let track = format.default_track(TrackType::Audio).ok_or_else(|| unplayable("it has no sound track"))?;
         let parameters = track.codec_params.as_ref().and_then(|parameters| parameters.audio());
         let mut decoder = symphonia::default::get_codecs()
@@ -104,5 +104,5 @@ impl Samples {
 }
 
 fn unplayable(reason: impl std::fmt::Display) -> Problem {
-    Problem::new(format!("cannot play this file: {reason}")).hint("save it as WAV, FLAC, Ogg Vorbis or MP3")
+    Problem::new(format!("cannot play this file: {reason}")).hint("save it as WAV, AIFF, FLAC, Ogg Vorbis or MP3")
 }

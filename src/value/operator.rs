@@ -27,6 +27,7 @@ impl Arithmetic {
     }
 
     /// Lists combine item by item, and a lone number goes with every item.
+    #[inline]
     pub fn apply(self, left: &Value, right: &Value) -> Result<Value> {
         if let (Value::Int(left), Value::Int(right)) = (left, right)
             && let Some(whole) = self.on_wholes(*left, *right)

@@ -118,11 +118,11 @@ impl State {
         };
         let children = self.graph[node].children.iter();
         let operands = children.filter(|child| self.graph[**child].prototype.operand_of == Some(part as u32));
-        Some(Recipe {
-            operation,
-            operands: operands.filter_map(|operand| self.ingredients(*operand)).collect(),
-            planes,
-        })
+        // One that is hidden is left out, unless the others are to be taken from it.
+        let ingredients = |(index, operand): (usize, &NodeId)| {
+            self.ingredients(*operand).or((index == 0 && operation == Operation::Difference).then(Vec::new))
+        };
+        Some(Recipe { operation, operands: operands.enumerate().filter_map(ingredients).collect(), planes })
     }
 
     /// The clips at and above a node. Those above a `<csg>` cut its result, and not each operand.

@@ -1,10 +1,12 @@
 //! Everything that a scene can do to the outside.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::NodeId;
 use crate::diagnostic::Diagnostic;
 use crate::scene::{Host, Log};
+use crate::value::hub::Post;
 use crate::value::{Message, Peer, Text};
 
 /// A node and its name, which outlives it.
@@ -26,14 +28,14 @@ pub enum Effect {
     },
     /// `types` may widen arguments to `d` or `h`. `due` is the exact scene time that it belongs to.
     Udp {
-        host: Host,
+        host: Arc<Host>,
         message: Message,
         types: Text,
         due: f64,
     },
     /// One row of CSV.
     Log {
-        log: Log,
+        log: Arc<Log>,
         row: String,
     },
     LogLine(Text),
@@ -51,7 +53,7 @@ pub enum Effect {
     Reload {
         succeeded: bool,
     },
-    Post(crate::value::hub::Post),
+    Post(Box<Post>),
     Warning(Box<Diagnostic>),
     Exit,
 }

@@ -7,8 +7,8 @@ use parry3d::math::Pose;
 
 use super::rosters::Role;
 use super::{NodeId, State};
-use crate::diagnostic::Limit;
-use crate::fluid::{Emitter, Fluid, Kind, Surroundings};
+use crate::diagnostic::{Limit, Problem};
+use crate::fluid::{Emitter, Fluid, Kind, Obstacle, Surroundings};
 use crate::mesh::{self, Aabb, rigid_part};
 use crate::scene::{FluidRule, Form};
 use crate::value::{FRAMES_PER_SECOND, Value};
@@ -28,6 +28,7 @@ pub struct LiveFluid {
     pub rule: FluidRule,
     pub pose: Pose,
     velocity: Vec3,
+    has_stepped: bool,
 }
 
 fn bounds(rule: &FluidRule, pose: &Pose) -> Aabb {
@@ -44,6 +45,14 @@ pub fn tank_walls(rule: &FluidRule, space: &Affine3A) -> impl Iterator<Item = Af
         let scale = size * (1.0 - outward.abs()) + thickness * outward.abs();
         Affine3A::from_scale_rotation_translation(scale, pose.rotation, pose * (outward * (size + thickness) / 2.0))
     })
+}
+
+fn is_smothered(live: &LiveFluid, emitters: &[Emitter], obstacles: &[Obstacle]) -> bool {
+    if live.rule.layout.kind == Kind::Water {
+        return live.rule.level > 0.0 && live.fluid.amount() == 0.0;
+    }
+    let is_buried = |emitter: &Emitter| obstacles.iter().any(|it| it.shape.contains_point(&it.pose, emitter.position));
+    live.fluid.amount() == 0.0 && emitters.iter().any(|emitter| emitter.rate > 0.0 && is_buried(emitter))
 }
 
 impl State {
@@ -101,7 +110,13 @@ impl State {
             Ok(()) => {
                 _ = fluids.insert(
                     node,
-                    LiveFluid { fluid: Fluid::new(rule.layout, rule.level), rule, pose, velocity: Vec3::ZERO },
+                    LiveFluid {
+                        fluid: Fluid::new(rule.layout, rule.level),
+                        rule,
+                        pose,
+                        velocity: Vec3::ZERO,
+                        has_stepped: false,
+                    },
                 )
             }
             Err(problem) => {
@@ -137,6 +152,14 @@ impl State {
             &Surroundings { gravity, wind, tuning: live.rule.tuning, emitters: &emitters, obstacles: &obstacles },
         );
         physics.take_pushes(live.fluid.pushes(), pose.rotation);
+        if !std::mem::replace(&mut live.has_stepped, true) && is_smothered(live, &emitters, &obstacles) {
+            let problem = Problem::new(
+                "this node's fluid has no room: its water or an emitter is inside a solid, or under the ground",
+            );
+            let problem =
+                problem.hint("the box is centred on its node; a glass or a room around it needs `phantom=\"true\"`");
+            self.fault(problem, &self.graph[node].prototype.span.clone());
+        }
     }
 
     /// In the box's frame, each with the node whose body it rides on.

@@ -4,15 +4,17 @@
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
-use glam::{Affine3A, Vec3};
+use glam::{Affine3A, Vec3, Vec3A};
 use smallvec::SmallVec;
 
 use super::interpolation::Progress;
+use super::shapes::Shapes;
 use super::sharing::Presence;
 use super::watches::Watch;
 use super::{ShapeId, State};
 use crate::mesh::inverse;
-use crate::scene::{Attributes, Form, Part, Pick, Prototype};
+use crate::scene::vocabulary::LARGEST_LENGTH;
+use crate::scene::{Attributes, Form, Part, Pick, Prototype, Shape};
 use crate::value::{Color, Text, Value};
 
 /// Stops naming anything once its node is freed, even if the slot is used again.
@@ -59,7 +61,7 @@ pub struct Node {
     pub simulated: Option<Box<Affine3A>>,
     pub variables: Box<[Value]>,
     pub parts: SmallVec<[LivePart; 1]>,
-    pub watches: Vec<Watch>,
+    pub watches: Box<[Watch]>,
 }
 
 pub struct LivePart {
@@ -77,13 +79,13 @@ pub enum Activity {
     None,
     Shape(ShapeId),
     Voice {
-        take: Option<super::sounds::Take>,
+        take: Option<Box<super::sounds::Take>>,
         restarts: bool,
     },
     Touching(Box<super::sensors::Touched>),
     Schedule(Box<Progress>),
     Stream {
-        joined: Option<Text>,
+        joined: Option<Box<Text>>,
     },
 }
 
@@ -109,6 +111,8 @@ pub struct Placement {
     /// The last frame in which it was placed, and where it stood before that frame.
     pub came_from: Option<(u64, Vec3)>,
     is_stale: bool,
+    /// If a change of its position can move nothing but one shape that is centred on it: its parent's index, and that shape.
+    alone: Option<(u32, ShapeId)>,
 }
 
 impl Placement {
@@ -126,7 +130,14 @@ impl Placement {
         compound: None,
         came_from: None,
         is_stale: false,
+        alone: None,
     };
+
+    /// Its `came_from` once it has been placed again in `frame`.
+    fn origin_before(&self, frame: u64) -> Option<(u64, Vec3)> {
+        self.came_from
+            .map(|(placed, origin)| (frame, if placed == frame { origin } else { self.world.translation.into() }))
+    }
 }
 
 #[derive(Default)]
@@ -136,6 +147,8 @@ pub struct Graph {
     placements: Vec<Placement>,
     vacant: Vec<u32>,
     stale: Vec<NodeId>,
+    /// Nodes that are alone, with the positions that they have been given.
+    moved: Vec<(NodeId, Vec3)>,
     unvisited: Vec<NodeId>,
     pub next_order: u64,
     pub cuts: super::cuts::Cuts,
@@ -150,6 +163,13 @@ pub struct Graph {
 }
 
 impl Graph {
+    /// Growing step by step would hold two copies at the last.
+    pub fn reserve(&mut self, count: usize) {
+        self.nodes.reserve(count);
+        self.generations.reserve(count);
+        self.placements.reserve(count);
+    }
+
     pub fn insert(&mut self, node: Node) -> NodeId {
         let index = self.vacant.pop().unwrap_or_else(|| {
             self.nodes.push(None);
@@ -195,6 +215,41 @@ impl Graph {
     pub fn mark_stale(&mut self, id: NodeId) {
         if !std::mem::replace(&mut self.placements[id.index as usize].is_stale, true) {
             self.stale.push(id);
+        }
+    }
+
+    pub fn forget_shapes(&mut self, id: NodeId) {
+        self.placements[id.index as usize].alone = None;
+    }
+
+    /// Notes that a node has been given a child.
+    pub fn adopt(&mut self, id: NodeId) {
+        if self.placements[id.index as usize].alone.is_some() {
+            self.mark_stale(id);
+        }
+    }
+
+    #[inline]
+    pub fn mark_moved(&mut self, id: NodeId, position: Vec3) {
+        /// A script that moves nodes over and over must not fill the memory.
+        const MOST_MOVES_A_NODE: usize = 2;
+        match self.placements[id.index as usize].alone {
+            Some(_) if self.moved.len() < self.nodes.len() * MOST_MOVES_A_NODE => self.moved.push((id, position)),
+            _ => self.mark_stale(id),
+        }
+    }
+
+    /// Gives what [`place`](Self::place) would, without a look at the node itself.
+    fn shift(&mut self, id: NodeId, position: Vec3, frame: u64, shapes: &mut Shapes) {
+        let placement = &self.placements[id.index as usize];
+        let is_due = self.generations[id.index as usize] == id.generation && !placement.is_stale;
+        let Some((parent, shape)) = placement.alone.filter(|_| is_due) else { return };
+        let (above, placement) = (self.placements[parent as usize].world, &mut self.placements[id.index as usize]);
+        placement.came_from = placement.origin_before(frame);
+        placement.world.translation = above.matrix3 * Vec3A::from(position) + above.translation;
+        shapes.centre_at(shape, placement.world.translation.into());
+        if let Some(changed) = &mut self.changed {
+            changed.extend([id].into_iter().chain(placement.compound));
         }
     }
 
@@ -249,6 +304,18 @@ impl Graph {
             || before.is_clipped
             || operand_of.is_some()
             || has(|form| form.shape().is_some_and(|shape| shape.operation.is_some()));
+        let alone = match (&node.parts[..], node.parent) {
+            ([LivePart { activity: Activity::Shape(id), part, .. }], Some(parent))
+                if node.children.is_empty()
+                    && !is_cut
+                    && !is_physical
+                    && above.world.abs_diff_eq(Affine3A::ZERO, LARGEST_LENGTH as f32)
+                    && part.form.shape().is_some_and(Shape::is_centred) =>
+            {
+                Some((parent.index, *id))
+            }
+            _ => None,
+        };
         self.placements[id.index as usize] = Placement {
             world,
             is_clipped,
@@ -261,11 +328,8 @@ impl Graph {
             pick: own.pick.unwrap_or(if is_physical { Pick::Shape } else { above.pick }),
             presence: if node.presence == Presence::Usual { above.presence } else { node.presence },
             compound,
-            came_from: Some(match before.came_from {
-                Some((placed, origin)) if placed == frame => (frame, origin),
-                Some(_) => (frame, before.world.translation.into()),
-                None => (frame, world.translation.into()),
-            }),
+            came_from: before.origin_before(frame).or(Some((frame, world.translation.into()))),
+            alone,
             is_stale: false,
         };
         if let Some(changed) = &mut self.changed {
@@ -321,6 +385,13 @@ impl State {
 
     pub(super) fn refresh_placements(&mut self) {
         let graph = &mut self.graph;
+        if graph.stale.is_empty() && graph.moved.is_empty() {
+            return;
+        }
+        // These go first: whatever has become stale above one will place it again.
+        let mut moved = std::mem::take(&mut graph.moved);
+        moved.drain(..).for_each(|(id, position)| graph.shift(id, position, self.frame, &mut self.shapes));
+        graph.moved = moved;
         let mut stale = std::mem::take(&mut graph.stale);
         stale.retain(|id| graph.get(*id).is_some());
         // Parents first, so that no subtree is visited twice.

@@ -42,6 +42,10 @@ fn respellings(id: &str) -> impl Iterator<Item = Text> {
 }
 
 impl Ids {
+    pub fn reserve(&mut self, count: usize) {
+        self.by_id.reserve(count);
+    }
+
     /// Nodes must be added in order.
     pub fn add(&mut self, id: &Text, order: u64, node: NodeId) {
         self.by_id.entry(id.clone()).or_default().push((order, node));

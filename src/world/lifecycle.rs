@@ -41,6 +41,7 @@ impl State {
     pub(super) fn graft(&mut self, top: NodeId) {
         if let Some(parent) = self.graph[top].parent {
             self.graph[parent].children.push(top);
+            self.graph.adopt(parent);
             self.graph
                 .ancestors(parent)
                 .collect::<Vec<_>>()
@@ -76,7 +77,7 @@ impl State {
             attributes: prototype.attributes.clone(),
             variables: prototype.variables().iter().map(|variable| variable.initial.clone()).collect(),
             parts: Default::default(),
-            watches: Vec::new(),
+            watches: Box::default(),
         });
         self.graph[node].parts = prototype.parts.iter().map(|part| self.make_part(node, part.clone())).collect();
         node
@@ -197,6 +198,7 @@ impl State {
             self.retire_part(id, index);
         }
         self.graph.removed.push(id);
+        self.graph.forget_shapes(id);
         self.graph.has_closed_nodes = true;
         let &Placement { compound, operand_of, .. } = self.graph.placement(id);
         if let Some(holder) = operand_of.filter(|holder| self.exists(*holder)) {

@@ -121,12 +121,15 @@ impl Runtime {
         let mut state = self.state.borrow_mut();
         let Some(receiver) = state.graph.get(node) else { return };
         // The state is read once, on arrival, so that two commands can make a toggle.
-        let (logic, node_state) = (receiver.prototype.logic.clone(), receiver.attributes.state.clone());
+        let logic = receiver.prototype.logic.clone();
+        let node_state = if logic.is_some() { receiver.attributes.state.clone() } else { Text::default() };
         if matches!(channel, Channel::Message | Channel::News | Channel::Network) {
             let effect = Effect::Message(state.named(node), event.message.clone());
             state.effects.push(effect);
             let recent = &mut state.mailbox.recent;
-            recent.drain(..recent.len().saturating_sub(if event.chain == 0 { 0 } else { REMEMBERED }));
+            while recent.len() > if event.chain == 0 { 0 } else { REMEMBERED } {
+                recent.pop_front();
+            }
             recent.push_back((node, event.message.name.clone()));
         }
 

@@ -133,7 +133,8 @@ impl World {
             runtime.drain();
             after_stage(stage);
         }
-        effects.append(&mut runtime.state.borrow_mut().effects);
+        let caused = &mut runtime.state.borrow_mut().effects;
+        if effects.is_empty() { std::mem::swap(effects, caused) } else { effects.append(caused) }
     }
 
     /// Runs the termination scripts, as part of the last frame.

@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use glam::{DVec3, Vec3};
+use glam::{BVec3, DVec3, Vec3};
 
 use super::graph::Activity;
 use super::rosters::Role;
@@ -193,10 +193,11 @@ impl State {
         value: &Value,
     ) -> Result<Value> {
         let Some(operator) = operator else { return Ok(value.clone()) };
-        let is_text = |index: usize| matches!(self.graph[node].prototype.variables()[index].initial, Value::Text(_));
-        let joins = operator == Arithmetic::Add && matches!(property, Property::Variable(index) if is_text(index));
+
         match self.get(node, property) {
-            current if joins => Ok(Value::text(format!("{current}{value}"))),
+            current @ Value::Text(_) if operator == Arithmetic::Add && matches!(property, Property::Variable(_)) => {
+                Ok(Value::text(format!("{current}{value}")))
+            }
             // Three numbers leave the alpha as it is.
             Value::Color(color) if value.count() == 3 => {
                 let channels = Value::list(color.0[..3].iter().map(|channel| Value::from_f32(*channel)));
@@ -234,8 +235,30 @@ impl State {
         self.set(id, property, &Value::list(items))
     }
 
+    /// Sets the coordinates along `axes`, which must be within reach.
+    #[inline]
+    pub(super) fn set_position(&mut self, id: NodeId, place: DVec3, axes: BVec3) {
+        if self.graph[id].simulated.is_some() {
+            self.refresh_placements();
+        }
+        let node = &mut self.graph[id];
+        let position = DVec3::select(axes, place, node.attributes.position);
+        if std::mem::replace(&mut node.attributes.position, position) != position {
+            node.simulated = None;
+            self.graph.mark_moved(id, position.as_vec3());
+        }
+    }
+
     /// `None` makes it inherited again.
     pub(super) fn set_attribute(&mut self, id: NodeId, attribute: NodeAttribute, value: Option<&Value>) -> Result<()> {
+        if let (NodeAttribute::Position, Some(value)) = (attribute, value) {
+            return attribute
+                .spec()
+                .kind
+                .convert(value)?
+                .as_vector()
+                .map(|place| self.set_position(id, place, BVec3::TRUE));
+        }
         let moves = attribute.is_pose() || attribute == NodeAttribute::Physical;
         if moves && self.graph[id].simulated.is_some() {
             self.refresh_placements();

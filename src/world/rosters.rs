@@ -81,8 +81,11 @@ impl Rosters {
 
     /// The members of any of `roles`, each once.
     pub fn union(&self, roles: impl IntoIterator<Item = Role>) -> Roster {
-        let members = roles.into_iter().filter_map(|role| self.0.get(&role)).flatten();
-        let mut members: SmallVec<[_; 8]> = members.collect();
+        let rosters: SmallVec<[_; 4]> = roles.into_iter().filter_map(|role| self.0.get(&role)).collect();
+        if let [only] = rosters[..] {
+            return only.values().copied().collect();
+        }
+        let mut members: SmallVec<[_; 8]> = rosters.into_iter().flatten().collect();
         members.sort_unstable();
         members.dedup();
         members.into_iter().map(|(_, id)| *id).collect()
@@ -127,7 +130,7 @@ fn roles(node: &Node) -> impl Iterator<Item = Role> {
     let has_captions = node.prototype.logic.as_ref().is_some_and(|logic| !logic.captions.is_empty());
     let persists = node.prototype.variables().iter().any(|variable| variable.persists);
     let streams = node.parts.iter().filter_map(|live| match &live.activity {
-        Activity::Stream { joined } => joined.clone().map(Role::Stream),
+        Activity::Stream { joined } => joined.as_deref().cloned().map(Role::Stream),
         _ => None,
     });
     let of_node = [(has_captions, Role::Caption), (persists, Role::Persist), (node.attributes.shared, Role::Shared)];

@@ -113,15 +113,13 @@ impl State {
             names.extend(known.filter(|name| matches_address(address, &rooted(name))).cloned());
             names[2..].sort();
         }
+        let spellings: Vec<_> =
+            names.iter().map(|name| Message { name: name.clone(), args: message.args.clone() }).collect();
         let mut is_taken = false;
-        for node in self.rosters.union(names.iter().cloned().map(Role::Message).chain([Role::MessagePattern])) {
-            let mut spellings = names.iter().map(|name| Message { name: name.clone(), args: message.args.clone() });
+        for node in self.rosters.union(names.into_iter().map(Role::Message).chain([Role::MessagePattern])) {
             let handlers = self.graph[node].prototype.handlers();
-            let Some(message) =
-                spellings.find(|message| handlers.iter().any(|handler| handler.trigger.answers(message)))
-            else {
-                continue;
-            };
+            let is_answered = |message: &&Message| handlers.iter().any(|handler| handler.trigger.answers(message));
+            let Some(message) = spellings.iter().find(is_answered).cloned() else { continue };
             if self.graph.is_on(node) {
                 self.mailbox.push(node, Channel::Message, Event { message, ..self.event() });
             }

@@ -29,8 +29,11 @@ pub struct Slot {
     pub receptivity: Receptivity,
     part: u32,
     is_shown: bool,
-    /// The tree that holds it now, until the hierarchy catches up.
-    filed_under: Receptivity,
+    /// Met at its surface, and not at its box.
+    is_exact: bool,
+    /// Of the box, as it was before rounding at its place.
+    half_size: Vec3,
+    /// The hierarchy has not caught up with it.
     is_unfiled: bool,
     is_redrawn: bool,
 }
@@ -65,6 +68,10 @@ pub struct Drawn<'a> {
 }
 
 impl Shapes {
+    pub fn reserve(&mut self, count: usize) {
+        self.slots.reserve(count);
+    }
+
     pub fn add(&mut self, node: NodeId) -> ShapeId {
         let id = self.vacant.pop().unwrap_or(ShapeId(self.slots.len() as u32));
         match self.slots.get_mut(id.0 as usize) {
@@ -79,7 +86,8 @@ impl Shapes {
                     receptivity: 0,
                     part: 0,
                     is_shown: false,
-                    filed_under: 0,
+                    is_exact: false,
+                    half_size: Vec3::ZERO,
                     is_unfiled: false,
                     is_redrawn: false,
                 });
@@ -124,7 +132,8 @@ impl Shapes {
         for (index, live) in node.parts.iter().enumerate() {
             let (Activity::Shape(shape_id), Form::Shape(shape)) = (&live.activity, &live.part.form) else { continue };
             let mesh = self.mesh(*shape_id, shape);
-            let bounds = mesh.bounds_at(&(placement.world * shape.fit));
+            let pose = placement.world * shape.fit;
+            let (bounds, half_size) = (mesh.bounds_at(&pose), mesh.half_size_at(&pose));
             let is_shown = placement.is_shown
                 && placement.operand_of.is_none()
                 && !mesh.triangles.is_empty()
@@ -140,12 +149,22 @@ impl Shapes {
                 receptivity,
                 part: index as u32,
                 is_shown,
+                half_size,
+                is_exact: placement.pick == Pick::Shape,
                 ..*slot
             };
             self.mark(*shape_id, has_moved);
         }
     }
 
+    #[inline]
+    pub fn centre_at(&mut self, id: ShapeId, centre: Vec3) {
+        let slot = &mut self.slots[id.0 as usize];
+        slot.bounds = Aabb::from_half_extents(centre, slot.half_size);
+        self.mark(id, true);
+    }
+
+    #[inline]
     fn mark(&mut self, id: ShapeId, has_moved: bool) {
         let slot = &mut self.slots[id.0 as usize];
         if !std::mem::replace(&mut slot.is_redrawn, true) {
@@ -159,13 +178,8 @@ impl Shapes {
     pub fn update_hierarchy(&mut self) {
         for ShapeId(leaf) in self.unfiled.drain(..) {
             let slot = &mut self.slots[leaf as usize];
-            if slot.filed_under != 0 && slot.filed_under != slot.receptivity {
-                self.hierarchy.remove(leaf, slot.filed_under);
-            }
-            if slot.receptivity != 0 {
-                self.hierarchy.put(leaf, slot.receptivity, &slot.bounds);
-            }
-            (slot.filed_under, slot.is_unfiled) = (slot.receptivity, false);
+            self.hierarchy.put(leaf, slot.receptivity, &slot.bounds);
+            slot.is_unfiled = false;
         }
         self.hierarchy.commit();
     }
@@ -223,12 +237,12 @@ impl State {
     }
 
     pub fn has_lights(&self) -> bool {
-        self.rosters.members(&super::rosters::Role::Light).next().is_some()
+        self.rosters.members(&super::rosters::Role::Light).any(|node| self.graph.is_on(node))
     }
 
     /// The shape, if it is to be met at its surface and not at its box.
     fn exact(&self, id: ShapeId) -> Option<Drawn<'_>> {
-        (self.graph.placement(self.shapes.slot(id).node).pick == Pick::Shape).then(|| self.drawn(id))?
+        self.shapes.slot(id).is_exact.then(|| self.drawn(id))?
     }
 
     /// A sensor is blind to the node that it rides on, and to the compound or the camera's avatar that this is part of.
@@ -265,7 +279,7 @@ impl State {
                 && ball_touches_box(centre, radius, &slot.bounds)
                 && self.exact(*id).is_none_or(|drawn| drawn.mesh.touches_ball(&drawn.pose, centre, radius))
         };
-        let near = self.shapes.hierarchy.near(&around, TESTABLE).map(ShapeId);
+        let near = self.shapes.hierarchy.near(&around, TESTABLE).into_iter().map(ShapeId);
         let mut touched: SmallVec<[_; 4]> = near.filter(touches).map(|id| self.shapes.slot(id)).collect();
         touched.sort_unstable_by_key(|slot| slot.order);
         touched

@@ -67,10 +67,10 @@ impl State {
                 let has_changed = (std::mem::take(restarts) && plays) | (take.is_some() != plays);
                 if has_changed {
                     self.sounds.takes += 1;
-                    *take = plays.then_some(Take { number: self.sounds.takes, first_frame: frame });
+                    *take = plays.then(|| Box::new(Take { number: self.sounds.takes, first_frame: frame }));
                 }
                 has_more_to_do |=
-                    is_due && (sound.end.is_finite() || take.is_none_or(|take| lasts(sound, take, frame)));
+                    is_due && (sound.end.is_finite() || take.as_deref().is_none_or(|take| lasts(sound, *take, frame)));
                 if has_changed {
                     self.announce_sound(node, index, plays);
                 }
@@ -89,7 +89,7 @@ impl State {
             let place = to_listener.transform_point3(self.graph.placement(node).world.translation.into());
             self.graph[node].parts.iter().filter_map(move |live| match (&live.activity, &live.part.form) {
                 (Activity::Voice { take, .. }, Form::Sound(sound)) => {
-                    Some((sound, (*take)?, if place.is_finite() { place } else { Vec3::ZERO }))
+                    Some((sound, *take.as_deref()?, if place.is_finite() { place } else { Vec3::ZERO }))
                 }
                 _ => None,
             })
@@ -153,7 +153,7 @@ impl State {
         self.sounds.gains.retain(|_, gain| *gain != 1.0);
     }
 
-    fn tell_spatializer(&mut self, host: &Host, source: i64, name: &str, value: Value) {
+    fn tell_spatializer(&mut self, host: &Arc<Host>, source: i64, name: &str, value: Value) {
         let message = Message::new(format!("/adm/obj/{source}/{name}"), [value]);
         self.effects.push(Effect::Udp { host: host.clone(), message, types: Default::default(), due: self.now() });
     }

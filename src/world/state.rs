@@ -80,6 +80,10 @@ impl State {
             scene: scene.clone(),
         };
         state.forget_faults();
+        let nodes = scene.root.subtree();
+        state.graph.reserve(nodes.len());
+        state.shapes.reserve(nodes.len());
+        state.ids.reserve(nodes.iter().filter(|node| !node.id.is_empty()).count());
         state.instantiate(&scene.root, None, None);
         state
     }

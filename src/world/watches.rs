@@ -17,7 +17,8 @@ impl State {
     /// Watches that the node has already keep their last value, so that a reload can set them off.
     pub(super) fn start_watching(&mut self, node: NodeId) {
         let prototype = self.graph[node].prototype.clone();
-        let (mut earlier, mut watches) = (std::mem::take(&mut self.graph[node].watches), Vec::<Watch>::new());
+        let (mut earlier, mut watches) =
+            (std::mem::take(&mut self.graph[node].watches).into_vec(), Vec::<Watch>::new());
         for handler in prototype.handlers() {
             let Trigger::Change(name) = &handler.trigger else { continue };
             match (earlier.iter().position(|watch| watch.name == *name), self.get_named(node, name)) {
@@ -27,7 +28,7 @@ impl State {
                 (None, Ok(last)) => watches.push(Watch { name: name.clone(), last, fired_in: None }),
             }
         }
-        self.graph[node].watches = watches;
+        self.graph[node].watches = watches.into();
     }
 
     /// Returns whether any handler now has to run.

@@ -86,3 +86,17 @@ fn node_keys_blend_poses_colours_and_shapes() {
         "1s expect blob:x == 2\n1s expect blob:color == 0.5 0 0.5 1\n1s expect blob:s.radius == 2\n1s expect root:fade == 15",
     );
 }
+
+#[test]
+fn animations_of_position_end_in_order_and_the_later_name_wins_a_coordinate() {
+    passes(
+        r#"<scalar id='ended' type='string'/>
+           <repeat id='i' end='3'><node id='n{#i}'><box/>
+             <animate id='trip' attribute='position' values='0 0 0; {#i} 2 0; 0 4 0' dur='1' begin='(0.3 - {#i} * 0.1)'/>
+             <animate attribute='y' from='10' to='20' dur='0.5' begin='lift'/>
+             <on message='trip_end'>node["root"].ended += me.id;</on></node></repeat>"#,
+        "15 expect n3:position == 1.5 1 0\n15 expect n3:bounds == 1 0.5 -0.5 2 1.5 0.5\n15 receive /node/n3/send lift
+         30 expect n3:position == 3 15 0\n31 receive /node/n2/disabled 1\n60 expect n3:position == 0 4 0
+         61 receive /node/n2/disabled 0\n2s expect root:ended == n3n2n1",
+    );
+}

@@ -127,3 +127,24 @@ fn water_tints_what_is_under_its_surface_and_nothing_above() {
     let [red, _, blue] = shot.at(0.0, -2.0);
     assert!(shot.at(0.0, 2.0) == [255; 3] && blue > red + 60, "{red} {blue}");
 }
+
+#[test]
+fn a_trickle_fills_an_empty_tank_and_water_comes_back_when_a_solid_leaves() {
+    passes(
+        "<fluid kind='water' resolution='8' level='0'/><emitter rate='0.002'/>",
+        "5s expect root:fluid_amount == 0.01 within 0.001",
+    );
+    passes(
+        &format!(
+            "{TANK}<node position='0 3 0'><box size='2.2'/><animate attribute='y' values='3; 0; 3' dur='2'/></node>"
+        ),
+        "3s expect tank:fluid_amount == 4 within 0.01",
+    );
+}
+
+#[test]
+fn a_fluid_with_no_room_and_an_emitter_with_no_fluid_are_reported() {
+    passes(&format!("{TANK}<ground/>"), "2 expect warned \"no room\"");
+    passes(&format!("{AIR}<emitter/><node><box size='9'/></node>"), "2 expect warned \"no room\"");
+    passes("<emitter/>", "0 expect warned \"no fluid\"");
+}

@@ -112,3 +112,20 @@ fn walking_keeps_to_the_level_turns_on_the_spot_and_leaves_the_scene_its_keys() 
            100 expect sent ear "/adm/obj/1/xyz 0 0.5 0" 1 times"#,
     );
 }
+
+#[test]
+fn a_body_that_falls_out_from_under_a_clip_lands_whole() {
+    passes(
+        "<ground/><node><clip offset='3'/><node id='it' position='0 5 0' physical='true'><box/></node></node>",
+        "3s expect it:y == 0.5 within 0.02",
+    );
+}
+
+#[test]
+fn a_bare_operand_is_a_node_by_its_id_and_a_difference_from_nothing_is_nothing() {
+    passes(
+        "<node id='it'><csg operation='difference'><box id='block' size='2'/><box id='bite'><shader><fragment_shader>x</fragment_shader></shader></box></csg></node>",
+        "0 expect warned \"no effect on an operand\"\n1 receive /node/bite/bite.size 0.5\n1 expect it:volume == 7.875
+         2 receive /node/block/displayed 0\n2 expect it:volume == 0",
+    );
+}

@@ -325,3 +325,14 @@ fn a_pile_of_a_thousand_boxes_is_the_same_on_one_core_or_several() {
         assert!(first == result(pinned));
     }
 }
+
+#[test]
+fn a_body_that_may_not_sleep_is_simulated_while_it_drifts_however_slowly() {
+    let drifting = |sleep| {
+        format!(
+            "<physics gravity='0 0 0' sleep='{sleep}'/><node id='it' physical='true' velocity='0.001 0 0'><box/></node>"
+        )
+    };
+    passes(&drifting(false), "10s expect it:x == 0.01");
+    passes(&drifting(true), "10s expect it:x < 0.005");
+}

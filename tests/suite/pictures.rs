@@ -193,8 +193,8 @@ fn a_scale_that_passes_through_zero_is_drawn_lit_and_picked_from_outside() {
         <node id='it' pick='shape'><box size='4' color='red'/><node position='0 5 0'><torus color='red' tube='1'/></node>
           <animate attribute='scale' from='1 1 1' to='1 1 -1' dur='(4 / 60)'/>
           <on message='sensor-mouse-catch'>print(round(event.point.z * 100));</on></node>";
-    for frame in 0..=4 {
-        let depth = (200 - 100 * frame as i32).abs();
+    for frame in 0..=4_i32 {
+        let depth = (200 - 100 * frame).abs();
         folder.write(
             "pick.cues",
             format!(
@@ -309,6 +309,20 @@ fn a_shader_error_is_reported_at_its_line_and_the_last_good_one_stays() {
     assert_eq!(output.stderr.matches("scene.xml:5").count(), 1, "{}", output.stderr);
     let last = crate::export::gif_frames(&folder.path("film.gif")).pop().unwrap();
     assert_eq!(Shot(image::DynamicImage::from(last.into_buffer()).into_rgb8()).hue(0.0, 0.0), 'g');
+}
+
+#[test]
+fn what_a_shader_leaves_clear_hides_nothing_and_a_slip_that_drivers_allow_is_reported() {
+    let Some(folder) = studio() else { return };
+    let card =
+        |glsl: &str| format!("<plane size='4'><shader><fragment_shader>{glsl}</fragment_shader></shader></plane>");
+    let half = card(
+        "/* in vec2 old; */ layout(location = 0) out highp vec4 pixel; in vec2 uv; void main() { pixel = vec4(1, 0, 0, uv.x < 0.5); }",
+    );
+    let shot = shoot(&folder, &format!("{half}<node position='0 0 -1' color='0 1 0 0.9'><plane size='6'/></node>"));
+    assert_eq!(shot.hues(&[(-1.0, 0.0), (1.0, 0.0)]), "rg");
+    let (_, warnings) = shoot_with(&folder, &card("in vec2 vUv;\nout vec3 rgb; void main() { rgb = vUv.xyx; }"), "");
+    assert!(warnings.contains("`vUv` a value") && warnings.contains("out vec4 rgb"), "{warnings}");
 }
 
 #[test]

@@ -92,6 +92,14 @@ fn a_pilot_on_the_camera_is_closed_to_the_mouse_unless_it_is_put_in_view() {
 }
 
 #[test]
+fn what_is_stored_wins_over_what_frame_zero_sets() {
+    passes(
+        "<node id='it' shared='true'><scalar id='level'/><on at='0'>me.level = 1;</on></node>",
+        "0 join 2 guest\n0 hub 2 Node_it set_@$level 7\n5 expect it:level == 7",
+    );
+}
+
+#[test]
 fn the_last_write_in_the_hubs_order_wins() {
     passes(
         "<node id='lamp' shared='true'><scalar id='level'/><table id='names' type='string' value='a'/></node>",
@@ -247,7 +255,7 @@ fn a_hub_that_is_killed_in_mid_traffic_counts_every_step_once() {
             copies.iter().for_each(|(live, _)| live.wait_until("board/score", &(round * 800).to_string()));
         }
         for (live, session) in copies {
-            assert!(live.process.printed().contains("the hub is away") && live.ask("root/own") == session);
+            assert!(live.process.printed().contains("is away") && live.ask("root/own") == session);
             live.stop();
         }
         hub.visit("").0.wait_until("board/score", "2400");

@@ -127,7 +127,7 @@ impl Water {
         }
         self.tidy(dt, down);
         self.bodies.float(dt, surroundings, &grid, &self.fill, &self.velocity);
-        self.restore_volume(owed);
+        self.restore_volume(owed, down);
         self.extend_fill(down);
         divergence
     }

@@ -78,7 +78,7 @@ impl Water {
         }
     }
 
-    pub(super) fn restore_volume(&mut self, owed: f64) {
+    pub(super) fn restore_volume(&mut self, owed: f64, down: Down) {
         // Cells that fill up or run dry leave some of the error for another round.
         for _ in 0..3 {
             let missing = (owed + self.bodies.displaced_cells - self.grid.dot(&self.fill, &self.solids.open)) as f32;
@@ -95,7 +95,15 @@ impl Water {
                     open[at] * (f32::from(touches & (own[at] != beside)) + own[at] * (1.0 - own[at]))
                 }
             });
-            let rise = between(missing / (grid.dot(weights, &solids.open) as f32).max(1e-6), -1.0, 1.0);
+            let mut surface = grid.dot(weights, &solids.open) as f32;
+            if surface < missing.min(0.1) {
+                // There is no surface to raise, so it gathers wherever there is a floor.
+                for index in grid.rows().flat_map(|start| start..start + grid.counts.x) {
+                    weights[index] = solids.open[index] * (1.0 - solids.open[down.from(index)]);
+                }
+                surface = grid.dot(weights, &solids.open) as f32;
+            }
+            let rise = between(missing / surface.max(1e-6), -1.0, 1.0);
             grid.update(fill, |span| {
                 let weights = span.of(weights);
                 move |at, fill| between(fill + rise * weights[at], 0.0, 1.0)

@@ -83,7 +83,7 @@ void main() {
         // A flame hides a little of what is behind it too.
         clear *= (1.0 - stopped) * exp(-max(light.z - 0.2, 0.0) * 6.0 * length_here);
     }
-    float cover = 1.0 - clear, behind = depth < 1.0 ? shade_on(solid) : 1.0;
+    float cover = 1.0 - clear, behind = depth < 1.0 ? mix(shade_on(solid), 1.0, fogginess(solid)) : 1.0;
     if (cover <= 0.0 && behind >= 1.0) discard;
     // The picture is blended in sRGB, so the colour is found as if nothing showed through.
     // A flame saturates one channel after another, as it does on film, and so passes through yellow.

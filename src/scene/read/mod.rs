@@ -14,6 +14,7 @@ mod surfaces;
 mod variables;
 mod webs;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use glam::UVec2;
@@ -22,7 +23,7 @@ use typed_arena::Arena;
 
 use super::part::Settings;
 use super::vocabulary::ElementSpec;
-use super::{Act, Code, Handler, Host, Loaded, Log, Part, Prototype, Scene, Setup, checks};
+use super::{Act, Code, Handler, Host, Loaded, Log, Logic, Part, Prototype, Scene, Setup, checks};
 use crate::diagnostic::{Cause, Diagnostic, Limits, Problem, Result, Severity, SourceFile, Span};
 use crate::expand::{self, Context, Documents, Expanded, Request, Site};
 use crate::source::{self, Element, Excerpt, Files};
@@ -107,6 +108,8 @@ struct Reader<'a, 'b> {
     listen: Option<u16>,
     /// The template that the `<avatar>` names, and where that is.
     avatar: Option<(Text, Site<'a>)>,
+    has_fluid: bool,
+    emitter: Option<Site<'a>>,
     templates: FxHashMap<Text, Result<Arc<Prototype>>>,
     hosts: Vec<Host>,
     logs: Vec<Log>,
@@ -119,6 +122,8 @@ struct Shared<'a> {
     /// Shapes that are written alike in different places.
     shapes: FxHashMap<parts::Wording<'a>, Arc<Part>>,
     parts: FxHashMap<*const Element, Arc<Part>>,
+    /// Of the first copy of each node.
+    logic: FxHashMap<*const Element, Arc<Logic>>,
     handlers: FxHashMap<*const Element, Vec<Arc<Handler>>>,
     code: FxHashMap<*const Excerpt, Arc<Code>>,
 }
@@ -137,6 +142,8 @@ impl<'a, 'b> Reader<'a, 'b> {
             environment: Settings::new(ElementSpec::of("window")),
             listen: None,
             avatar: None,
+            has_fluid: false,
+            emitter: None,
             templates: FxHashMap::default(),
             hosts: Vec::new(),
             logs: Vec::new(),
@@ -151,6 +158,13 @@ impl<'a, 'b> Reader<'a, 'b> {
         let root = self.root(top_level, start)?;
         self.override_hosts(&setup.hosts);
         self.fit_avatar();
+        if let Some(site) = self.emitter.filter(|_| !self.has_fluid) {
+            self.context.warn(
+                &site,
+                Problem::new("the scene has no fluid to feed").hint("add a `<fluid/>` around it"),
+                site.span(),
+            );
+        }
         let side = |name, default| {
             self.environment.optional_number(name).map_or(default, |side| (side as u32).clamp(1, super::LARGEST_WINDOW))
         };
@@ -158,8 +172,9 @@ impl<'a, 'b> Reader<'a, 'b> {
             root: Arc::new(root),
             size: setup.size.unwrap_or(UVec2::new(side("width", DEFAULT_SIZE.x), side("height", DEFAULT_SIZE.y))),
             templates: std::mem::take(&mut self.templates),
-            hosts: std::mem::take(&mut self.hosts),
-            logs: std::mem::take(&mut self.logs),
+            hosts: self.hosts.drain(..).map(Arc::new).collect(),
+            logs: self.logs.drain(..).map(Arc::new).collect(),
+            dotted_names: self.dotted_names(),
             libraries: std::mem::take(&mut self.libraries),
             constants: Default::default(),
             listen: self.listen,
@@ -182,6 +197,12 @@ impl<'a, 'b> Reader<'a, 'b> {
             }
         }
         Some(scene)
+    }
+
+    fn dotted_names(&self) -> BTreeSet<Text> {
+        let after_dots = self.shared.code.values().flat_map(|code| code.text().split('.').skip(1));
+        let words = after_dots.filter_map(|rest| rest.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next());
+        words.filter(|word| word.starts_with(char::is_alphabetic)).map(Text::from).collect()
     }
 
     /// A constant that is given from outside and never read is most likely misspelt.

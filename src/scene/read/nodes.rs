@@ -146,7 +146,14 @@ impl<'a> Reader<'a, '_> {
             draft.span = site.span();
         }
         self.fill(spec, &element.children, &mut draft);
-        draft.finish()
+        let mut node = draft.finish();
+        if let Some(logic) = node.logic.as_mut().filter(|_| element.site.is_repeated()) {
+            let last = self.shared.logic.entry(element.site.element).or_insert_with(|| logic.clone());
+            if last.is_same_as(logic) {
+                *logic = last.clone();
+            }
+        }
+        node
     }
 
     fn fill(&mut self, parent: &ElementSpec, children: &[Expanded<'a>], draft: &mut Draft) {
@@ -207,10 +214,16 @@ impl<'a> Reader<'a, '_> {
                 _ if spec.is_shape() => {
                     let mut holder = Draft::new(child.site.span());
                     self.fill(ElementSpec::of("node"), std::slice::from_ref(child), &mut holder);
+                    holder.id = holder.parts.first().map(|part| part.settings.id.clone()).unwrap_or_default();
                     holder.finish()
                 }
                 _ => continue,
             };
+            if operand.subtree().iter().flat_map(|node| &node.parts).any(|part| part.settings.assets().shader.is_some())
+            {
+                let problem = Problem::new("a shader has no effect on an operand").hint("put it in the `<csg>` itself");
+                self.context.warn(&child.site, problem, child.site.span());
+            }
             draft.children.push(Arc::new(Prototype { operand_of, ..operand }));
         }
         Some(())

@@ -56,6 +56,11 @@ impl<'a> Reader<'a, '_> {
             "avatar" => self.avatar.is_some(),
             _ => false,
         };
+        match spec.name {
+            "fluid" => self.has_fluid = true,
+            "emitter" => _ = self.emitter.get_or_insert(element.site),
+            _ => {}
+        }
         if is_second {
             self.warn_of_second(&element.site);
             return None;
@@ -212,6 +217,13 @@ impl<'a> Reader<'a, '_> {
                 }
                 kind => self.warn_of_idle(site, &["level"], kind),
             },
+            "fog" if fields.number("end").zip(fields.number("start")).is_some_and(|(end, start)| end <= start) => {
+                self.context.warn(
+                    site,
+                    Problem::new("this fog is a wall at its `start`").hint("make `end` further than that"),
+                    fields.span_of("end"),
+                );
+            }
             "fog" if fields.written("end").is_some() => self.warn_of_idle(site, &["density"], "a fog with an `end`"),
             "bezier" if settings.written("points").is_some() => {
                 self.warn_of_idle(site, CORNERS.as_flattened(), "a curve with points of its own")

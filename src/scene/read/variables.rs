@@ -32,7 +32,7 @@ impl<'a> Reader<'a, '_> {
         let has_value = value.is_some();
         if let Some(live) = value.filter(|value| value.expr.is_live()) {
             let operands = [Formula::constant(Value::Text(variable.name.clone()), &live.span), live].into();
-            draft.logic().setup.push(Action { verb: Verb::SetVariable(None), operands, span: site.span() });
+            draft.logic().setup.push(Action::new(Verb::SetVariable(None), operands, site.span()));
         }
         for (spec, child) in self.children(spec, &element.children) {
             self.interpolator(spec, child, Some((&mut variable, has_value)), draft);

@@ -62,7 +62,7 @@ pub const FITTINGS: &[ElementSpec] = &[
         optional("end", Number, "In place of `density`: the distance at which it hides all."),
     ]]).holding(&[&["color"]]).ignoring(&["mode"]),
     element("sound", "Plays while `begin` ≤ now < `end`, from its node's place.", &[&[
-        optional("href", Label, "A WAV, FLAC, Ogg Vorbis or MP3 file."),
+        optional("href", Label, "A WAV, AIFF, FLAC, Ogg Vorbis or MP3 file."),
         optional("begin", Number, "Without it, the sound waits. Setting it starts the sound afresh."),
         optional("end", Number, "Without it, the sound never stops."),
         preset("type", choice(&["soundfinite", "soundloop"]), "soundfinite", "Once, or over and over."),

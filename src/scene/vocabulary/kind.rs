@@ -8,7 +8,7 @@ use crate::expr::Syntax;
 use crate::value::{Text, Value, key_named};
 
 /// Far enough for any scene, and near enough that single-precision geometry stays finite.
-const LARGEST_LENGTH: f64 = 1e15;
+pub const LARGEST_LENGTH: f64 = 1e15;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {

@@ -21,7 +21,7 @@ use rustc_hash::FxHashMap;
 use crate::diagnostic::{Problem, quoted};
 use crate::value::Value;
 
-pub use kind::Kind;
+pub use kind::{Kind, LARGEST_LENGTH};
 pub use nodes::NODE_ATTRIBUTES;
 
 #[derive(Debug)]

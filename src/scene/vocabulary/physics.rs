@@ -8,6 +8,7 @@ use super::{ElementSpec, choice, element, optional, preset, required};
 pub const PHYSICS: &[ElementSpec] = &[
     element("physics", "Turns physics on, with these settings. A ground, or a node that is physical or detects, does too.", &[&[
         preset("gravity", Vector, "0 -9.81 0", "Metres per second squared."),
+        preset("sleep", Bool, "true", "Whether bodies that have come to rest are left alone until something disturbs them."),
         preset("drag_stiffness", Size, "200", "Of the spring that drags a physical node, per kilogram."),
         preset("drag_damping", Size, "20", "Of that spring, per kilogram."),
     ]]),

@@ -83,6 +83,16 @@ impl Physics {
         self.rapier.bodies.iter_mut().filter(|(_, body)| body.is_dynamic()).for_each(|(_, body)| body.wake_up(true));
     }
 
+    pub(super) fn allow_sleep(&mut self, is_allowed: bool) {
+        if std::mem::replace(&mut self.keeps_awake, !is_allowed) == is_allowed {
+            self.rapier.bodies.iter_mut().for_each(|(_, body)| {
+                body.wake_up(true);
+                *body.activation_mut() =
+                    if is_allowed { RigidBodyActivation::active() } else { RigidBodyActivation::cannot_sleep() };
+            });
+        }
+    }
+
     pub(super) fn step(&mut self) {
         let is_shot = |(_, body): (_, &RigidBody)| body.linvel().length() > SHOT_SPEED;
         let hardness = if self.rapier.active_bodies().any(is_shot) { SHOT_HARDNESS } else { 1.0 };
@@ -128,7 +138,7 @@ impl Physics {
         self.joints_are_stale |= self.homes.insert(id, self.homes.get(&id).copied().unwrap_or(world)).is_none();
         let is_new = !self.bodies.contains_key(&id);
         let body = self.bodies.entry(id).or_insert_with(|| {
-            let handle = self.rapier.insert_body(RigidBodyBuilder::fixed().pose(pose));
+            let handle = self.rapier.insert_body(RigidBodyBuilder::fixed().pose(pose).can_sleep(!self.keeps_awake));
             self.owners.insert(handle, id);
             self.joints_are_stale = true;
             Body {
@@ -221,9 +231,16 @@ impl Physics {
             state.graph.mark_stale(id);
         }
         state.refresh_placements();
-        // What the simulation did to its own bodies is no news to it; what rides on them has moved too.
+        // What the simulation did to its own bodies is no news to it; what rides on them has moved too,
+        // and a clip may have cut them anew.
         if let Some(mut changed) = state.graph.changed.take() {
-            changed.retain(|node| state.graph.get(*node).is_none_or(|node| node.simulated.is_none()));
+            let is_news = |id: &NodeId| {
+                state
+                    .graph
+                    .get(*id)
+                    .is_none_or(|node| node.simulated.is_none() || state.graph.placement(*id).is_clipped)
+            };
+            changed.retain(is_news);
             state.graph.changed = Some(changed);
         }
     }

@@ -29,6 +29,7 @@ pub struct Physics {
     rapier: PhysicsWorld,
     /// Until the scene asks for physics, the solids are there for fluids alone.
     is_asked_for: bool,
+    keeps_awake: bool,
     /// Bodies that water acts on.
     pushed: Vec<RigidBodyHandle>,
     bodies: FxHashMap<NodeId, bodies::Body>,
@@ -92,6 +93,7 @@ impl State {
             let forces = self.forces();
             physics.set_surroundings(forces.gravity, self.ground().map(|(y, _)| y));
             physics.follow_nodes(self);
+            physics.allow_sleep(forces.lets_sleep);
             physics.follow_joints(self);
             physics.follow_mouse(self, &forces);
             // Frame 0 shows the scene as it is written.

@@ -92,6 +92,7 @@ impl Runtime {
 
 impl State {
     fn take_up(&mut self, scene: Arc<Scene>) -> Reload {
+        self.refresh_placements();
         self.remember_persisted();
         let (old_scene, old_viewpoint) = (std::mem::replace(&mut self.scene, scene.clone()), self.current_viewpoint());
         let (before, mut reload) = (self.all_nodes(), Reload::default());
@@ -140,6 +141,7 @@ impl State {
     fn reconcile(&mut self, node: NodeId, new: &Arc<Prototype>, reload: &mut Reload) {
         let old = std::mem::replace(&mut self.graph[node].prototype, new.clone());
         reload.kept.insert(node);
+        self.graph.forget_shapes(node);
         if old.logic.is_some() || new.logic.is_some() {
             reload.scripted.push((node, old.clone()));
         }

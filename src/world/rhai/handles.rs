@@ -1,12 +1,13 @@
 //! `me`, `node`, `event` and the handles that they lead to.
 
+use glam::DVec3;
 use rhai::{Array, Dynamic, Engine, ImmutableString};
 
-use super::Bridge;
 use super::values::{from_rhai, to_rhai};
+use super::{Bridge, Fallible};
 use crate::diagnostic::{Problem, Result, one_of, quoted};
 use crate::expr::Fact;
-use crate::value::Value;
+use crate::value::{Text, Value};
 use crate::world::property::Property;
 use crate::world::script::Call;
 use crate::world::{NodeId, State};
@@ -129,6 +130,20 @@ pub(super) fn register(engine: &mut Engine, bridge: &Bridge) {
             world.with(|state, _| Ok((state.label(handle.node(state)?) == id) == wanted))
         });
     }
+}
+
+/// Rhai would reach it through the indexer too, but only after wording an error, and after a long
+/// search for a function that takes any type.
+pub(super) fn register_property(engine: &mut Engine, bridge: &Bridge, name: &Text) {
+    fn setter<T: Clone + 'static>(world: Bridge, name: Text) -> impl Fn(&mut Handle, T) -> Fallible<()> {
+        move |handle, value| world.with(|state, _| handle.set(state, &name, &Dynamic::from(value)))
+    }
+    let (world, own) = (bridge.clone(), name.clone());
+    engine
+        .register_get(name, move |handle: &mut Handle| world.with(|state, _| handle.get(state, &own)))
+        .register_set(name, setter::<i64>(bridge.clone(), name.clone()))
+        .register_set(name, setter::<f64>(bridge.clone(), name.clone()))
+        .register_set(name, setter::<DVec3>(bridge.clone(), name.clone()));
 }
 
 /// Makes our names visible everywhere, inside functions too, unless the script has its own.

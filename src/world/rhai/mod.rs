@@ -7,7 +7,8 @@ mod leniency;
 mod maths;
 mod values;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
+use std::collections::hash_map::Entry;
 use std::rc::{Rc, Weak};
 use std::sync::Arc;
 
@@ -20,6 +21,8 @@ use super::{NodeId, Runtime, State};
 use crate::diagnostic::{Problem, Result};
 use crate::expand::Moment;
 use crate::scene::{Code, restrict_engine};
+use crate::value::Text;
+use handles::Handle;
 
 /// A handler that calls `execute_message` holds this many levels' worth of stack while it waits.
 const STACK_WEIGHT: u64 = 4;
@@ -33,6 +36,9 @@ pub struct Interpreter {
     compiled: RefCell<FxHashMap<*const Code, Compiled>>,
     /// Which `<rhai>` defines each function, to place a fault inside it.
     homes: FxHashMap<String, Arc<Code>>,
+    /// Scripts that are written alike share what is compiled.
+    by_text: RefCell<FxHashMap<Text, Rc<AST>>>,
+    spare_scope: Cell<Scope<'static>>,
     bridge: Bridge,
 }
 
@@ -94,6 +100,7 @@ impl Interpreter {
         leniency::register(&mut engine);
         maths::register(&mut engine, &bridge);
         handles::register(&mut engine, &bridge);
+        scene.dotted_names.iter().for_each(|name| handles::register_property(&mut engine, &bridge, name));
         functions::register(&mut engine, &bridge);
         let (mut compiled, mut homes) = (FxHashMap::default(), FxHashMap::default());
         for code in &scene.libraries {
@@ -102,7 +109,14 @@ impl Interpreter {
             engine.register_global_module(ast.shared_lib().clone());
             compiled.insert(Arc::as_ptr(code), (code.clone(), Rc::new(ast)));
         }
-        Self { engine, compiled: RefCell::new(compiled), homes, bridge }
+        Self {
+            engine,
+            compiled: RefCell::new(compiled),
+            homes,
+            by_text: RefCell::default(),
+            spare_scope: Cell::default(),
+            bridge,
+        }
     }
 
     fn ast(&self, code: &Arc<Code>) -> Outcome<Rc<AST>> {
@@ -110,9 +124,17 @@ impl Interpreter {
         if let Some((_, ast)) = compiled.get(&Arc::as_ptr(code)) {
             return Ok(ast.clone());
         }
-        let ast = leniency::compile(&self.engine, code.text())
-            .map_err(|error| (Problem::new(error.to_string()), code.span_at(error.position())))?;
-        Ok(compiled.entry(Arc::as_ptr(code)).or_insert((code.clone(), Rc::new(ast))).1.clone())
+        let ast = match self.by_text.borrow_mut().entry(code.excerpt.text.clone()) {
+            Entry::Occupied(known) => known.get().clone(),
+            Entry::Vacant(unknown) => {
+                let compiled = leniency::compile(&self.engine, code.text());
+                let ast =
+                    compiled.map_err(|error| (Problem::new(error.to_string()), code.span_at(error.position())))?;
+                unknown.insert(Rc::new(ast)).clone()
+            }
+        };
+        compiled.insert(Arc::as_ptr(code), (code.clone(), ast.clone()));
+        Ok(ast)
     }
 
     fn run(&self, running: Running, scope: &mut Scope) -> Outcome<()> {
@@ -131,7 +153,18 @@ impl Runtime {
 
     pub(super) fn run_rhai(self: &Rc<Self>, code: &Arc<Code>, moment: Moment, call: Call) -> Outcome<()> {
         let running = Running { node: call.node, event: call.event.clone(), code: code.clone(), moment };
-        self.nested(STACK_WEIGHT, &code.start(), || self.interpreter().run(running, &mut Scope::new()))
+        self.nested(
+            STACK_WEIGHT,
+            || code.start(),
+            || {
+                let interpreter = self.interpreter();
+                let mut scope = interpreter.spare_scope.take();
+                let outcome = interpreter.run(running, scope.push_dynamic("me", Handle::on(call.node)));
+                scope.clear();
+                interpreter.spare_scope.set(scope);
+                outcome
+            },
+        )
     }
 
     /// Starts afresh with the scene's `<rhai>` elements, and runs what stands at their top level.

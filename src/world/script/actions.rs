@@ -1,12 +1,13 @@
 //! Carries out elementary actions on their targets.
 
+use std::borrow::Cow;
 use std::rc::Rc;
 
 use smallvec::{SmallVec, smallvec};
 
 use super::{Call, Outcome};
 use crate::diagnostic::{Limit, Problem, Result, quoted};
-use crate::scene::{Action, Target, Verb, path_within_output};
+use crate::scene::{Action, Fixed, Target, Verb, path_within_output};
 use crate::value::{Message, Text, Value};
 use crate::world::mailbox::Channel;
 use crate::world::timers::Waiting;
@@ -54,10 +55,21 @@ impl Runtime {
 
     fn perform(self: &Rc<Self>, action: &Action, node: NodeId, targets: &Targets, call: Call) -> Outcome<()> {
         let mut state = self.state.borrow_mut();
-        let mut operands = Operands::new();
-        for operand in &action.operands {
-            operands.push(state.evaluate(operand, call)?);
-        }
+        let mut evaluated = Operands::new();
+        let operands = match action.fixed() {
+            Some(Fixed { message: Some(message), .. }) => {
+                return state
+                    .send(node, call.event.leading_to(message.clone(), call.node))
+                    .map_err(|problem| (problem, action.span.clone()));
+            }
+            Some(fixed) => &fixed.operands[..],
+            None => {
+                for operand in &action.operands {
+                    evaluated.push(state.evaluate(operand, call)?);
+                }
+                &evaluated[..]
+            }
+        };
         // A variable's name is where the check at load would have pointed too.
         let span = if let (Verb::SetVariable(_), [name, ..]) = (&action.verb, &action.operands[..]) {
             &name.span
@@ -66,9 +78,9 @@ impl Runtime {
         };
         let placed = |problem| (problem, span.clone());
         if action.verb != Verb::Execute {
-            return state.carry_out(&action.verb, &operands, node, targets, call).map_err(placed);
+            return state.carry_out(&action.verb, operands, node, targets, call).map_err(placed);
         }
-        let event = call.event.leading_to(message_of(&operands, call).map_err(placed)?, call.node);
+        let event = call.event.leading_to(message_of(operands, call).map_err(placed)?, call.node);
         let is_heard = state.admit(node, &event).map_err(placed)?;
         drop(state);
         if is_heard {
@@ -106,7 +118,11 @@ pub fn typed_arguments(message: &Message, types: &str) -> Result<Message> {
 
 impl State {
     fn targets(&mut self, target: &Target, call: Call) -> Outcome<Targets> {
-        let (name, span) = (self.evaluate(&target.name, call)?.to_text(), &target.name.span);
+        let name = match target.name.expr.constant() {
+            Some(Value::Text(name)) => Cow::Borrowed(name),
+            _ => Cow::Owned(self.evaluate(&target.name, call)?.to_text()),
+        };
+        let span = &target.name.span;
         let found = match (target.is_host, target.is_multiple) {
             (true, is_multiple) => self.hosts(&name, is_multiple).map(Targets::Hosts),
             (false, false) => self.require_for(&name, call.node, span).map(|node| Targets::Nodes(smallvec![node])),

@@ -111,11 +111,17 @@ impl Runtime {
     }
 
     /// Runs `inner` one level deeper. A `weight` above 1 stands for more stack than a step takes.
-    pub(super) fn nested<T>(&self, weight: u64, span: &Span, inner: impl FnOnce() -> Outcome<T>) -> Outcome<T> {
+    #[inline]
+    pub(super) fn nested<T>(
+        &self,
+        weight: u64,
+        span: impl FnOnce() -> Span,
+        inner: impl FnOnce() -> Outcome<T>,
+    ) -> Outcome<T> {
         {
             let state = &mut *self.state.borrow_mut();
             let fits = state.scene.limits.check(Limit::Depth, state.mailbox.depth + 1);
-            fits.map_err(|problem| (state.name_the_loop(problem), span.clone()))?;
+            fits.map_err(|problem| (state.name_the_loop(problem), span()))?;
             state.mailbox.depth += weight;
         }
         let outcome = inner();
@@ -124,17 +130,22 @@ impl Runtime {
     }
 
     fn steps(self: &Rc<Self>, steps: &[Step], call: Call, span: &Span) -> Outcome<Flow> {
-        self.nested(1, span, || {
-            for step in steps {
-                if self.let_off(self.step(step, call))? == Some(Flow::Break) {
-                    return Ok(Flow::Break);
+        self.nested(
+            1,
+            || span.clone(),
+            || {
+                for step in steps {
+                    if self.let_off(self.step(step, call))? == Some(Flow::Break) {
+                        return Ok(Flow::Break);
+                    }
                 }
-            }
-            Ok(Flow::Next)
-        })
+                Ok(Flow::Next)
+            },
+        )
     }
 
     /// Reports something missing and carries on; any other fault goes up.
+    #[inline]
     fn let_off<T>(&self, outcome: Outcome<T>) -> Outcome<Option<T>> {
         match outcome {
             Err((problem, span)) if problem.cause == Cause::Missing => {

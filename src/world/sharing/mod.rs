@@ -51,9 +51,10 @@ impl Runtime {
                 state.complain(|_| Problem::new(format!("the hub refused {reason}")));
                 state.give_up_waiting();
             }
-            News::Away(reason) => self.state.borrow_mut().complain(|_| {
-                Problem::new(format!("the hub is away: {reason}")).hint("the scene goes on, and its messages wait")
-            }),
+            News::Away(reason) => self
+                .state
+                .borrow_mut()
+                .complain(|_| Problem::new(reason.as_str()).hint("the scene goes on, and its messages wait")),
         }
     }
 
@@ -133,6 +134,6 @@ impl State {
     }
 
     fn post(&mut self, stream: &Text, name: &str, deed: Deed) {
-        self.effects.push(Effect::Post(Post { stream: stream.clone(), name: name.into(), deed }));
+        self.effects.push(Effect::Post(Box::new(Post { stream: stream.clone(), name: name.into(), deed })));
     }
 }

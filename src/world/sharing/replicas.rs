@@ -31,7 +31,8 @@ pub struct Replica {
 impl State {
     /// Keeps a replica for each written node that is shared. What the room has stored wins over a new one's values.
     pub(super) fn match_replicas(&mut self) {
-        if self.sharing.session.is_none() || !std::mem::take(&mut self.sharing.is_stale) {
+        // What scripts do in frame 0 gives starting values, however soon the hub has answered.
+        if self.frame == 0 || self.sharing.session.is_none() || !std::mem::take(&mut self.sharing.is_stale) {
             return;
         }
         let last_written = self.graph[NodeId::ROOT].last_order;

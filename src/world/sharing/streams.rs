@@ -31,7 +31,7 @@ impl State {
         }
         let unnamed = || Problem::new("this node's stream has no name yet").hint("give its `<stream>` a `name`");
         let post = post.and_then(|post| if post.stream.is_empty() { Err(unnamed()) } else { Ok(post) });
-        if let Err(problem) = post.and_then(|post| self.emit(Effect::Post(post))) {
+        if let Err(problem) = post.and_then(|post| self.emit(Effect::Post(post.into()))) {
             let span = self.graph[node].prototype.span.clone();
             self.fault(problem, &span);
         }
@@ -45,7 +45,7 @@ impl State {
             let Some((index, wanted)) = self.stream_of(node) else { continue };
             let wanted = Some(wanted.clone()).filter(|name| is_on && !name.is_empty());
             let Activity::Stream { joined } = &mut self.graph[node].parts[index].activity else { continue };
-            let before = std::mem::replace(joined, wanted.clone());
+            let before = std::mem::replace(joined, wanted.clone().map(Box::new)).map(|before| *before);
             if before == wanted {
                 continue;
             }
@@ -67,7 +67,7 @@ impl State {
                     joined
                         .take()
                         .into_iter()
-                        .for_each(|stream| self.rosters.leave(&Role::Stream(stream), node_itself.order));
+                        .for_each(|stream| self.rosters.leave(&Role::Stream(*stream), node_itself.order));
                 }
             }
             self.wake(node);

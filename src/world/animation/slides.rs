@@ -1,0 +1,88 @@
+//! Animations of position, which are the ones that come in crowds. They stand side by side with only
+//! the numbers that a frame needs, and give the same result as any other animation would.
+
+use glam::{BVec3, DVec3};
+use smallvec::SmallVec;
+
+use super::{Running, eased, progress};
+use crate::scene::vocabulary::LARGEST_LENGTH;
+use crate::scene::{Builtin, NodeAttribute};
+use crate::world::property::Property;
+use crate::world::{NodeId, State};
+
+pub struct Slide {
+    pub node: NodeId,
+    start: f64,
+    duration: f64,
+    passes: f64,
+    is_smooth: bool,
+    pub axes: BVec3,
+    keys: SmallVec<[DVec3; 3]>,
+}
+
+/// The coordinates of the position that a property is.
+pub fn axes_of(property: Property) -> BVec3 {
+    match property {
+        Property::Builtin(Builtin::Attribute(NodeAttribute::Position)) => BVec3::TRUE,
+        Property::Builtin(Builtin::Axis(axis)) => BVec3::from_array([0, 1, 2].map(|other| other == axis)),
+        _ => BVec3::FALSE,
+    }
+}
+
+impl Slide {
+    /// `None` unless it moves a position, and no step of it can fail.
+    pub fn of(node: NodeId, running: &Running) -> Option<Self> {
+        let axes = axes_of(running.property);
+        let key = |key: &super::Key| match key[..] {
+            [x, y, z] if axes.all() => Some(DVec3::new(x, y, z)),
+            [only] if axes.any() && !axes.all() => Some(DVec3::splat(only)),
+            _ => None,
+        };
+        let within_reach = |key: &DVec3| key.abs().max_element() < LARGEST_LENGTH / 2.0;
+        let keys = running.keys.iter().map(|it| key(it).filter(within_reach)).collect::<Option<SmallVec<_>>>()?;
+        let (start, is_smooth) = (running.cause.time, running.animate.is_smooth);
+        (keys.len() > 1).then_some(Self {
+            node,
+            start,
+            duration: running.duration,
+            passes: running.passes,
+            is_smooth,
+            axes,
+            keys,
+        })
+    }
+
+    /// `None` once it is over.
+    #[inline]
+    fn at(&self, now: f64) -> Option<DVec3> {
+        let (_, along, is_over) = progress(now - self.start, self.duration, self.passes);
+        let (index, along) = eased(self.keys.len(), along * (self.keys.len() - 1) as f64, self.is_smooth);
+        let (from, to) = (self.keys[index], self.keys[index + 1]);
+        (!is_over).then(|| DVec3::select(from.cmpeq(to), from, from * (1.0 - along) + to * along))
+    }
+}
+
+impl State {
+    /// Returns the nodes of those that are over, whose last step is left to be taken in its turn.
+    pub(super) fn advance_slides(&mut self, slides: &[Slide]) -> Vec<(NodeId, BVec3)> {
+        /// Short loops let the processor fetch many nodes at once, which is most of the time that this takes.
+        const BATCH: usize = 128;
+        let (now, mut over, mut places) = (self.now(), Vec::new(), [None; BATCH]);
+        for batch in slides.chunks(BATCH) {
+            places.iter_mut().zip(batch).for_each(|(place, slide)| *place = slide.at(now));
+            places
+                .iter_mut()
+                .zip(batch)
+                .filter(|(_, slide)| self.graph[slide.node].is_off)
+                .for_each(|(place, _)| *place = None);
+            for (place, slide) in places.iter().zip(batch) {
+                match place {
+                    Some(place) => self.set_position(slide.node, *place, slide.axes),
+                    None if self.graph[slide.node].is_off => {}
+                    None => over.push((slide.node, slide.axes)),
+                }
+            }
+        }
+        over
+    }
+}
