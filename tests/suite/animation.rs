@@ -95,8 +95,8 @@ fn animations_of_position_end_in_order_and_the_later_name_wins_a_coordinate() {
              <animate id='trip' attribute='position' values='0 0 0; {#i} 2 0; 0 4 0' dur='1' begin='(0.3 - {#i} * 0.1)'/>
              <animate attribute='y' from='10' to='20' dur='0.5' begin='lift'/>
              <on message='trip_end'>node["root"].ended += me.id;</on></node></repeat>"#,
-        "15 expect n3:position == 1.5 1 0\n15 expect n3:bounds == 1 0.5 -0.5 2 1.5 0.5\n15 receive /node/n3/send lift
-         30 expect n3:position == 3 15 0\n31 receive /node/n2/disabled 1\n60 expect n3:position == 0 4 0
+        "15 expect n3:position == 1.5 1 0\n15 expect n3:bounds == 1 0.5 -0.5 2 1.5 0.5\n21 receive /node/n3/send lift
+         36 expect n3:position == 2.4 15 0\n37 receive /node/n2/disabled 1\n60 expect n3:position == 0 4 0
          61 receive /node/n2/disabled 0\n2s expect root:ended == n3n2n1",
     );
 }

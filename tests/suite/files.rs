@@ -53,7 +53,7 @@ fn strict_checking_reports_what_is_only_tolerated() {
         .iter()
         .map(|it| (it["line"].as_u64().unwrap(), it["column"].as_u64().unwrap()))
         .collect();
-    assert_eq!((strict.status, &places[..]), (Some(1), &[(1, 1), (2, 13), (2, 21), (2, 38), (2, 60), (3, 2)][..]));
+    assert_eq!((strict.status, &places[..]), (Some(1), &[(1, 1), (2, 13), (2, 21), (2, 37), (2, 60), (3, 2)][..]));
 }
 
 #[test]

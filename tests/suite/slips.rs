@@ -36,6 +36,7 @@ macro_rules! slips {
 slips! {
     misspelt_element: r#"<node><‸spere/></node>"#;
     misspelt_attribute: r#"<sphere ‸radious="1"/>"#;
+    attribute_cut_short: r#"<cylinder ‸radius="2"/>"#;
     misspelt_choice: r#"<node pick="‸shap"/>"#;
     misspelt_colour: r#"<node color="‸golde"/>"#;
     misspelt_constant: r#"<set id="count" value="3"/><node position="0 ‸{#cuont} 0"/>"#;

@@ -96,10 +96,12 @@ impl Water {
                 }
             });
             let mut surface = grid.dot(weights, &solids.open) as f32;
-            if surface < missing.min(0.1) {
-                // There is no surface to raise, so it gathers wherever there is a floor.
+            if surface < missing.abs().min(0.1) {
+                // There is no surface to move, so it gathers on floors, or draws away from ceilings.
                 for index in grid.rows().flat_map(|start| start..start + grid.counts.x) {
-                    weights[index] = solids.open[index] * (1.0 - solids.open[down.from(index)]);
+                    let below = down.from(index);
+                    let (wall, water) = if missing > 0.0 { (below, 1.0) } else { (2 * index - below, fill[index]) };
+                    weights[index] = solids.open[index] * water * (1.0 - solids.open[wall]);
                 }
                 surface = grid.dot(weights, &solids.open) as f32;
             }

@@ -202,7 +202,10 @@ impl ElementSpec {
             }
             0 => problem.hint("it takes none"),
             1..=10 => problem.hint(format!("it takes {}", crate::diagnostic::one_of(names()))).suggest(name, names()),
-            _ => problem.hint("the reference lists those that it has").suggest(name, names()),
+            _ => match names().find(|known| known.split_once('_').is_some_and(|(_, rest)| rest == name)) {
+                Some(longer) => problem.hint(format!("did you mean `{longer}`?")),
+                None => problem.hint("the reference lists those that it has").suggest(name, names()),
+            },
         }
     }
 
