@@ -79,9 +79,8 @@ impl State {
             }
             let placement = self.graph.placement(node);
             self.shapes.follow(node, &self.graph[node], placement);
-            let (compound, holder) = (placement.compound, placement.operand_of);
-            self.graph.changed.iter_mut().for_each(|changed| changed.extend(compound.into_iter().chain([node])));
-            holder.into_iter().for_each(|holder| self.graph.await_cutting(holder));
+            placement.operand_of.into_iter().for_each(|holder| self.graph.await_cutting(holder));
+            self.graph.tell_physics(node);
         }
     }
 

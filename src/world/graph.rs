@@ -248,8 +248,14 @@ impl Graph {
         placement.came_from = placement.origin_before(frame);
         placement.world.translation = above.matrix3 * Vec3A::from(position) + above.translation;
         shapes.centre_at(shape, placement.world.translation.into());
+        self.tell_physics(id);
+    }
+
+    /// Notes that a node's body may be out of date, and that of the compound which it is in.
+    #[inline]
+    pub fn tell_physics(&mut self, id: NodeId) {
         if let Some(changed) = &mut self.changed {
-            changed.extend([id].into_iter().chain(placement.compound));
+            changed.extend([id].into_iter().chain(self.placements[id.index as usize].compound));
         }
     }
 
@@ -296,14 +302,13 @@ impl Graph {
         let is_compound = own.compound
             || own.needs_physics() && !node.parts.iter().any(|live| matches!(live.activity, Activity::Shape(_)));
         let compound = above.compound.filter(|_| !own.needs_physics()).or(is_compound.then_some(id));
-        let has = |wanted: fn(&Form) -> bool| node.parts.iter().any(|live| wanted(&live.part.form));
         let is_operand = node.prototype.operand_of.is_some();
-        let is_clipped = above.is_clipped && !is_operand || has(|form| matches!(form, Form::Clip(_)));
+        let is_clipped = above.is_clipped && !is_operand || node.has(|form| matches!(form, Form::Clip(_)));
         let operand_of = if is_operand { node.parent } else { above.operand_of };
         let is_cut = is_clipped
             || before.is_clipped
             || operand_of.is_some()
-            || has(|form| form.shape().is_some_and(|shape| shape.operation.is_some()));
+            || node.has(|form| form.shape().is_some_and(|shape| shape.operation.is_some()));
         let alone = match (&node.parts[..], node.parent) {
             ([LivePart { activity: Activity::Shape(id), part, .. }], Some(parent))
                 if node.children.is_empty()
@@ -349,6 +354,10 @@ impl Node {
     /// From the space of its shapes and children to its parent's.
     pub fn inner_pose(&self) -> Affine3A {
         self.inside(self.attributes.pose())
+    }
+
+    pub fn has(&self, wanted: impl Fn(&Form) -> bool) -> bool {
+        self.parts.iter().any(|live| wanted(&live.part.form))
     }
 
     fn inside(&self, pose: Affine3A) -> Affine3A {

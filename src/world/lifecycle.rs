@@ -101,17 +101,15 @@ impl State {
         self.graph[id].order = order;
         self.ids.add(&self.graph[id].id, order, id);
         self.rosters.enrol(id, &self.graph[id]);
-        let has = |wanted: fn(&Form) -> bool| self.graph[id].parts.iter().any(|live| wanted(&live.part.form));
-        let has_joint = has(|form| matches!(form, Form::Joint(_)));
         if self.graph[id].attributes.needs_physics()
-            || has(|form| matches!(form, Form::Forces(_) | Form::Ground { .. }))
+            || self.graph[id].has(|form| matches!(form, Form::Forces(_) | Form::Ground { .. }))
         {
             self.start_physics();
         }
         if self.fluid_rule(id).is_some() {
             self.start_solids();
         }
-        if has_joint {
+        if self.graph[id].has(|form| matches!(form, Form::Joint(_))) {
             self.reconsider_joints();
         }
         let (mut part, mut child) = (0, 0);
@@ -200,11 +198,10 @@ impl State {
         self.graph.removed.push(id);
         self.graph.forget_shapes(id);
         self.graph.has_closed_nodes = true;
-        let &Placement { compound, operand_of, .. } = self.graph.placement(id);
-        if let Some(holder) = operand_of.filter(|holder| self.exists(*holder)) {
+        if let Some(holder) = self.graph.placement(id).operand_of.filter(|holder| self.exists(*holder)) {
             self.graph.mark_stale(holder);
         }
-        self.graph.changed.iter_mut().for_each(|changed| changed.extend(compound.into_iter().chain([id])));
+        self.graph.tell_physics(id);
         self.reconsider_joints();
     }
 
