@@ -48,7 +48,7 @@ pub fn input(input: &Input) -> String {
         Input::Receive { message, .. } => {
             // A name with a space would read back as a name and arguments.
             let name = spell_text(&message.name).replace(' ', "\\u{20}");
-            format!("receive {name} {}", spell(&Value::List(message.args.clone())))
+            format!("receive {name} {}", spell(&Value::List(message.args.shared())))
         }
         Input::Action(xml) => format!("action {}", spell_text(xml)),
         Input::Malformed(reason) => format!("malformed {}", spell_text(reason)),

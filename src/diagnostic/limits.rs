@@ -35,7 +35,7 @@ impl Limit {
         row(Self::TextBytes, "text_bytes", 64 << 20, INDEXABLE, "bytes in one value"),
         row(Self::Depth, "depth", 256, 1024, "levels of nesting"),
         row(Self::Elements, "elements", 10_000_000, INDEXABLE, "elements, repeat passes or live nodes"),
-        row(Self::Memory, "memory", 4 << 30, u64::MAX, "bytes of tables, meshes and expanded text"),
+        row(Self::Memory, "memory", 4 << 30, u64::MAX, "bytes of nodes, variables, assets and fluids"),
         row(Self::Steps, "steps", 1_000_000, u64::MAX, "steps in one command or handler"),
         row(Self::Chain, "chain", 10_000, INDEXABLE, "messages in a row, each caused by the one before"),
         row(Self::Pending, "pending", 1_000_000, INDEXABLE, "messages in a frame, delayed actions or queued datagrams"),
@@ -73,6 +73,14 @@ impl Limits {
             }
         }
         Ok(())
+    }
+
+    /// Leaves a limit that someone chose.
+    pub fn lower_usual_memory(&mut self, bytes: u64) {
+        let (usual, memory) = (Self::default().get(Limit::Memory), &mut self.0[Limit::Memory as usize]);
+        if *memory == usual {
+            *memory = usual.min(bytes.max(1));
+        }
     }
 
     /// `NAME=N` for each limit that is not at its default.

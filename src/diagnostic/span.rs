@@ -7,13 +7,13 @@ use std::sync::{Arc, OnceLock};
 pub struct SourceFile {
     pub path: PathBuf,
     /// Decoded, with every line ending made `\n`.
-    pub text: String,
+    pub text: Arc<str>,
     line_starts: OnceLock<Vec<usize>>,
 }
 
 impl SourceFile {
     pub fn new(path: impl Into<PathBuf>, text: String) -> Arc<Self> {
-        Arc::new(Self { path: path.into(), text, line_starts: OnceLock::new() })
+        Arc::new(Self { path: path.into(), text: text.into(), line_starts: OnceLock::new() })
     }
 
     pub fn span(self: &Arc<Self>, range: Range<usize>) -> Span {

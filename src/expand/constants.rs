@@ -1,7 +1,7 @@
 //! Load-time constants. Each keeps its history, so that a copy of an element needs only a
 //! [`Moment`] to see the values that held where it was made.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use rustc_hash::FxHashMap;
 
@@ -23,6 +23,8 @@ struct History {
     changes: Vec<(Moment, Binding)>,
     /// The scene has read or set it, so giving it a value from outside was no slip.
     is_wanted: AtomicBool,
+    /// How many changes came before the moment last asked for. Copies are read in order, so the next is near.
+    last_found: AtomicUsize,
 }
 
 #[derive(Default)]
@@ -46,9 +48,14 @@ impl Constants {
     }
 
     pub fn find(&self, name: &str, moment: Moment) -> Option<&Value> {
-        let History { changes, is_wanted } = self.histories.get(name)?;
+        let History { changes, is_wanted, last_found } = self.histories.get(name)?;
         is_wanted.store(true, Ordering::Relaxed);
-        let since = changes.partition_point(|(since, _)| *since <= moment);
+        let has_come = |(since, _): &(Moment, Binding)| *since <= moment;
+        let last = last_found.load(Ordering::Relaxed);
+        let is_right =
+            |count: &usize| changes.get(count - 1).is_some_and(has_come) && !changes.get(*count).is_some_and(has_come);
+        let since = (last.max(1)..last + 2).find(is_right).unwrap_or_else(|| changes.partition_point(has_come));
+        last_found.store(since, Ordering::Relaxed);
         changes[..since].last()?.1.value.as_ref()
     }
 

@@ -64,7 +64,7 @@ impl<'a> Expander<'a, '_> {
         self.copies.defining -= 1;
         let Some(name) = self.copies.awaited.take() else { return template };
         self.copies.awaiting.push((site, name.clone()));
-        Expanded { site, children: Vec::new(), role: Role::Awaiting(Box::new(name)), is_fixed: false }
+        Expanded { site, children: Box::default(), role: Role::Awaiting(Box::new(name)), is_fixed: false }
     }
 
     pub(super) fn notice_awaited_constant(&mut self, site: &Site) -> bool {
@@ -111,7 +111,9 @@ impl<'a> Expander<'a, '_> {
                 expander.with_children(original, inside, Role::Copy(Box::new(site)))
             })
         });
-        self.expand_all(&site.element.children, cursor, &mut copy.children);
+        let mut children = Vec::from(copy.children);
+        self.expand_all(&site.element.children, cursor, &mut children);
+        copy.children = children.into();
         self.emit(copy, out);
         Some(())
     }
@@ -142,7 +144,7 @@ impl<'a> Expander<'a, '_> {
         }
         for (parameter, value) in parameters.into_iter().zip(values) {
             let earlier = self.context.constants.give(&parameter.name, value.unwrap_or(crate::value::Value::NOTHING));
-            self.copies.note_set(parameter.name.clone(), earlier);
+            self.copies.note_set(Text::clone(&parameter.name), earlier);
         }
         if is_from_library {
             self.bind_library_defaults(original.document);

@@ -51,7 +51,7 @@ impl Site<'_> {
 
 pub struct Expanded<'a> {
     pub site: Site<'a>,
-    pub children: Vec<Expanded<'a>>,
+    pub children: Box<[Expanded<'a>]>,
     pub role: Role<'a>,
     /// Every copy of this element reads the same, so what is built from one can be shared.
     pub is_fixed: bool,
@@ -81,6 +81,8 @@ pub struct Context<'a> {
     pub report: Report,
     /// One of each macro, for whoever knows which attributes they take.
     pub macros: Vec<Site<'a>>,
+    /// Some `<rhai>` may hold a function that reads its caller's constants.
+    pub libraries_read_constants: bool,
     trails: Trails<'a>,
 }
 
@@ -91,6 +93,7 @@ impl<'a> Context<'a> {
             scope: AtLoad { random: fastrand::Rng::with_seed(seed), limits },
             report: Report::default(),
             macros: Vec::new(),
+            libraries_read_constants: false,
             trails: Trails::default(),
         }
     }
@@ -231,6 +234,8 @@ impl<'a> Expander<'a, '_> {
         }
         let Some(name) = macro_name(site.element) else {
             self.remember_computed_id(site, cursor);
+            self.context.libraries_read_constants |=
+                site.element.is("rhai") && (site.element.attribute("href").is_some() || reads_constants(site.element));
             let expanded = match site.element.is("template") {
                 true => self.define_template(site, cursor),
                 false => self.with_children(site, cursor, Role::Written),
@@ -259,7 +264,7 @@ impl<'a> Expander<'a, '_> {
             && !can_vary(site.element)
             && written.iter().all(|child| macro_name(child).is_none())
             && children.iter().all(|child| child.is_fixed);
-        Expanded { site, children, role, is_fixed }
+        Expanded { site, children: children.into(), role, is_fixed }
     }
 
     fn emit(&self, expanded: Expanded<'a>, out: &mut Vec<Expanded<'a>>) {
@@ -273,8 +278,11 @@ impl<'a> Expander<'a, '_> {
     }
 
     fn charge(&mut self, elements: u64) -> Result<()> {
+        /// With what is read from it, for a plain element. Reading charges for the heavier ones.
+        const BYTES_AN_ELEMENT: u64 = 256;
         self.count = self.count.saturating_add(elements);
-        self.context.scope.limits.check(Limit::Elements, self.count)
+        self.context.scope.limits.check(Limit::Elements, self.count)?;
+        self.context.scope.limits.check(Limit::Memory, self.count * BYTES_AN_ELEMENT)
     }
 
     fn has_stopped(&self) -> bool {
@@ -286,9 +294,18 @@ fn macro_name(element: &Element) -> Option<&'static str> {
     MACROS.into_iter().find(|name| element.is(name))
 }
 
+/// `Fn` can call a function by a name that is worked out.
+fn reads_constants(code: &Element) -> bool {
+    code.text.as_ref().is_some_and(|code| code.text.contains("constant") || code.text.contains("Fn"))
+}
+
 fn can_vary(element: &Element) -> bool {
     let varies = |text: &str| text.contains("{#") || text.contains('(') && text.to_ascii_lowercase().contains("rand");
     let is_code = crate::source::VERBATIM.iter().any(|name| element.is(name));
     element.attributes.iter().any(|attribute| varies(&attribute.value.text))
-        || element.text.as_ref().is_some_and(|text| if is_code { text.text.contains('(') } else { varies(&text.text) })
+        || match &element.text {
+            Some(_) if element.is("on") => reads_constants(element),
+            Some(code) if is_code => code.text.contains('('),
+            text => text.as_ref().is_some_and(|text| varies(&text.text)),
+        }
 }

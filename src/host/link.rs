@@ -160,7 +160,7 @@ impl Link {
                 }
                 Effect::Message(node, message) => {
                     self.publish(node, "message", || {
-                        [Value::Text(message.name.clone()), Value::List(message.args.clone())].into()
+                        [Value::Text(message.name.clone()), Value::List(message.args.shared())].into()
                     });
                 }
                 Effect::State(node, name) => self.publish(node, "state", || vec![Value::Text(name.clone())]),

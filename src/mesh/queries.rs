@@ -1,6 +1,6 @@
 //! Rays and balls against boxes and exact surfaces. From inside, a ray meets where it leaves.
 
-use glam::{Affine3A, Vec3};
+use glam::{Affine3A, Vec3, Vec3A};
 use parry3d::query::{PointQuery, RayCast};
 use parry3d::shape::{TriMesh, Triangle};
 
@@ -21,6 +21,17 @@ impl Ray {
     /// Where the ray's line enters and leaves the box, if any of that lies ahead.
     #[inline]
     pub fn through(&self, bounds: &Aabb) -> Option<(f32, f32)> {
+        let direction = Vec3A::from(self.direction);
+        if direction.cmpeq(Vec3A::ZERO).any() {
+            return self.through_along_a_face(bounds);
+        }
+        let [a, b] =
+            [bounds.mins, bounds.maxs].map(|corner| (Vec3A::from(corner) - Vec3A::from(self.origin)) / direction);
+        let (enters, leaves) = (a.min(b).max_element(), a.max(b).min_element());
+        (enters <= leaves && leaves >= 0.0).then_some((enters, leaves))
+    }
+
+    fn through_along_a_face(&self, bounds: &Aabb) -> Option<(f32, f32)> {
         let (mut enters, mut leaves) = (f32::NEG_INFINITY, f32::INFINITY);
         for axis in 0..3 {
             let (low, high) = (bounds.mins[axis] - self.origin[axis], bounds.maxs[axis] - self.origin[axis]);
@@ -34,6 +45,7 @@ impl Ray {
         (enters <= leaves && leaves >= 0.0).then_some((enters, leaves))
     }
 
+    #[inline]
     pub fn meets_box(&self, bounds: &Aabb) -> Option<f32> {
         self.through(bounds).map(|(enters, leaves)| if enters >= 0.0 { enters } else { leaves })
     }

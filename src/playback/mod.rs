@@ -2,6 +2,7 @@
 //! none of it knows how fast those frames come.
 
 mod company;
+mod machine;
 mod outputs;
 mod plan;
 mod stats;
@@ -55,6 +56,7 @@ impl Playback {
     pub fn open(mut plan: Plan) -> Result<Self, Vec<Diagnostic>> {
         let loaded = plan.load();
         let Some(scene) = loaded.scene.clone() else { return Err(shown(loaded.diagnostics)) };
+        machine::return_freed_memory();
         let expects = plan.cues().iter().any(|cue| matches!(cue.action, CueAction::Expect(_)));
         let mut playback = Self {
             world: World::new(scene.clone()),

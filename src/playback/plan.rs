@@ -59,6 +59,7 @@ impl Plan {
         setup.hosts.extend(overrides.hosts);
         setup.user = overrides.user.or(setup.user);
         (setup.size, setup.seed) = (overrides.size.or(setup.size), overrides.seed.unwrap_or(setup.seed));
+        super::machine::affordable_bytes().into_iter().for_each(|bytes| setup.limits.lower_usual_memory(bytes));
         overrides.limits.iter().for_each(|limit| _ = setup.limits.assign(limit));
         let mut plan =
             Self { setup, warnings: report.into_sorted(), cue_file, folder, given: Snapshot::new(), is_sealed };
@@ -87,10 +88,9 @@ impl Plan {
     }
 
     pub fn load(&self) -> Loaded {
-        load(
-            &self.setup,
-            if self.is_sealed { Files::sealed(self.given.clone()) } else { Files::over_disk(self.given.clone()) },
-        )
+        let files =
+            if self.is_sealed { Files::sealed(self.given.clone()) } else { Files::over_disk(self.given.clone()) };
+        load(&self.setup, files)
     }
 
     /// Follows the `file` or `reload` cue at `index`, and returns any load that it leads to.

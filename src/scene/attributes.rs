@@ -1,5 +1,8 @@
 //! A node's own attributes, and the built-in names that scripts know them by.
 
+use std::ops::{Deref, DerefMut};
+use std::sync::{Arc, LazyLock};
+
 use glam::{Affine3A, DVec3, EulerRot, Mat3, Vec3};
 
 use super::BodyRule;
@@ -106,10 +109,31 @@ pub enum Pick {
     Shape,
 }
 
-/// `None` is inherited.
+/// Nodes in a crowd mostly differ in position alone, so the rest is shared until one of them changes it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Attributes {
     pub position: DVec3,
+    rest: Arc<Traits>,
+}
+
+impl Deref for Attributes {
+    type Target = Traits;
+
+    #[inline]
+    fn deref(&self) -> &Traits {
+        &self.rest
+    }
+}
+
+impl DerefMut for Attributes {
+    fn deref_mut(&mut self) -> &mut Traits {
+        Arc::make_mut(&mut self.rest)
+    }
+}
+
+/// `None` is inherited.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Traits {
     pub rotation: DVec3,
     pub scale: DVec3,
     pub color: Option<Color>,
@@ -142,27 +166,36 @@ const PLANES_ACROSS: [&str; 3] = ["yz", "xz", "xy"];
 
 impl Default for Attributes {
     fn default() -> Self {
-        Self {
-            position: DVec3::ZERO,
-            rotation: DVec3::ZERO,
-            scale: DVec3::ONE,
-            color: None,
-            displayed: true,
-            disabled: false,
-            testable: None,
-            interactable: None,
-            draggable: None,
-            pick: None,
-            compound: false,
-            shared: false,
-            state: Text::default(),
-            drag: None,
-            body: None,
-        }
+        static USUAL: LazyLock<Arc<Traits>> = LazyLock::new(|| {
+            Arc::new(Traits {
+                rotation: DVec3::ZERO,
+                scale: DVec3::ONE,
+                color: None,
+                displayed: true,
+                disabled: false,
+                testable: None,
+                interactable: None,
+                draggable: None,
+                pick: None,
+                compound: false,
+                shared: false,
+                state: Text::default(),
+                drag: None,
+                body: None,
+            })
+        });
+        Self { position: DVec3::ZERO, rest: USUAL.clone() }
     }
 }
 
 impl Attributes {
+    /// Gives up its own copy of what `other` has too.
+    pub fn share_with(&mut self, other: &Self) {
+        if self.rest == other.rest {
+            self.rest = other.rest.clone();
+        }
+    }
+
     /// `None` where nothing is written and there is no default.
     pub fn get(&self, attribute: NodeAttribute) -> Option<Value> {
         let drag = self.drag.as_deref();
@@ -230,8 +263,8 @@ impl Attributes {
     pub fn take_pose(&mut self, pose: &Affine3A) {
         let unscaled = *pose * Affine3A::from_scale(self.scale.as_vec3().signum());
         let (x, y, z) = crate::mesh::rigid_part(&unscaled).rotation.to_euler(EulerRot::XYZEx);
-        (self.position, self.rotation) =
-            (Vec3::from(pose.translation).as_dvec3(), Vec3::new(x, y, z).as_dvec3().map(f64::to_degrees));
+        self.position = Vec3::from(pose.translation).as_dvec3();
+        self.rotation = Vec3::new(x, y, z).as_dvec3().map(f64::to_degrees);
     }
 
     /// Scale, then turn about x, y and z, then move.

@@ -19,6 +19,7 @@ mod sound;
 mod tests;
 mod variable;
 pub mod vocabulary;
+mod weight;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -46,7 +47,7 @@ pub use form::{
 };
 pub use part::Part;
 pub use read::{RECEIVED, load, read_action};
-pub use script::{Act, Body, Condition, Handler, Step, Target, Trigger};
+pub use script::{Act, Body, Condition, Handler, Handlers, Step, Target, Trigger};
 pub use shape::{Look, Shader, Shape, Texture};
 pub use sound::{Samples, Sound};
 pub use variable::{Holds, VariableSpec, Variables};
@@ -89,6 +90,8 @@ pub struct Scene {
     pub size: UVec2,
     pub seed: u64,
     pub limits: Limits,
+    /// What loading charged against the `memory` limit, but for the nodes.
+    pub asset_bytes: u64,
     /// Places of missing names that were warned of at load, so that running does not warn again.
     pub warned: Vec<Span>,
 }
@@ -124,6 +127,10 @@ impl Prototype {
         self.logic.as_ref()?.variables.index_of(name)
     }
 
+    pub fn has_stream(&self) -> bool {
+        self.parts.iter().any(|part| matches!(part.form, Form::Stream(_)))
+    }
+
     /// Itself and all its descendants, parents first.
     pub fn subtree(&self) -> Vec<&Self> {
         let mut nodes = vec![self];
@@ -144,7 +151,7 @@ pub struct Logic {
     pub setup: Vec<Action>,
     /// The same for texts and the names of streams, which are set again on every frame.
     pub captions: Vec<Action>,
-    pub handlers: script::Handlers,
+    pub handlers: Handlers,
     pub interpolators: Vec<Arc<Interpolator>>,
 }
 

@@ -104,15 +104,20 @@ impl Trigger {
         Self::Message { name: words.next().unwrap_or_default(), args: words.collect() }
     }
 
+    #[inline]
     pub fn answers(&self, message: &Message) -> bool {
         let Self::Message { name, args } = self else { return false };
         (*name == message.name || matches_name(name, &message.name))
-            && args.len() <= message.args.len()
-            && args.iter().zip(message.args.iter()).all(|(pattern, arg)| {
-                matches_name(pattern, &arg.to_text())
-                    || Comparison::Equal.holds(&crate::value::Value::Text(pattern.clone()), arg, 1e-9) == Ok(true)
-            })
+            && (args.is_empty() || match_arguments(args, message))
     }
+}
+
+fn match_arguments(patterns: &[Text], message: &Message) -> bool {
+    patterns.len() <= message.args.len()
+        && patterns.iter().zip(message.args.iter()).all(|(pattern, arg)| {
+            matches_name(pattern, &arg.to_text())
+                || Comparison::Equal.holds(&crate::value::Value::Text(pattern.clone()), arg, 1e-9) == Ok(true)
+        })
 }
 
 impl Handler {
@@ -164,6 +169,7 @@ pub struct Handlers {
     all: Vec<Arc<Handler>>,
     by_name: FxHashMap<Text, SmallVec<[usize; 2]>>,
     patterned: Vec<usize>,
+    heed_state: bool,
 }
 
 const MOST_WITHOUT_INDEX: usize = 8;
@@ -174,6 +180,7 @@ impl Handlers {
     }
 
     pub fn push(&mut self, handler: Arc<Handler>) {
+        self.heed_state |= handler.state.is_some();
         self.all.push(handler);
         let unindexed = match self.all.len() - 1 {
             ..MOST_WITHOUT_INDEX => return,
@@ -189,16 +196,24 @@ impl Handlers {
         }
     }
 
-    pub fn answering<'a>(&'a self, message: &'a Message) -> impl Iterator<Item = &'a Arc<Handler>> {
-        let is_indexed = self.all.len() > MOST_WITHOUT_INDEX;
-        let mut listed = SmallVec::<[usize; 4]>::new();
-        if is_indexed {
-            listed.extend(self.by_name.get(&message.name).into_iter().flatten().chain(&self.patterned).copied());
-            listed.sort_unstable();
+    /// Whether any of them asks for a state.
+    pub fn heed_state(&self) -> bool {
+        self.heed_state
+    }
+
+    #[inline]
+    pub fn for_each_answering(&self, message: &Message, mut visit: impl FnMut(&Handler)) {
+        let mut offer = |handler: &Handler| {
+            if handler.trigger.answers(message) {
+                visit(handler);
+            }
+        };
+        if self.all.len() <= MOST_WITHOUT_INDEX {
+            return self.all.iter().for_each(|handler| offer(handler));
         }
-        let count = if is_indexed { listed.len() } else { self.all.len() };
-        (0..count)
-            .map(move |turn| &self.all[if is_indexed { listed[turn] } else { turn }])
-            .filter(|handler| handler.trigger.answers(message))
+        let named = self.by_name.get(&message.name).into_iter().flatten();
+        let mut listed: SmallVec<[usize; 4]> = named.chain(&self.patterned).copied().collect();
+        listed.sort_unstable();
+        listed.into_iter().for_each(|index| offer(&self.all[index]));
     }
 }

@@ -52,9 +52,16 @@ impl VariableSpec {
         })
     }
 
-    /// One value fills a whole table of fixed size.
+    #[inline]
     pub fn convert(&self, value: &Value, limits: &Limits) -> Result<Value> {
-        let Holds::Several(size) = self.shape else { return self.convert_item(value, limits) };
+        match self.shape {
+            Holds::One => self.convert_item(value, limits),
+            Holds::Several(size) => self.convert_table(value, size, limits),
+        }
+    }
+
+    /// One value fills a whole table of fixed size.
+    fn convert_table(&self, value: &Value, size: Option<usize>, limits: &Limits) -> Result<Value> {
         let mut items =
             table_items(value).iter().map(|item| self.convert_item(item, limits)).collect::<Result<Vec<_>>>()?;
         match size {

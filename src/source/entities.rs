@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::Excerpt;
+use super::{Excerpt, Shifts};
 use crate::diagnostic::{Limit, Limits, Result};
 
 const LONGEST_NAME: usize = 64;
@@ -39,9 +39,11 @@ impl Pieces {
         self.text.is_empty()
     }
 
-    pub fn finish(self) -> Excerpt {
+    /// `base` is where in the file the offsets were counted from.
+    pub fn finish(mut self, base: usize) -> Excerpt {
+        self.shifts.iter_mut().for_each(|(_, in_file)| *in_file += base as u32);
         let start = self.shifts.first().map_or(0, |first| first.1);
-        Excerpt { text: self.text.into(), start, shifts: self.shifts.into() }
+        Excerpt { text: self.text.into(), start, shifts: Some(Box::new(Shifts(self.shifts))) }
     }
 }
 

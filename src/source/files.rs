@@ -51,7 +51,13 @@ impl Files {
     }
 
     pub fn read_text(&mut self, path: &Path, limits: &Limits) -> Result<Arc<SourceFile>> {
-        Ok(SourceFile::new(path, super::decode(&self.read(path, limits)?)))
+        let bytes = self.read(path, limits)?;
+        let file = SourceFile::new(path, super::decode(&bytes));
+        // Most files are their own text, and need not be held twice.
+        if file.text.as_bytes() == &*bytes {
+            self.asked.insert(path.into(), Some(file.text.clone().into()));
+        }
+        Ok(file)
     }
 
     /// Finds `href` beside the file that names it, or else from the working folder.
@@ -68,16 +74,22 @@ fn without_dots(path: &Path) -> PathBuf {
 }
 
 fn read_from_disk(path: &Path, limits: &Limits) -> Result<Arc<[u8]>> {
+    /// Of a file, held at once while it is read and decoded.
+    const COPIES: u64 = 4;
     let cannot_read = |error: io::Error| match error.kind() {
         io::ErrorKind::NotFound => suggest_neighbour(not_found(path), path),
         _ => Problem::new(format!("cannot read `{}`: {}", path.display(), describe_io(&error))),
     };
-    let check_size = |size| limits.check(Limit::FileBytes, size).map_err(|problem| problem.about(path.display()));
+    let check_size = |size| {
+        let fits = limits.check(Limit::FileBytes, size).and_then(|()| limits.check(Limit::Memory, size * COPIES));
+        fits.map_err(|problem| problem.about(path.display()))
+    };
     let file = std::fs::File::open(path).map_err(cannot_read)?;
     check_size(file.metadata().map_err(cannot_read)?.len())?;
     // Devices and pipes have no length to check beforehand.
     let mut bytes = Vec::new();
-    file.take(limits.get(Limit::FileBytes) + 1).read_to_end(&mut bytes).map_err(cannot_read)?;
+    let most = limits.get(Limit::FileBytes).min(limits.get(Limit::Memory) / COPIES);
+    file.take(most + 1).read_to_end(&mut bytes).map_err(cannot_read)?;
     check_size(bytes.len() as u64)?;
     Ok(bytes.into())
 }

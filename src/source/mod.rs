@@ -8,6 +8,7 @@ mod slips;
 mod xml;
 
 use std::ops::Range;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use crate::diagnostic::SourceFile;
@@ -19,15 +20,18 @@ pub use xml::{VERBATIM, parse};
 
 pub struct Document {
     pub file: Arc<SourceFile>,
-    pub elements: Vec<Element>,
+    pub elements: Box<[Element]>,
 }
+
+/// Held once for a file, however often it is written there.
+pub type Name = Rc<Text>;
 
 pub struct Element {
     /// As written; compare it with [`is`](Self::is).
-    pub name: Text,
+    pub name: Name,
     name_start: u32,
     pub attributes: Box<[Attribute]>,
-    pub children: Vec<Element>,
+    pub children: Box<[Element]>,
     /// The text between the tags, unless it is all white space.
     pub text: Option<Arc<Excerpt>>,
 }
@@ -48,7 +52,7 @@ impl Element {
 
 pub struct Attribute {
     /// As written, less any `xlink:`.
-    pub name: Text,
+    pub name: Name,
     name_start: u32,
     pub value: Excerpt,
 }
@@ -67,13 +71,15 @@ impl Attribute {
 pub struct Excerpt {
     pub text: Text,
     start: u32,
-    /// Offsets in `text` and in the file, wherever the two stop running in step.
-    shifts: Box<[(u32, u32)]>,
+    shifts: Option<Box<Shifts>>,
 }
+
+/// Offsets in a text and in its file, wherever the two stop running in step.
+struct Shifts(Vec<(u32, u32)>);
 
 impl Excerpt {
     pub fn whole(file: &SourceFile) -> Self {
-        Self { text: file.text.as_str().into(), start: 0, shifts: Box::default() }
+        Self { text: file.text.clone().into(), start: 0, shifts: None }
     }
 
     /// The bytes of the file behind `range` of the text, or behind all of it.
@@ -86,8 +92,9 @@ impl Excerpt {
     }
 
     fn file_offset(&self, offset: usize) -> usize {
-        let passed = self.shifts.partition_point(|&(in_text, _)| in_text as usize <= offset);
-        let (in_text, in_file) = passed.checked_sub(1).map_or((0, self.start), |last| self.shifts[last]);
+        let shifts = self.shifts.as_ref().map_or(&[][..], |shifts| &shifts.0);
+        let passed = shifts.partition_point(|&(in_text, _)| in_text as usize <= offset);
+        let (in_text, in_file) = passed.checked_sub(1).map_or((0, self.start), |last| shifts[last]);
         in_file as usize + (offset - in_text as usize)
     }
 }

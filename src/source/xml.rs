@@ -7,11 +7,11 @@ use std::sync::Arc;
 use quick_xml::errors::SyntaxError;
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Error, Reader};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::entities::{Entities, Pieces};
 use super::slips::{explain_tag, is_name};
-use super::{Attribute, Document, Element, Excerpt};
+use super::{Attribute, Document, Element, Excerpt, Name};
 use crate::diagnostic::{Limit, Limits, Problem, Report, Result, Severity, SourceFile, quoted};
 
 /// Elements whose content is text up to their closing tag.
@@ -24,12 +24,15 @@ pub fn parse(file: Arc<SourceFile>, limits: &Limits, report: &mut Report) -> Opt
         report,
         entities: Entities::new(*limits),
         open: Vec::new(),
-        top_level: Vec::new(),
+        closed: Vec::new(),
+        names: FxHashMap::default(),
+        attributes: Vec::new(),
         count: 0,
+        attribute_count: 0,
         outdented: Vec::new(),
     };
     match parser.read_all() {
-        Ok(()) => Some(Document { elements: parser.top_level, file }),
+        Ok(()) => Some(Document { elements: parser.closed.into(), file }),
         Err(problem) => {
             let span = file.span(problem.within.clone().unwrap_or(0..0));
             report.add(problem.error(span));
@@ -43,9 +46,14 @@ struct Parser<'a> {
     limits: &'a Limits,
     report: &'a mut Report,
     entities: Entities,
-    open: Vec<(Element, Pieces)>,
-    top_level: Vec<Element>,
+    /// Each with its text so far, and where its children start in `closed`.
+    open: Vec<(Element, Pieces, usize)>,
+    /// Elements whose parent is still open, or that have none.
+    closed: Vec<Element>,
+    names: FxHashMap<&'a str, Name>,
+    attributes: Vec<Attribute>,
     count: u64,
+    attribute_count: u64,
     /// Names of elements closed further left than they opened: the suspects if one is left open.
     outdented: Vec<Range<usize>>,
 }
@@ -61,7 +69,7 @@ impl<'a> Parser<'a> {
             resume_at = self.read_from(offset)?;
         }
         match self.open.last() {
-            Some((element, _)) => Err(self.left_open(element)),
+            Some((element, ..)) => Err(self.left_open(element)),
             None => Ok(()),
         }
     }
@@ -94,7 +102,7 @@ impl<'a> Parser<'a> {
                 Event::Eof => return Ok(None),
             };
             read.map_err(|problem| problem.within(range.clone()))?;
-            if let Some((element, _)) = self.open.last()
+            if let Some((element, ..)) = self.open.last()
                 && element.name_range().start == start + 1
                 && VERBATIM.iter().any(|name| element.is(name))
             {
@@ -132,24 +140,41 @@ impl<'a> Parser<'a> {
     fn open(&mut self, tag: &BytesStart, start: usize) -> Result<()> {
         self.count += 1;
         self.limits.check(Limit::Elements, self.count)?;
+        self.check_memory()?;
         self.limits.check(Limit::Depth, self.open.len() as u64 + 1)?;
         let name = tag.name().0;
         if !is_name(name) {
             return Err(self.explain_odd_name(name, start));
         }
         let attributes = self.read_attributes(tag, start)?;
-        let element =
-            Element { name: name.into(), name_start: start as u32 + 1, attributes, children: Vec::new(), text: None };
-        if self.open.is_empty() && self.top_level.len() == 1 && self.file.path.extension().is_some_and(|it| it == "xml")
-        {
+        let element = Element {
+            name: self.name_at(start + 1, name.len()),
+            name_start: start as u32 + 1,
+            attributes,
+            children: Box::default(),
+            text: None,
+        };
+        if self.open.is_empty() && self.closed.len() == 1 && self.file.path.extension().is_some_and(|it| it == "xml") {
             self.ill_formed(
                 element.name_range(),
                 "more than one top-level element",
                 "put them all inside one `<scene>`",
             );
         }
-        self.open.push((element, Pieces::default()));
+        self.open.push((element, Pieces::default(), self.closed.len()));
         Ok(())
+    }
+
+    fn check_memory(&self) -> Result<()> {
+        // A list that grows is held three times over.
+        let bytes =
+            3 * self.count * size_of::<Element>() as u64 + 2 * self.attribute_count * size_of::<Attribute>() as u64;
+        self.limits.check(Limit::Memory, bytes)
+    }
+
+    fn name_at(&mut self, start: usize, length: usize) -> Name {
+        let written = &self.text()[start..start + length];
+        self.names.entry(written).or_insert_with(|| Name::new(written.into())).clone()
     }
 
     fn explain_odd_name(&self, name: &str, start: usize) -> Problem {
@@ -163,7 +188,7 @@ impl<'a> Parser<'a> {
 
     fn read_attributes(&mut self, tag: &BytesStart, start: usize) -> Result<Box<[Attribute]>> {
         let offset_of = |part: &str| start + 1 + (part.as_ptr() as usize - tag.as_ptr() as usize);
-        let mut attributes: Vec<Attribute> = Vec::new();
+        let mut attributes = std::mem::take(&mut self.attributes);
         // Only a tag with very many attributes needs more than a look along the list.
         let mut many_names = FxHashSet::default();
         for attribute in tag.attributes().with_checks(false) {
@@ -183,17 +208,26 @@ impl<'a> Parser<'a> {
                 self.report.tally(problem.hint("remove one of them").warning(self.file.span(place)));
                 continue;
             }
+            self.attribute_count += 1;
+            self.check_memory()?;
             let value = self.read_value(offset_of(&attribute.value), attribute.value.len())?;
-            attributes.push(Attribute { name: name.into(), name_start: offset_of(name) as u32, value });
+            let name_start = offset_of(name);
+            attributes.push(Attribute {
+                name: self.name_at(name_start, name.len()),
+                name_start: name_start as u32,
+                value,
+            });
         }
-        Ok(attributes.into())
+        let read = attributes.drain(..).collect();
+        self.attributes = attributes;
+        Ok(read)
     }
 
     fn note_ill_formed_name(&mut self, written: &str, name: &str, place: Range<usize>) {
         if !self.text()[..place.start].ends_with([' ', '\t', '\n']) {
             self.ill_formed(place.clone(), "no ordinary space before an attribute", "add one");
         }
-        let declares_xlink = |(element, _): &(Element, Pieces)| element.attribute("xmlns:xlink").is_some();
+        let declares_xlink = |(element, ..): &(Element, _, _)| element.attribute("xmlns:xlink").is_some();
         if written != name && !self.open.iter().any(declares_xlink) {
             self.ill_formed(place, "an undeclared `xlink:` prefix", "write plain `href`");
         }
@@ -203,16 +237,14 @@ impl<'a> Parser<'a> {
         self.limits.check(Limit::TextBytes, length as u64)?;
         let raw = &self.text()[start..start + length];
         if !raw.bytes().any(|byte| matches!(byte, b'&' | b'<' | b'\n' | b'\t')) {
-            return Ok(Excerpt { text: raw.into(), start: start as u32, shifts: Box::default() });
+            return Ok(Excerpt { text: raw.into(), start: start as u32, shifts: None });
         }
         // XML reads a line break in a value as a space, unless it is written as an entity.
         let spaced = raw.replace(['\n', '\t'], " ");
         let mut pieces = Pieces::default();
         self.entities.unescape(&spaced, 0..length, &mut pieces)?;
         self.note_raw(pieces.first_raw.map(|at| start + at));
-        let mut excerpt = pieces.finish();
-        excerpt.shifts.iter_mut().for_each(|(_, in_file)| *in_file += start as u32);
-        Ok(excerpt)
+        Ok(pieces.finish(start))
     }
 
     fn close(&mut self, name: &str, start: usize) -> Result<()> {
@@ -221,9 +253,9 @@ impl<'a> Parser<'a> {
             _ if !is_name(name) => Err(Problem::new("this closing tag is not just a name")
                 .hint("write it as `</name>`")
                 .within(start..start + 2)),
-            Some((element, _)) if element.is(name) => {
+            Some((element, ..)) if element.is(name) => {
                 let opened = element.name_range();
-                if element.name != name {
+                if *element.name != name {
                     self.ill_formed(place, "a closing tag in another letter case", "write it as the opening tag is");
                 }
                 if self
@@ -236,11 +268,11 @@ impl<'a> Parser<'a> {
                 self.close_innermost();
                 Ok(())
             }
-            Some((element, _)) if self.open.iter().any(|(outer, _)| outer.is(name)) => Err(self.left_open(element)),
+            Some((element, ..)) if self.open.iter().any(|(outer, ..)| outer.is(name)) => Err(self.left_open(element)),
             innermost => {
                 let problem = Problem::new(format!("`</{name}>` closes nothing")).within(place);
                 let problem = problem.hint("remove it, or look for an opening tag above that ends in `/>`");
-                Err(match crate::diagnostic::nearest(name, innermost.map(|(element, _)| &element.name)) {
+                Err(match crate::diagnostic::nearest(name, innermost.map(|(element, ..)| &*element.name)) {
                     Some(open) => problem.hint(format!("did you mean `</{open}>`?")),
                     None => problem,
                 })
@@ -264,19 +296,19 @@ impl<'a> Parser<'a> {
     }
 
     fn close_innermost(&mut self) {
-        let Some((mut element, pieces)) = self.open.pop() else { return };
+        let Some((mut element, pieces, first_child)) = self.open.pop() else { return };
         self.note_raw(pieces.first_raw);
-        element.text = (!pieces.is_blank()).then(|| Arc::new(pieces.finish()));
-        element.children.shrink_to_fit();
-        self.open.last_mut().map_or(&mut self.top_level, |(parent, _)| &mut parent.children).push(element);
+        element.text = (!pieces.is_blank()).then(|| Arc::new(pieces.finish(0)));
+        element.children = self.closed.drain(first_child..).collect();
+        self.closed.push(element);
     }
 
     fn add_text(&mut self, range: Range<usize>) -> Result<()> {
         let text = self.text();
         let words = text[range.clone()].trim_start();
         match self.open.last_mut() {
-            Some((_, pieces)) if words.is_empty() && pieces.is_empty() => {}
-            Some((_, pieces)) => self.entities.unescape(text, range, pieces)?,
+            Some((_, pieces, _)) if words.is_empty() && pieces.is_empty() => {}
+            Some((_, pieces, _)) => self.entities.unescape(text, range, pieces)?,
             None if words.is_empty() => {}
             None => {
                 let problem = Problem::new("stray text outside any element")
@@ -290,7 +322,7 @@ impl<'a> Parser<'a> {
     fn add_cdata(&mut self, section: Range<usize>) -> Result<()> {
         let (text, inside) = (self.text(), section.start + "<![CDATA[".len()..section.end - "]]>".len());
         match self.open.last_mut() {
-            Some((_, pieces)) => pieces.push(&text[inside.clone()], inside.start),
+            Some((_, pieces, _)) => pieces.push(&text[inside.clone()], inside.start),
             None => self.add_text(inside)?,
         }
         Ok(())
@@ -299,7 +331,7 @@ impl<'a> Parser<'a> {
     /// Takes the innermost element's text, and returns where its closing tag starts.
     fn read_verbatim(&mut self, start: usize) -> Result<usize> {
         let text = self.text();
-        let name = self.open.last().map(|(element, _)| element.name.clone()).unwrap_or_default();
+        let name = self.open.last().map(|(element, ..)| element.name.clone()).unwrap_or_default();
         let (mut taken, mut searched) = (start, start);
         while let Some(at) = text[searched..].find('<').map(|found| searched + found) {
             let rest = &text[at..];

@@ -77,8 +77,8 @@ fn request(message: &Message) -> Option<(&str, Result<Deed>)> {
         _ => Err(Problem::new("it takes no number").hint(format!("for another step, write `add_{name} 5`"))),
     };
     let deed = match verb {
-        "set" => Ok(Deed::Set(message.args.clone())),
-        "evt" => Ok(Deed::Pass(message.args.clone())),
+        "set" => Ok(Deed::Set(message.args.shared())),
+        "evt" => Ok(Deed::Pass(message.args.shared())),
         "add" => number().map(Deed::Add),
         "sub" => number().and_then(|number| Arithmetic::Subtract.apply(&Value::Int(0), &number)).map(Deed::Add),
         "inc" => step(1),

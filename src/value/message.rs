@@ -8,18 +8,49 @@ use crate::diagnostic::{Problem, Result};
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Message {
     pub name: Text,
-    pub args: Arc<[Value]>,
+    pub args: Arguments,
+}
+
+/// Most messages have none, and are then copied with no shared count to keep.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Arguments(Option<Arc<[Value]>>);
+
+impl Arguments {
+    pub fn shared(&self) -> Arc<[Value]> {
+        self.0.clone().unwrap_or_default()
+    }
+}
+
+impl std::ops::Deref for Arguments {
+    type Target = [Value];
+
+    #[inline]
+    fn deref(&self) -> &[Value] {
+        self.0.as_deref().unwrap_or_default()
+    }
+}
+
+impl<T: Into<Arc<[Value]>> + AsRef<[Value]>> From<T> for Arguments {
+    fn from(values: T) -> Self {
+        Self((!values.as_ref().is_empty()).then(|| values.into()))
+    }
+}
+
+impl FromIterator<Value> for Arguments {
+    fn from_iter<I: IntoIterator<Item = Value>>(values: I) -> Self {
+        Vec::from_iter(values).into()
+    }
 }
 
 impl Message {
     pub fn named(name: impl Into<Text>) -> Self {
-        Self { name: name.into(), args: Arc::default() }
+        Self { name: name.into(), args: Arguments::default() }
     }
 
     /// Vectors, colours and tables among `args` are spread into their items.
     pub fn new(name: impl Into<Text>, args: impl IntoIterator<Item = Value>) -> Self {
         let Value::List(args) = Value::list(args) else { unreachable!("`list` makes a list") };
-        Self { name: name.into(), args }
+        Self { name: name.into(), args: args.into() }
     }
 
     /// The first word is the name. If that is a text with spaces, the rest of it leads the arguments.

@@ -9,6 +9,7 @@ mod message;
 mod operator;
 pub mod pattern;
 
+use std::borrow::Cow;
 use std::fmt::{self, Display};
 use std::sync::Arc;
 
@@ -87,6 +88,16 @@ impl Value {
         Self::Number(as_decimal(number))
     }
 
+    /// The bytes that it holds outside itself, as if it shared none. Texts in a list are not counted.
+    #[inline]
+    pub fn weight(&self) -> u64 {
+        match self {
+            Self::Text(text) => text.len() as u64,
+            Self::List(items) => size_of_val(&**items) as u64,
+            _ => 0,
+        }
+    }
+
     pub fn is_several(&self) -> bool {
         matches!(self, Self::Vector(_) | Self::Color(_) | Self::List(_))
     }
@@ -148,10 +159,12 @@ impl Value {
     }
 
     /// Truncates, but not for the rounding error in something like `0.29 * 100`.
+    #[inline]
     pub fn as_int(&self) -> Result<i64> {
-        if let Self::Int(whole) = self {
-            return Ok(*whole);
-        }
+        if let Self::Int(whole) = self { Ok(*whole) } else { self.truncated() }
+    }
+
+    fn truncated(&self) -> Result<i64> {
         let number = self.as_number()?;
         if number.abs() >= i64::MAX as f64 {
             return Err(Problem::new(format!("{number:e} is too large for a whole number")));
@@ -170,6 +183,11 @@ impl Value {
             },
             other => Ok(other.as_number()? != 0.0),
         }
+    }
+
+    #[inline]
+    pub fn as_text(&self) -> Cow<'_, Text> {
+        if let Self::Text(text) = self { Cow::Borrowed(text) } else { Cow::Owned(self.to_text()) }
     }
 
     pub fn to_text(&self) -> Text {

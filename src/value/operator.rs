@@ -34,12 +34,17 @@ impl Arithmetic {
         {
             return Ok(Value::Int(whole));
         }
+        self.on_others(left, right)
+    }
+
+    fn on_others(self, left: &Value, right: &Value) -> Result<Value> {
         if left.is_several() || right.is_several() {
             return self.on_lists(left, right);
         }
         Value::finite(self.on_numbers(left.as_number()?, right.as_number()?))
     }
 
+    #[inline]
     fn on_wholes(self, left: i64, right: i64) -> Option<i64> {
         match self {
             Self::Add => left.checked_add(right),

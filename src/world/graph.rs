@@ -1,6 +1,8 @@
 //! The tree of live nodes, and what each inherits. A change marks a node stale, and a refresh
 //! visits only stale subtrees.
 
+use std::borrow::Cow;
+use std::num::NonZeroU32;
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
@@ -10,32 +12,54 @@ use smallvec::SmallVec;
 use super::interpolation::Progress;
 use super::shapes::Shapes;
 use super::sharing::Presence;
-use super::watches::Watch;
+
 use super::{ShapeId, State};
 use crate::mesh::inverse;
 use crate::scene::vocabulary::LARGEST_LENGTH;
-use crate::scene::{Attributes, Form, Part, Pick, Prototype, Shape};
+use crate::scene::{Attributes, Form, Logic, Part, Pick, Prototype, Shape};
 use crate::value::{Color, Text, Value};
 
 /// Stops naming anything once its node is freed, even if the slot is used again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct NodeId {
     index: u32,
-    generation: u32,
+    generation: NonZeroU32,
 }
 
 impl NodeId {
-    pub const ROOT: Self = Self { index: 0, generation: 0 };
+    pub const ROOT: Self = Self { index: 0, generation: NonZeroU32::MIN };
 
     pub fn number(self) -> u64 {
-        u64::from(self.generation) << 32 | u64::from(self.index)
+        u64::from(self.generation.get()) << 32 | u64::from(self.index)
     }
 }
 
-/// A shared prototype, and what has changed.
+/// A shared prototype, and what has changed. What a message or an animation reads comes first, and
+/// so is fetched together.
+#[repr(C)]
 pub struct Node {
-    pub prototype: Arc<Prototype>,
     pub id: Text,
+    pub variables: Box<[Value]>,
+    /// Its prototype's.
+    pub logic: Option<Arc<Logic>>,
+    pub has_stream: bool,
+    /// It or an ancestor is disabled or removed.
+    pub is_off: bool,
+    pub is_removed: bool,
+    /// Its initialization is still to run.
+    pub is_unborn: bool,
+    /// Another copy of the scene moves it, and simulates it.
+    pub is_remote: bool,
+    /// Something was created below it later.
+    pub has_grafts: bool,
+    pub presence: Presence,
+    /// Its position and rotation have not followed `simulated` yet, since few bodies are ever asked for them.
+    pub pose_lags: bool,
+    /// Where physics has a physical node. Its position and rotation then follow from this, not the
+    /// other way round; setting one of them clears it.
+    pub simulated: Option<Box<Affine3A>>,
+    pub attributes: Attributes,
+    pub prototype: Arc<Prototype>,
     pub parent: Option<NodeId>,
     /// By `order`.
     pub children: Vec<NodeId>,
@@ -45,23 +69,7 @@ pub struct Node {
     pub order: u64,
     /// Its descendants' orders end here, but for those that `has_grafts` tells of.
     pub last_order: u64,
-    /// Something was created below it later.
-    pub has_grafts: bool,
-    /// It or an ancestor is disabled or removed.
-    pub is_off: bool,
-    pub is_removed: bool,
-    /// Its initialization is still to run.
-    pub is_unborn: bool,
-    /// Another copy of the scene moves it, and simulates it.
-    pub is_remote: bool,
-    pub presence: Presence,
-    pub attributes: Attributes,
-    /// Where physics has a physical node. Its position and rotation then follow from this, not the
-    /// other way round; setting one of them clears it.
-    pub simulated: Option<Box<Affine3A>>,
-    pub variables: Box<[Value]>,
     pub parts: SmallVec<[LivePart; 1]>,
-    pub watches: Box<[Watch]>,
 }
 
 pub struct LivePart {
@@ -109,11 +117,14 @@ pub struct Placement {
     /// The outermost compound node at or above it.
     pub compound: Option<NodeId>,
     /// The last frame in which it was placed, and where it stood before that frame.
-    pub came_from: Option<(u64, Vec3)>,
+    pub placed_in: u64,
+    pub came_from: Vec3,
     is_stale: bool,
     /// If a change of its position can move nothing but one shape that is centred on it: its parent's index, and that shape.
     alone: Option<(u32, ShapeId)>,
 }
+
+const NEVER: u64 = u64::MAX;
 
 impl Placement {
     pub const OUTSIDE: Self = Self {
@@ -128,22 +139,22 @@ impl Placement {
         pick: Pick::Box,
         presence: Presence::Usual,
         compound: None,
-        came_from: None,
+        placed_in: NEVER,
+        came_from: Vec3::ZERO,
         is_stale: false,
         alone: None,
     };
 
     /// Its `came_from` once it has been placed again in `frame`.
-    fn origin_before(&self, frame: u64) -> Option<(u64, Vec3)> {
-        self.came_from
-            .map(|(placed, origin)| (frame, if placed == frame { origin } else { self.world.translation.into() }))
+    fn origin_before(&self, frame: u64) -> Vec3 {
+        if self.placed_in == frame { self.came_from } else { self.world.translation.into() }
     }
 }
 
 #[derive(Default)]
 pub struct Graph {
     nodes: Vec<Option<Node>>,
-    generations: Vec<u32>,
+    generations: Vec<NonZeroU32>,
     placements: Vec<Placement>,
     vacant: Vec<u32>,
     stale: Vec<NodeId>,
@@ -151,6 +162,8 @@ pub struct Graph {
     moved: Vec<(NodeId, Vec3)>,
     unvisited: Vec<NodeId>,
     pub next_order: u64,
+    /// Of all nodes and their variables, against the `memory` limit.
+    pub weight: u64,
     pub cuts: super::cuts::Cuts,
     /// Once there is physics: the nodes whose bodies may be out of date.
     pub changed: Option<Vec<NodeId>>,
@@ -173,18 +186,19 @@ impl Graph {
     pub fn insert(&mut self, node: Node) -> NodeId {
         let index = self.vacant.pop().unwrap_or_else(|| {
             self.nodes.push(None);
-            self.generations.push(0);
+            self.generations.push(NonZeroU32::MIN);
             self.placements.push(Placement::OUTSIDE);
             self.nodes.len() as u32 - 1
         });
+        self.weight += node.weight();
         self.nodes[index as usize] = Some(node);
         self.placements[index as usize] = Placement::OUTSIDE;
         NodeId { index, generation: self.generations[index as usize] }
     }
 
     pub fn free(&mut self, id: NodeId) {
-        self.nodes[id.index as usize] = None;
-        self.generations[id.index as usize] = id.generation.wrapping_add(1);
+        self.weight -= self.nodes[id.index as usize].take().map_or(0, |node| node.weight());
+        self.generations[id.index as usize] = id.generation.checked_add(1).unwrap_or(NonZeroU32::MIN);
         self.vacant.push(id.index);
     }
 
@@ -239,13 +253,19 @@ impl Graph {
         }
     }
 
+    pub fn shift_moved(&mut self, frame: u64, shapes: &mut Shapes) {
+        let mut moved = std::mem::take(&mut self.moved);
+        moved.drain(..).for_each(|(id, position)| self.shift(id, position, frame, shapes));
+        self.moved = moved;
+    }
+
     /// Gives what [`place`](Self::place) would, without a look at the node itself.
     fn shift(&mut self, id: NodeId, position: Vec3, frame: u64, shapes: &mut Shapes) {
         let placement = &self.placements[id.index as usize];
         let is_due = self.generations[id.index as usize] == id.generation && !placement.is_stale;
         let Some((parent, shape)) = placement.alone.filter(|_| is_due) else { return };
         let (above, placement) = (self.placements[parent as usize].world, &mut self.placements[id.index as usize]);
-        placement.came_from = placement.origin_before(frame);
+        (placement.placed_in, placement.came_from) = (frame, placement.origin_before(frame));
         placement.world.translation = above.matrix3 * Vec3A::from(position) + above.translation;
         shapes.centre_at(shape, placement.world.translation.into());
         self.tell_physics(id);
@@ -286,14 +306,28 @@ impl Graph {
         subtree
     }
 
-    fn place(&mut self, id: NodeId, frame: u64) {
-        if let Some(world) = self[id].simulated.as_deref()
-            && let Some((to_parent, from_inner)) =
-                inverse(&self.parent_placement(id).world).zip(inverse(&self[id].inside(Affine3A::IDENTITY)))
+    /// A node's attributes, with a pose that does not lag.
+    pub fn attributes_of(&self, id: NodeId) -> Cow<'_, Attributes> {
+        let (node, mut attributes) = (&self[id], Cow::Borrowed(&self[id].attributes));
+        if let Some(world) = node.simulated.as_deref().filter(|_| node.pose_lags)
+            && let Some(to_parent) = inverse(&self.parent_placement(id).world)
+            && let Some(from_inner) = inverse(&node.inside(Affine3A::IDENTITY))
         {
-            let pose = to_parent * *world * from_inner;
-            self[id].attributes.take_pose(&pose);
+            attributes.to_mut().take_pose(&(to_parent * *world * from_inner));
         }
+        attributes
+    }
+
+    /// Must come before a node's pose is changed, or taken away from physics.
+    pub fn settle_pose(&mut self, id: NodeId) {
+        if let Cow::Owned(attributes) = self.attributes_of(id) {
+            self[id].attributes = attributes;
+        }
+        self[id].pose_lags = false;
+    }
+
+    fn place(&mut self, id: NodeId, frame: u64) {
+        self[id].pose_lags = self[id].simulated.is_some();
         let (node, above, before) = (&self[id], self.parent_placement(id), self.placement(id));
         let own = &node.attributes;
         let world = node.simulated.as_deref().copied().unwrap_or_else(|| above.world * node.inner_pose());
@@ -333,7 +367,8 @@ impl Graph {
             pick: own.pick.unwrap_or(if is_physical { Pick::Shape } else { above.pick }),
             presence: if node.presence == Presence::Usual { above.presence } else { node.presence },
             compound,
-            came_from: before.origin_before(frame).or(Some((frame, world.translation.into()))),
+            placed_in: frame,
+            came_from: if before.placed_in == NEVER { world.translation.into() } else { before.origin_before(frame) },
             alone,
             is_stale: false,
         };
@@ -341,6 +376,7 @@ impl Graph {
             changed.extend([Some(id), compound, was_in].into_iter().flatten());
         }
         if is_cut {
+            self.settle_pose(id);
             self.await_cutting(id);
         }
     }
@@ -351,6 +387,16 @@ impl Graph {
 }
 
 impl Node {
+    /// Returns the one that it had.
+    pub fn take_prototype(&mut self, prototype: &Arc<Prototype>) -> Arc<Prototype> {
+        (self.logic, self.has_stream) = (prototype.logic.clone(), prototype.has_stream());
+        std::mem::replace(&mut self.prototype, prototype.clone())
+    }
+
+    pub fn weight(&self) -> u64 {
+        self.prototype.weight() + self.variables.iter().map(Value::weight).sum::<u64>()
+    }
+
     /// From the space of its shapes and children to its parent's.
     pub fn inner_pose(&self) -> Affine3A {
         self.inside(self.attributes.pose())
@@ -398,9 +444,7 @@ impl State {
             return;
         }
         // These go first: whatever has become stale above one will place it again.
-        let mut moved = std::mem::take(&mut graph.moved);
-        moved.drain(..).for_each(|(id, position)| graph.shift(id, position, self.frame, &mut self.shapes));
-        graph.moved = moved;
+        graph.shift_moved(self.frame, &mut self.shapes);
         let mut stale = std::mem::take(&mut graph.stale);
         stale.retain(|id| graph.get(*id).is_some());
         // Parents first, so that no subtree is visited twice.
@@ -416,6 +460,15 @@ impl State {
         }
         (graph.stale, graph.unvisited) = (stale, unvisited);
         self.cut_shapes();
+    }
+
+    /// Brings the position and rotation of a physical node up to date.
+    #[inline]
+    pub(super) fn settle_pose(&mut self, node: NodeId) {
+        if self.graph[node].simulated.is_some() {
+            self.refresh_placements();
+            self.graph.settle_pose(node);
+        }
     }
 
     pub fn exists(&self, node: NodeId) -> bool {

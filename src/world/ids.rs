@@ -106,6 +106,19 @@ impl State {
     /// The match nearest `from`: inside it, or else inside each ancestor in turn.
     #[inline]
     pub fn find(&self, reference: &str, from: NodeId) -> Option<NodeId> {
+        let bare = reference.strip_prefix('#').unwrap_or(reference);
+        let is_trimmed = bare
+            .bytes()
+            .next()
+            .zip(bare.bytes().next_back())
+            .is_some_and(|(first, last)| first.is_ascii_graphic() && last.is_ascii_graphic());
+        match self.ids.by_id.get(bare).map(|namesakes| &namesakes[..]) {
+            Some([(_, only)]) if is_trimmed => Some(*only),
+            _ => self.find_among_several(reference, from),
+        }
+    }
+
+    fn find_among_several(&self, reference: &str, from: NodeId) -> Option<NodeId> {
         let reference = reference.trim();
         let bare = reference.strip_prefix('#').unwrap_or(reference);
         match self.ids.namesakes(bare).or_else(|| self.ids.namesakes(reference)) {
@@ -115,7 +128,7 @@ impl State {
         }
     }
 
-    pub(super) fn require(&self, reference: &str, from: NodeId) -> Result<NodeId> {
+    pub fn require(&self, reference: &str, from: NodeId) -> Result<NodeId> {
         self.find(reference, from).ok_or_else(|| self.lacks_node(reference))
     }
 
@@ -191,6 +204,7 @@ impl State {
     }
 
     /// Its id, or for an unnamed node its [`address`](Self::address).
+    #[inline]
     pub fn label(&self, node: NodeId) -> Text {
         let id = &self.graph[node].id;
         if id.is_empty() { self.address(node) } else { id.clone() }

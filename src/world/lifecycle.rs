@@ -3,9 +3,8 @@
 
 use std::sync::Arc;
 
-use super::graph::{Activity, LivePart, Node, Placement};
+use super::graph::{Activity, LivePart, Node};
 use super::mailbox::{Channel, Event};
-
 use super::{NodeId, State};
 use crate::diagnostic::{Limit, Problem, Result, quoted};
 use crate::scene::{Form, Part, Prototype, id_key};
@@ -74,10 +73,12 @@ impl State {
             is_remote: false,
             presence: Default::default(),
             simulated: None,
+            pose_lags: false,
             attributes: prototype.attributes.clone(),
             variables: prototype.variables().iter().map(|variable| variable.initial.clone()).collect(),
             parts: Default::default(),
-            watches: Box::default(),
+            logic: prototype.logic.clone(),
+            has_stream: prototype.has_stream(),
         });
         self.graph[node].parts = prototype.parts.iter().map(|part| self.make_part(node, part.clone())).collect();
         node
@@ -146,9 +147,9 @@ impl State {
                 .suggest(template, scene.templates.keys())
         })?;
         let prototype = prototype.as_ref().map_err(Problem::clone)?;
-        let (count, limits) = ((self.graph.count() + prototype.subtree().len()) as u64, &scene.limits);
-        limits.check(Limit::Elements, count)?;
-        limits.check(Limit::Memory, count * size_of::<(Node, Placement, super::shapes::Slot)>() as u64)?;
+        let (nodes, limits) = (prototype.subtree(), &scene.limits);
+        limits.check(Limit::Elements, (self.graph.count() + nodes.len()) as u64)?;
+        self.afford(nodes.into_iter().map(Prototype::starting_weight).sum())?;
         limits.check(Limit::Depth, self.graph.ancestors(parent).count() as u64)?;
         if !self.exists(parent) {
             return Err(
@@ -160,6 +161,11 @@ impl State {
         let node = self.instantiate(prototype, Some(parent), id);
         self.mailbox.push(node, Channel::Birth, event);
         Ok(node)
+    }
+
+    /// Whether so many more bytes are within the `memory` limit.
+    pub(super) fn afford(&self, bytes: u64) -> Result<()> {
+        self.scene.limits.check(Limit::Memory, self.scene.asset_bytes + self.graph.weight + bytes)
     }
 
     /// Takes a subtree out of the scene at once. It is freed when it has heard its closing messages.
@@ -220,6 +226,7 @@ impl State {
             self.timers.cancel(node, |_| true);
             self.animations.forget(node);
             self.webs.remove(&node);
+            self.watches.remove(&node);
             self.graph.free(node);
         }
     }

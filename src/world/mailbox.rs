@@ -2,16 +2,17 @@
 
 use std::collections::VecDeque;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use glam::Vec3;
 
 use super::{Effect, NodeId, Runtime, State};
 use crate::diagnostic::{Limit, Limits, Problem, Result};
-use crate::scene::Trigger;
+use crate::scene::{Handler, Handlers, Logic, Trigger};
 use crate::value::{Message, Text};
 
 /// How many of the last deliveries are searched for the loop to name.
-const REMEMBERED: usize = 16;
+const REMEMBERED: usize = 17;
 
 /// Why a script runs.
 #[derive(Clone, Default)]
@@ -23,7 +24,8 @@ pub struct Event {
     pub delta: Vec3,
     /// Of a drag, or of an impact along its normal.
     pub speed: f32,
-    pub key: Text,
+    /// Apart, since few events have one and all are copied often.
+    pub key: Option<Rc<Text>>,
     /// When it was exactly due, which for a timer lies between two frames.
     pub time: f64,
     /// How many messages led to it in this frame.
@@ -31,12 +33,13 @@ pub struct Event {
 }
 
 impl Event {
+    #[inline]
     pub fn leading_to(&self, message: Message, sender: NodeId) -> Self {
-        Self { message, sender: Some(sender), chain: self.chain + 1, ..self.clone() }
+        Self { message, sender: Some(sender), chain: self.chain + 1, key: self.key.clone(), ..*self }
     }
 }
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, Copy)]
 pub enum Channel {
     Message,
     /// A message from the hub, which does not go back there whatever its name.
@@ -44,7 +47,8 @@ pub enum Channel {
     /// For `aliasScript` and `<on osc>`.
     Network,
     Key,
-    Change(Text),
+    /// The message is named for what changed.
+    Change,
     Birth,
 }
 
@@ -52,7 +56,8 @@ pub enum Channel {
 pub struct Mailbox {
     queue: VecDeque<(NodeId, Channel, Event)>,
     sent_this_frame: u64,
-    recent: VecDeque<(NodeId, Text)>,
+    /// Where, among the frame's effects, the last message stands that no other caused.
+    chain_start: usize,
     /// How deeply steps, handlers and `execute_message` are nested right now.
     pub depth: u64,
     /// Loop passes of the outermost command.
@@ -61,7 +66,7 @@ pub struct Mailbox {
 
 impl Mailbox {
     pub fn start_frame(&mut self) {
-        self.sent_this_frame = 0;
+        (self.sent_this_frame, self.chain_start) = (0, 0);
     }
 
     pub fn is_empty(&self) -> bool {
@@ -69,6 +74,7 @@ impl Mailbox {
     }
 
     /// Counts what a script sends against the limits. What sensors send is never counted.
+    #[inline]
     pub fn admit(&mut self, event: &Event, limits: &Limits) -> Result<()> {
         self.sent_this_frame += 1;
         limits.check(Limit::Chain, u64::from(event.chain))?;
@@ -76,6 +82,7 @@ impl Mailbox {
     }
 
     /// Delivered even if the node is disabled or removed by then.
+    #[inline]
     pub fn push(&mut self, node: NodeId, channel: Channel, event: Event) {
         self.queue.push_back((node, channel, event));
     }
@@ -83,16 +90,19 @@ impl Mailbox {
 
 impl State {
     /// An event with nothing to it but the time.
+    #[inline]
     pub(super) fn event(&self) -> Event {
         Event { time: self.now(), ..Event::default() }
     }
 
     /// Whether a script's message may go. A disabled node hears only itself, as it answers its closing messages.
+    #[inline]
     pub(super) fn admit(&mut self, node: NodeId, event: &Event) -> Result<bool> {
         self.mailbox.admit(event, &self.scene.limits).map_err(|problem| self.name_the_loop(problem))?;
         Ok(self.graph.is_on(node) || event.sender == Some(node))
     }
 
+    #[inline]
     pub(super) fn send(&mut self, node: NodeId, event: Event) -> Result<()> {
         if self.admit(node, &event)? {
             self.mailbox.push(node, Channel::Message, event);
@@ -100,10 +110,23 @@ impl State {
         Ok(())
     }
 
+    #[inline]
+    fn note_delivery(&mut self, node: NodeId, event: &Event) {
+        if event.chain == 0 {
+            self.mailbox.chain_start = self.effects.len();
+        }
+        self.effects.push(Effect::Message(self.named(node), event.message.clone()));
+    }
+
+    #[cold]
     pub(super) fn name_the_loop(&self, problem: Problem) -> Problem {
         let mut links = Vec::new();
-        for (node, name) in self.mailbox.recent.iter().filter(|(node, _)| self.graph.get(*node).is_some()) {
-            let link = format!("`{name}` to `{}`", self.label(*node));
+        let in_chain = self.effects.get(self.mailbox.chain_start..).unwrap_or_default();
+        let delivered = in_chain.iter().rev().filter_map(|effect| match effect {
+            Effect::Message(node, message) => Some(format!("`{}` to `{}`", message.name, node.label)),
+            _ => None,
+        });
+        for link in delivered.take(REMEMBERED).collect::<Vec<_>>().into_iter().rev() {
             links.extend((!links.contains(&link)).then_some(link));
         }
         if links.is_empty() { problem } else { problem.about(format!("cut a loop of {}", links.join(", "))) }
@@ -112,51 +135,72 @@ impl State {
 
 impl Runtime {
     pub(super) fn drain(self: &Rc<Self>) {
+        let mut logic = None;
         while let Some((node, channel, event)) = { self.state.borrow_mut().mailbox.queue.pop_front() } {
-            self.deliver(node, &channel, &event);
+            self.deliver(node, channel, &event, &mut logic);
         }
     }
 
-    pub(super) fn deliver(self: &Rc<Self>, node: NodeId, channel: &Channel, event: &Event) {
+    /// `held` keeps the handlers alive while they run. Copies share theirs, so it often serves the next too.
+    #[inline]
+    pub(super) fn deliver(
+        self: &Rc<Self>,
+        node: NodeId,
+        channel: Channel,
+        event: &Event,
+        held: &mut Option<Arc<Logic>>,
+    ) {
         let mut state = self.state.borrow_mut();
         let Some(receiver) = state.graph.get(node) else { return };
+        let has_stream = receiver.has_stream;
         // The state is read once, on arrival, so that two commands can make a toggle.
-        let logic = receiver.prototype.logic.clone();
-        let node_state = if logic.is_some() { receiver.attributes.state.clone() } else { Text::default() };
+        let listener = receiver.logic.as_ref().map(|logic| {
+            held.take_if(|held| !Arc::ptr_eq(held, logic));
+            let node_state = logic.handlers.heed_state().then(|| receiver.attributes.state.clone());
+            (&held.get_or_insert_with(|| logic.clone()).handlers, node_state)
+        });
         if matches!(channel, Channel::Message | Channel::News | Channel::Network) {
-            let effect = Effect::Message(state.named(node), event.message.clone());
-            state.effects.push(effect);
-            let recent = &mut state.mailbox.recent;
-            while recent.len() > if event.chain == 0 { 0 } else { REMEMBERED } {
-                recent.pop_front();
-            }
-            recent.push_back((node, event.message.name.clone()));
+            state.note_delivery(node, event);
         }
-
-        if *channel == Channel::Message {
+        if has_stream && matches!(channel, Channel::Message) {
             state.offer_to_stream(node, &event.message);
         }
         drop(state);
-        let handlers = logic.as_ref().map(|logic| &logic.handlers);
-        let ready = handlers
-            .into_iter()
-            .flat_map(|handlers| handlers.all())
-            .filter(|handler| handler.accepts_state(&node_state));
-        match channel {
-            Channel::Message | Channel::News => {
-                let answering = handlers.into_iter().flat_map(|handlers| handlers.answering(&event.message));
-                answering
-                    .filter(|handler| handler.accepts_state(&node_state))
-                    .for_each(|handler| self.run(node, handler, event));
+        match (channel, listener) {
+            (Channel::Birth, _) => self.bring_to_life(node, event.chain),
+            (_, None) => {}
+            (_, Some((handlers, node_state))) => self.answer(node, channel, event, handlers, node_state.as_deref()),
+        }
+    }
+
+    #[inline]
+    fn answer(
+        self: &Rc<Self>,
+        node: NodeId,
+        channel: Channel,
+        event: &Event,
+        handlers: &Handlers,
+        state: Option<&str>,
+    ) {
+        let is_ready = |handler: &Handler| state.is_none_or(|state| handler.accepts_state(state));
+        if matches!(channel, Channel::Message | Channel::News) {
+            return handlers.for_each_answering(&event.message, |handler| {
+                if is_ready(handler) {
+                    self.run(node, handler, event);
+                }
+            });
+        }
+        for handler in handlers.all().iter().filter(|handler| is_ready(handler)) {
+            match (channel, &handler.trigger) {
+                (Channel::Network, _) => self.run_if_addressed(node, handler, event),
+                (Channel::Key, Trigger::Key(key)) if Some(key) == event.key.as_deref() => {
+                    self.run(node, handler, event)
+                }
+                (Channel::Change, Trigger::Change(name)) if *name == event.message.name => {
+                    self.run(node, handler, event)
+                }
+                _ => {}
             }
-            Channel::Network => ready.for_each(|handler| self.run_if_addressed(node, handler, event)),
-            Channel::Key => ready
-                .filter(|it| matches!(&it.trigger, Trigger::Key(key) if *key == event.key))
-                .for_each(|it| self.run(node, it, event)),
-            Channel::Change(name) => ready
-                .filter(|it| matches!(&it.trigger, Trigger::Change(watched) if watched == name))
-                .for_each(|it| self.run(node, it, event)),
-            Channel::Birth => self.bring_to_life(node, event.chain),
         }
     }
 }

@@ -27,7 +27,7 @@ impl State {
     /// A declared variable, a built-in name, a setting of the scene, or `part.attribute`.
     #[inline]
     pub fn property(&self, node: NodeId, name: &str) -> Result<Property> {
-        match self.graph[node].prototype.variable_index(name) {
+        match self.graph[node].logic.as_ref().and_then(|logic| logic.variables.index_of(name)) {
             Some(index) => Ok(Property::Variable(index)),
             None => self.undeclared_property(node, name),
         }
@@ -77,14 +77,14 @@ impl State {
     pub fn value_of(&self, id: NodeId, property: Property) -> Value {
         let (node, placement) = (&self.graph[id], self.graph.placement(id));
         let origin = Vec3::from(placement.world.translation);
-        let color = Value::Color(placement.color.unwrap_or(Color::LIGHT_GREY));
+        let color = || Value::Color(placement.color.unwrap_or(Color::LIGHT_GREY));
         match property {
             Property::Variable(index) => node.variables[index].clone(),
             Property::Part(index, attribute) => {
                 let part = &node.parts[index].part;
                 let inherited = || {
                     matches!(attribute.name, "color" | "ambient")
-                        .then(|| part.settings.get("color").unwrap_or(color.clone()))
+                        .then(|| part.settings.get("color").unwrap_or_else(color))
                 };
                 part.settings.get(attribute.name).or_else(inherited).unwrap_or(Value::NOTHING)
             }
@@ -92,22 +92,22 @@ impl State {
             Property::Fluid(reading) => self.read_fluid(id, reading),
             Property::Builtin(builtin) => match builtin {
                 Builtin::Attribute(NodeAttribute::Velocity) if !node.attributes.body().physical => {
-                    match placement.came_from {
-                        Some((frame, before)) if frame == self.frame => {
-                            Value::Vector((origin - before).as_dvec3() * FRAMES_PER_SECOND)
-                        }
-                        _ => Value::Vector(DVec3::ZERO),
-                    }
+                    let moved =
+                        if placement.placed_in == self.frame { origin - placement.came_from } else { Vec3::ZERO };
+                    Value::Vector(moved.as_dvec3() * FRAMES_PER_SECOND)
+                }
+                Builtin::Attribute(attribute) if attribute.is_pose() => {
+                    self.graph.attributes_of(id).get(attribute).unwrap_or(Value::NOTHING)
                 }
                 Builtin::Attribute(attribute) => node.attributes.get(attribute).unwrap_or_else(|| match attribute {
-                    NodeAttribute::Color => color.clone(),
+                    NodeAttribute::Color => color(),
                     NodeAttribute::Testable => Value::Bool(placement.testable),
                     NodeAttribute::Interactable => Value::Bool(placement.interactable),
                     NodeAttribute::Draggable => Value::Bool(placement.draggable),
                     NodeAttribute::Pick => placement.pick.to_value(),
                     _ => Value::NOTHING,
                 }),
-                Builtin::Axis(axis) => Value::Number(node.attributes.position[axis]),
+                Builtin::Axis(axis) => Value::Number(self.graph.attributes_of(id).position[axis]),
                 Builtin::Id => Value::Text(node.id.clone()),
                 Builtin::WorldPosition => origin.into(),
                 Builtin::Hovered => Value::Bool(self.sensors.is_hovering(id)),
@@ -124,14 +124,20 @@ impl State {
 
     #[inline]
     pub(super) fn get(&mut self, node: NodeId, property: Property) -> Value {
+        match property {
+            Property::Variable(index) => self.graph[node].variables[index].clone(),
+            _ => self.get_undeclared(node, property),
+        }
+    }
+
+    fn get_undeclared(&mut self, node: NodeId, property: Property) -> Value {
         let is_derived = match property {
-            Property::Variable(index) => return self.graph[node].variables[index].clone(),
             Property::Builtin(Builtin::Attribute(attribute)) => {
                 attribute == NodeAttribute::Velocity
                     || self.graph[node].simulated.is_some()
                     || self.graph[node].attributes.get(attribute).is_none()
             }
-            Property::Particle(..) => false,
+            Property::Variable(_) | Property::Particle(..) => false,
             Property::Fluid(_) => true,
             Property::Builtin(builtin) => {
                 matches!(builtin, Builtin::WorldPosition | Builtin::Bounds | Builtin::Volume)
@@ -156,15 +162,36 @@ impl State {
     }
 
     /// On a problem, nothing changes.
+    #[inline]
     pub(super) fn set(&mut self, id: NodeId, property: Property, value: &Value) -> Result<()> {
+        let node = &mut self.graph[id];
+        let (Property::Variable(index), Some(logic)) = (property, &node.logic) else {
+            return self.set_undeclared(id, property, value);
+        };
+        let spec = &logic.variables.all()[index];
+        match (&mut node.variables[index], value) {
+            (Value::Int(held), Value::Int(whole)) => *held = *whole,
+            (Value::Number(held), Value::Number(number)) if number.is_finite() => *held = *number,
+            _ => return self.convert_and_set(id, index, value),
+        }
+        self.persist_revision += u64::from(spec.persists);
+        Ok(())
+    }
+
+    fn convert_and_set(&mut self, id: NodeId, index: usize, value: &Value) -> Result<()> {
+        let (node, spec) = (&self.graph[id], &self.graph[id].prototype.variables()[index]);
+        let (value, before) = (spec.convert(value, &self.scene.limits)?, node.variables[index].weight());
+        if value.weight() > before {
+            self.afford(value.weight() - before)?;
+        }
+        self.persist_revision += u64::from(spec.persists);
+        self.graph.weight = self.graph.weight + value.weight() - before;
+        self.graph[id].variables[index] = value;
+        Ok(())
+    }
+
+    fn set_undeclared(&mut self, id: NodeId, property: Property, value: &Value) -> Result<()> {
         match property {
-            Property::Variable(index) => {
-                let node = &mut self.graph[id];
-                let spec = &node.prototype.variables()[index];
-                node.variables[index] = spec.convert(value, &self.scene.limits)?;
-                self.persist_revision += u64::from(spec.persists);
-                Ok(())
-            }
             Property::Builtin(Builtin::Attribute(attribute)) => self.set_attribute(id, attribute, Some(value)),
             Property::Builtin(Builtin::Axis(axis)) => {
                 let mut position =
@@ -185,6 +212,7 @@ impl State {
     }
 
     /// `value` combined with what is there, as `+=` and its like do.
+    #[inline]
     pub(super) fn combined(
         &mut self,
         node: NodeId,
@@ -192,8 +220,24 @@ impl State {
         operator: Option<Arithmetic>,
         value: &Value,
     ) -> Result<Value> {
-        let Some(operator) = operator else { return Ok(value.clone()) };
+        match (operator, property) {
+            (None, _) => Ok(value.clone()),
+            (Some(operator), Property::Variable(index))
+                if let held @ (Value::Int(_) | Value::Number(_)) = &self.graph[node].variables[index] =>
+            {
+                operator.apply(held, value)
+            }
+            (Some(operator), _) => self.combined_with_any(node, property, operator, value),
+        }
+    }
 
+    fn combined_with_any(
+        &mut self,
+        node: NodeId,
+        property: Property,
+        operator: Arithmetic,
+        value: &Value,
+    ) -> Result<Value> {
         match self.get(node, property) {
             current @ Value::Text(_) if operator == Arithmetic::Add && matches!(property, Property::Variable(_)) => {
                 Ok(Value::text(format!("{current}{value}")))
@@ -238,9 +282,7 @@ impl State {
     /// Sets the coordinates along `axes`, which must be within reach.
     #[inline]
     pub(super) fn set_position(&mut self, id: NodeId, place: DVec3, axes: BVec3) {
-        if self.graph[id].simulated.is_some() {
-            self.refresh_placements();
-        }
+        self.settle_pose(id);
         let node = &mut self.graph[id];
         let position = DVec3::select(axes, place, node.attributes.position);
         if std::mem::replace(&mut node.attributes.position, position) != position {
@@ -260,8 +302,8 @@ impl State {
                 .map(|place| self.set_position(id, place, BVec3::TRUE));
         }
         let moves = attribute.is_pose() || attribute == NodeAttribute::Physical;
-        if moves && self.graph[id].simulated.is_some() {
-            self.refresh_placements();
+        if moves {
+            self.settle_pose(id);
         }
         let attributes = &mut self.graph[id].attributes;
         let before = attributes.get(attribute);
@@ -306,6 +348,9 @@ impl State {
         index: usize,
         changes: &[(&'static AttributeSpec, Option<Value>)],
     ) -> Result<()> {
+        if matches!(self.graph[id].parts[index].part.form, Form::Transformation(_)) {
+            self.graph.settle_pose(id);
+        }
         let live = &mut self.graph[id].parts[index];
         live.is_overwritten |=
             changes.iter().any(|(attribute, _)| Some(attribute.name) == live.part.settings.spec.live_attribute());

@@ -127,7 +127,7 @@ fn roles(node: &Node) -> impl Iterator<Item = Role> {
         Form::Shape(_) if live.part.settings.assets().web.is_some() => Some(Role::Web),
         Form::Shape(_) | Form::Clip(_) | Form::Transformation(_) | Form::Environment(_) => None,
     });
-    let has_captions = node.prototype.logic.as_ref().is_some_and(|logic| !logic.captions.is_empty());
+    let has_captions = node.logic.as_ref().is_some_and(|logic| !logic.captions.is_empty());
     let persists = node.prototype.variables().iter().any(|variable| variable.persists);
     let streams = node.parts.iter().filter_map(|live| match &live.activity {
         Activity::Stream { joined } => joined.as_deref().cloned().map(Role::Stream),

@@ -115,13 +115,14 @@ impl State {
         }
         let spellings: Vec<_> =
             names.iter().map(|name| Message { name: name.clone(), args: message.args.clone() }).collect();
-        let mut is_taken = false;
-        for node in self.rosters.union(names.into_iter().map(Role::Message).chain([Role::MessagePattern])) {
-            let handlers = self.graph[node].prototype.handlers();
+        let (mut is_taken, event) = (false, self.event());
+        for id in self.rosters.union(names.into_iter().map(Role::Message).chain([Role::MessagePattern])) {
+            let node = &self.graph[id];
+            let handlers = node.logic.as_ref().map_or(&[][..], |logic| logic.handlers.all());
             let is_answered = |message: &&Message| handlers.iter().any(|handler| handler.trigger.answers(message));
-            let Some(message) = spellings.iter().find(is_answered).cloned() else { continue };
-            if self.graph.is_on(node) {
-                self.mailbox.push(node, Channel::Message, Event { message, ..self.event() });
+            let Some(message) = spellings.iter().find(is_answered) else { continue };
+            if !node.is_off {
+                self.mailbox.push(id, Channel::Message, Event { message: message.clone(), key: None, ..event });
             }
             is_taken = true;
         }
@@ -137,7 +138,7 @@ impl State {
             return Some(self.address_nodes(nodes, name, message, sender));
         }
         let matching = FIXED_ADDRESSES.into_iter().filter(|fixed| matches_address(address, fixed));
-        let arguments = Value::List(message.args.clone());
+        let arguments = Value::List(message.args.shared());
         let outcomes = matching.map(|fixed| match fixed.strip_prefix("/sensor/") {
             Some(sensor) => self.sensors.place(sensor, &arguments),
             None => {
@@ -166,7 +167,7 @@ impl State {
         if nodes.is_empty() {
             return Err(self.explain_briefly(|state| state.lacks_node(reference)));
         }
-        let value = if let [only] = &message.args[..] { only.clone() } else { Value::List(message.args.clone()) };
+        let value = if let [only] = &message.args[..] { only.clone() } else { Value::List(message.args.shared()) };
         if name == "send" {
             let event = Event { message: Message::from_words(&value)?, ..self.event() };
             return nodes.iter().try_for_each(|node| self.send(*node, event.clone()));

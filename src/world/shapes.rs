@@ -33,9 +33,6 @@ pub struct Slot {
     is_exact: bool,
     /// Of the box, as it was before rounding at its place.
     half_size: Vec3,
-    /// The hierarchy has not caught up with it.
-    is_unfiled: bool,
-    is_redrawn: bool,
 }
 
 #[derive(Default)]
@@ -43,9 +40,30 @@ pub struct Shapes {
     slots: Vec<Slot>,
     vacant: Vec<ShapeId>,
     hierarchy: Hierarchy,
-    unfiled: Vec<ShapeId>,
-    redrawn: Vec<ShapeId>,
+    /// The hierarchy has not caught up with these.
+    unfiled: Marked,
+    redrawn: Marked,
     cuts: FxHashMap<ShapeId, Arc<Cut>>,
+}
+
+/// Shapes in the order that they were marked, each once.
+#[derive(Default)]
+struct Marked {
+    listed: Vec<u32>,
+    is_listed: Vec<bool>,
+}
+
+impl Marked {
+    #[inline]
+    fn add(&mut self, ShapeId(id): ShapeId) {
+        if !std::mem::replace(&mut self.is_listed[id as usize], true) {
+            self.listed.push(id);
+        }
+    }
+
+    fn clear(&mut self) {
+        self.listed.drain(..).for_each(|id| self.is_listed[id as usize] = false);
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -70,6 +88,7 @@ pub struct Drawn<'a> {
 impl Shapes {
     pub fn reserve(&mut self, count: usize) {
         self.slots.reserve(count);
+        [&mut self.unfiled, &mut self.redrawn].into_iter().for_each(|marked| marked.listed.reserve(count));
     }
 
     pub fn add(&mut self, node: NodeId) -> ShapeId {
@@ -77,6 +96,7 @@ impl Shapes {
         match self.slots.get_mut(id.0 as usize) {
             Some(slot) => (slot.node, slot.owner) = (node, node),
             None => {
+                [&mut self.unfiled, &mut self.redrawn].into_iter().for_each(|marked| marked.is_listed.push(false));
                 let bounds = Aabb::new_invalid();
                 self.slots.push(Slot {
                     node,
@@ -88,8 +108,6 @@ impl Shapes {
                     is_shown: false,
                     is_exact: false,
                     half_size: Vec3::ZERO,
-                    is_unfiled: false,
-                    is_redrawn: false,
                 });
             }
         }
@@ -166,27 +184,22 @@ impl Shapes {
 
     #[inline]
     fn mark(&mut self, id: ShapeId, has_moved: bool) {
-        let slot = &mut self.slots[id.0 as usize];
-        if !std::mem::replace(&mut slot.is_redrawn, true) {
-            self.redrawn.push(id);
-        }
-        if has_moved && !std::mem::replace(&mut slot.is_unfiled, true) {
-            self.unfiled.push(id);
+        self.redrawn.add(id);
+        if has_moved {
+            self.unfiled.add(id);
         }
     }
 
     pub fn update_hierarchy(&mut self) {
-        for ShapeId(leaf) in self.unfiled.drain(..) {
-            let slot = &mut self.slots[leaf as usize];
-            self.hierarchy.put(leaf, slot.receptivity, &slot.bounds);
-            slot.is_unfiled = false;
-        }
-        self.hierarchy.commit();
+        let leaves = |leaf: u32| (self.slots[leaf as usize].receptivity, self.slots[leaf as usize].bounds);
+        self.hierarchy.update(&self.unfiled.listed, &leaves);
+        self.unfiled.clear();
     }
 
     pub fn take_redrawn(&mut self) -> Vec<ShapeId> {
-        self.redrawn.iter().for_each(|id| self.slots[id.0 as usize].is_redrawn = false);
-        std::mem::take(&mut self.redrawn)
+        let redrawn = self.redrawn.listed.iter().copied().map(ShapeId).collect();
+        self.redrawn.clear();
+        redrawn
     }
 }
 
@@ -241,11 +254,13 @@ impl State {
     }
 
     /// The shape, if it is to be met at its surface and not at its box.
+    #[inline]
     fn exact(&self, id: ShapeId) -> Option<Drawn<'_>> {
         self.shapes.slot(id).is_exact.then(|| self.drawn(id))?
     }
 
     /// A sensor is blind to the node that it rides on, and to the compound or the camera's avatar that this is part of.
+    #[inline]
     fn is_own(&self, slot: &Slot, rider: Option<NodeId>) -> bool {
         let is_eye = |node| self.graph.placement(node).presence == Presence::Eye;
         rider.is_some_and(|rider| {
@@ -255,6 +270,7 @@ impl State {
         })
     }
 
+    #[inline]
     pub(super) fn distance_to(&self, id: ShapeId, ray: &Ray) -> Option<f32> {
         let to_box = ray.meets_box(&self.shapes.slot(id).bounds)?;
         self.exact(id).map_or(Some(to_box), |drawn| drawn.mesh.meets_ray(&drawn.pose, ray))

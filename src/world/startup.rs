@@ -32,7 +32,7 @@ impl Runtime {
 
     /// Gives new nodes their stored values, and those that had to wait for other variables.
     pub(super) fn set_up(self: &Rc<Self>, nodes: &[NodeId]) {
-        let logic_of = |node: &NodeId| Some((*node, self.state.borrow().graph[*node].prototype.logic.clone()?));
+        let logic_of = |node: &NodeId| Some((*node, self.state.borrow().graph[*node].logic.clone()?));
         let scripted: Vec<_> = nodes.iter().filter_map(logic_of).collect();
         let persisting = scripted.iter().filter(|(_, logic)| logic.variables.all().iter().any(|spec| spec.persists));
         let persisting: rustc_hash::FxHashSet<_> = persisting.map(|(node, _)| *node).collect();
@@ -54,7 +54,7 @@ impl Runtime {
         nodes.retain(|node| {
             state.graph.is_on(*node)
                 && std::mem::take(&mut state.graph[*node].is_unborn)
-                && state.graph[*node].prototype.logic.is_some()
+                && state.graph[*node].logic.is_some()
         });
         nodes.iter().for_each(|node| state.start_watching(*node));
         let event = Event { chain, ..state.event() };
@@ -73,7 +73,7 @@ impl Runtime {
         let captioned = self.state.borrow().rosters.list(&Role::Caption);
         for node in captioned {
             let state = self.state.borrow();
-            let logic = state.graph.get(node).filter(|node| !node.is_off).and_then(|node| node.prototype.logic.clone());
+            let logic = state.graph.get(node).filter(|node| !node.is_off).and_then(|node| node.logic.clone());
             drop(state);
             logic.inspect(|logic| self.perform_alone(node, &logic.captions));
         }

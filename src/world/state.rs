@@ -34,6 +34,7 @@ pub struct State {
     pub(super) mailbox: Mailbox,
     pub(super) timers: Timers,
     pub(super) animations: Animations,
+    pub(super) watches: FxHashMap<NodeId, Vec<super::watches::Watch>>,
     pub(super) physics: Option<Box<super::physics::Physics>>,
     pub(super) webs: super::physics::Webs,
     pub(super) sounds: super::sounds::Sounds,
@@ -65,6 +66,7 @@ impl State {
             mailbox: Mailbox::default(),
             timers: Timers::default(),
             animations: Animations::default(),
+            watches: FxHashMap::default(),
             physics: None,
             webs: Default::default(),
             sounds: Default::default(),
@@ -108,6 +110,7 @@ impl State {
         }
     }
 
+    #[inline]
     pub(super) fn named(&self, node: NodeId) -> Named {
         Named { node, label: self.label(node) }
     }

@@ -17,8 +17,7 @@ impl State {
     /// Watches that the node has already keep their last value, so that a reload can set them off.
     pub(super) fn start_watching(&mut self, node: NodeId) {
         let prototype = self.graph[node].prototype.clone();
-        let (mut earlier, mut watches) =
-            (std::mem::take(&mut self.graph[node].watches).into_vec(), Vec::<Watch>::new());
+        let (mut earlier, mut watches) = (self.watches.remove(&node).unwrap_or_default(), Vec::<Watch>::new());
         for handler in prototype.handlers() {
             let Trigger::Change(name) = &handler.trigger else { continue };
             match (earlier.iter().position(|watch| watch.name == *name), self.get_named(node, name)) {
@@ -28,14 +27,14 @@ impl State {
                 (None, Ok(last)) => watches.push(Watch { name: name.clone(), last, fired_in: None }),
             }
         }
-        self.graph[node].watches = watches.into();
+        self.watches.extend((!watches.is_empty()).then_some((node, watches)));
     }
 
     /// Returns whether any handler now has to run.
     pub(super) fn notice_changes(&mut self) -> bool {
         let mut has_noticed = false;
         for node in self.rosters.list(&Role::Watch) {
-            let mut watches = std::mem::take(&mut self.graph[node].watches);
+            let Some(mut watches) = self.watches.remove(&node) else { continue };
             for watch in &mut watches {
                 if self.graph[node].is_off || watch.fired_in == Some(self.frame) {
                     continue;
@@ -45,13 +44,9 @@ impl State {
                 };
                 let message = crate::value::Message::new(watch.name.clone(), [value.clone()]);
                 (watch.last, watch.fired_in, has_noticed) = (value, Some(self.frame), true);
-                self.mailbox.push(
-                    node,
-                    Channel::Change(watch.name.clone()),
-                    super::mailbox::Event { message, ..self.event() },
-                );
+                self.mailbox.push(node, Channel::Change, super::mailbox::Event { message, ..self.event() });
             }
-            self.graph[node].watches = watches;
+            self.watches.insert(node, watches);
         }
         has_noticed
     }

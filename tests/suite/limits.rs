@@ -62,3 +62,53 @@ fn no_limit_drops_an_out() {
         "limit pending=50\n1 aim n\n1 press left\n2 receive go\n2 expect warned pending\n2 expect heard n sensor-mouse-out 1 times\n2 expect heard n sensor-mouse-end-catch 1 times",
     );
 }
+
+/// With no `--limit` given, under a cap on the address space such as a shell's `ulimit -v` sets.
+#[cfg(target_os = "linux")]
+#[test]
+fn the_memory_limit_follows_a_cap_on_the_process() {
+    use std::process::Command;
+
+    use crate::support::Output;
+
+    let capped = |scene: &str, arguments: &str| {
+        let (folder, mut shell) = (Folder::with(&[("s.xml", scene)]), Command::new("sh"));
+        shell.current_dir(folder.path("")).args(["-c", "ulimit -v 2000000 && exec \"$@\"", "sh"]);
+        Output::of(shell.arg(env!("CARGO_BIN_EXE_choreograph")).args(arguments.split(' ')))
+    };
+    for scene in [
+        r#"<fluid resolution="250"/>"#,
+        r#"<repeat id="i" end="3000000"><node><box/></node></repeat>"#,
+        r#"<table id="t" size="60000000"/>"#,
+        r#"<include href="/dev/zero"/>"#,
+    ] {
+        capped(scene, "simulate s.xml --frames 1").fails_saying(1, "`memory` limit of 682666666 ");
+    }
+    let creating =
+        r#"<template id="t"><box/><table id="v" size="100"/></template><on every="frame">loop { create("t"); }</on>"#;
+    assert!(capped(creating, "simulate s.xml --frames 3").succeeds().contains("`memory` limit"));
+    capped(r#"<fluid resolution="250"/>"#, "check s.xml --limit memory=9000000000").succeeds();
+}
+
+#[test]
+fn what_variables_hold_counts_as_memory() {
+    passes(
+        r#"<repeat id="i" end="20"><node id="n{#i}"><scalar id="s" type="string" value="x"/>
+          <on message="grow">for i in 0..17 { me.s += me.s; }</on><on message="drop">me.s = "";</on></node></repeat>
+        <on message="size">print(node["n20"].s.len());</on>"#,
+        "limit memory=1000000\n1 receive grow\n1 expect warned `memory`\n2 receive drop\n3 assign n20 s y\n\
+        4 receive /node/n20/send grow\n5 receive size\n5 expect said 131072",
+    );
+}
+
+#[test]
+fn removed_nodes_give_their_memory_back_through_reloads() {
+    let reloads: String = (1..10).map(|round| format!("{} reload\n", round * 50)).collect();
+    passes(
+        r#"<scalar id="made" type="int"/>
+        <template id="t"><box/><scalar id="s" type="string"/><table id="v" size="50"/>
+          <on at="0">me.s = `${me.id}${me.v}`; after(0.05, "go");</on><on message="go">me.remove();</on></template>
+        <on every="frame">create("t", #{ id: `t${me.made}` }); me.made += 1;</on>"#,
+        &format!("limit memory=50000\n{reloads}500 expect root:made == 500"),
+    );
+}

@@ -165,3 +165,17 @@ fn a_live_text_follows_its_expression_until_a_script_sets_it() {
         "1 receive /node/root/x 2\n1 expect root:t.value == x is 2\n2 key k\n3 receive /node/root/x 3\n3 expect root:t.value == fixed",
     );
 }
+
+#[test]
+fn a_handler_starts_afresh_whatever_its_last_run_left() {
+    passes(
+        r#"<repeat id="i" end="3"><node id="n{#i}"><scalar id="runs" type="int"/>
+          <on message="swap">me.runs += 1; me = node["root"];</on>
+          <on message="close">me.runs += 1; let get = || me.id; print(get.call());</on>
+          <on message="leave">me.runs += 1; if is_def_var("left") { print("left over"); } let left = 1; return;</on>
+          <on message="count">me.runs += 1; for i in 0..200 {}</on>
+        </node></repeat>"#,
+        "limit steps=500\n1 receive swap\n2 receive close\n3 receive leave\n4 receive count\n\
+        4 expect n1:runs == 4\n4 expect n3:runs == 4\n4 expect said n3 1 times\n4 expect said \"left over\" 0 times",
+    );
+}

@@ -99,6 +99,8 @@ struct Reader<'a, 'b> {
     /// In an action or in VC's configuration, a bad value costs only its own element.
     is_lenient: bool,
     bytes_charged: u64,
+    /// Those of them that the world charges again as it makes nodes.
+    node_bytes: u64,
     shared: Shared<'a>,
     decoded: assets::Decoded,
     /// How each place in a script was first reached, for what is only checked at the end.
@@ -126,6 +128,8 @@ struct Shared<'a> {
     logic: FxHashMap<*const Element, Arc<Logic>>,
     handlers: FxHashMap<*const Element, Vec<Arc<Handler>>>,
     code: FxHashMap<*const Excerpt, Arc<Code>>,
+    /// Of the node that was read last.
+    attributes: super::Attributes,
 }
 
 impl<'a, 'b> Reader<'a, 'b> {
@@ -135,6 +139,7 @@ impl<'a, 'b> Reader<'a, 'b> {
             documents,
             is_lenient: false,
             bytes_charged: 0,
+            node_bytes: 0,
             shared: Shared::default(),
             decoded: Default::default(),
             sites: FxHashMap::default(),
@@ -182,6 +187,7 @@ impl<'a, 'b> Reader<'a, 'b> {
             shaders: std::mem::take(&mut self.decoded.shaders),
             seed: setup.seed,
             limits: setup.limits,
+            asset_bytes: self.bytes_charged - self.node_bytes,
             warned: Vec::new(),
         };
         self.warn_of_unread_constants(setup);

@@ -147,6 +147,10 @@ impl<'a> Reader<'a, '_> {
         }
         self.fill(spec, &element.children, &mut draft);
         let mut node = draft.finish();
+        let weight = node.weight();
+        self.node_bytes += self.charge(&element.site, weight).map_or(0, |()| weight);
+        node.attributes.share_with(&self.shared.attributes);
+        self.shared.attributes = node.attributes.clone();
         if let Some(logic) = node.logic.as_mut().filter(|_| element.site.is_repeated()) {
             let last = self.shared.logic.entry(element.site.element).or_insert_with(|| logic.clone());
             if last.is_same_as(logic) {

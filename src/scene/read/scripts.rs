@@ -119,7 +119,11 @@ impl<'a> Reader<'a, '_> {
     }
 
     pub(super) fn on(&mut self, spec: &'static ElementSpec, element: &Expanded<'a>, draft: &mut Draft) -> Option<()> {
-        let site = &element.site;
+        let (site, key) = (&element.site, std::ptr::from_ref(element.site.element));
+        if let Some(shared) = self.shared.handlers.get(&key) {
+            shared.iter().for_each(|handler| draft.logic().handlers.push(handler.clone()));
+            return Some(());
+        }
         let fields = self.fields(spec, site, When::Run);
         let code = site.element.text.as_ref().map(|text| self.code(site, text, site.file));
         let fields = fields?;
@@ -148,8 +152,11 @@ impl<'a> Reader<'a, '_> {
             None => Body::Steps(Arc::default()),
         };
         let span = if let Trigger::Change(_) = trigger { fields.span_of("change") } else { site.span() };
-        let handler = Handler { trigger, state: self.guard(site, &fields)?, body, span };
-        draft.logic().handlers.push(Arc::new(handler));
+        let handler = Arc::new(Handler { trigger, state: self.guard(site, &fields)?, body, span });
+        if element.is_fixed && site.is_repeated() && !self.context.libraries_read_constants {
+            self.shared.handlers.insert(key, vec![handler.clone()]);
+        }
+        draft.logic().handlers.push(handler);
         Some(())
     }
 

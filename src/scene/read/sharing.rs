@@ -43,7 +43,7 @@ fn fit(template: &mut Prototype) -> bool {
     for (name, (kind, initial)) in Avatar::VARIABLES.into_iter().zip(blanks) {
         logic.variables.declare(VariableSpec { name: name.into(), kind, shape: Holds::One, initial, persists: false });
     }
-    let had_stream = template.parts.iter().any(|part| matches!(part.form, Form::Stream(_)));
+    let had_stream = template.has_stream();
     if !had_stream {
         template.parts.push(Arc::new(Part {
             settings: Settings::new(ElementSpec::of("stream")),

@@ -79,7 +79,10 @@ fn write_appendices(out: &mut String) -> std::fmt::Result {
     for function in FUNCTIONS {
         writeln!(out, "| `{}` | {} |", function.usage(), function.help)?;
     }
-    writeln!(out, "\n## Limits\n\n`--limit NAME=N` changes one.\n\n| Name | Default | Counts |\n|---|---|---|")?;
+    writeln!(
+        out,
+        "\n## Limits\n\n`--limit NAME=N` changes one. On a small machine, `memory` [starts lower](unattended.md#memory).\n\n| Name | Default | Counts |\n|---|---|---|"
+    )?;
     for row in Limit::ALL {
         writeln!(out, "| `{}` | {} | {} |", row.name, row.default, row.counts)?;
     }

@@ -82,6 +82,8 @@ impl State {
                     None => over.push((slide.node, slide.axes)),
                 }
             }
+            // While their placements are still at hand.
+            self.graph.shift_moved(self.frame, &mut self.shapes);
         }
         over
     }

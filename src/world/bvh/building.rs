@@ -1,40 +1,41 @@
 //! Builds the hierarchy from all its leaves, and adds single leaves to it.
 
 use glam::Vec3A;
+use smallvec::SmallVec;
 
-use super::{Branch, Extent, Hierarchy, LANES, LEAF, NOWHERE, Place, Receptivity};
+use super::{Branch, Extent, Hierarchy, LANES, LEAF, Lane, Leaves, NOWHERE, Place, lane_for};
 
-/// A box's centre, and its index among those being placed.
+/// A box's centre, and its leaf.
 type Centre = ([f32; 3], u32);
 
 impl Hierarchy {
-    pub(super) fn build(&mut self) {
-        let mut leaves = std::mem::take(&mut self.arrivals);
-        for branch in &self.branches {
-            let held = (0..LANES).filter(|lane| branch.receptivities[*lane] != 0 && branch.contents[*lane] & LEAF != 0);
-            leaves.extend(
-                held.map(|lane| (branch.contents[lane] & !LEAF, branch.lane(lane), branch.receptivities[lane])),
-            );
-        }
-        let centre =
-            |(index, (_, extent, _)): (u32, &(u32, Extent, _))| ((extent.low / 2.0 + extent.high / 2.0).into(), index);
-        let mut centres: Vec<Centre> = (0..).zip(&leaves).map(centre).collect();
-        self.changed.clear();
+    pub(super) fn build(&mut self, mut all: Vec<u32>, leaves: &impl Leaves) {
+        all.extend((0..).zip(&self.places).filter(|(_, place)| **place != NOWHERE).map(|(leaf, _)| leaf));
+        let centre = |leaf| {
+            let (receptivity, bounds) = leaves(leaf);
+            (receptivity != 0).then(|| ((bounds.mins / 2.0 + bounds.maxs / 2.0).into(), leaf))
+        };
+        let mut centres = Vec::<Centre>::with_capacity(all.len());
+        centres.extend(all.into_iter().filter_map(centre));
+        self.places.fill(NOWHERE);
         self.branches.clear();
-        self.branches.reserve(leaves.len() / 2);
+        self.branches.reserve(centres.len() / (LANES - 1) + LANES);
         (self.leaves, self.area) = (0, 0.0);
-        self.grow(NOWHERE, &mut centres, &leaves);
+        self.grow(NOWHERE, &mut centres, leaves);
         self.built = (self.cost(), 0);
     }
 
-    fn grow(&mut self, place: Place, centres: &mut [Centre], leaves: &[(u32, Extent, Receptivity)]) {
+    fn grow(&mut self, place: Place, centres: &mut [Centre], leaves: &impl Leaves) {
         let number = self.add_branch(place);
-        let (left, right) = halves(centres);
-        for (lane, group) in <[_; 2]>::from(halves(left)).into_iter().chain(<[_; 2]>::from(halves(right))).enumerate() {
+        let mut groups = SmallVec::<[_; LANES]>::new();
+        // Each lane but the last is given a full tree, so that no branch is nearly empty.
+        let a_lane = LANES.pow(centres.len().saturating_sub(1).max(1).ilog(LANES));
+        divide(centres, a_lane, &mut groups);
+        for (lane, group) in groups.into_iter().enumerate() {
             let place = (number * LANES + lane) as Place;
             match group {
                 [] => {}
-                [(_, only)] => self.hang(place, leaves[*only as usize]),
+                [(_, only)] => self.hang(place, lane_for(*only, leaves)),
                 _ => self.grow(place, group, leaves),
             }
         }
@@ -50,7 +51,7 @@ impl Hierarchy {
         number
     }
 
-    fn hang(&mut self, place: Place, (leaf, extent, receptivity): (u32, Extent, Receptivity)) {
+    fn hang(&mut self, place: Place, (leaf, extent, receptivity): Lane) {
         let (branch, lane) = (&mut self.branches[place as usize / LANES], place as usize % LANES);
         branch.contents[lane] = leaf | LEAF;
         branch.set_lane(lane, extent, receptivity);
@@ -60,7 +61,7 @@ impl Hierarchy {
     }
 
     /// Goes down where the boxes grow least, to a free lane or else a leaf to share a new branch with.
-    pub(super) fn insert(&mut self, leaf: u32, extent: Extent, receptivity: Receptivity) {
+    pub(super) fn insert(&mut self, (leaf, extent, receptivity): Lane) {
         let mut number = 0;
         let lane = loop {
             let branch = self.branches[number];
@@ -85,18 +86,19 @@ impl Hierarchy {
     }
 }
 
-/// Split across their longest side, near the middle but so that the lowest branches come out full.
-fn halves(centres: &mut [Centre]) -> (&mut [Centre], &mut [Centre]) {
+/// Into groups of `size`, by halving across the longest side.
+fn divide<'a>(centres: &'a mut [Centre], size: usize, groups: &mut SmallVec<[&'a mut [Centre]; LANES]>) {
     let count = centres.len();
-    if count <= LANES {
-        return centres.split_at_mut(count.div_ceil(2));
+    if count <= size || size == 1 {
+        return groups.extend(centres.chunks_mut(size));
     }
-    let unit = if count > LANES * LANES { LANES * LANES } else { LANES };
-    let middle = count.div_ceil(unit).div_ceil(2) * unit;
+    let middle = count.div_ceil(size).div_ceil(2) * size;
     let point = |(centre, _): &Centre| Extent { low: Vec3A::from(*centre), high: Vec3A::from(*centre) };
     // A sample finds the longest side nearly as well.
     let spread = centres.iter().step_by(count.div_ceil(256)).map(point).fold(Extent::NONE, Extent::with);
     let axis = (spread.high - spread.low).max_position();
     centres.select_nth_unstable_by(middle, |a, b| a.0[axis].total_cmp(&b.0[axis]));
-    centres.split_at_mut(middle)
+    let (before, after) = centres.split_at_mut(middle);
+    divide(before, size, groups);
+    divide(after, size, groups);
 }

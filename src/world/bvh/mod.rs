@@ -1,10 +1,10 @@
-//! The hierarchy of bounding boxes. Each branch has four lanes, which a ray tests at once. A lane
+//! The hierarchy of bounding boxes. Each branch has eight lanes, which a ray tests at once. A lane
 //! holds a leaf or another branch, with its box and the sensors that anything in it is open to.
 
 mod building;
 mod queries;
 
-use glam::Vec3A;
+use glam::{Vec3A, Vec4};
 
 use crate::mesh::Aabb;
 
@@ -16,11 +16,13 @@ pub type Receptivity = u8;
 pub const TESTABLE: Receptivity = 1;
 pub const INTERACTABLE: Receptivity = 2;
 
-const LANES: usize = 4;
+const LANES: usize = 8;
 /// Marks what a lane holds as a leaf's number, and not a branch's.
 const LEAF: u32 = 1 << 31;
 /// Past this share of its leaves, one sweep over the tree is quicker than a climb from each.
-const SWEPT_SHARE: usize = 16;
+const SWEPT_SHARE: usize = 32;
+/// Past this share, reading all leaves in the tree's order is quicker than writing some all over it.
+const GATHERED_SHARE: usize = 3;
 /// The tree is built again when a ray would enter this many times as many branches as when it was new.
 const WORN: f64 = 1.3;
 const RUINED: f64 = 4.0;
@@ -54,6 +56,18 @@ impl Extent {
     }
 }
 
+/// Gives what a leaf is open to, and its box.
+pub trait Leaves: Fn(u32) -> (Receptivity, Aabb) {}
+impl<F: Fn(u32) -> (Receptivity, Aabb)> Leaves for F {}
+
+type Lane = (u32, Extent, Receptivity);
+
+#[inline]
+fn lane_for(leaf: u32, leaves: &impl Leaves) -> Lane {
+    let (receptivity, bounds) = leaves(leaf);
+    (leaf, if receptivity == 0 { Extent::NONE } else { Extent::around(&bounds) }, receptivity)
+}
+
 /// A branch's number, times the lanes, plus the lane.
 type Place = u32;
 const NOWHERE: Place = u32::MAX;
@@ -71,10 +85,21 @@ struct Branch {
     area: f64,
 }
 
+/// As many lanes as any processor takes at once.
+#[inline]
+fn halves_of(lanes: &[f32; LANES]) -> [Vec4; 2] {
+    [Vec4::from_slice(&lanes[..4]), Vec4::from_slice(&lanes[4..])]
+}
+
 impl Branch {
     fn at(place: Place) -> Self {
         let sides = [[[f32::INFINITY; LANES], [f32::NEG_INFINITY; LANES]]; 3];
         Self { sides, contents: [0; LANES], receptivities: [0; LANES], place, area: 0.0 }
+    }
+
+    #[inline]
+    fn holds_leaf(&self, lane: usize) -> bool {
+        self.receptivities[lane] != 0 && self.contents[lane] & LEAF != 0
     }
 
     #[inline]
@@ -95,7 +120,19 @@ impl Branch {
 
     #[inline]
     fn whole(&self) -> (Extent, Receptivity) {
-        let extent = self.lane(0).with(self.lane(1)).with(self.lane(2).with(self.lane(3)));
+        let least = |lanes: &[f32; LANES]| {
+            let [a, b] = halves_of(lanes);
+            a.min(b).min_element()
+        };
+        let most = |lanes: &[f32; LANES]| {
+            let [a, b] = halves_of(lanes);
+            a.max(b).max_element()
+        };
+        let [x, y, z] = &self.sides;
+        let extent = Extent {
+            low: Vec3A::new(least(&x[0]), least(&y[0]), least(&z[0])),
+            high: Vec3A::new(most(&x[1]), most(&y[1]), most(&z[1])),
+        };
         (extent, self.receptivities.into_iter().fold(0, |all, one| all | one))
     }
 }
@@ -107,9 +144,6 @@ pub struct Hierarchy {
     /// By leaf.
     places: Vec<Place>,
     leaves: usize,
-    /// Leaves that wait for a place, and branches whose own box is out of date.
-    arrivals: Vec<(u32, Extent, Receptivity)>,
-    changed: Vec<u32>,
     /// Of all branches.
     area: f64,
     /// The cost when it was last built, and how many changes there have been since.
@@ -117,47 +151,68 @@ pub struct Hierarchy {
 }
 
 impl Hierarchy {
-    /// Takes effect at the next [`commit`](Self::commit). A `receptivity` of 0 takes the leaf out.
-    #[inline]
-    pub fn put(&mut self, leaf: u32, receptivity: Receptivity, bounds: &Aabb) {
-        let extent = if receptivity == 0 { Extent::NONE } else { Extent::around(bounds) };
-        match self.places.get(leaf as usize).copied().filter(|place| *place != NOWHERE) {
-            Some(place) => {
-                self.branches[place as usize / LANES].set_lane(place as usize % LANES, extent, receptivity);
-                self.changed.push(place / LANES as u32);
-                if receptivity == 0 {
-                    (self.places[leaf as usize], self.leaves) = (NOWHERE, self.leaves - 1);
-                }
-            }
-            None if receptivity == 0 => {}
-            None => self.arrivals.push((leaf, extent, receptivity)),
-        }
-    }
-
-    /// Each leaf may have been put once since the last.
-    pub fn commit(&mut self) {
-        if self.changed.is_empty() && self.arrivals.is_empty() {
+    /// Takes up the leaves that have `changed`, each named once. A leaf that is open to nothing is taken out.
+    pub fn update(&mut self, changed: &[u32], leaves: &impl Leaves) {
+        if changed.is_empty() {
             return;
         }
-        self.built.1 += self.changed.len() + self.arrivals.len();
-        if self.arrivals.len() > self.leaves / 4 {
-            return self.build();
+        self.built.1 += changed.len();
+        let is_new = |leaf: &u32| self.place_of(*leaf).is_none() && leaves(*leaf).0 != 0;
+        let mut arrivals: Vec<_> = changed.iter().copied().filter(is_new).collect();
+        if arrivals.len() > self.leaves / 4 {
+            return self.build(arrivals, leaves);
         }
-        if self.changed.len() > self.leaves / SWEPT_SHARE {
-            self.changed.clear();
-            (0..self.branches.len()).rev().for_each(|branch| _ = self.refit(branch));
+        if changed.len() > self.leaves / GATHERED_SHARE {
+            self.gather(leaves);
+        } else {
+            let is_swept = changed.len() > self.leaves / SWEPT_SHARE;
+            for leaf in changed {
+                if let Some(place) = self.place_of(*leaf) {
+                    self.take_leaf(place as usize / LANES, place as usize % LANES, leaves);
+                    if !is_swept {
+                        self.climb(place as usize / LANES);
+                    }
+                }
+            }
+            if is_swept {
+                (0..self.branches.len()).rev().for_each(|branch| _ = self.refit(branch));
+            }
         }
-        while let Some(branch) = self.changed.pop() {
-            self.climb(branch as usize);
-        }
-        while let Some((leaf, extent, receptivity)) = self.arrivals.pop() {
-            self.insert(leaf, extent, receptivity);
+        while let Some(leaf) = arrivals.pop() {
+            self.insert(lane_for(leaf, leaves));
         }
         // Waiting for as many changes as there are leaves keeps the cost of building in line with them.
         let allowed = if self.built.1 >= self.leaves { WORN } else { RUINED };
         let is_old = self.built.1 > self.leaves * MOST_CHANGES_A_LEAF;
         if is_old || self.cost() > self.built.0 * allowed || self.branches.len() > self.leaves + LANES {
-            self.build();
+            self.build(arrivals, leaves);
+        }
+    }
+
+    #[inline]
+    fn place_of(&self, leaf: u32) -> Option<Place> {
+        self.places.get(leaf as usize).copied().filter(|place| *place != NOWHERE)
+    }
+
+    /// Reads every leaf again, and fits each branch while it is at hand.
+    fn gather(&mut self, leaves: &impl Leaves) {
+        for number in (0..self.branches.len()).rev() {
+            for lane in 0..LANES {
+                if self.branches[number].holds_leaf(lane) {
+                    self.take_leaf(number, lane, leaves);
+                }
+            }
+            self.refit(number);
+        }
+    }
+
+    #[inline]
+    fn take_leaf(&mut self, number: usize, lane: usize, leaves: &impl Leaves) {
+        let branch = &mut self.branches[number];
+        let (leaf, extent, receptivity) = lane_for(branch.contents[lane] & !LEAF, leaves);
+        branch.set_lane(lane, extent, receptivity);
+        if receptivity == 0 {
+            (self.places[leaf as usize], self.leaves) = (NOWHERE, self.leaves - 1);
         }
     }
 
@@ -207,15 +262,16 @@ mod tests {
             // On a grid, so that rays run along faces.
             let point = |random: &mut fastrand::Rng| Vec3::from([(); 3].map(|()| random.i32(-8..=8) as f32)) * size;
             for _ in 0..40 {
-                let (share, leaving) = ([0.003, 0.03, 0.2, 1.0][random.usize(..4)], random.f32());
+                let (share, leaving) = ([0.003, 0.02, 0.2, 1.0][random.usize(..4)], random.f32());
+                let mut changed = Vec::new();
                 for (leaf, (receptivity, bounds)) in (0..).zip(&mut boxes) {
                     if random.f32() < share {
                         *receptivity = if random.f32() < leaving { 0 } else { random.u8(1..=3) };
                         *bounds = Aabb::from_half_extents(point(&mut random), point(&mut random).abs() / 8.0);
-                        hierarchy.put(leaf, *receptivity, bounds);
+                        changed.push(leaf);
                     }
                 }
-                hierarchy.commit();
+                hierarchy.update(&changed, &|leaf| boxes[leaf as usize]);
                 for needs in [TESTABLE, INTERACTABLE] {
                     let ray = Ray { origin: point(&mut random), direction: (point(&mut random) / size / 5.0).round().normalize_or(Vec3::X) };
                     let open = || (0..count as u32).filter(|leaf| boxes[*leaf as usize].0 & needs != 0);

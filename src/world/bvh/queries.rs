@@ -3,7 +3,7 @@
 use glam::Vec4;
 use smallvec::{SmallVec, smallvec};
 
-use super::{Branch, Hierarchy, LANES, LEAF, Receptivity};
+use super::{Branch, Hierarchy, LANES, LEAF, Receptivity, halves_of};
 use crate::mesh::{Aabb, Ray};
 
 /// Distances closer than this share of themselves are a tie, whatever rounding did to them.
@@ -52,15 +52,20 @@ impl Hierarchy {
                 }
                 continue;
             }
-            let (branch, mut enters, mut leaves) = (&self.branches[content as usize], Vec4::ZERO, Vec4::splat(horizon));
+            let branch = &self.branches[content as usize];
+            let (mut enters, mut leaves) = ([Vec4::ZERO; 2], [Vec4::splat(horizon); 2]);
             for (sides, (origin, per_length, first)) in branch.sides.iter().zip(axes) {
-                enters = enters.max((Vec4::from(sides[first & 1]) - origin) * per_length);
-                leaves = leaves.min((Vec4::from(sides[!first & 1]) - origin) * per_length);
+                let (near, far) = (halves_of(&sides[first & 1]), halves_of(&sides[!first & 1]));
+                for half in 0..2 {
+                    enters[half] = enters[half].max((near[half] - origin) * per_length);
+                    leaves[half] = leaves[half].min((far[half] - origin) * per_length);
+                }
             }
-            let (hits, enters) = (enters.cmple(leaves * ROUNDING).bitmask(), enters.to_array());
+            let hits = |half: usize| enters[half].cmple(leaves[half] * ROUNDING).bitmask() << (4 * half);
+            let (hits, enters) = (hits(0) | hits(1), enters.map(|half| half.to_array()));
             let (mut nearest, settled) = (None, waiting.len());
             for lane in branch.open_among(hits, needs) {
-                let met = (branch.contents[lane], enters[lane]);
+                let met = (branch.contents[lane], enters.as_flattened()[lane]);
                 match nearest.replace(met) {
                     Some(before) if before.1 < met.1 => {
                         nearest = Some(before);
@@ -85,11 +90,14 @@ impl Hierarchy {
     pub fn near(&self, bounds: &Aabb, needs: Receptivity) -> SmallVec<[u32; 8]> {
         let (mut found, mut waiting): (_, SmallVec<[u32; 32]>) = (SmallVec::new(), smallvec![0]);
         while let Some(branch) = waiting.pop().and_then(|number| self.branches.get(number as usize)) {
-            let overlaps = |axis: usize| {
-                let [low, high] = branch.sides[axis].map(Vec4::from);
-                low.cmple(Vec4::splat(bounds.maxs[axis])) & high.cmpge(Vec4::splat(bounds.mins[axis]))
+            let overlaps = |half: usize| {
+                let along = |axis: usize| {
+                    let [low, high] = branch.sides[axis].each_ref().map(|side| halves_of(side)[half]);
+                    low.cmple(Vec4::splat(bounds.maxs[axis])) & high.cmpge(Vec4::splat(bounds.mins[axis]))
+                };
+                (along(0) & along(1) & along(2)).bitmask() << (4 * half)
             };
-            for lane in branch.open_among((overlaps(0) & overlaps(1) & overlaps(2)).bitmask(), needs) {
+            for lane in branch.open_among(overlaps(0) | overlaps(1), needs) {
                 match branch.contents[lane] {
                     leaf if leaf & LEAF != 0 => found.push(leaf & !LEAF),
                     below => waiting.push(below),

@@ -204,13 +204,15 @@ impl Physics {
         let (down, scene) = (self.rapier.gravity.normalize_or_zero(), state.framed_bounds());
         for id in moved {
             let Some(body) = self.bodies.get_mut(&id) else { continue };
-            let rigid = &mut self.rapier.bodies[body.handle];
+            // Rapier looks over every body that was borrowed to be changed.
+            let (bodies, handle) = (&mut self.rapier.bodies, body.handle);
+            let rigid = &bodies[handle];
             let world = affine(rigid.position()) * body.stretch;
             let from_scene = rigid.translation() - scene.center();
             if !(from_scene.dot(down) < DEEPEST_FALL + scene.half_extents().length()
                 && from_scene.length() < FURTHEST / 2.0)
             {
-                park(rigid);
+                park(&mut bodies[handle]);
                 let problem =
                     Problem::new(format!("{} has left the scene for good, and is parked", quoted(state.label(id))));
                 let span = state.graph[id].prototype.span.clone();
@@ -219,12 +221,13 @@ impl Physics {
                     &span,
                 );
             }
-            let is_fast = rigid.linvel().length() > SWEPT_SPEED;
-            if is_fast != rigid.is_ccd_enabled() {
-                rigid.enable_ccd(is_fast);
-            }
+            let rigid = &bodies[handle];
             (body.rule.velocity, body.rule.spin) =
                 (rigid.linvel().as_dvec3(), rigid.angvel().as_dvec3().map(f64::to_degrees));
+            let is_fast = rigid.linvel().length() > SWEPT_SPEED;
+            if is_fast != rigid.is_ccd_enabled() {
+                bodies[handle].enable_ccd(is_fast);
+            }
             let node = &mut state.graph[id];
             node.attributes.body.iter_mut().for_each(|rule| **rule = body.rule);
             node.simulated.iter_mut().filter(|_| world.is_finite()).for_each(|simulated| **simulated = world);

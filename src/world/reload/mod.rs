@@ -54,7 +54,6 @@ fn pair_up<K: Hash + Eq>(
 /// Siblings by id and occurrence; unnamed ones by equal content, and then by order.
 fn pair_children(old: &[Arc<Prototype>], new: &[Arc<Prototype>]) -> Vec<Option<usize>> {
     let key = |node: &Arc<Prototype>| (node.id.clone(), if node.id.is_empty() { node.fingerprint } else { 0 });
-
     let mut pairs = pair_up(old.iter().map(key), new.iter().map(key));
     let taken: FxHashSet<_> = pairs.iter().flatten().copied().collect();
     let mut unnamed = (0..old.len()).filter(|index| old[*index].id.is_empty() && !taken.contains(index));
@@ -96,6 +95,7 @@ impl State {
         self.remember_persisted();
         let (old_scene, old_viewpoint) = (std::mem::replace(&mut self.scene, scene.clone()), self.current_viewpoint());
         let (before, mut reload) = (self.all_nodes(), Reload::default());
+        before.iter().for_each(|node| self.graph.settle_pose(*node));
         let (was_unique, is_unique) = (ids_written_once(&old_scene.root), ids_written_once(&scene.root));
         self.graph.removed_by_scripts.retain(|id| is_unique.contains(id));
         let absent = |id: &Text| if self.graph.removed_by_scripts.contains(id) { Fate::Removed } else { Fate::Unmade };
@@ -139,7 +139,8 @@ impl State {
 
     /// Brings a node and its written descendants in line with `new`.
     fn reconcile(&mut self, node: NodeId, new: &Arc<Prototype>, reload: &mut Reload) {
-        let old = std::mem::replace(&mut self.graph[node].prototype, new.clone());
+        self.graph.weight -= self.graph[node].weight();
+        let old = self.graph[node].take_prototype(new);
         reload.kept.insert(node);
         self.graph.forget_shapes(node);
         if old.logic.is_some() || new.logic.is_some() {
@@ -170,6 +171,7 @@ impl State {
         let is_physical = self.graph[node].attributes.body().physical;
         self.graph[node].simulated.take_if(|_| !is_physical);
         self.carry_over_variables(node, &old, new);
+        self.graph.weight += self.graph[node].weight();
         self.carry_over_parts(node, &old, new);
         let mut live = vec![Fate::Removed; old.children.len()];
         for child in

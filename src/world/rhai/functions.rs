@@ -141,7 +141,7 @@ fn node_from(value: &Dynamic, state: &State, call: Call) -> Result<NodeId> {
 
 fn act(bridge: &Bridge, context: &NativeCallContext, name: &str, mut settings: Map) -> Fallible<()> {
     let (runtime, running) = bridge.context()?;
-    let span = super::span_at(&running.code, context.call_position());
+    let span = super::span_at(&running.compiled.code, context.call_position());
     let (actions, target) = bridge.with(|state, _| {
         let names = || ElementSpec::all().filter(|spec| spec.is_action()).map(|spec| spec.name);
         let spec = ElementSpec::find(name).filter(|spec| spec.is_action()).ok_or_else(|| {

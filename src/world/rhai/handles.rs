@@ -28,10 +28,15 @@ struct AllNodes;
 struct CurrentEvent;
 
 impl Handle {
-    pub fn on(id: NodeId) -> Dynamic {
-        Dynamic::from(Self { id, part: None })
+    pub fn of(id: NodeId) -> Self {
+        Self { id, part: None }
     }
 
+    pub fn on(id: NodeId) -> Dynamic {
+        Dynamic::from(Self::of(id))
+    }
+
+    #[inline]
     pub fn node(self, state: &State) -> Result<NodeId> {
         state
             .graph
@@ -40,6 +45,7 @@ impl Handle {
             .ok_or_else(|| Problem::new("that node has been removed").hint("look it up again with `node[\"id\"]`"))
     }
 
+    #[inline]
     fn property(self, state: &State, name: &str) -> Result<(NodeId, Property)> {
         let node = self.node(state)?;
         Ok((
@@ -197,7 +203,7 @@ fn event_field(state: &State, call: Call, name: &str) -> Result<Dynamic> {
         |node: Option<NodeId>| node.filter(|node| state.graph.get(*node).is_some()).map_or(Dynamic::UNIT, Handle::on);
     Ok(match name {
         "name" => call.event.message.name.as_str().into(),
-        "args" => to_rhai(&Value::List(call.event.message.args.clone())),
+        "args" => to_rhai(&Value::List(call.event.message.args.shared())),
         "sender" => handle(call.event.sender),
         "other" => handle(call.event.other),
         _ => to_rhai(&state.fact(fact_named(name, "an event", Fact::OF_EVENT, &["name", "args"])?, call)?),

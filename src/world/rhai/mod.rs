@@ -5,14 +5,15 @@ mod functions;
 mod handles;
 mod leniency;
 mod maths;
+mod program;
 mod values;
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::collections::hash_map::Entry;
 use std::rc::{Rc, Weak};
 use std::sync::Arc;
 
-use rhai::{AST, Dynamic, Engine, EvalAltResult, Scope};
+use rhai::{Dynamic, Engine, EvalAltResult, Scope};
 use rustc_hash::FxHashMap;
 
 use super::mailbox::Event;
@@ -22,23 +23,27 @@ use crate::diagnostic::{Problem, Result};
 use crate::expand::Moment;
 use crate::scene::{Code, restrict_engine};
 use crate::value::Text;
-use handles::Handle;
+use program::Program;
 
 /// A handler that calls `execute_message` holds this many levels' worth of stack while it waits.
 const STACK_WEIGHT: u64 = 4;
 
-/// The code is kept, so that its address cannot come to mean other code.
-type Compiled = (Arc<Code>, Rc<AST>);
+struct Compiled {
+    /// Kept, so that its address cannot come to mean other code.
+    code: Arc<Code>,
+    program: Rc<Program>,
+}
+
 type Fallible<T> = Result<T, Box<EvalAltResult>>;
 
 pub struct Interpreter {
     engine: Engine,
-    compiled: RefCell<FxHashMap<*const Code, Compiled>>,
+    compiled: RefCell<FxHashMap<*const Code, Rc<Compiled>>>,
     /// Which `<rhai>` defines each function, to place a fault inside it.
     homes: FxHashMap<String, Arc<Code>>,
     /// Scripts that are written alike share what is compiled.
-    by_text: RefCell<FxHashMap<Text, Rc<AST>>>,
-    spare_scope: Cell<Scope<'static>>,
+    by_text: RefCell<FxHashMap<Text, Rc<Program>>>,
+
     bridge: Bridge,
 }
 
@@ -49,33 +54,37 @@ struct Bridge(Rc<Shared>);
 struct Shared {
     runtime: Weak<Runtime>,
     /// Innermost last.
-    running: RefCell<Vec<Rc<Running>>>,
+    running: RefCell<Vec<Running>>,
     /// What the top level of each `<rhai>` left behind.
     constants: RefCell<FxHashMap<String, Dynamic>>,
 }
 
+#[derive(Clone)]
 struct Running {
     node: NodeId,
     event: Event,
-    code: Arc<Code>,
+    compiled: Rc<Compiled>,
     moment: Moment,
 }
 
 impl Bridge {
-    fn context(&self) -> Fallible<(Rc<Runtime>, Rc<Running>)> {
-        self.0
-            .runtime
-            .upgrade()
-            .zip(self.0.running.borrow().last().cloned())
-            .ok_or_else(|| "no script is running".into())
+    /// For a call that runs scripts in its turn.
+    fn context(&self) -> Fallible<(Rc<Runtime>, Running)> {
+        self.0.runtime.upgrade().zip(self.0.running.borrow().last().cloned()).ok_or_else(none_is_running)
     }
 
     /// Borrows the state for one native call.
+    #[inline]
     fn with<T>(&self, work: impl FnOnce(&mut State, Call) -> Result<T>) -> Fallible<T> {
-        let (runtime, running) = self.context()?;
+        let all = self.0.running.borrow();
+        let (runtime, running) = self.0.runtime.upgrade().zip(all.last()).ok_or_else(none_is_running)?;
         let done = work(&mut runtime.state.borrow_mut(), Call { node: running.node, event: &running.event });
         done.map_err(throw)
     }
+}
+
+fn none_is_running() -> Box<EvalAltResult> {
+    "no script is running".into()
 }
 
 fn span_at(code: &Code, position: rhai::Position) -> crate::diagnostic::Span {
@@ -107,42 +116,53 @@ impl Interpreter {
             let Ok(ast) = leniency::compile(&engine, code.text()) else { continue };
             homes.extend(ast.iter_functions().map(|function| (function.name.to_owned(), code.clone())));
             engine.register_global_module(ast.shared_lib().clone());
-            compiled.insert(Arc::as_ptr(code), (code.clone(), Rc::new(ast)));
+            compiled.insert(
+                Arc::as_ptr(code),
+                Rc::new(Compiled { code: code.clone(), program: Rc::new(Program::new(ast)) }),
+            );
         }
-        Self {
-            engine,
-            compiled: RefCell::new(compiled),
-            homes,
-            by_text: RefCell::default(),
-            spare_scope: Cell::default(),
-            bridge,
-        }
+        Self { engine, compiled: RefCell::new(compiled), homes, by_text: RefCell::default(), bridge }
     }
 
-    fn ast(&self, code: &Arc<Code>) -> Outcome<Rc<AST>> {
-        let mut compiled = self.compiled.borrow_mut();
-        if let Some((_, ast)) = compiled.get(&Arc::as_ptr(code)) {
-            return Ok(ast.clone());
-        }
-        let ast = match self.by_text.borrow_mut().entry(code.excerpt.text.clone()) {
+    #[inline]
+    fn compiled(&self, code: &Arc<Code>) -> Outcome<Rc<Compiled>> {
+        let known = self.compiled.borrow().get(&Arc::as_ptr(code)).cloned();
+        known.map_or_else(|| self.compile(code), Ok)
+    }
+
+    fn compile(&self, code: &Arc<Code>) -> Outcome<Rc<Compiled>> {
+        let program = match self.by_text.borrow_mut().entry(code.excerpt.text.clone()) {
             Entry::Occupied(known) => known.get().clone(),
             Entry::Vacant(unknown) => {
                 let compiled = leniency::compile(&self.engine, code.text());
                 let ast =
                     compiled.map_err(|error| (Problem::new(error.to_string()), code.span_at(error.position())))?;
-                unknown.insert(Rc::new(ast)).clone()
+                unknown.insert(Rc::new(Program::new(ast))).clone()
             }
         };
-        compiled.insert(Arc::as_ptr(code), (code.clone(), ast.clone()));
-        Ok(ast)
+        let compiled = Rc::new(Compiled { code: code.clone(), program });
+        self.compiled.borrow_mut().insert(Arc::as_ptr(code), compiled.clone());
+        Ok(compiled)
     }
 
-    fn run(&self, running: Running, scope: &mut Scope) -> Outcome<()> {
-        let (code, ast) = (running.code.clone(), self.ast(&running.code)?);
-        self.bridge.0.running.borrow_mut().push(Rc::new(running));
-        let outcome = self.engine.run_ast_with_scope(scope, &ast);
-        self.bridge.0.running.borrow_mut().pop();
-        outcome.map_err(|error| self.explain(*error, &code, &ast))
+    #[inline]
+    fn run(
+        &self,
+        code: &Arc<Code>,
+        moment: Moment,
+        call: Call,
+        start: impl FnOnce(&Program) -> Fallible<()>,
+    ) -> Outcome<()> {
+        let (compiled, running) = (self.compiled(code)?, &self.bridge.0.running);
+        running.borrow_mut().push(Running {
+            node: call.node,
+            event: call.event.clone(),
+            compiled: compiled.clone(),
+            moment,
+        });
+        let outcome = start(&compiled.program);
+        running.borrow_mut().pop();
+        outcome.map_err(|error| self.explain(*error, code, &compiled.program.ast))
     }
 }
 
@@ -152,19 +172,9 @@ impl Runtime {
     }
 
     pub(super) fn run_rhai(self: &Rc<Self>, code: &Arc<Code>, moment: Moment, call: Call) -> Outcome<()> {
-        let running = Running { node: call.node, event: call.event.clone(), code: code.clone(), moment };
-        self.nested(
-            STACK_WEIGHT,
-            || code.start(),
-            || {
-                let interpreter = self.interpreter();
-                let mut scope = interpreter.spare_scope.take();
-                let outcome = interpreter.run(running, scope.push_dynamic("me", Handle::on(call.node)));
-                scope.clear();
-                interpreter.spare_scope.set(scope);
-                outcome
-            },
-        )
+        let interpreter = self.interpreter();
+        let start = |program: &Program| program.run_for(call.node, &interpreter.engine);
+        self.nested(STACK_WEIGHT, || code.start(), || interpreter.run(code, moment, call, start))
     }
 
     /// Starts afresh with the scene's `<rhai>` elements, and runs what stands at their top level.
@@ -173,9 +183,9 @@ impl Runtime {
         let (scene, event) = (self.state.borrow().scene.clone(), self.state.borrow().event());
         for code in &scene.libraries {
             let (interpreter, mut scope) = (self.interpreter(), Scope::new());
-            let running =
-                Running { node: NodeId::ROOT, event: event.clone(), code: code.clone(), moment: scene.constants.now() };
-            if let Err((problem, span)) = interpreter.run(running, &mut scope) {
+            let start = |program: &Program| interpreter.engine.run_ast_with_scope(&mut scope, &program.ast);
+            let call = Call { node: NodeId::ROOT, event: &event };
+            if let Err((problem, span)) = interpreter.run(code, scene.constants.now(), call, start) {
                 self.state.borrow_mut().fault(problem, &span);
             }
             let left = scope.iter().filter(|(name, ..)| !handles::OWN_NAMES.contains(name));

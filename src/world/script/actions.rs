@@ -77,14 +77,16 @@ impl Runtime {
             &action.span
         };
         let placed = |problem| (problem, span.clone());
-        if action.verb != Verb::Execute {
-            return state.carry_out(&action.verb, operands, node, targets, call).map_err(placed);
+        match action.verb {
+            Verb::SetVariable(operator) => return state.set_variable(node, operator, operands).map_err(placed),
+            Verb::Execute => {}
+            _ => return state.carry_out(&action.verb, operands, node, targets, call).map_err(placed),
         }
         let event = call.event.leading_to(message_of(operands, call).map_err(placed)?, call.node);
         let is_heard = state.admit(node, &event).map_err(placed)?;
         drop(state);
         if is_heard {
-            self.deliver(node, &Channel::Message, &event);
+            self.deliver(node, Channel::Message, &event, &mut None);
         }
         Ok(())
     }

@@ -60,16 +60,15 @@ impl Runtime {
 
     /// Runs each of a node's handlers that has this trigger, with the state read once.
     pub(super) fn run_all(self: &Rc<Self>, id: NodeId, trigger: &Trigger, event: &Event) {
-        let found = self
-            .state
-            .borrow()
-            .graph
-            .get(id)
-            .filter(|node| !node.is_off)
-            .map(|node| (node.prototype.clone(), node.attributes.state.clone()));
-        let Some((prototype, state)) = found else { return };
-        let handlers =
-            prototype.handlers().iter().filter(|handler| handler.trigger == *trigger && handler.accepts_state(&state));
+        let state = self.state.borrow();
+        let Some(node) = state.graph.get(id).filter(|node| !node.is_off) else { return };
+        let (Some(logic), node_state) = (node.logic.clone(), node.attributes.state.clone()) else { return };
+        drop(state);
+        let handlers = logic
+            .handlers
+            .all()
+            .iter()
+            .filter(|handler| handler.trigger == *trigger && handler.accepts_state(&node_state));
         handlers.for_each(|handler| self.run(id, handler, event));
     }
 

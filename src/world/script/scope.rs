@@ -46,6 +46,7 @@ impl State {
     }
 
     /// Like `require`, but spends no time on a suggestion for a place that has had its warning.
+    #[inline]
     pub(super) fn require_for(&self, reference: &str, from: NodeId, span: &Span) -> Result<NodeId> {
         self.find(reference, from)
             .ok_or_else(|| if self.has_faulted(span) { Problem::missing("") } else { self.lacks_node(reference) })
@@ -66,7 +67,7 @@ impl State {
             Fact::Other => address(event.other),
             Fact::Point => event.point.into(),
             Fact::Delta => event.delta.into(),
-            Fact::Key => Value::Text(event.key.clone()),
+            Fact::Key => event.key.as_deref().cloned().map_or(Value::NOTHING, Value::Text),
             Fact::Speed => Value::from_f32(event.speed),
             Fact::DueTime => event.time.into(),
             Fact::MouseX => Value::from_f32(mouse.position.x),

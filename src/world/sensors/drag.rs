@@ -27,7 +27,7 @@ impl State {
     pub(super) fn grab(&self, hit: &Hit) -> Grab {
         let to_local = |space| inverse(space).map(|inverse| inverse.transform_point3(hit.point));
         let in_parent = to_local(&self.graph.parent_placement(hit.node).world).unwrap_or_default();
-        let position = self.graph[hit.node].attributes.position;
+        let position = self.graph.attributes_of(hit.node).position;
         let offset = in_parent - position.as_vec3();
         Grab { start: hit.point, local: to_local(&self.graph.placement(hit.node).world), offset, position }
     }

@@ -103,17 +103,24 @@ impl State {
         is_open.then_some(hit)
     }
 
-    fn pick_at(&self, pixel: Vec2, needs: Receptivity) -> Option<Hit> {
-        let view = self.view();
-        let is_inside = pixel.cmpge(Vec2::ZERO).all() && pixel.cmplt(view.size).all();
-        is_inside.then(|| self.pick(&view.ray(pixel), view.lens.far, needs, self.eye()))?
+    /// Works the view out once for any number of pixels.
+    fn picker(&self, needs: Receptivity) -> impl Fn(Vec2) -> Option<Hit> {
+        let (view, eye) = (self.view(), self.eye());
+        move |pixel| {
+            let is_inside = pixel.cmpge(Vec2::ZERO).all() && pixel.cmplt(view.size).all();
+            is_inside.then(|| self.pick(&view.ray(pixel), view.lens.far, needs, eye))?
+        }
+    }
+
+    pub fn testable_at(&self, pixels: impl Iterator<Item = Vec2>) -> impl Iterator<Item = Option<(NodeId, Vec3)>> {
+        pixels.map(self.picker(TESTABLE)).map(|hit| hit.map(|hit| (hit.node, hit.point)))
     }
 
     pub(super) fn sense_mouse(&mut self) {
         let Mouse { position, is_present, .. } = self.sensors.mouse;
         self.select(
             Slot::MouseHover,
-            (is_present && self.environment().hovers).then(|| self.pick_at(position, TESTABLE)).flatten(),
+            (is_present && self.environment().hovers).then(|| self.picker(TESTABLE)(position)).flatten(),
         );
         let mut is_new_hold = false;
         for (click, position) in std::mem::take(&mut self.sensors.mouse.clicks) {
@@ -143,7 +150,7 @@ impl State {
         let environment = self.environment();
         let drags = environment.drag_buttons.contains(&button);
         let hit = (drags || environment.select_buttons.contains(&button))
-            .then(|| self.pick_at(position, INTERACTABLE))
+            .then(|| self.picker(INTERACTABLE)(position))
             .flatten();
         self.select(Slot::MouseCatch, hit);
         self.sensors.mouse.dragged_by = Vec3::ZERO;

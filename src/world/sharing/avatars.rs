@@ -134,6 +134,7 @@ impl State {
         self.refresh_placements();
         let Some(to_parent) = inverse(&self.graph.parent_placement(pilot).world) else { return };
         let pose = to_parent * self.view().pose * Affine3A::from_translation(offset.unwrap_or_default());
+        self.graph.settle_pose(pilot);
         let node = &mut self.graph[pilot];
         let before = (node.attributes.position, node.attributes.rotation);
         node.attributes.take_pose(&pose);

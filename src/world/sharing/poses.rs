@@ -76,9 +76,7 @@ impl Glide {
 
 impl State {
     pub(super) fn pose(&mut self, node: NodeId) -> Pose {
-        if self.graph[node].simulated.is_some() {
-            self.refresh_placements();
-        }
+        self.settle_pose(node);
         let (own, body) = (&self.graph[node].attributes, self.graph[node].attributes.body());
         let [velocity, spin] = if body.physical { [body.velocity, body.spin] } else { [DVec3::ZERO; 2] };
         Pose([own.position, own.rotation, own.scale, velocity, spin])
@@ -98,6 +96,7 @@ impl State {
     pub(super) fn set_remote(&mut self, node: NodeId, is_remote: bool) {
         if self.graph[node].is_remote != is_remote {
             self.refresh_placements();
+            self.graph.settle_pose(node);
             (self.graph[node].is_remote, self.graph[node].simulated) = (is_remote, None);
             self.graph.mark_stale(node);
             self.reconsider_collisions(node);

@@ -82,7 +82,7 @@ impl State {
 
     fn tell_node(&mut self, node: NodeId, Entry { name, values, .. }: &Entry, ending: &str) {
         if !name.starts_with(OURS) && self.graph.is_on(node) {
-            let message = Message { name: smol_str::format_smolstr!("{name}_{ending}"), args: values.clone() };
+            let message = Message { name: smol_str::format_smolstr!("{name}_{ending}"), args: values.clone().into() };
             self.mailbox.push(node, Channel::News, Event { message, ..self.event() });
         }
     }

@@ -1,0 +1,35 @@
+//! What a live node is charged against the `memory` limit. These are round figures from measured
+//! runs, and not the allocator's own count, so that a replay is refused at the very same node.
+
+use super::Prototype;
+use crate::value::Value;
+
+const A_NODE: u64 = 700;
+const A_PART: u64 = 300;
+/// With the timer or animation that it may start.
+const A_HANDLER: u64 = 1200;
+const AN_ACTION: u64 = 400;
+const A_BODY: u64 = 5000;
+const A_PARTICLE: u64 = 300;
+
+impl Prototype {
+    /// Without its children, its assets, and what its variables hold.
+    pub fn weight(&self) -> u64 {
+        let of_logic = self.logic.as_ref().map_or(0, |logic| {
+            logic.every_handler().count() as u64 * A_HANDLER
+                + (logic.setup.len() + logic.captions.len()) as u64 * AN_ACTION
+                + (logic.variables.all().len() * size_of::<Value>()) as u64
+        });
+        let webs = self.parts.iter().filter_map(|part| part.settings.assets().web.as_ref());
+        A_NODE
+            + self.parts.len() as u64 * A_PART
+            + of_logic
+            + u64::from(self.attributes.needs_physics()) * A_BODY
+            + webs.map(|web| web.particles.len() as u64 * A_PARTICLE).sum::<u64>()
+    }
+
+    /// With its variables as they start.
+    pub fn starting_weight(&self) -> u64 {
+        self.weight() + self.variables().iter().map(|variable| variable.initial.weight()).sum::<u64>()
+    }
+}
