@@ -30,6 +30,12 @@ impl<'a> Reader<'a, '_> {
                 .filter(|_| fields.flag("listen_sound_messages"))
                 .map(|range| range as f32),
         };
+        if host.sound_range.is_none() {
+            self.warn_of_idle(site, &["range"], "a host without `listen_sound_messages`");
+        }
+        if host.is_osc == Some(false) {
+            self.warn_of_idle(site, &["latency"], "a host that takes text");
+        }
         match self.hosts.iter().find(|earlier| earlier.id == host.id) {
             Some(earlier) if *earlier != host => self.warn_of_twin(site, &fields),
             Some(_) => {}

@@ -119,9 +119,11 @@ impl<'a> Reader<'a, '_> {
 
     fn read_scene_attributes(&mut self, scene: &Expanded<'a>, root: &mut Draft) {
         let (fields, _) = self.sound_fields(ElementSpec::of("scene"), &scene.site, When::Start);
-        for (spec, formula) in &fields.written {
+        let (own, settings): (Vec<_>, Vec<_>) =
+            fields.written.iter().cloned().partition(|(spec, _)| super::is_node_attribute(spec.name));
+        root.assign_together(&own);
+        for (spec, formula) in &settings {
             match (spec.name, formula.expr.constant()) {
-                (name, _) if super::is_node_attribute(name) => root.assign(spec, formula),
                 ("listen", _) => self.listen = self.port(&scene.site, &fields, "listen"),
                 (_, Some(value)) => _ = self.environment.set(spec, Some(value)),
                 (_, None) => {

@@ -182,6 +182,14 @@ impl<'a> Reader<'a, '_> {
     }
 
     fn warn_of_what_is_idle(&mut self, site: &Site<'a>, fields: &Fields, settings: &Settings) {
+        // VC files often repeat the colour's alpha in these, or write 0 for no light at all.
+        let alpha = |name| settings.written(name).and_then(|it| it.as_color().ok()).map_or(1.0, Color::alpha);
+        let sheer =
+            ["ambient", "specular", "emission"].into_iter().find(|name| alpha(*name) > 0.0 && alpha(*name) < 1.0);
+        if let Some(name) = sheer.filter(|_| alpha("color") >= 1.0) {
+            let problem = Problem::new(format!("the alpha of `{name}` does not make this shape translucent"));
+            self.context.warn(site, problem.hint("give it to `color` or `<diffuse>`"), fields.span_of(name));
+        }
         match fields.spec.name {
             "transformation" => {
                 let geometry = settings.word("geometry");
@@ -214,6 +222,9 @@ impl<'a> Reader<'a, '_> {
             "fluid" => match settings.word("kind").as_str() {
                 "water" => {
                     self.warn_of_idle(site, &["wind", "closed", "buoyancy", "swirl", "fade", "cooling"], "water")
+                }
+                kind if settings.flag("closed") => {
+                    self.warn_of_idle(site, &["level", "wind"], &format!("closed {kind}"))
                 }
                 kind => self.warn_of_idle(site, &["level"], kind),
             },

@@ -23,6 +23,9 @@ impl<'a> Reader<'a, '_> {
         let velocity = vector(&fields, ["dx_phys", "dy_phys", "dz_phys"]);
         let spin = vector(&fields, ["axis1", "axis2", "axis3"]).normalize_or_zero()
             * fields.number("angular_speed").unwrap_or_default();
+        if spin == DVec3::ZERO && fields.number("angular_speed").is_some_and(|speed| speed != 0.0) {
+            self.warn_of_idle(&element.site, &["angular_speed"], "a body with no axis to spin about");
+        }
         let unless_still = |vector| (vector != DVec3::ZERO).then_some(Value::Vector(vector));
         let values = [
             (NodeAttribute::Mass, fields.value("mass")),
