@@ -36,13 +36,15 @@ impl Customs {
         }
     }
 
-    /// The shape's shader or, if that does not compile, the last one of its that did.
+    /// The shape's shader or, if that does not compile or has lost a file, the last one of its that was good.
     pub fn choose(&mut self, gl: &Gl, programs: &mut Programs, id: ShapeId, loose: &Loose) -> Option<Arc<Shader>> {
         let shader = loose.shader.as_ref()?;
-        if programs.theirs(gl, Features::default(), shader).is_ok() {
+        let usable = programs.theirs(gl, Features::default(), shader).is_ok().then_some(shader);
+        if usable.is_some() && !shader.is_incomplete {
             self.last_good.insert(id, (loose.node, shader.clone()));
         }
-        self.last_good.get(&id).filter(|(node, _)| *node == loose.node).map(|(_, shader)| shader.clone())
+        let last_good = self.last_good.get(&id).filter(|(node, _)| *node == loose.node);
+        last_good.map(|(_, shader)| shader).or(usable).cloned()
     }
 
     pub fn fill(&mut self, program: &Program, shader: &Arc<Shader>, loose: &Loose, pass: &Pass) {

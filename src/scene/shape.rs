@@ -52,6 +52,8 @@ pub struct Texture {
 pub struct Shader {
     pub vertex: Option<Code>,
     pub fragment: Option<Code>,
+    /// A stage is written but could not be read, as when its file is gone.
+    pub is_incomplete: bool,
 }
 
 impl Shader {
@@ -64,10 +66,11 @@ impl Shader {
 impl PartialEq for Shader {
     fn eq(&self, other: &Self) -> bool {
         let is_same = |a: &Code, b: &Code| a.text() == b.text() && a.start().line() == b.start().line();
-        self.stages().into_iter().zip(other.stages()).all(|pair| match pair {
+        let has_same_stages = self.stages().into_iter().zip(other.stages()).all(|pair| match pair {
             (Some(a), Some(b)) => is_same(a, b),
             (a, b) => a.is_none() && b.is_none(),
-        })
+        });
+        has_same_stages && self.is_incomplete == other.is_incomplete
     }
 }
 

@@ -22,13 +22,13 @@ impl Shot {
         (0..3).find(leads).map_or('-', |channel| ['r', 'g', 'b'][channel])
     }
 
-    fn hues(&self, points: &[(f32, f32)]) -> String {
+    pub fn hues(&self, points: &[(f32, f32)]) -> String {
         points.iter().map(|(x, y)| self.hue(*x, *y)).collect()
     }
 }
 
 /// Red and green above blue and white.
-fn studio() -> Option<Folder> {
+pub fn studio() -> Option<Folder> {
     let folder = can_draw().then(|| Folder::with(&[]))?;
     let quarters = [[255, 0, 0], [0, 255, 0], [0, 0, 255], [255; 3]];
     RgbImage::from_fn(64, 64, |x, y| Rgb(quarters[(x / 32 + y / 32 * 2) as usize]))
@@ -50,6 +50,11 @@ pub fn shoot(folder: &Folder, content: &str) -> Shot {
     let (shot, warnings) = shoot_with(folder, content, "");
     assert_eq!(warnings, "");
     shot
+}
+
+fn last_of_film(folder: &Folder) -> Shot {
+    let last = crate::export::gif_frames(&folder.path("film.gif")).pop().unwrap();
+    Shot(image::DynamicImage::from(last.into_buffer()).into_rgb8())
 }
 
 #[test]
@@ -307,8 +312,7 @@ fn a_shader_error_is_reported_at_its_line_and_the_last_good_one_stays() {
         output.stderr
     );
     assert_eq!(output.stderr.matches("scene.xml:5").count(), 1, "{}", output.stderr);
-    let last = crate::export::gif_frames(&folder.path("film.gif")).pop().unwrap();
-    assert_eq!(Shot(image::DynamicImage::from(last.into_buffer()).into_rgb8()).hue(0.0, 0.0), 'g');
+    assert_eq!(last_of_film(&folder).hue(0.0, 0.0), 'g');
 }
 
 #[test]
@@ -340,4 +344,19 @@ fn ten_thousand_copies_take_a_handful_of_draw_calls_and_a_still_scene_uploads_no
     assert_eq!(last_picture(""), [0, 0]);
     let [calls, bytes] = last_picture("<node><box/><on every='frame'>me.x += 0.01;</on></node>");
     assert!((1..=10).contains(&calls) && bytes < 2000, "{calls} calls and {bytes} bytes");
+}
+
+#[test]
+fn a_shape_keeps_its_shader_when_the_file_goes_and_is_plain_if_there_never_was_one() {
+    let Some(folder) = studio() else { return };
+    let card =
+        |file: &str| format!("<plane size='4' color='red'><shader><fragment_shader href='{file}'/></shader></plane>");
+    folder.write("green.frag", "out vec4 pixel; void main() { pixel = vec4(0, 1, 0, 1); }");
+    folder.write("lost.xml", format!("<scene>{CAMERA}{}</scene>", card("gone.frag")));
+    folder.write("save.cues", "2 reload lost.xml\n4 wait");
+    folder.write("scene.xml", format!("<scene>{CAMERA}{}</scene>", card("green.frag")));
+    let output = folder.run("render scene.xml --cues save.cues -o film.gif --size 200x200");
+    assert!(output.stderr.contains("gone.frag"), "{}", output.stderr);
+    assert_eq!(last_of_film(&folder).hue(0.0, 0.0), 'g');
+    assert_eq!(shoot_with(&folder, &card("gone.frag"), "").0.hue(0.0, 0.0), 'r');
 }

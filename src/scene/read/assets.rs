@@ -152,8 +152,9 @@ impl<'a> Reader<'a, '_> {
                 Some(_) => self.warn_of_second(&child.site),
                 None => *stage = self.leniently(|reader| reader.glsl(spec, child)),
             }
+            shader.is_incomplete |= stage.is_none();
         }
-        shader.stages().iter().any(Option::is_some).then(|| interned(&mut self.decoded.shaders, shader))
+        (shader != Shader::default()).then(|| interned(&mut self.decoded.shaders, shader))
     }
 
     fn glsl(&mut self, spec: &'static ElementSpec, element: &Expanded<'a>) -> Option<Code> {
