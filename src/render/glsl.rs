@@ -78,9 +78,9 @@ struct Declaration {
     line: usize,
 }
 
-/// Those of inputs, outputs and uniforms, as far as they can be told without a preprocessor.
+/// Those of inputs and outputs, as far as they can be told without a preprocessor.
 fn declarations(code: &Code) -> Vec<Declaration> {
-    const QUALIFIERS: [&str; 5] = ["in", "out", "varying", "attribute", "uniform"];
+    const QUALIFIERS: [&str; 4] = ["in", "out", "varying", "attribute"];
     const PRECISIONS: [&str; 3] = ["lowp", "mediump", "highp"];
     let (text, mut found, mut line) = (without_comments(code.text()), Vec::new(), 1);
     for statement in text.split_inclusive([';', '{', '}']) {
@@ -118,7 +118,8 @@ fn without_comments(mut text: &str) -> String {
 }
 
 pub fn place_of_uniform(shader: &Shader, name: &str) -> Option<Span> {
-    let place = |code: &Code| Some(code.span_of_line(declarations(code).into_iter().find(|it| it.name == name)?.line));
+    let has_name = |line: &str| line.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == name);
+    let place = |code: &Code| Some(code.span_of_line(without_comments(code.text()).lines().position(has_name)? + 1));
     shader.stages().into_iter().flatten().find_map(place)
 }
 

@@ -1,11 +1,11 @@
 //! Our shaders, and a scene's own, compiled for each set of features that is asked for.
 
 use std::rc::Rc;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use rustc_hash::FxHashMap;
 
-use super::gl::{Gl, Program, Stage};
+use super::gl::{Complaint, Gl, Program};
 use super::glsl;
 use super::uploads::NAMED_ATTRIBUTES;
 use crate::diagnostic::Diagnostic;
@@ -69,23 +69,23 @@ fn our_fragment(features: Features, text: &str) -> String {
     format!("#version 330\n{}{COMMON}{text}", features.defines())
 }
 
-fn link(gl: &Gl, sources: [&str; 2]) -> Result<Program, (Option<Stage>, String)> {
+/// A sampler that is not among `ours` reads its shape's texture.
+fn link(gl: &Gl, sources: [&str; 2], ours: &[&str]) -> Result<Program, Complaint> {
     let program = Program::new(gl, sources, &NAMED_ATTRIBUTES)?;
     program.apply();
     for uniform in program.uniforms.iter().filter(|it| it.is_sampler()) {
-        // A sampler of a scene's own shader reads its shape's texture, whatever it is called.
-        let known = SAMPLERS.iter().find(|known| **known == uniform.name).unwrap_or(&SAMPLERS[0]);
+        let known = ours.iter().find(|known| **known == uniform.name).unwrap_or(&"image");
         program.assign(uniform, &[unit(known) as f32]);
     }
     Ok(program)
 }
 
-fn sound(linked: Result<Program, (Option<Stage>, String)>) -> Program {
+fn sound(linked: Result<Program, Complaint>) -> Program {
     linked.unwrap_or_else(|(_, log)| panic!("OpenGL 3.3 compiles our shaders: {log}"))
 }
 
 pub fn own(gl: &Gl, features: Features, vertex: &str, fragment: &str) -> Program {
-    sound(link(gl, [vertex, &our_fragment(features, fragment)]))
+    sound(link(gl, [vertex, &our_fragment(features, fragment)], &SAMPLERS))
 }
 
 /// One of ours that runs for every pixel of the picture.
@@ -98,7 +98,7 @@ type Compiled = Result<Rc<Program>, Vec<Diagnostic>>;
 #[derive(Default)]
 pub struct Programs {
     ours: FxHashMap<Features, Rc<Program>>,
-    theirs: FxHashMap<*const Shader, (std::sync::Weak<Shader>, FxHashMap<Features, Compiled>)>,
+    theirs: FxHashMap<*const Shader, (Weak<Shader>, FxHashMap<Features, Compiled>)>,
 }
 
 impl Programs {
@@ -126,11 +126,10 @@ impl Programs {
     }
 }
 
-fn surface(gl: &Gl, features: Features, shader: &Shader) -> Result<Program, (Option<Stage>, String)> {
+fn surface(gl: &Gl, features: Features, shader: &Shader) -> Result<Program, Complaint> {
     let vertex = glsl::vertex_stage(shader.vertex.as_ref(), &features.defines(), include_str!("shaders/surface.vert"));
-    let fragment = match &shader.fragment {
-        Some(theirs) if !features.has(Feature::DepthOnly) => glsl::fragment_stage(theirs),
-        _ => our_fragment(features, include_str!("shaders/surface.frag")),
-    };
-    link(gl, [&vertex, &fragment])
+    match &shader.fragment {
+        Some(theirs) if !features.has(Feature::DepthOnly) => link(gl, [&vertex, &glsl::fragment_stage(theirs)], &[]),
+        _ => link(gl, [&vertex, &our_fragment(features, include_str!("shaders/surface.frag"))], &SAMPLERS),
+    }
 }

@@ -360,3 +360,17 @@ fn a_shape_keeps_its_shader_when_the_file_goes_and_is_plain_if_there_never_was_o
     assert_eq!(last_of_film(&folder).hue(0.0, 0.0), 'g');
     assert_eq!(shoot_with(&folder, &card("gone.frag"), "").0.hue(0.0, 0.0), 'r');
 }
+
+#[test]
+fn a_sampler_may_have_any_name_and_a_uniform_that_nothing_fills_is_shown_at_its_line() {
+    let Some(folder) = studio() else { return };
+    let (shot, warnings) = shoot_with(
+        &folder,
+        "<plane size='4'><texture href='flag.png'/><shader><fragment_shader>in vec2 uv; uniform sampler2D smoke;
+           uniform float gain = 2.0;
+           void main() { gl_FragColor = texture(smoke, uv) + gain; }</fragment_shader></shader></plane>",
+        "",
+    );
+    assert_eq!(shot.hues(&[(-1.0, 1.0), (1.0, 1.0)]), "rg");
+    assert!(warnings.contains("`gain` stays 0") && warnings.contains("scene.xml:3"), "{warnings}");
+}

@@ -11,7 +11,7 @@ use std::rc::Rc;
 
 use glow::HasContext;
 
-pub use program::{Program, Stage};
+pub use program::{Complaint, Program, Stage};
 pub use targets::{Canvas, DepthLayers};
 pub use textures::{Filter, Texture};
 

@@ -10,6 +10,9 @@ pub enum Stage {
     Fragment,
 }
 
+/// The driver's log, with the stage that it is about unless linking failed.
+pub type Complaint = (Option<Stage>, String);
+
 pub struct Program {
     gl: Gl,
     name: glow::Program,
@@ -57,8 +60,7 @@ impl Uniform {
 }
 
 impl Program {
-    /// The error is the driver's log, with the stage that it is about unless linking failed.
-    pub fn new(gl: &Gl, sources: [&str; 2], attributes: &[(&str, u32)]) -> Result<Self, (Option<Stage>, String)> {
+    pub fn new(gl: &Gl, sources: [&str; 2], attributes: &[(&str, u32)]) -> Result<Self, Complaint> {
         let calls = gl.calls();
         unsafe {
             let mut program =
