@@ -12,7 +12,7 @@ use super::painter::Pass;
 use super::programs::{Features, Programs};
 use crate::diagnostic::{Diagnostic, Problem, Result, quoted};
 use crate::scene::{Scene, Shader};
-use crate::world::{NodeId, ShapeId, State};
+use crate::world::{NodeId, ShapeId};
 
 #[derive(Default)]
 pub struct Customs {
@@ -68,7 +68,7 @@ impl Customs {
 }
 
 fn numbers(name: &str, loose: &Loose, pass: &Pass) -> Result<Vec<f32>> {
-    let state: &State = pass.state;
+    let state = pass.state;
     let property = match (state.property(loose.node, name), name) {
         (Ok(property), _) => property,
         (_, "time") => return Ok(vec![state.now() as f32]),

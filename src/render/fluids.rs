@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use glam::{Mat4, Vec3, Vec4};
 use rustc_hash::FxHashMap;
 
-use super::gas::Gas;
+use super::gas::{Gas, Glow};
 use super::gl::{Blend, Buffer, Canvas, Depth, DepthLayers, Faces, Filter, Gl, Program, Texture};
 use super::painter::Pass;
 use super::programs::{self, Feature, Features, unit};
@@ -27,14 +27,6 @@ struct Shown {
     size: Vec3,
     cell: f32,
     color: Vec4,
-}
-
-/// The light that a fire sheds on its surroundings.
-#[derive(Clone, Copy)]
-pub struct Glow {
-    pub position: Vec3,
-    pub color: Vec3,
-    pub range: f32,
 }
 
 pub struct Fluids {

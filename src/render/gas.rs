@@ -2,7 +2,6 @@
 
 use glam::{USizeVec3, Vec2, Vec3, Vec4};
 
-use super::fluids::Glow;
 use crate::fluid::{Fluid, GasCell, Kind};
 
 /// The share of light that a metre of smoke at density 1 stops, as in `shaders/gas.frag`.
@@ -11,6 +10,14 @@ const THICKNESS: f32 = 5.0;
 const SHADING: [f32; 2] = [0.55, 0.2];
 const GLOWING_HEAT: f32 = 0.25;
 const FIRELIGHT: Vec3 = Vec3::new(1.0, 0.5, 0.18);
+
+/// The light that a fire sheds on its surroundings.
+#[derive(Clone, Copy)]
+pub struct Glow {
+    pub position: Vec3,
+    pub color: Vec3,
+    pub range: f32,
+}
 
 #[derive(Default)]
 pub struct Gas {

@@ -3,7 +3,7 @@
 use bytemuck::Zeroable;
 use glam::{UVec2, Vec3, Vec4};
 
-use super::fluids::Glow;
+use super::gas::Glow;
 use super::programs::{Feature, Features};
 use super::shadows::{ShadowPlan, Sun};
 use crate::mesh::Aabb;

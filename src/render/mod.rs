@@ -7,6 +7,7 @@ mod fluids;
 mod gas;
 mod gl;
 mod glsl;
+mod instance;
 mod lighting;
 mod painter;
 mod picture;

@@ -5,17 +5,16 @@ use std::sync::Arc;
 use glam::{Mat4, UVec2, Vec3, Vec4};
 use parry3d::bounding_volume::BoundingVolume;
 
-use super::batches::{Batches, Instance, Kind, Loose};
+use super::batches::{Batches, Kind, Loose};
 use super::custom::Customs;
 use super::gl::{Blend, Buffer, Depth, Faces, Gl, Program};
+use super::instance::Instance;
 use super::programs::{Feature, Features, Programs, unit};
 use super::uploads::{Reading, Uploads};
 use crate::mesh::{Aabb, Coverage, Finish, Map, Material};
 use crate::scene::Shader;
 use crate::world::{ShapeId, State};
 
-const INSTANCE_ATTRIBUTES: [(u32, i32, i32); 7] =
-    [(4, 0, 4), (5, 4, 4), (6, 8, 4), (7, 12, 4), (8, 16, 4), (9, 20, 4), (10, 24, 4)];
 /// A longer run of alike translucent shapes is drawn in one call, though each then shows its faces in any order.
 const MOST_DRAWN_APART: usize = 32;
 
@@ -88,7 +87,7 @@ impl Painter {
     pub fn draw_solid(&mut self, batches: &Batches, pass: &Pass) {
         self.gl.set_state(Blend::Replace, Depth::TestAndWrite);
         for (kind, chunk) in batches.chunks().filter(|(_, chunk)| pass.can_see(&chunk.bounds)) {
-            self.gl.feed(&chunk.buffer, 28, &INSTANCE_ATTRIBUTES, true);
+            Instance::feed(&self.gl, &chunk.buffer);
             self.draw(
                 &Stroke { kind, layer: Layer::All, faces: pass.faces(kind, &chunk.bounds), custom: None },
                 chunk.count,
@@ -133,7 +132,7 @@ impl Painter {
 
     fn send(&self, instances: &[Instance]) {
         self.scratch.replace(instances);
-        self.gl.feed(&self.scratch, 28, &INSTANCE_ATTRIBUTES, true);
+        Instance::feed(&self.gl, &self.scratch);
     }
 
     fn draw_run(&mut self, run: &[(&ShapeId, &Loose)], layer: Layer, pass: &Pass) {

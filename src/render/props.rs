@@ -2,8 +2,9 @@
 
 use glam::{Affine3A, Vec3, Vec4};
 
-use super::batches::{Instance, Kind};
+use super::batches::Kind;
 use super::gl::{Blend, Depth};
+use super::instance::Instance;
 use super::painter::{Painter, Pass};
 use crate::mesh::{self, Aabb};
 use crate::world::{State, View};
