@@ -4,17 +4,9 @@ use std::sync::Arc;
 
 use glam::{Affine3A, Vec3};
 
-use super::cutting::Solid;
+use super::cutting::{Charge, Operation, Solid, combine};
 use super::{Finish, Ideal, Mesh};
 use crate::diagnostic::Result;
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Operation {
-    Union,
-    /// The first less all the others.
-    Difference,
-    Intersection,
-}
 
 /// A shape to cut. `finish` is for those of its faces that have none of their own.
 pub struct Stock {
@@ -24,22 +16,15 @@ pub struct Stock {
 }
 
 /// Each operand is the union of its stock. Each plane is a normal and an offset.
-pub fn carve(
-    operation: Operation,
-    operands: Vec<Vec<Stock>>,
-    planes: &[(Vec3, f32)],
-    charge: &mut dyn FnMut(u64) -> Result<()>,
-) -> Result<Mesh> {
+pub fn carve(operation: Operation, operands: Vec<Vec<Stock>>, planes: &[(Vec3, f32)], charge: Charge) -> Result<Mesh> {
     let (mut finishes, mut result) = (Vec::new(), None::<Solid>);
     for operand in &operands {
         let mut solids = operand.iter().map(|stock| solid(stock, &mut finishes));
         let first = solids.next().unwrap_or_default();
-        let operand = solids.try_fold(first, |all, one| all.union(&one, charge))?;
-        result = Some(match (result, operation) {
-            (None, _) => operand,
-            (Some(result), Operation::Union) => result.union(&operand, charge)?,
-            (Some(result), Operation::Difference) => result.difference(&operand, charge)?,
-            (Some(result), Operation::Intersection) => result.intersection(&operand, charge)?,
+        let operand = solids.try_fold(first, |all, one| combine(&all, &one, Operation::Union, charge))?;
+        result = Some(match result {
+            None => operand,
+            Some(result) => combine(&result, &operand, operation, charge)?,
         });
     }
     let clip = |solid: Solid, (normal, offset): &(Vec3, f32)| solid.clip(normal.as_dvec3(), f64::from(*offset), charge);

@@ -21,7 +21,8 @@ use glam::{Affine3A, Vec2, Vec3, Vec4};
 use parry3d::shape::TriMesh;
 
 pub use self::image::Image;
-pub use carving::{Operation, Stock, carve};
+pub use carving::{Stock, carve};
+pub use cutting::Operation;
 pub use import::{Axes, Up, import};
 pub use lettering::lettering;
 pub use material::{Coverage, Map, Material, Wrap};

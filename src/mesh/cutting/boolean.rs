@@ -14,6 +14,7 @@ use crate::diagnostic::Result;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Operation {
     Union,
+    /// The first less all the others.
     Difference,
     Intersection,
 }

@@ -19,17 +19,17 @@ use std::collections::BTreeMap;
 use glam::{DAffine3, DMat3, DVec3, Vec2, Vec3, Vec4};
 use rustc_hash::FxHashMap;
 
-use self::boolean::{Operation, combine};
 use self::boxes::Bounds;
 use self::edges::{Edge, sides, unmatched};
 use self::weld::Welder;
 use super::Mesh;
 use crate::diagnostic::Result;
 
+pub use self::boolean::{Operation, combine};
 pub(super) use self::outline::fill_outline;
 
 /// Is told of memory before it is allocated, and of work as `STEP_BYTES` a step. Its error ends the cut.
-type Charge<'a> = &'a mut dyn FnMut(u64) -> Result<()>;
+pub type Charge<'a> = &'a mut dyn FnMut(u64) -> Result<()>;
 
 const STEP_BYTES: u64 = 64;
 const FACE_BYTES: u64 = 256;
@@ -78,13 +78,8 @@ impl Vertex {
 }
 
 impl Solid {
-    #[cfg(test)]
-    fn new(mesh: &Mesh, pose: &DAffine3, tag: u32) -> Self {
-        Self::of_parts([(mesh, *pose, tag)])
-    }
-
     /// One solid from meshes that may be closed only together, each with its pose and tag. Meshes
-    /// that overlap need [`union`](Self::union) instead.
+    /// that overlap need [`combine`] instead.
     pub fn of_parts<'a>(parts: impl IntoIterator<Item = (&'a Mesh, DAffine3, u32)>) -> Self {
         let (mut solid, mut known) = (Self::default(), FxHashMap::default());
         for (mesh, pose, tag) in parts {
@@ -133,18 +128,6 @@ impl Solid {
         self.vertices.iter_mut().for_each(|vertex| vertex.point = joined[vertex.point as usize]);
         self.is_open = !unmatched(rim.iter().map(|edge| edge.map(|point| joined[point as usize]))).is_empty();
         self.tidy();
-    }
-
-    pub fn union(&self, other: &Self, charge: Charge) -> Result<Self> {
-        combine(self, other, Operation::Union, charge)
-    }
-
-    pub fn difference(&self, other: &Self, charge: Charge) -> Result<Self> {
-        combine(self, other, Operation::Difference, charge)
-    }
-
-    pub fn intersection(&self, other: &Self, charge: Charge) -> Result<Self> {
-        combine(self, other, Operation::Intersection, charge)
     }
 
     /// One mesh for each tag that has faces left, in the order of the tags.

@@ -7,9 +7,27 @@ use std::collections::BTreeMap;
 
 use glam::{DAffine3, DQuat, DVec3};
 
-use super::Solid;
+use super::{Charge, Operation, Solid, combine};
 use crate::diagnostic::Result;
 use crate::mesh::{Mesh, cube};
+
+impl Solid {
+    fn new(mesh: &Mesh, pose: &DAffine3, tag: u32) -> Self {
+        Self::of_parts([(mesh, *pose, tag)])
+    }
+
+    fn union(&self, other: &Self, charge: Charge) -> Result<Self> {
+        combine(self, other, Operation::Union, charge)
+    }
+
+    fn difference(&self, other: &Self, charge: Charge) -> Result<Self> {
+        combine(self, other, Operation::Difference, charge)
+    }
+
+    fn intersection(&self, other: &Self, charge: Charge) -> Result<Self> {
+        combine(self, other, Operation::Intersection, charge)
+    }
+}
 
 fn free(_: u64) -> Result<()> {
     Ok(())
