@@ -45,7 +45,6 @@ impl Advection {
     /// An open box reads the outside from its ghosts.
     pub fn carry_velocity(&mut self, velocity: &mut Faces, dt: f32, is_closed: bool) {
         let everywhere = [USizeVec3::ONE, self.paths.grid.counts];
-
         for (axis, component) in velocity.iter_mut().enumerate() {
             self.paths.trace(&self.flow, Some(axis), dt, is_closed);
             self.step_back(component, everywhere);

@@ -3,13 +3,13 @@
 
 use glam::{USizeVec3, Vec3};
 
-use super::super::advection::Advection;
-use super::super::grid::{Field, Grid, block};
-use super::super::inputs::Tuning;
-use super::super::nozzle::Nozzle;
-use super::super::solids::Solids;
-use super::super::sweep::between;
 use super::phase;
+use crate::fluid::advection::Advection;
+use crate::fluid::grid::{Field, Grid, block};
+use crate::fluid::inputs::Tuning;
+use crate::fluid::nozzle::Nozzle;
+use crate::fluid::solids::Solids;
+use crate::fluid::sweep::between;
 
 /// The smoke or fuel that an emitter of rate 1 adds to each of its cells in a second.
 const FEED: f32 = 5.0;

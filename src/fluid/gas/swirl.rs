@@ -1,8 +1,8 @@
 //! Vorticity confinement: a force around the core of each eddy, which gives back the spin that a
 //! coarse grid loses. It acts only where there is smoke or heat, so clear air comes to rest.
 
-use super::super::grid::{Faces, Field, Grid};
-use super::super::sweep::{Span, between};
+use crate::fluid::grid::{Faces, Field, Grid};
+use crate::fluid::sweep::{Span, between};
 
 /// The force is at full strength where smoke and heat together exceed this.
 const FULL_PRESENCE: f32 = 0.1;

@@ -6,10 +6,10 @@ use glam::{Quat, USizeVec3};
 use parry3d::math::Pose;
 use parry3d::shape::SharedShape;
 
-use super::super::grid::block;
-use super::super::tests::{DT, calm, emitter, fluid, hollow_cube, run, wall};
-use super::super::{Emitter, Fluid, Kind, Obstacle};
 use super::*;
+use crate::fluid::grid::block;
+use crate::fluid::tests::{DT, calm, emitter, fluid, hollow_cube, run, wall};
+use crate::fluid::{Emitter, Fluid, Kind, Obstacle};
 
 /// Each cell with its centre.
 fn cells(fluid: &Fluid) -> Vec<(Vec3, GasCell)> {

@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use glam::Vec3;
 
-use super::super::grid::{Faces, Grid};
-use super::super::inputs::Surroundings;
 use super::body::{Body, Push, grip};
+use crate::fluid::grid::{Faces, Grid};
+use crate::fluid::inputs::Surroundings;
 
 /// Buoyancy lags behind a body that holds on to its water, which would keep it bobbing for ever. So water
 /// that rises or falls at the waterline is slowed, by as much as gravity does in this many seconds.

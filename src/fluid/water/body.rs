@@ -5,8 +5,8 @@ use glam::{DMat3, DVec3, USizeVec3, Vec3};
 use parry3d::math::Pose;
 use parry3d::shape::{Shape, SharedShape};
 
-use super::super::grid::{Faces, Grid, block};
-use super::super::inputs::{Mass, Obstacle};
+use crate::fluid::grid::{Faces, Grid, block};
+use crate::fluid::inputs::{Mass, Obstacle};
 
 /// Of water, in kg/m³.
 const DENSITY: f64 = 1000.0;

@@ -3,8 +3,8 @@
 use glam::{Mat3, Quat, Vec3};
 use rapier3d::prelude::*;
 
-use super::super::tests::{DT, calm, fluid};
-use super::super::{Fluid, Kind, Mass, Obstacle, Surroundings};
+use crate::fluid::tests::{DT, calm, fluid};
+use crate::fluid::{Fluid, Kind, Mass, Obstacle, Surroundings};
 
 struct Pool {
     water: Fluid,

@@ -3,8 +3,8 @@
 
 use glam::Vec3;
 
-use super::super::sweep::between;
 use super::{Down, Water};
+use crate::fluid::sweep::between;
 
 /// How many cells into the air the water's velocity is known.
 const EXTENT: usize = 3;

@@ -3,9 +3,9 @@
 
 use glam::{USizeVec3, Vec3};
 
-use super::super::grid::{Field, Grid, block};
-use super::super::sweep::between;
 use super::surface_between;
+use crate::fluid::grid::{Field, Grid, block};
+use crate::fluid::sweep::between;
 
 /// Spray is drawn as drops once it fills this share of a cell.
 const FINEST_DROP: f32 = 0.08;
@@ -24,7 +24,7 @@ pub struct Surface {
 }
 
 impl Surface {
-    pub(in super::super) fn clear(&mut self) {
+    pub(in crate::fluid) fn clear(&mut self) {
         self.positions.clear();
         self.normals.clear();
         self.triangles.clear();

@@ -6,10 +6,10 @@ use glam::{Quat, USizeVec3};
 use parry3d::math::Pose;
 use parry3d::shape::SharedShape;
 
-use super::super::grid::block;
-use super::super::tests::{DT, GRAVITY, calm, emitter, run, wall};
-use super::super::{Contents, Emitter, Fluid, Kind, Obstacle, Tuning};
 use super::*;
+use crate::fluid::grid::block;
+use crate::fluid::tests::{DT, GRAVITY, calm, emitter, run, wall};
+use crate::fluid::{Contents, Emitter, Fluid, Kind, Obstacle, Tuning};
 
 fn tank(size: Vec3, resolution: u32, level: f32) -> Fluid {
     super::super::tests::fluid(Kind::Water, size, resolution, level)

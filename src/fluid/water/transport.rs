@@ -3,9 +3,9 @@
 
 use glam::Vec3;
 
-use super::super::grid::Grid;
-use super::super::sweep::between;
 use super::Water;
+use crate::fluid::grid::Grid;
+use crate::fluid::sweep::between;
 
 /// A cell this close to empty or full is so.
 const ROUNDING: f32 = 1e-5;

@@ -1,9 +1,9 @@
 //! Keeps account of the water. Emitters add to what is owed; whatever rounding, moving walls and
 //! floating bodies then add or take away is made good over the whole surface.
 
-use super::super::nozzle::Nozzle;
-use super::super::sweep::between;
 use super::{Down, Water};
+use crate::fluid::nozzle::Nozzle;
+use crate::fluid::sweep::between;
 
 /// Spray thinner than this is returned to the surface.
 const MIST: f32 = 0.01;
