@@ -1,9 +1,16 @@
-//! choreograph runs interactive 3D scenes written in XML. `docs/architecture.md` is the map.
+//! choreograph runs interactive 3D scenes written in XML. Most people want its command. This
+//! library puts a scene inside another program: [`Scene::load`] it, [`Scene::step`] it, and read it.
+//!
+//! ```
+#![doc = include_str!("../examples/embed.rs")]
+//! ```
+#![warn(missing_docs)]
 
 mod audio;
 mod cli;
 mod cues;
 mod diagnostic;
+mod embedding;
 mod expand;
 mod export;
 mod expr;
@@ -19,14 +26,18 @@ mod value;
 mod wire;
 mod world;
 
+pub use embedding::{Error, Event, Hit, Input, Scene, Value};
+
+/// Enough for the highest `depth` limit.
+const STACK_BYTES: usize = 256 << 20;
+
 /// Runs the `choreograph` command with this process's arguments.
 pub fn run_command_line() -> std::process::ExitCode {
     cli::main()
 }
 
-/// Runs `work` on a stack deep enough for the highest `depth` limit, whatever thread calls it.
+/// Runs `work` on a deep stack, whatever thread calls it.
 fn with_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
-    const STACK_BYTES: usize = 256 << 20;
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
         thread.expect("the system starts a thread").join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))

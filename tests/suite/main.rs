@@ -4,6 +4,7 @@ mod animation;
 mod command_line;
 mod commands;
 mod documents;
+mod embedding;
 mod equivalence;
 mod export;
 mod files;

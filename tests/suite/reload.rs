@@ -38,7 +38,7 @@ fn only_new_nodes_are_initialized() {
     };
     edit(
         &node("old"),
-        &(node("new") + &node("old")),
+        &(node("new") + node("old").as_str()),
         "5 reload next\n9 expect said *old 2 times\n9 expect said *new 2 times",
     );
 }

@@ -1,0 +1,214 @@
+//! The public API: load, step and read. It has types of its own, so that those inside can change.
+
+use std::fmt;
+use std::path::Path;
+
+use glam::{Vec2, Vec3};
+
+use crate::cues::trace::Entry;
+use crate::diagnostic::{Diagnostic, Problem, Severity};
+use crate::playback::{Overrides, Plan, Playback, Stimulus};
+use crate::value::{self, Button, Message, key_named};
+use crate::world::NodeId;
+
+/// A running scene. It opens no window or socket and writes no file: what it would send, log or
+/// print comes out as [`events`](Self::events). Its view is as large as the scene asks for, or else
+/// 1280 by 720.
+pub struct Scene {
+    playback: Playback,
+    warnings: Vec<String>,
+}
+
+/// Something that happens to a scene from outside.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Input {
+    /// The pointer moves to x and y, in pixels from the top left corner.
+    Move(f32, f32),
+    /// The left button goes down.
+    Press,
+    /// The left button comes up.
+    Release,
+    /// A key by its name in the scene language, such as `a` or `space`.
+    Key(String),
+    /// A name and arguments, routed as if they had come over the network. So
+    /// `/node/ID/NAME` sets an attribute or variable.
+    Message(String, Vec<Value>),
+}
+
+/// What an attribute, variable or argument holds.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Value {
+    /// True or false.
+    Bool(bool),
+    /// A whole number.
+    Int(i64),
+    /// Any other number.
+    Number(f64),
+    /// Text.
+    Text(String),
+    /// A vector, a colour or a table.
+    List(Vec<Value>),
+}
+
+/// One thing that a frame caused, with the fields of a line of the trace.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Event {
+    /// Such as `message`, `state`, `udp`, `console`, `sound`, `log` or `warning`.
+    pub kind: &'static str,
+    /// The node, host or log that it is about, if any.
+    pub subject: String,
+    /// The message, state or text.
+    pub value: String,
+}
+
+/// A node under a pixel.
+pub struct Hit<'a> {
+    scene: &'a Scene,
+    node: NodeId,
+    point: Vec3,
+}
+
+/// What is wrong, where, and how to mend it, as the command would print it.
+#[derive(Clone, Debug)]
+pub struct Error(String);
+
+impl Scene {
+    /// Reads a scene file and runs its frame 0, in which nodes are initialized.
+    ///
+    /// # Errors
+    /// If the scene has errors. All of them are in the text.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let overrides = Overrides { files: vec![path.as_ref().into()], ..Overrides::default() };
+        let mut playback = on_deep_stack(|| Playback::open(Plan::new(overrides, None)?)).map_err(Error::of_all)?;
+        let warnings = playback.diagnostics.drain(..).map(|warning| warning.render(false)).collect();
+        let mut scene = Self { playback, warnings };
+        scene.step(&[]).map(|()| scene)
+    }
+
+    /// What loading found doubtful or had to leave out.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// Runs the next frame, which is a sixtieth of a second of the scene's time. A fault in a script
+    /// is a `warning` among the [`events`](Self::events), and the scene goes on.
+    ///
+    /// # Errors
+    /// If a key has no such name, or a number is not finite. The frame is then not run.
+    pub fn step(&mut self, inputs: &[Input]) -> Result<(), Error> {
+        let inputs = inputs.iter().map(Input::inner).collect::<Result<_, _>>().map_err(Error::of)?;
+        on_deep_stack(|| self.playback.step(Stimulus { inputs, ..Stimulus::default() }, |_| {}));
+        Ok(())
+    }
+
+    /// The number of the latest frame.
+    pub fn frame(&self) -> u64 {
+        self.playback.world.state().frame
+    }
+
+    /// Whether a script has asked to end the run.
+    pub fn has_exited(&self) -> bool {
+        self.playback.has_exited
+    }
+
+    /// What the latest frame caused, in order.
+    pub fn events(&self) -> impl Iterator<Item = Event> {
+        let entries = self.playback.effects.iter().filter_map(Entry::of);
+        entries.map(|entry| Event { kind: entry.kind.name(), subject: entry.subject.into(), value: entry.value })
+    }
+
+    /// A node's attribute or variable, by the names that scripts use.
+    ///
+    /// # Errors
+    /// If there is no such node or name.
+    pub fn get(&self, node: &str, name: &str) -> Result<Value, Error> {
+        let state = self.playback.world.state();
+        let node = state.require(node, NodeId::ROOT).map_err(Error::of)?;
+        Ok(Value::outer(&state.value_of(node, state.property(node, name).map_err(Error::of)?)))
+    }
+
+    /// For each pixel, what the pointer would hover over there.
+    pub fn pick(&self, pixels: &[(f32, f32)]) -> Vec<Option<Hit<'_>>> {
+        let state = self.playback.world.state();
+        let nodes = state.testable_at(pixels.iter().map(|(x, y)| Vec2::new(*x, *y)));
+        nodes.map(|found| found.map(|(node, point)| Hit { scene: self, node, point })).collect()
+    }
+}
+
+impl Hit<'_> {
+    /// The node's id, or a longer name for [`Scene::get`] if others have that id too.
+    pub fn node(&self) -> String {
+        self.scene.playback.world.state().address(self.node).into()
+    }
+
+    /// Where it was met, in the world.
+    pub fn point(&self) -> [f32; 3] {
+        self.point.into()
+    }
+}
+
+/// The caller's thread may have too little stack for scripts that nest as far as the limits allow.
+fn on_deep_stack<T>(work: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(crate::STACK_BYTES / 2, crate::STACK_BYTES, work)
+}
+
+impl Input {
+    fn inner(&self) -> Result<value::Input, Problem> {
+        Ok(match self {
+            Self::Move(x, y) => {
+                value::Value::finite(f64::from(x + y)).map(|_| value::Input::Move(Vec2::new(*x, *y)))?
+            }
+            Self::Press => value::Input::Press(Button::Left),
+            Self::Release => value::Input::Release(Button::Left),
+            Self::Key(name) => value::Input::Key(key_named(name)?),
+            Self::Message(name, arguments) => {
+                value::Input::Receive { message: Message::new(name, [Value::all_inner(arguments)?]), sender: None }
+            }
+        })
+    }
+}
+
+impl Value {
+    fn outer(inner: &value::Value) -> Self {
+        match inner {
+            value::Value::Bool(on) => Self::Bool(*on),
+            value::Value::Int(whole) => Self::Int(*whole),
+            value::Value::Number(number) => Self::Number(*number),
+            value::Value::Text(text) => Self::Text(text.as_str().into()),
+            several => Self::List(several.items().map(|item| Self::outer(&item)).collect()),
+        }
+    }
+
+    fn all_inner(values: &[Self]) -> Result<value::Value, Problem> {
+        let inner = |value: &Self| match value {
+            Self::Bool(on) => Ok(value::Value::Bool(*on)),
+            Self::Int(whole) => Ok(value::Value::Int(*whole)),
+            Self::Number(number) => value::Value::finite(*number),
+            Self::Text(text) => Ok(value::Value::text(text)),
+            Self::List(items) => Self::all_inner(items),
+        };
+        values.iter().map(inner).collect::<Result<Vec<_>, _>>().map(value::Value::list)
+    }
+}
+
+impl Error {
+    fn of(problem: Problem) -> Self {
+        Self(problem.to_string())
+    }
+
+    fn of_all(diagnostics: Vec<Diagnostic>) -> Self {
+        let errors = diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error);
+        Self(errors.map(|error| error.render(false)).collect::<Vec<_>>().join("\n\n"))
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Error {}
