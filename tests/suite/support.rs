@@ -109,6 +109,24 @@ pub fn passes_with(files: &[(&str, &str)], content: &str, cues: &str) {
     output.succeeds();
 }
 
+/// Asserts that the cues hold for this whole scene, and that they fail without any one of `attributes`, which are apart
+/// by spaces. Each name means the first attribute of that name, whose value must be in single quotes.
+#[track_caller]
+pub fn hangs_on(attributes: &str, scene: &str, cues: &str) {
+    let folder = Folder::with(&[("scene.cues", &format!("size 800 800\n{cues}\n"))]);
+    let run = |scene: &str| {
+        folder.write("scene.xml", scene);
+        folder.run("simulate --quiet --cues scene.cues")
+    };
+    let Output { status, stderr, .. } = run(scene);
+    assert!(status == Some(0) && (cues.contains("expect warned") || stderr.is_empty()), "{scene}\n{stderr}");
+    for name in attributes.split(' ') {
+        let (before, value) = scene.split_once(&format!(" {name}='")).expect("the scene has the attribute");
+        let Output { status, stderr, .. } = run(&format!("{before}{}", value.split_once('\'').unwrap().1));
+        assert!(status == Some(1) && stderr.contains("scene.cues:"), "no cue needs `{name}` in {scene}\n{stderr}");
+    }
+}
+
 #[track_caller]
 pub fn wait_for<T>(what: &str, mut condition: impl FnMut() -> Option<T>) -> T {
     let deadline = Instant::now() + PATIENCE;

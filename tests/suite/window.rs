@@ -229,3 +229,17 @@ fn the_inspector_pauses_steps_and_edits() {
     wait_for("one step", || (frames() > paused_at).then_some(()));
     assert_eq!(frames(), paused_at + 1);
 }
+
+#[test]
+fn the_title_comes_from_the_scene_or_its_window_and_a_command_shows_a_caption() {
+    let script = crate::support::on_key("k", &["<write_message value='Hello there'/>"]);
+    let scene = format!("<scene background='blue' title='First'>{script}</scene>");
+    let Some(desktop) = Desktop::open(&scene, 96, "") else { return };
+    assert!(desktop.xdotool("getwindowname WINDOW").starts_with("First"));
+    desktop.wait_to_see("the background", |picture| picture.count(|pixel| pixel != [0, 0, 255]) == 0);
+    desktop.xdotool("key k");
+    desktop.wait_to_see("the caption", |picture| picture.count(|[red, ..]| red > 180) > 50);
+    let scene = "<scene><environment><windows><window title='Second'/></windows></environment></scene>";
+    let Some(desktop) = Desktop::open(scene, 96, "") else { return };
+    assert!(desktop.xdotool("getwindowname WINDOW").starts_with("Second"));
+}
