@@ -23,7 +23,8 @@ fn occasion() -> impl Strategy<Value = Pair> {
             format!("type='cyclic_time' begin='{gap:.3}' period='{gap:.3}'")
         )),
     ];
-    (occasion, "( state='(up|down|\\*)')?").prop_map(|((short, vc), state)| (short + state.as_str(), vc + state.as_str()))
+    (occasion, "( state='(up|down|\\*)')?")
+        .prop_map(|((short, vc), state)| (short + state.as_str(), vc + state.as_str()))
 }
 
 fn action() -> impl Strategy<Value = Pair> {

@@ -53,7 +53,7 @@ fn exhibition(shapes: impl IntoIterator<Item = String>) -> String {
         let (x, y) = place(index);
         format!("<node position='{x} {y} 0' color='0.6 0 0'>{shape}</node>")
     };
-    STAGE.to_owned() + &shapes.into_iter().enumerate().map(node).collect::<String>()
+    STAGE.to_owned() + shapes.into_iter().enumerate().map(node).collect::<String>().as_str()
 }
 
 fn exhibit(shot: &Shot, index: usize) -> [i32; 3] {

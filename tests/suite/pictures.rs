@@ -172,7 +172,7 @@ fn fog_hides_by_distance() {
             10.0 - distance
         )
     };
-    let cards = card(-1.5, 4.0) + &card(0.0, 15.0) + &card(1.5, 30.0);
+    let cards = [card(-1.5, 4.0), card(0.0, 15.0), card(1.5, 30.0)].concat();
     let shot = shoot(&folder, &format!("<fog color='blue' start='5' end='25'/>{cards}"));
     assert_eq!((shot.at(-1.5, 0.0), shot.at(1.5, 0.0)), ([255, 0, 0], [0, 0, 255]));
     assert!((shot.at(0.0, 0.0)[0] - 128).abs() < 3);

@@ -138,7 +138,7 @@ fn a_timer_added_before_another_leaves_that_in_phase() {
     let timer = |word| format!(r#"<on every="1">print("{word}");</on>"#);
     edit(
         &timer("old"),
-        &(timer("new") + &timer("old")),
+        &(timer("new") + timer("old").as_str()),
         "30 reload next\n60 expect said old\n89 expect said new 0 times\n90 expect said new",
     );
 }
