@@ -1,0 +1,78 @@
+//! A running show under a steady stream of OSC, a flood, and saves; or, given `soak`, for a long time.
+
+mod show;
+mod soak;
+
+use std::time::{Duration, Instant};
+
+use show::{Show, resident_mebibytes, scene};
+
+const SECONDS: u64 = 10;
+const RATE: u64 = 50_000;
+
+fn main() {
+    if std::env::args().any(|word| word == "soak") {
+        return soak::run();
+    }
+    println!(
+        "| Load | Sent | Taken | Frames a second | Frame gap, 99th percentile and longest |\n|---|---|---|---|---|"
+    );
+    let vc = r#"<aliasScript><command pattern="/hit f"><action><set_node_scalar_value id="value" operator="+=" value="1"/></action></command></aliasScript>"#;
+    stream("To an `aliasScript`", vc);
+    stream("To an `<on osc>`", r#"<on osc="/hit">me.value += 1;</on>"#);
+    flood();
+    saves();
+}
+
+fn stream(name: &str, handler: &str) {
+    let show = Show::start(&scene(0, handler));
+    let start = Instant::now();
+    let sent = show.send_for(SECONDS, RATE);
+    let end = Instant::now();
+    std::thread::sleep(Duration::from_millis(500));
+    let ticks: Vec<_> = show.ticks.try_iter().collect();
+    let during: Vec<_> = ticks.iter().map(|tick| tick.0).filter(|time| (start..end).contains(time)).collect();
+    let mut gaps: Vec<_> = during.windows(2).map(|pair| (pair[1] - pair[0]).as_secs_f64() * 1000.0).collect();
+    gaps.sort_by(f64::total_cmp);
+    let (taken, rate) = (ticks[ticks.len() - 1].1, during.len() as f64 / (end - start).as_secs_f64());
+    println!(
+        "| {name} | {sent} | {taken} | {rate:.1} | {:.1} and {:.1} ms |",
+        gaps[gaps.len() * 99 / 100],
+        gaps[gaps.len() - 1]
+    );
+}
+
+fn flood() {
+    let show = Show::start(&scene(0, r#"<on osc="/hit">for i in 0..10 { me.value += i; }</on>"#));
+    let start = Instant::now();
+    let memory = (0..4).map(|_| {
+        show.send_for(5, 4 * RATE);
+        resident_mebibytes(&show.child).map_or("?".into(), |mebibytes| format!("{mebibytes:.0}"))
+    });
+    println!("\nFlooded at {} a second, memory every 5 s: {} MiB", 4 * RATE, memory.collect::<Vec<_>>().join(", "));
+    println!("{:.1} frames a second", show.ticks.try_iter().count() as f64 / start.elapsed().as_secs_f64());
+    println!(
+        "{}",
+        show.said.try_iter().filter(|line| line.contains("dropped")).last().unwrap_or("nothing was dropped".into())
+    );
+}
+
+fn saves() {
+    let nodes: String = (0..10_000)
+        .map(|index| {
+            format!("<node id=\"n{index}\" position=\"{} {} 0\"><box size=\"0.5\"/></node>\n", index % 100, index / 100)
+        })
+        .collect();
+    let show = Show::start(&scene(0, &nodes));
+    let mut delays: Vec<_> = (1..=30)
+        .map(|version| {
+            std::thread::sleep(Duration::from_millis(203));
+            show.save(version, &nodes)
+        })
+        .collect();
+    delays.sort();
+    println!(
+        "\nFrom a save of 10,000 nodes to the end of the frame that has it: median {:.0?}, longest {:.0?}",
+        delays[15], delays[29]
+    );
+}
