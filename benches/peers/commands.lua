@@ -10,11 +10,10 @@ local function send(sender, target, name)
   senders[last], targets[last], names[last] = sender, target, name
 end
 
-
 local function drain()
   local first = 1
   while first <= last do
-        local target = targets[first]
+    local target = targets[first]
     local handler = target.handlers[names[first]]
     if handler then
       handler(target, senders[first])
@@ -22,7 +21,6 @@ local function drain()
       target.heard = target.heard + 1
     end
     first = first + 1
-
   end
   last = 0
 end

@@ -1,11 +1,12 @@
-//! The closest box under the pointer. Our time for a pick is the whole `sensors` stage of a frame, which also makes the
-//! ray and delivers the in and out messages. Embree's is one batched call on one thread, over twelve triangles a box,
-//! and three.js's is `Raycaster.intersectObjects` on the first few rays. Nobody's time includes building a tree.
+//! The closest box under the pointer. Embree's time is one batched call on one thread, over twelve triangles a box.
+//! Ours is one call of `Scene::pick`, which makes each ray and picks with the code that the mouse does. A further row
+//! has the whole `sensors` stage of a frame, which also works out the view and delivers the in and out messages.
+//! three.js's time is `Raycaster.intersectObjects` on the first few rays. Nobody's includes building a tree.
 
 use glam::DVec3;
 use serde_json::json;
 
-use crate::bench::{Bench, RUNS, items, median_of_runs, peer_milliseconds};
+use crate::bench::{Bench, RUNS, items, median_of_runs, milliseconds_of, peer_milliseconds};
 use crate::cloud::{Cloud, DRIFT_FRAMES, box_node, drift_to, listed};
 use crate::ours::Scene;
 use crate::outside::Script;
@@ -26,7 +27,11 @@ pub fn closest(bench: &Bench) {
     let (cloud, rays) = (Cloud::new(bench.sized(BOXES)), bench.sized(RAYS));
     let (pointer, places) = (Pointer::new(rays), &cloud.starts);
     let scene = Scene::new(bench, "pick", &cloud.still_at(places), &pointer.cues(1));
-    let (ours, our_picks, directions) = (time_a_pick(&scene, rays), picks(&scene, 1, rays), pointer.directions());
+    let (our_picks, directions, pixels) = (picks(&scene, 1, rays), pointer.directions(), pointer.pixels());
+    let embedded = choreograph::Scene::load(bench.folder.join("pick.xml")).expect("a sound scene");
+    let batched = embedded.pick(&pixels).into_iter().map(|hit| index_of(&hit?.node()));
+    bench.check(batched.eq(our_picks.iter().copied()), "a batch and the mouse pick different boxes".into());
+    let ours = median_of_runs(|| milliseconds_of(|| _ = std::hint::black_box(embedded.pick(&pixels)))) / rays as f64;
     let work = format!("Closest pick among {} boxes", grouped(places.len()));
     for (peer, script, rays, target) in [
         ("Embree", Script::Python("pick_embree.py"), rays, Target::AtMost(1.25)),
@@ -42,7 +47,17 @@ pub fn closest(bench: &Bench) {
             let theirs = items(&answer["picks"]).iter().map(|pick| pick.as_u64().map(|index| index as usize)).collect();
             check_picks(bench, peer, places, eye, directions, [&our_picks, &theirs]);
         }
-        compare(&work, ours, peer, answer.as_ref().map(peer_milliseconds), target);
+        let theirs = answer.as_ref().map(peer_milliseconds);
+        compare(&work, ours, peer, theirs, target);
+        if peer == "Embree" {
+            compare(
+                "The same as a stage of a frame, with its messages",
+                time_a_pick(&scene, rays),
+                peer,
+                theirs,
+                Target::None,
+            );
+        }
     }
 }
 
@@ -85,13 +100,17 @@ fn time_a_pick(scene: &Scene, rays: usize) -> f64 {
     median_of_runs(|| scene.time(rays).stage_total("sensors")) / rays as f64
 }
 
+fn index_of(node: &str) -> Option<usize> {
+    node.strip_prefix("box")?.parse().ok()
+}
+
 /// The trace tells only when the hovered box changes.
 fn picks(scene: &Scene, first_frame: usize, rays: usize) -> Picks {
     let (mut by_frame, mut hovered) = (Picks::new(), None);
     scene.for_each_message(first_frame + rays - 1, |frame, node, message| {
         by_frame.resize(frame, hovered);
         match message {
-            "sensor-mouse-in" => hovered = node.strip_prefix("box").and_then(|index| index.parse().ok()),
+            "sensor-mouse-in" => hovered = index_of(node),
             "sensor-mouse-out" => hovered = None,
             _ => {}
         }

@@ -91,6 +91,9 @@ fn fall(bench: &Bench, bodies: &[Body], may_sleep: bool) {
     });
     check_height("bare rapier", bare_height);
     compare(&work, ours, "bare rapier", Some(bare), Target::AtMost(1.1));
+
+    let as_ours = median_of_runs(|| time_as_we_set_it(rapier_world(bodies, may_sleep), frames));
+    compare(&work, ours, "rapier that sweeps and reports as ours", Some(as_ours), Target::None);
 }
 
 /// These boxes start at rest in one layer, so that little is subtracted for the frames before they sleep.
@@ -145,4 +148,21 @@ fn rapier_world(bodies: &[Body], may_sleep: bool) -> PhysicsWorld {
 
 fn time_steps(world: &mut PhysicsWorld, steps: usize) -> f64 {
     milliseconds_of(|| (0..steps).for_each(|_| world.step()))
+}
+
+/// Only `step` is timed, and what it reports is thrown away.
+fn time_as_we_set_it(mut world: PhysicsWorld, steps: usize) -> f64 {
+    const SWEPT_SPEED: f32 = 3.0;
+    world.colliders.iter_mut().for_each(|(_, collider)| collider.set_active_events(ActiveEvents::COLLISION_EVENTS));
+    let mut step = || {
+        let time = time_steps(&mut world, 1);
+        let is_wrong = |(_, body): &(_, &RigidBody)| body.is_ccd_enabled() != (body.linvel().length() > SWEPT_SPEED);
+        for (handle, is_swept) in
+            Vec::from_iter(world.active_bodies().filter(is_wrong).map(|(handle, body)| (handle, body.is_ccd_enabled())))
+        {
+            world.bodies[handle].enable_ccd(!is_swept);
+        }
+        time
+    };
+    (0..steps).map(|_| step()).sum::<f64>() / steps as f64
 }

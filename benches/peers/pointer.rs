@@ -22,6 +22,10 @@ impl Pointer {
         self.pixels.iter().zip(first_frame..).map(|(DVec2 { x, y }, frame)| format!("{frame} move {x} {y}\n")).collect()
     }
 
+    pub fn pixels(&self) -> Vec<(f32, f32)> {
+        self.pixels.iter().map(|pixel| pixel.as_vec2().into()).collect()
+    }
+
     pub fn directions(&self) -> Vec<DVec3> {
         let pixel_size = (FIELD_OF_VIEW.to_radians() / 2.0).tan() / (WINDOW.y / 2.0);
         let offsets = self.pixels.iter().map(|pixel| (pixel - WINDOW / 2.0) * pixel_size);
