@@ -67,6 +67,9 @@ impl State {
     pub(super) fn advance_slides(&mut self, slides: &[Slide]) -> Vec<(NodeId, BVec3)> {
         /// Short loops let the processor fetch many nodes at once, which is most of the time that this takes.
         const BATCH: usize = 128;
+        if slides.is_empty() {
+            return Vec::new();
+        }
         let (now, mut over, mut places) = (self.now(), Vec::new(), [None; BATCH]);
         for batch in slides.chunks(BATCH) {
             places.iter_mut().zip(batch).for_each(|(place, slide)| *place = slide.at(now));

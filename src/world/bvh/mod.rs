@@ -21,8 +21,6 @@ const LANES: usize = 8;
 const LEAF: u32 = 1 << 31;
 /// Past this share of its leaves, one sweep over the tree is quicker than a climb from each.
 const SWEPT_SHARE: usize = 32;
-/// Past this share, reading all leaves in the tree's order is quicker than writing some all over it.
-const GATHERED_SHARE: usize = 3;
 /// The tree is built again when a ray would enter this many times as many branches as when it was new.
 const WORN: f64 = 1.3;
 const RUINED: f64 = 4.0;
@@ -98,11 +96,6 @@ impl Branch {
     }
 
     #[inline]
-    fn holds_leaf(&self, lane: usize) -> bool {
-        self.receptivities[lane] != 0 && self.contents[lane] & LEAF != 0
-    }
-
-    #[inline]
     fn lane(&self, lane: usize) -> Extent {
         let [x, y, z] = &self.sides;
         let corner = |side: usize| Vec3A::new(x[side][lane], y[side][lane], z[side][lane]);
@@ -162,21 +155,21 @@ impl Hierarchy {
         if arrivals.len() > self.leaves / 4 {
             return self.build(arrivals, leaves);
         }
-        if changed.len() > self.leaves / GATHERED_SHARE {
-            self.gather(leaves);
-        } else {
-            let is_swept = changed.len() > self.leaves / SWEPT_SHARE;
-            for leaf in changed {
-                if let Some(place) = self.place_of(*leaf) {
-                    self.take_leaf(place as usize / LANES, place as usize % LANES, leaves);
-                    if !is_swept {
-                        self.climb(place as usize / LANES);
-                    }
-                }
+        let is_swept = changed.len() > self.leaves / SWEPT_SHARE;
+        let mut touched = Vec::new();
+        for &leaf in changed {
+            let Some(place) = self.place_of(leaf) else { continue };
+            let (_, extent, receptivity) = lane_for(leaf, leaves);
+            self.branches[place as usize / LANES].set_lane(place as usize % LANES, extent, receptivity);
+            touched.extend((!is_swept).then_some(place as usize / LANES));
+            if receptivity == 0 {
+                (self.places[leaf as usize], self.leaves) = (NOWHERE, self.leaves - 1);
             }
-            if is_swept {
-                (0..self.branches.len()).rev().for_each(|branch| _ = self.refit(branch));
-            }
+        }
+        // Only now: to read a branch just after writing one lane of it stalls the processor.
+        touched.into_iter().for_each(|branch| self.climb(branch));
+        if is_swept {
+            (0..self.branches.len()).rev().for_each(|branch| _ = self.refit(branch));
         }
         while let Some(leaf) = arrivals.pop() {
             self.insert(lane_for(leaf, leaves));
@@ -192,28 +185,6 @@ impl Hierarchy {
     #[inline]
     fn place_of(&self, leaf: u32) -> Option<Place> {
         self.places.get(leaf as usize).copied().filter(|place| *place != NOWHERE)
-    }
-
-    /// Reads every leaf again, and fits each branch while it is at hand.
-    fn gather(&mut self, leaves: &impl Leaves) {
-        for number in (0..self.branches.len()).rev() {
-            for lane in 0..LANES {
-                if self.branches[number].holds_leaf(lane) {
-                    self.take_leaf(number, lane, leaves);
-                }
-            }
-            self.refit(number);
-        }
-    }
-
-    #[inline]
-    fn take_leaf(&mut self, number: usize, lane: usize, leaves: &impl Leaves) {
-        let branch = &mut self.branches[number];
-        let (leaf, extent, receptivity) = lane_for(branch.contents[lane] & !LEAF, leaves);
-        branch.set_lane(lane, extent, receptivity);
-        if receptivity == 0 {
-            (self.places[leaf as usize], self.leaves) = (NOWHERE, self.leaves - 1);
-        }
     }
 
     /// How many branches a ray through the whole tree can expect to enter.
