@@ -82,7 +82,7 @@ impl Scene {
     /// If the scene has errors. All of them are in the text.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
         let overrides = Overrides { files: vec![path.as_ref().into()], ..Overrides::default() };
-        let mut playback = on_deep_stack(|| Playback::open(Plan::new(overrides, None)?)).map_err(Error::of_all)?;
+        let mut playback = Plan::new(overrides, None).and_then(Playback::open).map_err(Error::of_all)?;
         let warnings = playback.diagnostics.drain(..).map(|warning| warning.render(false)).collect();
         let mut scene = Self { playback, warnings };
         scene.step(&[]).map(|()| scene)
@@ -100,7 +100,7 @@ impl Scene {
     /// If a key has no such name, or a number is not finite. The frame is then not run.
     pub fn step(&mut self, inputs: &[Input]) -> Result<(), Error> {
         let inputs = inputs.iter().map(Input::inner).collect::<Result<_, _>>().map_err(Error::of)?;
-        on_deep_stack(|| self.playback.step(Stimulus { inputs, ..Stimulus::default() }, |_| {}));
+        self.playback.step(Stimulus { inputs, ..Stimulus::default() }, |_| {});
         Ok(())
     }
 
@@ -148,11 +148,6 @@ impl Hit<'_> {
     pub fn point(&self) -> [f32; 3] {
         self.point.into()
     }
-}
-
-/// The caller's thread may have too little stack for scripts that nest as far as the limits allow.
-fn on_deep_stack<T>(work: impl FnOnce() -> T) -> T {
-    stacker::maybe_grow(crate::STACK_BYTES / 2, crate::STACK_BYTES, work)
 }
 
 impl Input {

@@ -36,7 +36,12 @@ pub fn run_command_line() -> std::process::ExitCode {
     cli::main()
 }
 
-/// Runs `work` on a deep stack, whatever thread calls it.
+/// Runs `work` on a deep stack, which it makes only if the caller is not on one.
+fn on_deep_stack<T>(work: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(STACK_BYTES / 2, STACK_BYTES, work)
+}
+
+/// Runs `work` on a thread with a deep stack, which spares each frame in it the making of one.
 fn with_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);

@@ -84,6 +84,8 @@ pub struct Context<'a> {
     /// Some `<rhai>` may hold a function that reads its caller's constants.
     pub libraries_read_constants: bool,
     trails: Trails<'a>,
+    /// What the values of constants hold.
+    constant_bytes: u64,
 }
 
 impl<'a> Context<'a> {
@@ -95,6 +97,7 @@ impl<'a> Context<'a> {
             macros: Vec::new(),
             libraries_read_constants: false,
             trails: Trails::default(),
+            constant_bytes: 0,
         }
     }
 
@@ -124,7 +127,11 @@ impl<'a> Context<'a> {
         convert: impl Fn(Value) -> Result<T>,
     ) -> Option<T> {
         let value = self.parse(site, &attribute.value.text, syntax).and_then(|expr| expr.eval(&mut self.scope));
-        value
+        self.constant_bytes += value.as_ref().map_or(0, Value::weight);
+        self.scope
+            .limits
+            .check(Limit::Memory, self.constant_bytes)
+            .and(value)
             .and_then(convert)
             .map_err(|problem| self.error(site, problem.clone(), site.span_in(&attribute.value, &problem)))
             .ok()
@@ -195,6 +202,7 @@ struct Cursor<'a> {
 impl<'a> Expander<'a, '_> {
     fn expand_roots(&mut self, roots: &[&'a Document], overrides: &[(Text, Text)]) -> Vec<Expanded<'a>> {
         self.context.constants = Constants::new(overrides, !self.is_counting);
+        self.context.constant_bytes = 0;
         self.copies.start_pass();
         let mut out = Vec::new();
         for &document in roots {

@@ -122,7 +122,7 @@ impl Playback {
             self.scene = scene.clone();
         }
         if stimulus.restarts {
-            self.world.finish(&mut self.effects);
+            crate::on_deep_stack(|| self.world.finish(&mut self.effects));
             self.company.post(&self.effects);
             self.company.restart();
             stimulus
@@ -137,7 +137,7 @@ impl Playback {
         }
         let first_new = self.effects.len();
         let missing_before = self.missing_aims(&stimulus.inputs);
-        self.world.step(reloaded, &stimulus.inputs, &mut self.effects, after_stage);
+        crate::on_deep_stack(|| self.world.step(reloaded, &stimulus.inputs, &mut self.effects, after_stage));
         self.company.post(&self.effects[first_new..]);
         self.has_exited |= self.effects.iter().any(|effect| matches!(effect, Effect::Exit));
         self.tally.iter_mut().for_each(|tally| tally.add_effects(&self.effects));
@@ -171,7 +171,7 @@ impl Playback {
     /// Ends the run. If the scene ended it early, what was expected later is checked now.
     pub fn finish(&mut self) {
         self.effects.clear();
-        self.world.finish(&mut self.effects);
+        crate::on_deep_stack(|| self.world.finish(&mut self.effects));
         self.company.post(&self.effects);
         self.tally.iter_mut().for_each(|tally| tally.add_effects(&self.effects));
         if self.has_exited {

@@ -65,6 +65,12 @@ impl Message {
         }
     }
 
+    /// The bytes that it holds outside itself, as if it shared none.
+    #[inline]
+    pub fn weight(&self) -> u64 {
+        self.name.len() as u64 + self.args.iter().map(|arg| size_of::<Value>() as u64 + arg.weight()).sum::<u64>()
+    }
+
     pub fn argument(&self, position: usize) -> Result<Value> {
         position.checked_sub(1).and_then(|index| self.args.get(index)).cloned().ok_or_else(|| {
             Problem::missing(format!("the message has no argument {position}")).hint(format!(

@@ -57,3 +57,15 @@ pub enum Effect {
     Warning(Box<Diagnostic>),
     Exit,
 }
+
+impl Effect {
+    /// The bytes of a script's making that it holds.
+    pub(super) fn weight(&self) -> u64 {
+        match self {
+            Self::Udp { message, .. } => message.weight(),
+            Self::Log { row, .. } => row.len() as u64,
+            Self::Console(_, text) | Self::LogLine(text) | Self::Caption(text) => text.len() as u64,
+            _ => 0,
+        }
+    }
+}

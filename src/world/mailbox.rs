@@ -56,6 +56,8 @@ pub enum Channel {
 pub struct Mailbox {
     queue: VecDeque<(NodeId, Channel, Event)>,
     sent_this_frame: u64,
+    /// Of what scripts have sent, printed and logged.
+    bytes_this_frame: u64,
     /// Where, among the frame's effects, the last message stands that no other caused.
     chain_start: usize,
     /// How deeply steps, handlers and `execute_message` are nested right now.
@@ -66,7 +68,7 @@ pub struct Mailbox {
 
 impl Mailbox {
     pub fn start_frame(&mut self) {
-        (self.sent_this_frame, self.chain_start) = (0, 0);
+        (self.sent_this_frame, self.bytes_this_frame, self.chain_start) = (0, 0, 0);
     }
 
     pub fn is_empty(&self) -> bool {
@@ -78,7 +80,13 @@ impl Mailbox {
     pub fn admit(&mut self, event: &Event, limits: &Limits) -> Result<()> {
         self.sent_this_frame += 1;
         limits.check(Limit::Chain, u64::from(event.chain))?;
-        limits.check(Limit::Pending, self.sent_this_frame)
+        limits.check(Limit::Pending, self.sent_this_frame)?;
+        self.charge(event.message.weight(), limits)
+    }
+
+    #[inline]
+    pub fn charge(&mut self, bytes: u64, limits: &Limits) -> Result<()> {
+        limits.check(Limit::Memory, self.bytes_this_frame + bytes).map(|()| self.bytes_this_frame += bytes)
     }
 
     /// Delivered even if the node is disabled or removed by then.

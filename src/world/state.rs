@@ -15,7 +15,7 @@ use super::sensors::Sensors;
 use super::shapes::Shapes;
 use super::timers::Timers;
 use super::{Effect, Named, NodeId};
-use crate::diagnostic::{Problem, Span};
+use crate::diagnostic::{Cause, Problem, Span};
 use crate::scene::{Environment, Form, Scene};
 use crate::value::{FRAMES_PER_SECOND, Text, Value};
 
@@ -49,6 +49,8 @@ pub struct State {
     pub(super) restored: FxHashMap<(Text, Text), Value>,
     /// The spans keep their files alive, without which a key could come to mean another place.
     faulted: (FxHashSet<(usize, u32)>, Vec<Span>),
+    /// Places with the hint, which names it, of a limit that was passed there.
+    refused: FxHashSet<((usize, u32), Option<String>)>,
 }
 
 impl State {
@@ -79,6 +81,7 @@ impl State {
             wall_clock: (0.0, 0.0),
             restored: FxHashMap::default(),
             faulted: Default::default(),
+            refused: Default::default(),
             scene: scene.clone(),
         };
         state.forget_faults();
@@ -115,12 +118,14 @@ impl State {
         Named { node, label: self.label(node) }
     }
 
-    /// Reports a fault, unless its place has had one.
+    /// Reports a fault, unless its place has had one. Each limit is worth one more.
     pub(super) fn fault(&mut self, problem: Problem, span: &Span) {
         if span.file.path.as_os_str() == crate::scene::RECEIVED {
             // Each of these is a new place, so remembering them would never end.
             self.complain(|_| problem.about("a received action"));
-        } else if self.faulted.0.insert(span.key()) {
+        } else if self.faulted.0.insert(span.key())
+            | (problem.cause == Cause::Limit && self.refused.insert((span.key(), problem.hint.clone())))
+        {
             self.faulted.1.push(span.clone());
             self.warn(problem, Some(span.clone()));
         }
@@ -135,6 +140,7 @@ impl State {
     }
 
     pub(super) fn forget_faults(&mut self) {
+        self.refused.clear();
         self.faulted = (self.scene.warned.iter().map(Span::key).collect(), Vec::new());
     }
 }

@@ -24,6 +24,15 @@ pub enum Waiting {
     Message(Event),
 }
 
+impl Waiting {
+    fn weight(&self) -> u64 {
+        match self {
+            Self::Trigger { .. } => 0,
+            Self::Act(_, event) | Self::Message(event) => event.message.weight(),
+        }
+    }
+}
+
 /// Ticks are counted from where the period last changed, so that rounding never adds up.
 #[derive(Clone, Copy)]
 pub struct Beat {
@@ -51,6 +60,8 @@ pub struct Timers {
     waiting: BTreeMap<Key, (NodeId, f64, Waiting)>,
     by_node: BTreeSet<(NodeId, Key)>,
     asked: u64,
+    /// Of the messages that wait.
+    bytes: u64,
 }
 
 impl Timers {
@@ -61,6 +72,7 @@ impl Timers {
 
     fn add_in_turn(&mut self, node: NodeId, due: f64, turn: u64, waiting: Waiting) {
         let key = ((due / SAME_TIME).round() as i64, turn);
+        self.bytes += waiting.weight();
         self.waiting.insert(key, (node, due, waiting));
         self.by_node.insert((node, key));
     }
@@ -69,9 +81,14 @@ impl Timers {
     fn take_due(&mut self, now: f64, last: u64) -> Option<(u64, NodeId, f64, Waiting)> {
         let mut due = self.waiting.iter().take_while(|(_, (_, due, _))| *due <= now + SAME_TIME);
         let key = *due.find(|(key, _)| key.1 <= last)?.0;
+        self.remove(key).map(|(node, due, waiting)| (key.1, node, due, waiting))
+    }
+
+    fn remove(&mut self, key: Key) -> Option<(NodeId, f64, Waiting)> {
         let (node, due, waiting) = self.waiting.remove(&key)?;
         self.by_node.remove(&(node, key));
-        Some((key.1, node, due, waiting))
+        self.bytes -= waiting.weight();
+        Some((node, due, waiting))
     }
 
     /// Drops those of a node's timers that `ends` says. It may change the others.
@@ -80,13 +97,13 @@ impl Timers {
             self.by_node.range((node, (i64::MIN, 0))..=(node, (i64::MAX, u64::MAX))).map(|entry| entry.1).collect();
         for key in keys {
             if self.waiting.get_mut(&key).is_some_and(|(_, _, waiting)| ends(waiting)) {
-                self.waiting.remove(&key);
-                self.by_node.remove(&(node, key));
+                self.remove(key);
             }
         }
     }
 
     pub fn cancel_all_delayed(&mut self) {
+        self.bytes = 0;
         self.waiting.retain(|key, (node, _, waiting)| {
             matches!(waiting, Waiting::Trigger { .. }) || !self.by_node.remove(&(*node, *key))
         });
@@ -97,6 +114,7 @@ impl State {
     /// Counts from when the `cause` was exactly due, so that a chain of delays does not drift.
     pub(super) fn delay(&mut self, node: NodeId, cause: &Event, seconds: f64, waiting: Waiting) -> Result<()> {
         self.scene.limits.check(Limit::Pending, self.timers.waiting.len() as u64 + 1)?;
+        self.afford(self.timers.bytes + waiting.weight())?;
         let start = cause.time.max(self.now() - 1.0 / FRAMES_PER_SECOND);
         self.timers.add(node, start + seconds.max(0.0), waiting);
         Ok(())

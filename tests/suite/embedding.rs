@@ -5,7 +5,8 @@ use choreograph::{Input, Scene, Value};
 use crate::support::{CAMERA, Folder};
 
 fn load(content: &str) -> Result<Scene, choreograph::Error> {
-    let scene = format!("<scene width='800' height='800'>{CAMERA}\n{content}</scene>");
+    let window = "<environment><windows><window width='800' height='800'/></windows></environment>";
+    let scene = format!("<scene>{window}{CAMERA}\n{content}</scene>");
     Scene::load(Folder::with(&[("scene.xml", &scene)]).path("scene.xml"))
 }
 

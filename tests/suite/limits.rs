@@ -81,6 +81,7 @@ fn the_memory_limit_follows_a_cap_on_the_process() {
         r#"<repeat id="i" end="3000000"><node><box/></node></repeat>"#,
         r#"<table id="t" size="60000000"/>"#,
         r#"<include href="/dev/zero"/>"#,
+        r#"<set id="a" value="x"/><repeat id="i" end="24"><set id="a" value="{#a}{#a}"/></repeat><repeat id="i" end="999"><set id="b{#i}" value="y{#a}"/></repeat>"#,
     ] {
         capped(scene, "simulate s.xml --frames 1").fails_saying(1, "`memory` limit of 682666666 ");
     }
@@ -111,4 +112,35 @@ fn removed_nodes_give_their_memory_back_through_reloads() {
         <on every="frame">create("t", #{ id: `t${me.made}` }); me.made += 1;</on>"#,
         &format!("limit memory=50000\n{reloads}500 expect root:made == 500"),
     );
+}
+
+#[test]
+fn long_texts_that_are_sent_printed_or_kept_waiting_count_as_memory() {
+    for deed in [r#"me.send("x", s)"#, r#"after(99, "x", s)"#, r#"log("l", s)"#, "print(s)"] {
+        passes(
+            &format!(
+                r#"<log id="l"/><on at="0">let s = "x"; for i in 0..16 {{ s += s; }} for i in 0..99 {{ {deed}; }}</on>"#
+            ),
+            "limit memory=1000000\n0 expect warned `memory`",
+        );
+    }
+}
+
+#[test]
+fn a_place_that_has_had_one_limit_still_tells_of_the_next() {
+    passes(
+        r#"<template id="t"/><on every="frame">loop { create("t"); }</on>"#,
+        "limit steps=100\nlimit elements=200\n30 expect warned `steps` 1 times\n30 expect warned `elements` 1 times",
+    );
+}
+
+#[test]
+fn bodies_on_one_spot_are_parked_once_their_collisions_would_pass_the_limit() {
+    let crowd = |spacing| {
+        format!(
+            r#"<repeat id="i" end="30"><node id="b{{#i}}" physical="true" position="({{#i}} * {spacing}) 0 0"><box/></node></repeat>"#
+        )
+    };
+    passes(&crowd(0), "limit pending=100\n9 expect warned \"on one spot\"\n9 expect b10:y != 0\n9 expect b11:y == 0");
+    passes(&crowd(1), "limit pending=100\n9 expect b30:y < 0");
 }

@@ -46,7 +46,9 @@ impl<'a> Reader<'a, '_> {
         when: When,
     ) -> (Fields, bool) {
         let mut fields = Fields::new(spec, site.span());
-        let mut is_sound = true;
+        /// What an element of a script takes once it is read.
+        const SCRIPT_BYTES: u64 = 800;
+        let mut is_sound = when != When::Run || self.charge(site, SCRIPT_BYTES).is_some();
         for attribute in site.element.attributes.iter().filter(|attribute| !attribute.is(skipped)) {
             let Some(known) = self.known(spec, site, attribute) else { continue };
             match self.formula(site, known, attribute, when) {

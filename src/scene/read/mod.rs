@@ -34,7 +34,7 @@ pub const RECEIVED: &str = "<datagram>";
 const DEFAULT_SIZE: UVec2 = UVec2::new(1280, 720);
 
 pub fn load(setup: &Setup, files: Files) -> Loaded {
-    crate::with_deep_stack(|| {
+    crate::on_deep_stack(|| {
         let arena = Arena::new();
         let mut documents = Documents::new(files, &arena, setup.limits);
         let mut context = Context::new(setup.limits, setup.seed);
@@ -278,6 +278,8 @@ impl<'a, 'b> Reader<'a, 'b> {
         spec: &ElementSpec,
         children: &'e [Expanded<'a>],
     ) -> Vec<(&'static ElementSpec, &'e Expanded<'a>)> {
+        // Reading on would spend what the limit is there to save.
+        let children = if self.context.report.passed_a_limit() { &[] } else { children };
         let known = children.iter().filter_map(|child| {
             let name = &child.site.element.name;
             let found = ElementSpec::find(name).filter(|found| spec.children().any(|allowed| allowed == found.name));

@@ -140,7 +140,7 @@ impl<'a> Reader<'a, '_> {
             "bezier" => surface.give_points(&mut settings),
             _ => {}
         }
-        self.charge(site, Form::bytes_needed(&settings))?;
+        self.charge(site, Form::bytes_needed(&settings).saturating_add(size_of::<Part>() as u64))?;
         self.warn_of_what_is_idle(site, fields, &settings);
         let part = self.or_refuse(site, site.span(), Part::new(settings))?;
         if let Form::Shape(shape) = &part.form

@@ -111,9 +111,11 @@ impl Physics {
         let mut changed = state.graph.changed.replace(Vec::new()).unwrap_or_default();
         changed.sort_by_key(|node| (state.graph.get(*node).map(|node| node.order), *node));
         changed.dedup();
+        let newcomers: Vec<_> = changed.iter().copied().filter(|node| !self.bodies.contains_key(node)).collect();
         for node in changed {
             self.follow_node(node, state, false);
         }
+        self.thin_out(&newcomers, state);
     }
 
     /// A node with nothing to collide has a body only if it falls, or `is_jointed`.
@@ -249,7 +251,7 @@ impl Physics {
     }
 }
 
-fn park(rigid: &mut RigidBody) {
+pub(super) fn park(rigid: &mut RigidBody) {
     rigid.set_linvel(Vec3::ZERO, false);
     rigid.set_angvel(Vec3::ZERO, false);
     rigid.set_enabled(false);

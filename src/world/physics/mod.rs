@@ -3,6 +3,7 @@
 
 mod bodies;
 mod collisions;
+mod crowds;
 mod joints;
 mod lines;
 mod obstacles;

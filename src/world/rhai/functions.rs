@@ -41,7 +41,13 @@ pub const USAGES: &[&str] = &[
 pub(super) fn register(engine: &mut Engine, bridge: &Bridge) {
     let [a, b, c, d, e, f, g, h, i] = std::array::from_fn(|_| bridge.clone());
     let print = |world: &Bridge, text: &str| {
-        _ = world.with(|state, call| state.emit(Effect::Console(state.named(call.node), text.into())))
+        // Rhai lets no error out of `print`.
+        let printed = world.with(|state, call| Ok(state.emit(Effect::Console(state.named(call.node), text.into()))));
+        if let Ok(Err(problem)) = printed
+            && let Ok((runtime, running)) = world.context()
+        {
+            runtime.state.borrow_mut().fault(problem, &running.compiled.code.start());
+        }
     };
     let no_sleep = || -> Fallible<()> {
         Err(throw(Problem::new("a script cannot sleep").hint("use `after(seconds, \"message\")`")))

@@ -212,6 +212,7 @@ impl State {
     pub(in crate::world) fn emit(&mut self, effect: Effect) -> Result<()> {
         // Deliveries are effects too, and have had their own share.
         self.scene.limits.check(Limit::Pending, self.effects.len() as u64 / 2 + 1)?;
+        self.mailbox.charge(effect.weight(), &self.scene.limits)?;
         self.effects.push(effect);
         Ok(())
     }

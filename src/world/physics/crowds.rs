@@ -1,0 +1,38 @@
+//! Bodies that start on one spot all touch each other, so their contacts grow with the square of
+//! their number. Past the `pending` limit the rest are parked, before rapier runs out of memory.
+
+use glam::IVec3;
+use rustc_hash::FxHashMap;
+
+use super::Physics;
+use crate::diagnostic::Limit;
+use crate::world::{NodeId, State};
+
+impl Physics {
+    pub(super) fn thin_out(&mut self, newcomers: &[NodeId], state: &mut State) {
+        let (mut crowds, mut messages) = (FxHashMap::<(i32, IVec3), u64>::default(), 0);
+        for id in newcomers {
+            let Some(handle) =
+                self.bodies.get(id).filter(|body| body.rule.physical && !body.rule.phantom).map(|body| body.handle)
+            else {
+                continue;
+            };
+            let Some(collider) = self.rapier.bodies[handle].colliders().first() else { continue };
+            let bounds = self.rapier.colliders[*collider].compute_aabb();
+            // Cells no wider than the body, so that all of one size which share a cell do overlap.
+            let scale = libm::ilogbf(bounds.extents().min_element().max(f32::MIN_POSITIVE));
+            let crowd =
+                crowds.entry((scale, (bounds.center() / libm::ldexpf(1.0, scale)).floor().as_ivec3())).or_default();
+            // Each of a pair hears of the other.
+            match state.scene.limits.check(Limit::Pending, messages + 2 * *crowd) {
+                Ok(()) => (messages, *crowd) = (messages + 2 * *crowd, *crowd + 1),
+                Err(problem) => {
+                    super::bodies::park(&mut self.rapier.bodies[handle]);
+                    let span = state.graph[*id].prototype.span.clone();
+                    let problem = problem.about("so many bodies start on one spot that the rest are parked");
+                    state.fault(problem.hint("give each its own `position`"), &span);
+                }
+            }
+        }
+    }
+}
