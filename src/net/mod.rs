@@ -36,7 +36,7 @@ pub fn bind_towards(peer: SocketAddr) -> io::Result<UdpSocket> {
     bind(resolve(own)?)
 }
 
-/// Prefers IPv4, since Pure Data and Max listen on that alone while `localhost` is often both.
+/// Prefers IPv4, since many programs listen on that alone while `localhost` is often both.
 pub fn resolve(address: &str) -> io::Result<SocketAddr> {
     address
         .to_socket_addrs()?

@@ -100,6 +100,19 @@ fn an_argument_cannot_smuggle_in_a_second_message() {
 }
 
 #[test]
+fn empty_and_quoted_words_keep_their_places() {
+    let odd = message("say", [Value::text(""), Value::text("\"a"), Value::text("b\""), Value::Int(3)]);
+    assert_eq!(encode_text(&odd), b"say \"\" \\\"a b\\\" 3;\n");
+    assert_eq!(decode(&encode_text(&odd)), Ok(Packet::Text(vec![odd])));
+    assert_eq!(encode_text(&message("say", [Value::text("")])), b"say ;\n");
+}
+
+#[test]
+fn numbers_are_read_as_pure_data_prints_them() {
+    assert_eq!(decode(b"a 1e+06 1e-07;\n"), Ok(Packet::Text(vec![message("a", [1e6, 1e-7].map(Value::Number))])));
+}
+
+#[test]
 fn no_cell_becomes_a_formula() {
     let cells = [Value::text("=1+1"), Value::Int(-2), Value::text("a, \"b\""), Value::text("-x")];
     assert_eq!(csv_row(cells.into_iter()), "'=1+1,-2,\"a, \"\"b\"\"\",'-x");

@@ -2,12 +2,17 @@
 
 use crate::value::{Message, Value};
 
-/// Escapes what would split a word or start another message.
+/// Escapes what would split a word or start another message. Pure Data has no empty word, so `""` keeps
+/// the place of one that others follow.
 pub fn encode(message: &Message) -> Vec<u8> {
     let mut out = String::new();
-    for word in [message.name.clone()].into_iter().chain(message.args.iter().map(Value::to_text)) {
-        for character in word.chars().filter(|c| *c != '\0') {
-            out.extend((character.is_whitespace() || ";,\\$".contains(character)).then_some('\\'));
+    for (index, word) in [message.name.clone()].into_iter().chain(message.args.iter().map(Value::to_text)).enumerate() {
+        let word = word.replace('\0', "");
+        if word.is_empty() && index < message.args.len() {
+            out.push_str("\"\"");
+        }
+        for character in word.chars() {
+            out.extend((character.is_whitespace() || ";,\\$\"".contains(character)).then_some('\\'));
             out.push(character);
         }
         out.push(' ');
@@ -17,7 +22,7 @@ pub fn encode(message: &Message) -> Vec<u8> {
 }
 
 pub fn decode(text: &str) -> Vec<Message> {
-    // Pure Data breaks long messages into lines, so a line ends a message only where `;` is not in use.
+    // To Pure Data a line break is a space, so it ends a message only where `;` is not in use.
     let ending = if text.contains(';') { ';' } else { '\n' };
     let (mut messages, mut words, mut word) = (Vec::new(), Vec::new(), String::new());
     let (mut characters, mut is_text) = (text.chars().chain([' ', ending]), false);
