@@ -1,6 +1,7 @@
 //! Messages as bytes: OSC, Pure Data's text, and rows of CSV. No socket is opened here, and no
 //! bytes can make a decoder panic.
 
+mod csv;
 pub mod hub;
 mod osc;
 #[cfg(test)]
@@ -8,8 +9,9 @@ mod tests;
 mod text;
 
 use crate::diagnostic::{Problem, Result};
-use crate::value::{Message, Text, Value};
+use crate::value::{Message, Text};
 
+pub use csv::row as csv_row;
 pub use osc::encode as encode_osc;
 pub use text::encode as encode_text;
 
@@ -45,22 +47,4 @@ pub fn decode(datagram: &[u8]) -> Result<Packet> {
 fn decode_characters(bytes: &[u8]) -> Text {
     str::from_utf8(bytes)
         .map_or_else(|_| encoding_rs::WINDOWS_1252.decode_without_bom_handling(bytes).0.into(), Text::from)
-}
-
-/// One line, with no ending. Text that a spreadsheet would run as a formula gets a `'` before it.
-pub fn csv_row(cells: impl Iterator<Item = Value>) -> String {
-    let harmless = cells.map(|cell| match &cell {
-        Value::Text(text)
-            if text.trim_start_matches(' ').starts_with(['=', '+', '-', '@', '\t', '\r'])
-                && Value::from_digits(text).is_none() =>
-        {
-            format!("'{text}")
-        }
-        _ => cell.to_string(),
-    });
-    let mut writer = csv::WriterBuilder::new().buffer_capacity(256).from_writer(Vec::new());
-    writer.write_record(harmless).expect("writing to memory cannot fail");
-    let mut row = String::from_utf8_lossy(&writer.into_inner().unwrap_or_default()).into_owned();
-    row.pop();
-    row
 }

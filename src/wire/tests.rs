@@ -1,6 +1,7 @@
 use proptest::prelude::*;
 
 use super::*;
+use crate::value::Value;
 
 fn message(name: &str, args: impl IntoIterator<Item = Value>) -> Message {
     Message::new(name, args)

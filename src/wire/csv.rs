@@ -1,0 +1,21 @@
+//! The rows of a `<log>`.
+
+use crate::value::Value;
+
+/// One line, with no ending. Text that a spreadsheet would run as a formula gets a `'` before it.
+pub fn row(cells: impl Iterator<Item = Value>) -> String {
+    let harmless = cells.map(|cell| match &cell {
+        Value::Text(text)
+            if text.trim_start_matches(' ').starts_with(['=', '+', '-', '@', '\t', '\r'])
+                && Value::from_digits(text).is_none() =>
+        {
+            format!("'{text}")
+        }
+        _ => cell.to_string(),
+    });
+    let mut writer = csv::WriterBuilder::new().buffer_capacity(256).from_writer(Vec::new());
+    writer.write_record(harmless).expect("writing to memory cannot fail");
+    let mut row = String::from_utf8_lossy(&writer.into_inner().unwrap_or_default()).into_owned();
+    row.pop();
+    row
+}
