@@ -48,7 +48,7 @@ fn matches(mut pattern: &str, text: &str, dialect: Dialect) -> bool {
             '[' if dialect != Dialect::Text
                 && let Some((class, rest)) = pattern.split_once(']') =>
             {
-                advance(&mut reach, &text, |c| is_wild(c) && is_in_class(class, c));
+                advance(&mut reach, &text, |c| is_wild(c) && is_in_class(class, c, dialect));
                 pattern = rest;
             }
             '{' if dialect == Dialect::Address
@@ -92,8 +92,9 @@ fn after_any(choices: &str, reach: &Reach, text: &[char]) -> Reach {
     union
 }
 
-fn is_in_class(class: &str, c: char) -> bool {
-    let members = class.strip_prefix(['!', '^']);
+fn is_in_class(class: &str, c: char, dialect: Dialect) -> bool {
+    // In OSC only `!` negates.
+    let members = class.strip_prefix(|first| first == '!' || first == '^' && dialect != Dialect::Address);
     let listed: SmallVec<[char; 16]> = members.unwrap_or(class).chars().collect();
     let (mut rest, mut found) = (&listed[..], false);
     loop {
@@ -123,6 +124,12 @@ mod tests {
         assert!(matches_address("//gain", "/mixer/3/gain"));
         assert!(matches_address("/mixer//gain", "/mixer/gain"));
         assert!(!matches_address("//gain", "/mixer/again"));
+    }
+
+    #[test]
+    fn in_an_address_a_caret_and_a_last_minus_are_themselves() {
+        assert!(["/^", "/a", "/-"].iter().all(|address| matches_address("/[^a-]", address)));
+        assert!(!matches_address("/[^a-]", "/b") && matches_name("[^a]", "b"));
     }
 
     #[test]
