@@ -253,5 +253,7 @@ end
 if state.lasting ~= was_lasting then redis.call('PERSIST', room) end
 redis.call('HSET', room, unpack(words))
 if is_renewing then redis.call('PEXPIRE', room, BARE_LIFETIME) end
+-- Passing the news on to a replica would count as a second write. No copy listens there.
+redis.set_repl(redis.REPL_NONE)
 if is_publishing then redis.call('SPUBLISH', channel, struct.pack('<I8', state.edition) .. table.concat(news)) end
 return answer

@@ -82,6 +82,20 @@ fn a_torn_log_takes_no_step_and_adds_none() {
 }
 
 #[test]
+fn a_step_needs_no_transaction_even_with_a_replica() {
+    let Some(host) = Host::redis(HubLimits::default()) else { return };
+    let _replica = Host::redis_with(host.limits, &["--replicaof", "127.0.0.1", &host.port.to_string()]);
+    until(|| text(&host.ask(&["INFO", "replication"])).contains("connected_slaves:1"));
+    let log = host.folder.path().join("appendonlydir/appendonly.aof.1.incr.aof");
+    let count = |command| String::from_utf8_lossy(&std::fs::read(&log).unwrap()).matches(command).count();
+    let mut ann = host.join("room", "ann");
+    ann.ask("game", "score", INC).unwrap();
+    let (transactions, writes) = (count("MULTI"), count("HSET"));
+    ann.ask("game", "score", INC).unwrap();
+    assert!(count("MULTI") == transactions && count("HSET") > writes);
+}
+
+#[test]
 fn a_room_of_another_version_is_left_alone() {
     let Some(host) = Host::redis(HubLimits::default()) else { return };
     host.ask(&["HSET", KEY, "version", "9"]);
