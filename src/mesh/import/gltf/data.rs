@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
-use glam::Vec4;
+use glam::{Mat4, Vec4};
 use gltf::json::accessor::{ComponentType, GenericComponentType, IndexComponentType, Type};
 use gltf::json::buffer::View;
 use gltf::json::validation::Checked::Valid;
@@ -112,6 +112,21 @@ impl<'a> Data<'a> {
     /// Each has at least `width` numbers from the file, and 1 for those that it lacks.
     pub fn vectors(&mut self, index: Index<Accessor>, width: usize, import: &mut Import) -> Result<Vec<Vec4>> {
         self.items(index, width, |numbers| Vec4::from(numbers.map(|number| number as f32)), import)
+    }
+
+    /// `None` unless it lies in a buffer as plain floats.
+    pub fn first_matrix(&mut self, index: Index<Accessor>, import: &mut Import) -> Result<Option<Mat4>> {
+        let accessor = get(self.root, index, "accessor")?;
+        let (Some(view), None, Valid(Type::Mat4), Valid(GenericComponentType(component @ ComponentType::F32))) =
+            (accessor.buffer_view, &accessor.sparse, accessor.type_, accessor.component_type)
+        else {
+            return Ok(None);
+        };
+        let layout = Layout { view, offset: accessor.byte_offset.map_or(0, size), count: 1, component, width: 16 };
+        let matrix = |bytes: &[u8]| {
+            Mat4::from_cols_array(&std::array::from_fn(|at| f32::from_le_bytes(bytes.as_chunks().0[at])))
+        };
+        Ok(self.gather(layout, matrix, import)?.pop())
     }
 
     fn items<T: Clone>(

@@ -32,6 +32,7 @@ struct Usage {
 impl Usage {
     fn of(info: &Info) -> Self {
         let transform = info.extensions.as_ref().and_then(|extensions| extensions.texture_transform.as_ref());
+        // The extension turns anticlockwise as seen with v pointing down. Its sample shader has the other sign.
         let pose = transform.map_or(Affine2::IDENTITY, |it| {
             Affine2::from_scale_angle_translation(it.scale.0.into(), -it.rotation.0, it.offset.0.into())
         });

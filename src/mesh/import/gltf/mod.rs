@@ -3,14 +3,13 @@
 
 mod data;
 mod materials;
+mod nodes;
 
-use std::collections::BTreeMap;
-
-use glam::{Affine3A, Mat4, Quat, Vec3};
 use gltf::json::mesh::{Mode, Primitive, Semantic};
 use gltf::json::root::Get;
 use gltf::json::validation::Checked::Valid;
-use gltf::json::{Index, Node, Root};
+use gltf::json::{Index, Root};
+use serde_json::Value as Json;
 
 use self::data::Data;
 use self::materials::Materials;
@@ -30,13 +29,11 @@ const PARSED_BYTES: usize = 8;
 
 pub fn read(bytes: &[u8], import: &mut Import) -> Result<()> {
     let (json, binary) = data::unpack(bytes)?;
-    import.charge_each(json.len(), PARSED_BYTES)?;
-    let root: Root = serde_json::from_str(&import.decode_text(json)?)
-        .map_err(|error| Problem::new(format!("this is not glTF 2: {error}")).hint("export it again as glTF 2.0"))?;
+    let root = parse(json, import)?;
     warn_of_unused(&root, import);
     let mut data = Data::new(&root, binary);
     let mut materials = Materials::default();
-    for (mesh, poses) in placements(&root)? {
+    for (mesh, poses) in nodes::placements(&mut data, import)? {
         for primitive in &get(&root, mesh, "mesh")?.primitives {
             let uv_set = primitive.material.map_or(Ok(0), |index| materials.define(index, &mut data, import))?;
             let mut triangles = triangles(primitive, uv_set, poses.len(), &mut data, import)?;
@@ -47,6 +44,28 @@ pub fn read(bytes: &[u8], import: &mut Import) -> Result<()> {
         }
     }
     Ok(())
+}
+
+fn parse(json: &[u8], import: &mut Import) -> Result<Root> {
+    import.charge_each(json.len(), PARSED_BYTES)?;
+    let text = import.decode_text(json)?;
+    let parsed = match serde_json::from_str(&text) {
+        // An empty scene has no `nodes`, which the crate insists on.
+        Err(error) if error.to_string().starts_with("missing field `nodes`") => {
+            import.charge_each(json.len(), PARSED_BYTES)?;
+            serde_json::from_str(&text).map(with_nodes_in_every_scene).and_then(serde_json::from_value)
+        }
+        parsed => parsed,
+    };
+    parsed.map_err(|error| Problem::new(format!("this is not glTF 2: {error}")).hint("export it again as glTF 2.0"))
+}
+
+fn with_nodes_in_every_scene(mut root: Json) -> Json {
+    let scenes = root.get_mut("scenes").and_then(Json::as_array_mut).into_iter().flatten();
+    for scene in scenes.filter_map(Json::as_object_mut) {
+        scene.entry("nodes").or_insert(Json::Array(Vec::new()));
+    }
+    root
 }
 
 fn get<'a, T>(root: &'a Root, index: Index<T>, kind: &str) -> Result<&'a T>
@@ -72,46 +91,6 @@ fn warn_of_unused(root: &Root, import: &mut Import) {
             import.warn(problem.hint("export the model without it"));
         }
     }
-}
-
-/// Where each mesh stands.
-fn placements(root: &Root) -> Result<BTreeMap<Index<gltf::json::Mesh>, Vec<Affine3A>>> {
-    if root.nodes.is_empty() {
-        return Ok((0..root.meshes.len() as u32).map(|mesh| (Index::new(mesh), vec![Affine3A::IDENTITY])).collect());
-    }
-    let mut waiting: Vec<_> = top_nodes(root)?.into_iter().rev().map(|node| (node, Affine3A::IDENTITY)).collect();
-    let mut is_placed = vec![false; root.nodes.len()];
-    let mut placements = BTreeMap::<_, Vec<_>>::new();
-    while let Some((index, parent)) = waiting.pop() {
-        let node = get(root, index, "node")?;
-        if std::mem::replace(&mut is_placed[index.value()], true) {
-            return Err(broken(format!("node {index} is inside itself, or has two parents")));
-        }
-        let pose = parent * local_pose(node);
-        node.mesh.into_iter().for_each(|mesh| placements.entry(mesh).or_default().push(pose));
-        waiting.extend(node.children.iter().flatten().rev().map(|child| (*child, pose)));
-    }
-    Ok(placements)
-}
-
-fn top_nodes(root: &Root) -> Result<Vec<Index<Node>>> {
-    if root.scene.is_some() || !root.scenes.is_empty() {
-        return Ok(get(root, root.scene.unwrap_or(Index::new(0)), "scene")?.nodes.clone());
-    }
-    let children: std::collections::BTreeSet<_> = root.nodes.iter().flat_map(|it| &it.children).flatten().collect();
-    Ok((0..root.nodes.len() as u32).map(Index::new).filter(|node| !children.contains(node)).collect())
-}
-
-fn local_pose(node: &Node) -> Affine3A {
-    if let Some(matrix) = &node.matrix {
-        return Affine3A::from_mat4(Mat4::from_cols_array(matrix));
-    }
-    let rotation = node.rotation.and_then(|rotation| glam::Vec4::from(rotation.0).try_normalize());
-    Affine3A::from_scale_rotation_translation(
-        node.scale.map_or(Vec3::ONE, Vec3::from),
-        rotation.map_or(Quat::IDENTITY, Quat::from_vec4),
-        node.translation.map_or(Vec3::ZERO, Vec3::from),
-    )
 }
 
 fn triangles(
@@ -149,7 +128,8 @@ fn triangles(
             _ => [3 * face, 3 * face + 1, 3 * face + 2],
         };
         let material = primitive.material.map(|index| index.value() as u32);
-        Ok(Triangle { corners: [corner(a)?, corner(b)?, corner(c)?], material, groups: None })
+        // In no smoothing group, since glTF asks for flat faces where it gives no normals.
+        Ok(Triangle { corners: [corner(a)?, corner(b)?, corner(c)?], material, groups: Some(0) })
     };
     (0..count).map(triangle).collect()
 }

@@ -76,6 +76,57 @@ fn nested_transforms_are_baked_and_a_mirror_keeps_faces_outward() {
     assert!(normals_face_outward(&model.pieces[0].mesh));
 }
 
+/// Adds an accessor of floats, and gives its index.
+fn add_floats<const N: usize>(document: &mut Value, kind: &str, rows: &[[f32; N]]) -> usize {
+    let mut add = |list: &str, item| {
+        document[list].as_array_mut().unwrap().push(item);
+        document[list].as_array().unwrap().len() - 1
+    };
+    let (bytes, length) = (base64::prelude::BASE64_STANDARD.encode(floats(rows)), size_of_val(rows));
+    let buffer = add("buffers", json!({"uri": format!("data:;base64,{bytes}"), "byteLength": length}));
+    let view = add("bufferViews", json!({"buffer": buffer, "byteLength": length}));
+    add("accessors", json!({"bufferView": view, "componentType": 5126, "count": rows.len(), "type": kind}))
+}
+
+#[test]
+fn a_skinned_mesh_stands_where_its_joints_put_it() {
+    let file = edited(|it| {
+        let unbind = add_floats(it, "MAT4", &[glam::Mat4::from_scale(Vec3::splat(4.0)).to_cols_array()]);
+        it["skins"] = json!([{"joints": [2], "inverseBindMatrices": unbind}]);
+        it["nodes"] = json!([
+            {"children": [1, 2], "scale": [0.25, 0.25, 0.25]},
+            {"mesh": 0, "skin": 0, "translation": [0, 100, 0]},
+            {"translation": [4, 0, 0]},
+        ]);
+    });
+    assert_eq!(bounds(&load(&[("a.glb", &file)])), [[1.0, 0.0, 0.0], [2.0, 2.0, 3.0]]);
+}
+
+#[test]
+fn faces_with_no_normals_are_flat_however_gently_they_meet() {
+    let file = edited(|it| {
+        let bent = add_floats(it, "VEC3", &[[0.0, 0.0, 0.0], [1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [1.0, 1.0, 0.1]]);
+        it["meshes"][0]["primitives"][0] = json!({"attributes": {"POSITION": bent}, "mode": 5});
+    });
+    let model = load(&[("a.glb", &file)]);
+    let mesh = &model.pieces[0].mesh;
+    assert!(mesh.triangles.len() == 2 && normals_face_outward(mesh) && mesh.normals.iter().all(|it| it.z > 0.9));
+}
+
+#[test]
+fn a_scene_may_be_empty() {
+    let model = load(&[("a.glb", &edited(|it| it["scenes"] = json!([{"nodes": [0]}, {"name": "Spare"}])))]);
+    assert_eq!(volume(&model), 1.0);
+}
+
+#[test]
+fn a_quarter_turn_of_a_texture_takes_u_upward() {
+    let place = "/materials/0/pbrMetallicRoughness/baseColorTexture/extensions/KHR_texture_transform";
+    let turn = json!({"offset": [0, 1], "rotation": std::f32::consts::FRAC_PI_2, "scale": [0.5, 0.5]});
+    let model = load(&[("a.glb", &edited(|it| *it.pointer_mut(place).unwrap() = turn))]);
+    assert!(uv_at(&model.pieces[0].mesh, Vec3::X).abs_diff_eq(Vec2::new(0.0, 0.5), 1e-6));
+}
+
 #[test]
 fn a_sparse_accessor_replaces_its_values() {
     let third = json!({"bufferView": 1, "byteOffset": 10, "componentType": 5123});
