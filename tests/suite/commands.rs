@@ -194,7 +194,7 @@ fn a_constant_from_outside_stays_text() {
 #[test]
 fn a_sound_starts_afresh_and_stops_with_its_node() {
     passes(
-        r#"<node id="n"><sound id="bell" begin="0.5" end="1"/><on key="p">me.play();</on><on key="s">me.part("bell").stop();</on><on key="r">me.remove();</on></node>"#,
+        r#"<host id="hall" address="9" listen_sound_messages="true"/><node id="n"><sound id="bell" source="1" begin="0.5" end="1"/><on key="p">me.play();</on><on key="s">me.part("bell").stop();</on><on key="r">me.remove();</on></node>"#,
         "29 expect played n * 0 times\n30 expect played n \"start bell\"\n59 expect played n stop* 0 times\n60 expect played n \"stop bell\" 1 times
          61 key p\n62 key p\n62 expect played n start* 3 times\n63 key s\n64 key p\n65 key r\n65 expect played n stop* 3 times",
     );

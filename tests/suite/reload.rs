@@ -81,7 +81,7 @@ fn created_nodes_stay_and_take_their_new_template_and_removed_ones_stay_away() {
 fn a_part_keeps_what_scripts_changed_unless_the_author_did() {
     let scene = |radius, lost| {
         format!(
-            r#"<node id="n" {lost}><sphere id="s" radius="{radius}"/><sound id="hum"/><on key="k">me.play(); me["s.radius"] = 9; me["s.color"] = "red";</on></node>"#
+            r#"<host id="hall" address="9" listen_sound_messages="true"/><node id="n" {lost}><sphere id="s" radius="{radius}"/><sound id="hum" source="1"/><on key="k">me.play(); me["s.radius"] = 9; me["s.color"] = "red";</on></node>"#
         )
     };
     edit(
@@ -94,7 +94,7 @@ fn a_part_keeps_what_scripts_changed_unless_the_author_did() {
 #[test]
 fn a_deleted_node_hears_its_closing_messages() {
     edit(
-        r#"<node id="n"><box/><sound id="hum" begin="0"/><on message="sensor-mouse-out">print("bye");</on></node><node id="probe"><touchSensor/></node>"#,
+        r#"<host id="hall" address="9" listen_sound_messages="true"/><node id="n"><box/><sound id="hum" source="1" begin="0"/><on message="sensor-mouse-out">print("bye");</on></node><node id="probe"><touchSensor/></node>"#,
         r#"<node id="probe"><touchSensor/></node>"#,
         "1 aim n\n1 press right\n2 reload next\n2 expect said bye\n2 expect heard n sensor-mouse-end-catch 1 times\n2 expect heard n sensor-touchSensor-out 1 times\n2 expect played n \"stop hum\"",
     );

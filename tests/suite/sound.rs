@@ -127,6 +127,26 @@ fn a_file_that_is_no_sound_is_a_warning() {
     );
 }
 
+#[test]
+fn a_sound_that_can_never_be_heard_is_a_warning() {
+    let folder = Folder::with(&[]);
+    write_tone(&folder, "tone.wav", 8000, 0.1);
+    let hall = "<host id='hall' address='9' listen_sound_messages='true'/>";
+    for (content, warning) in [
+        ("<sound href='tone.wav' begin='5' end='2'/>", Some("ends before it begins")),
+        ("<sound begin='0'/>", Some("no file to play")),
+        ("<sound source='1'/><host id='desk' address='9'/>", Some("no spatializer")),
+        ("<sound href='tone.wav' source='0' placed='false'/>", Some("is not told")),
+        ("<sound href='tone.wav' source='1' end='2'/>", None),
+        (&format!("<sound source='1'/>{hall}"), None),
+    ] {
+        folder.write("scene.xml", format!("<scene>{content}</scene>"));
+        let found = folder.run("check scene.xml --format json").json();
+        assert_eq!(found.as_array().unwrap().len(), warning.iter().len(), "{content}: {found}");
+        assert!(warning.is_none_or(|words| found[0]["message"].as_str().unwrap().contains(words)), "{found}");
+    }
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn a_device_gets_the_mix_and_without_one_the_scene_runs_on_with_one_note() {
@@ -163,7 +183,8 @@ fn a_spatializer_hears_of_starts_moves_and_stops_in_the_viewpoints_space() {
     passes(
         "<host id='hall' address='9' listen_sound_messages='true' range='20'/><host id='desk' address='9'/>
          <node id='bird' position='-4 2 0'><sound id='song' source='3' begin='0.1' level='0.5'/><sound begin='0'/></node>",
-        r#"5 expect sent hall * 0 times
+        r#"0 expect warned "no file to play" 1 times
+           5 expect sent hall * 0 times
            6 expect sent hall "/adm/obj/3/xyz -0.2 0.5 0.1" 1 times
            6 expect sent hall "/adm/obj/3/gain 0.5" 1 times
            6 expect sent hall "/adm/obj/3/mute 0" 1 times
@@ -182,10 +203,13 @@ fn a_spatializer_gets_the_types_of_adm_osc_and_plays_in_our_place() {
     let host = format!("<host id='hall' address='{}' listen_sound_messages='true'/>", peer.address());
     let folder = Folder::with(&[(
         "scene.xml",
-        &format!("<scene><viewpoint/>{host}<node position='0 0 -5'><sound source='1' begin='0'/></node></scene>"),
+        &format!(
+            "<scene><viewpoint/>{host}<node position='0 0 -5'><sound source='1' begin='0' level='2'/></node></scene>"
+        ),
     )]);
     let live = folder.start("");
     assert_eq!(peer.packet(), message("/adm/obj/1/xyz", [Float(0.0), Float(0.5), Float(0.0)]));
+    assert_eq!(peer.packet(), message("/adm/obj/1/gain", [Float(2.0)]));
     assert_eq!(peer.packet(), message("/adm/obj/1/mute", [Int(0)]));
     live.stop();
     assert_eq!(peer.packet(), message("/adm/obj/1/mute", [Int(1)]));

@@ -9,6 +9,7 @@ mod nodes;
 mod parts;
 mod scripts;
 mod sharing;
+mod sounds;
 mod steps;
 mod surfaces;
 mod variables;
@@ -112,6 +113,8 @@ struct Reader<'a, 'b> {
     avatar: Option<(Text, Site<'a>)>,
     has_fluid: bool,
     emitter: Option<Site<'a>>,
+    /// The first sound that only a spatializer can play.
+    spatialized: Option<Site<'a>>,
     templates: FxHashMap<Text, Result<Arc<Prototype>>>,
     hosts: Vec<Host>,
     logs: Vec<Log>,
@@ -149,6 +152,7 @@ impl<'a, 'b> Reader<'a, 'b> {
             avatar: None,
             has_fluid: false,
             emitter: None,
+            spatialized: None,
             templates: FxHashMap::default(),
             hosts: Vec::new(),
             logs: Vec::new(),
@@ -163,6 +167,7 @@ impl<'a, 'b> Reader<'a, 'b> {
         let root = self.root(top_level, start)?;
         self.override_hosts(&setup.hosts);
         self.fit_avatar();
+        self.check_spatializer();
         if let Some(site) = self.emitter.filter(|_| !self.has_fluid) {
             self.context.warn(
                 &site,

@@ -239,12 +239,7 @@ impl<'a> Reader<'a, '_> {
             "bezier" if settings.written("points").is_some() => {
                 self.warn_of_idle(site, CORNERS.as_flattened(), "a curve with points of its own")
             }
-            "sound" if !settings.flag("placed") => self.warn_of_idle(site, &["reach"], "a sound with no place"),
-            "sound" if fields.number("source").is_some_and(|source| source < 1.0) => {
-                let problem =
-                    Problem::new("a spatializer is not told of this sound").hint("number its `source` from 1");
-                self.context.warn(site, problem, fields.span_of("source"));
-            }
+            "sound" => self.check_sound(site, fields),
             _ => {}
         }
     }
