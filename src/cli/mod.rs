@@ -1,6 +1,7 @@
 //! The command line, with one file for each command. Results go to standard output and
 //! diagnostics to standard error. Exit status: 0 done, 1 failed, 2 the command line is wrong.
 
+mod batch;
 mod check;
 mod new;
 mod render;

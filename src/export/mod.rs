@@ -3,7 +3,7 @@
 
 mod gif;
 mod mp4;
-mod screenshots;
+mod output_folder;
 mod wav;
 
 use std::fs::File;
@@ -18,7 +18,7 @@ use crate::playback::{cannot_write, make_folder_of};
 use crate::render::{Picture, Renderer, Work};
 use crate::value::FRAMES_PER_SECOND;
 use crate::world::World;
-pub use screenshots::Screenshots;
+pub use output_folder::OutputFolder;
 
 /// Its name until it is whole.
 const RESULT: &str = "result";

@@ -20,11 +20,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use crate::audio::Speakers;
 use crate::cues::trace;
 use crate::diagnostic::Result;
-use crate::export::Screenshots;
-use crate::playback::{Outputs, Playback, Stats, Stimulus, cannot_write};
+use crate::export::OutputFolder;
+use crate::playback::{Playback, Stats, Stimulus, cannot_write};
 use crate::value::Input;
 use crate::world::Effect;
-
 use journal::Journal;
 use link::Link;
 pub use link::LinkOptions;
@@ -56,12 +55,11 @@ pub struct Show {
     /// Absent under cues, which must not overwrite what real runs have stored.
     store: Option<Store>,
     trace: Option<(PathBuf, Box<dyn Write>)>,
-    outputs: Outputs,
+    output: OutputFolder,
     stats: Stats,
     journal: Journal,
     /// From the window, for the next frame.
     pending: Stimulus,
-    screenshots: Screenshots,
     last_frame: Option<u64>,
     /// Opened once the scene has a sound.
     speakers: Option<Speakers>,
@@ -96,11 +94,10 @@ impl Show {
             recorder,
             store,
             trace,
-            outputs: Outputs::new(options.output),
+            output: OutputFolder::new(options.output),
             stats: Stats::default(),
             journal: Journal::default(),
             pending: Stimulus::default(),
-            screenshots: Screenshots::default(),
             last_frame: options.last_frame,
             speakers: playback_has_sounds.then(Speakers::open),
         })
@@ -108,8 +105,7 @@ impl Show {
 
     /// Returns whether the run succeeded.
     pub fn run_headless(mut self) -> bool {
-        let take_pictures =
-            |show: &mut Self| show.screenshots.save_without_a_display(&show.outputs, &mut show.playback.world);
+        let take_pictures = |show: &mut Self| show.output.take_screenshots(&mut show.playback.world, None);
         while !self.is_over() {
             self.advance(take_pictures);
         }
@@ -195,8 +191,7 @@ impl Show {
     fn dispatch(&mut self) {
         let (effects, state) = (&self.playback.effects, self.playback.world.state());
         self.link.send(effects, &state, self.pacer.unix_time_of_next_frame() - pacer::FRAME_SECONDS - state.now());
-        self.outputs.write(effects);
-        self.screenshots.note(effects);
+        self.output.write(effects);
         if state.scene.has_sounds || self.speakers.is_some() {
             self.speakers.get_or_insert_with(Speakers::open).play(state.voices().collect());
         }
@@ -244,7 +239,7 @@ impl Show {
         self.playback.company.leave().unwrap_or_else(|problem| problem.warning(None).print());
         self.speakers.take().into_iter().for_each(Speakers::close);
         take_pictures(self);
-        self.screenshots.finish();
+        self.output.finish();
         !self.playback.has_failed
     }
 }

@@ -192,7 +192,7 @@ fn physical_size() -> UVec2 {
 }
 
 fn take_pictures(show: &mut Show, renderer: &mut Renderer) {
-    show.screenshots.save(&show.outputs, || Ok(renderer.picture(&mut show.playback.world, physical_size(), 1)?.0));
+    show.output.take_screenshots(&mut show.playback.world, Some((renderer, physical_size())));
 }
 
 impl EventHandler for Window {

@@ -1,0 +1,80 @@
+//! Where a scene's logs and screenshots go. Pictures are compressed and saved off the frame thread.
+
+use std::collections::VecDeque;
+use std::path::{Path, PathBuf};
+use std::thread::JoinHandle;
+
+use glam::UVec2;
+
+use crate::diagnostic::Result;
+use crate::playback::{Outputs, cannot_write};
+use crate::render::{Picture, Renderer};
+use crate::world::{Effect, World};
+
+/// Pictures that are asked for faster than they can be saved would otherwise fill the memory.
+const MOST_BEING_SAVED: usize = 4;
+
+pub struct OutputFolder {
+    outputs: Outputs,
+    wanted: Vec<PathBuf>,
+    saving: VecDeque<JoinHandle<()>>,
+    /// Made when a run with no renderer of its own first needs one. `Some(None)` if that failed.
+    spare_renderer: Option<Option<Renderer>>,
+}
+
+impl OutputFolder {
+    pub fn new(path: PathBuf) -> Self {
+        Self { outputs: Outputs::new(path), wanted: Vec::new(), saving: VecDeque::new(), spare_renderer: None }
+    }
+
+    /// Writes a frame's lines, and notes the screenshots that it wants.
+    pub fn write(&mut self, effects: &[Effect]) {
+        self.outputs.write(effects);
+        let name = |effect: &Effect| if let Effect::Screenshot(name) = effect { Some(name.clone()) } else { None };
+        self.wanted.extend(effects.iter().filter_map(name));
+    }
+
+    /// Takes those that are wanted, with the run's own renderer and at its size if it has one.
+    pub fn take_screenshots(&mut self, world: &mut World, own: Option<(&mut Renderer, UVec2)>) {
+        if self.wanted.is_empty() {
+            return;
+        }
+        let drawn = match own {
+            Some((renderer, size)) => Some(renderer.picture(world, size, 1).map(|(picture, _)| picture)),
+            None => self.draw_without_a_display(world),
+        };
+        for name in std::mem::take(&mut self.wanted) {
+            drawn.iter().for_each(|picture| self.save(&name, picture.clone()));
+        }
+    }
+
+    fn draw_without_a_display(&mut self, world: &mut World) -> Option<Result<Picture>> {
+        let made = || {
+            Renderer::without_a_display()
+                .map_err(|problem| problem.about("no screenshot is taken").warning(None).print())
+                .ok()
+        };
+        let renderer = self.spare_renderer.get_or_insert_with(made).as_mut()?;
+        let size = world.state().window_size();
+        let drawn = super::still(renderer, world, size);
+        renderer.take_warnings().iter().for_each(|warning| warning.print());
+        Some(drawn.map(|(picture, _)| picture))
+    }
+
+    fn save(&mut self, name: &Path, picture: Result<Picture>) {
+        let excess = (self.saving.len() + 1).saturating_sub(MOST_BEING_SAVED);
+        self.saving.drain(..excess).for_each(|thread| _ = thread.join());
+        let begun = picture.and_then(|picture| Ok((picture, self.outputs.new_picture(name)?)));
+        self.saving.push_back(std::thread::spawn(move || {
+            begun
+                .and_then(|(picture, (path, file))| {
+                    picture.write_png(file).map_err(|error| cannot_write(&path, &error))
+                })
+                .unwrap_or_else(|problem| problem.warning(None).print());
+        }));
+    }
+
+    pub fn finish(&mut self) {
+        self.saving.drain(..).for_each(|thread| _ = thread.join());
+    }
+}
