@@ -1,7 +1,7 @@
 //! `choreograph render`.
 
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::Ordering;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
@@ -9,6 +9,7 @@ use super::Outcome;
 use super::batch::{Batch, BatchArgs};
 use crate::diagnostic::Problem;
 use crate::export::{Export, Format};
+use crate::host::catch_interrupts;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -30,7 +31,6 @@ fn result_path(written: &str) -> Result<PathBuf, Problem> {
 }
 
 pub fn run(args: Args) -> Outcome {
-    static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
     let format = Format::of(&args.out)?;
     if args.fps.is_some() && matches!(format, Format::Png | Format::Wav) {
         Problem::new("`--fps` has no effect but on a film").hint("leave it out").warning(None).print();
@@ -38,13 +38,13 @@ pub fn run(args: Args) -> Outcome {
     let mut batch = Batch::open(args.batch, Some(&args.out))?;
     batch.playback.print_diagnostics();
     let last_frame = batch.playback.last_frame(args.frames.or((format == Format::Png).then_some(1)));
-    let _ = ctrlc::set_handler(|| IS_INTERRUPTED.store(true, Ordering::Relaxed));
+    let is_interrupted = catch_interrupts();
     let mut export = Export::begin(&args.out, &batch.playback.world, args.fps)?;
     let style =
         ProgressStyle::with_template("{wide_bar} frame {pos} of {len}, {eta} left").expect("the template is sound");
     let progress = ProgressBar::new(last_frame).with_style(style);
 
-    let go_on = || match IS_INTERRUPTED.load(Ordering::Relaxed) {
+    let go_on = || match is_interrupted.load(Ordering::Relaxed) {
         true => Err(Problem::new(format!("interrupted, so `{}` is not written", args.out.display()))),
         false => Ok(()),
     };

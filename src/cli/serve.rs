@@ -1,13 +1,13 @@
 //! `choreograph serve`.
 
-use std::io::Write;
 use std::net::SocketAddr;
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::Outcome;
 use super::run::listening_address;
 use crate::diagnostic::Problem;
+use crate::host::catch_interrupts;
+use crate::net::announce;
 use crate::net::hub::{Server, Token};
 use crate::wire::hub::HubLimits;
 
@@ -33,17 +33,11 @@ fn limit(written: &str) -> Result<String, Problem> {
 }
 
 pub fn run(args: &Args) -> Outcome {
-    static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
     let mut limits = HubLimits::default();
     args.limits.iter().try_for_each(|assignment| limits.assign(assignment))?;
     let token = args.token_file.as_deref().map(Token::read).transpose()?;
     let server = Server::open(args.listen, &args.store, token, limits)?;
-    let _ = ctrlc::set_handler(|| {
-        // A second signal is for a disk that is stuck.
-        if IS_INTERRUPTED.swap(true, Ordering::Relaxed) {
-            std::process::exit(1);
-        }
-    });
-    let _ = std::io::stderr().write_all(format!("listening on {}\n", server.address).as_bytes());
-    Ok(server.run(&IS_INTERRUPTED)?)
+    let is_interrupted = catch_interrupts();
+    announce(server.address);
+    Ok(server.run(is_interrupted)?)
 }

@@ -1,7 +1,7 @@
 //! A running scene's side of the network: its port, its hosts, replies and subscribers.
 
 use std::collections::BTreeMap;
-use std::io::{ErrorKind, Write};
+use std::io::ErrorKind;
 use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
@@ -92,11 +92,6 @@ impl Link {
             reported: (0, None),
             has_doubted_a_clock: false,
         })
-    }
-
-    pub fn announce(&self) {
-        // In one write, so that a reader never sees half a port.
-        self.address.inspect(|address| _ = std::io::stderr().write_all(format!("listening on {address}\n").as_bytes()));
     }
 
     /// What has arrived for the frame that is due at the Unix time `now`.

@@ -8,6 +8,7 @@ mod link;
 mod overlay;
 mod pacer;
 mod recorder;
+mod signals;
 mod store;
 mod watcher;
 mod window;
@@ -29,11 +30,10 @@ use link::Link;
 pub use link::LinkOptions;
 use pacer::Pacer;
 use recorder::Recorder;
+pub use signals::{catch_interrupts, survive_file_size_limit};
 use store::Store;
 use watcher::Watcher;
 pub use window::{check_display, run_in_window};
-
-static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 pub struct Options {
     pub link: LinkOptions,
@@ -61,6 +61,7 @@ pub struct Show {
     /// From the window, for the next frame.
     pending: Stimulus,
     last_frame: Option<u64>,
+    is_interrupted: &'static AtomicBool,
     /// Opened once the scene has a sound.
     speakers: Option<Speakers>,
 }
@@ -73,18 +74,13 @@ impl Show {
         // Before the port is announced, so that whoever waits for that can rely on these.
         let watcher =
             (options.watches && !is_replay).then(|| Watcher::start(playback.setup().clone(), playback.files.clone()));
-        let _ = ctrlc::set_handler(|| {
-            // A second signal is for a show that is stuck.
-            if IS_INTERRUPTED.swap(true, Ordering::Relaxed) {
-                std::process::exit(1);
-            }
-        });
+        let is_interrupted = catch_interrupts();
         let link = Link::open(options.link, &playback.world.state().scene)?;
         options.trace.iter().try_for_each(|path| playback.check_overwriting(path))?;
         // First, since it refuses to overwrite an earlier run, whose trace should then be spared too.
         let recorder = options.record.map(|path| Recorder::create(&path, &playback)).transpose()?;
         let trace = options.trace.map(|path| open_trace(&path).map(|out| (path, out))).transpose()?;
-        link.announce();
+        link.address.into_iter().for_each(crate::net::announce);
         let playback_has_sounds = playback.world.state().scene.has_sounds;
         Ok(Self {
             playback,
@@ -99,6 +95,7 @@ impl Show {
             journal: Journal::default(),
             pending: Stimulus::default(),
             last_frame: options.last_frame,
+            is_interrupted,
             speakers: playback_has_sounds.then(Speakers::open),
         })
     }
@@ -113,7 +110,7 @@ impl Show {
     }
 
     fn is_over(&self) -> bool {
-        IS_INTERRUPTED.load(Ordering::Relaxed) || self.has_run_its_course()
+        self.is_interrupted.load(Ordering::Relaxed) || self.has_run_its_course()
     }
 
     fn has_run_its_course(&self) -> bool {

@@ -5,7 +5,7 @@ pub mod hub;
 mod receiver;
 mod sender;
 
-use std::io;
+use std::io::{self, Write};
 use std::net::{SocketAddr, ToSocketAddrs, UdpSocket};
 
 use socket2::{Domain, Socket, Type};
@@ -23,6 +23,11 @@ pub fn bind(address: SocketAddr) -> io::Result<UdpSocket> {
     let _ = socket.set_broadcast(true);
     socket.bind(&address.into())?;
     Ok(socket.into())
+}
+
+/// In one write, so that a reader never sees half a port.
+pub fn announce(address: SocketAddr) {
+    let _ = io::stderr().write_all(format!("listening on {address}\n").as_bytes());
 }
 
 /// A socket that can reach `peer`, and is open to other machines only if that is on one.
