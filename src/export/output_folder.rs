@@ -2,6 +2,8 @@
 
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::JoinHandle;
 
 use glam::UVec2;
@@ -18,13 +20,21 @@ pub struct OutputFolder {
     outputs: Outputs,
     wanted: Vec<PathBuf>,
     saving: VecDeque<JoinHandle<()>>,
+    /// Whether the latest picture was lost, which has then been said.
+    is_failing: Arc<AtomicBool>,
     /// Made when a run with no renderer of its own first needs one. `Some(None)` if that failed.
     spare_renderer: Option<Option<Renderer>>,
 }
 
 impl OutputFolder {
     pub fn new(path: PathBuf) -> Self {
-        Self { outputs: Outputs::new(path), wanted: Vec::new(), saving: VecDeque::new(), spare_renderer: None }
+        Self {
+            outputs: Outputs::new(path),
+            wanted: Vec::new(),
+            saving: VecDeque::new(),
+            is_failing: Arc::default(),
+            spare_renderer: None,
+        }
     }
 
     /// Writes a frame's lines, and notes the screenshots that it wants.
@@ -65,12 +75,15 @@ impl OutputFolder {
         let excess = (self.saving.len() + 1).saturating_sub(MOST_BEING_SAVED);
         self.saving.drain(..excess).for_each(|thread| _ = thread.join());
         let begun = picture.and_then(|picture| Ok((picture, self.outputs.new_picture(name)?)));
+        let is_failing = Arc::clone(&self.is_failing);
         self.saving.push_back(std::thread::spawn(move || {
-            begun
-                .and_then(|(picture, (path, file))| {
-                    picture.write_png(file).map_err(|error| cannot_write(&path, &error))
-                })
-                .unwrap_or_else(|problem| problem.warning(None).print());
+            let saved = begun.and_then(|(picture, (path, file))| {
+                let written = picture.write_png(file).inspect_err(|_| _ = std::fs::remove_file(&path));
+                written.map_err(|error| cannot_write(&path, &error))
+            });
+            if let (false, Err(problem)) = (is_failing.swap(saved.is_err(), Ordering::Relaxed), saved) {
+                problem.about("screenshots are lost for now").warning(None).print();
+            }
         }));
     }
 

@@ -10,21 +10,19 @@ mod pacer;
 mod recorder;
 mod signals;
 mod store;
+mod transcript;
 mod watcher;
 mod window;
 
-use std::fs::File;
-use std::io::{BufWriter, Write};
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::audio::Speakers;
-use crate::cues::trace;
 use crate::diagnostic::Result;
 use crate::export::OutputFolder;
 use crate::playback::{Playback, Stats, Stimulus, cannot_write};
 use crate::value::Input;
-use crate::world::Effect;
 use journal::Journal;
 use link::Link;
 pub use link::LinkOptions;
@@ -32,6 +30,7 @@ use pacer::Pacer;
 use recorder::Recorder;
 pub use signals::{catch_interrupts, survive_file_size_limit};
 use store::Store;
+use transcript::Transcript;
 use watcher::Watcher;
 pub use window::{check_display, run_in_window};
 
@@ -54,7 +53,7 @@ pub struct Show {
     recorder: Option<Recorder>,
     /// Absent under cues, which must not overwrite what real runs have stored.
     store: Option<Store>,
-    trace: Option<(PathBuf, Box<dyn Write>)>,
+    transcript: Transcript,
     output: OutputFolder,
     stats: Stats,
     journal: Journal,
@@ -78,10 +77,10 @@ impl Show {
         let link = Link::open(options.link, &playback.world.state().scene)?;
         options.trace.iter().try_for_each(|path| playback.check_overwriting(path))?;
         // First, since it refuses to overwrite an earlier run, whose trace should then be spared too.
-        let recorder = options.record.map(|path| Recorder::create(&path, &playback)).transpose()?;
-        let trace = options.trace.map(|path| open_trace(&path).map(|out| (path, out))).transpose()?;
+        let recorder = options.record.map(|path| Recorder::create(&path, &playback)).transpose()?.flatten();
+        let transcript = Transcript::open(options.trace)?;
         link.address.into_iter().for_each(crate::net::announce);
-        let playback_has_sounds = playback.world.state().scene.has_sounds;
+        let speakers = playback.world.state().scene.has_sounds.then(Speakers::open);
         Ok(Self {
             playback,
             pacer: Pacer::default(),
@@ -89,14 +88,14 @@ impl Show {
             watcher,
             recorder,
             store,
-            trace,
+            transcript,
             output: OutputFolder::new(options.output),
             stats: Stats::default(),
             journal: Journal::default(),
             pending: Stimulus::default(),
             last_frame: options.last_frame,
             is_interrupted,
-            speakers: playback_has_sounds.then(Speakers::open),
+            speakers,
         })
     }
 
@@ -194,29 +193,7 @@ impl Show {
         }
         self.journal.note_effects(state.frame, effects);
         self.store.iter_mut().for_each(|store| store.follow(&state));
-        let is_tracing_to_stdout = self.trace.as_ref().is_some_and(|(path, _)| path == Path::new("-"));
-        for effect in effects {
-            match effect {
-                Effect::Console(_, text) if !is_tracing_to_stdout => _ = writeln!(std::io::stdout(), "{text}"),
-
-                Effect::Reload { succeeded } => {
-                    _ = writeln!(
-                        std::io::stderr(),
-                        "{}",
-                        if *succeeded { "reloaded" } else { "reload failed; the last good scene goes on" }
-                    )
-                }
-                _ => {}
-            }
-        }
-        self.trace.take_if(|(path, out)| {
-            let written = trace::write_all(state.frame, effects, out).and_then(|()| out.flush());
-            written
-                .map_err(|error| {
-                    cannot_write(path, &error).hint("the scene goes on without a trace").warning(None).print()
-                })
-                .is_err()
-        });
+        self.transcript.write(state.frame, effects);
         drop(state);
         self.playback.print_diagnostics();
     }
@@ -241,9 +218,11 @@ impl Show {
     }
 }
 
-fn open_trace(path: &Path) -> Result<Box<dyn Write>> {
-    if path == Path::new("-") {
-        return Ok(Box::new(BufWriter::new(std::io::stdout())));
-    }
-    Ok(Box::new(BufWriter::new(File::create(path).map_err(|error| cannot_write(path, &error))?)))
+/// Such a failure is no slip on the command line, so it does not keep a show from starting.
+fn is_full(error: &io::Error) -> bool {
+    matches!(error.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::FileTooLarge)
+}
+
+fn warn_of_write(path: &Path, error: &io::Error, consequence: &str) {
+    cannot_write(path, error).hint(consequence).warning(None).print();
 }

@@ -5,11 +5,14 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use super::{is_full, warn_of_write};
 use crate::cues::{KeptFile, write};
 use crate::diagnostic::{Problem, Result};
 use crate::playback::{Playback, Stimulus, cannot_write};
 use crate::source::Snapshot;
 use crate::value::FRAMES_PER_SECOND;
+
+const CUT_SHORT: &str = "the recording ends here, and the scene goes on";
 
 pub struct Recorder {
     path: PathBuf,
@@ -21,42 +24,44 @@ pub struct Recorder {
 }
 
 impl Recorder {
-    pub fn create(path: &Path, playback: &Playback) -> Result<Self> {
-        let file = File::create_new(path).map_err(|error| match error.kind() {
-            io::ErrorKind::AlreadyExists => {
-                Problem::new(format!("`{}` is there already, and a recording overwrites nothing", path.display()))
-                    .hint("choose another name, or remove it")
+    /// `None`, having said so, if the disk is full.
+    pub fn create(path: &Path, playback: &Playback) -> Result<Option<Self>> {
+        let begun = File::create_new(path).and_then(|file| {
+            // One with no head cannot be played, and would stand in the way of the next.
+            Self::begin(path, file, playback).inspect_err(|_| _ = std::fs::remove_file(path))
+        });
+        match begun {
+            Ok(recorder) => Ok(Some(recorder)),
+            Err(error) if is_full(&error) => {
+                warn_of_write(path, &error, "the scene runs without a recording");
+                Ok(None)
             }
-            _ => cannot_write(path, &error),
-        })?;
+            Err(_) if path.symlink_metadata().is_ok() => {
+                Err(Problem::new(format!("`{}` is there already, and a recording overwrites nothing", path.display()))
+                    .hint("choose another name, or remove it"))
+            }
+            Err(error) => Err(cannot_write(path, &error)),
+        }
+    }
+
+    fn begin(path: &Path, file: File, playback: &Playback) -> io::Result<Self> {
         let mut recorder = Self { path: path.into(), file, kept: Snapshot::new(), copies: 0, last_written_frame: None };
-        let files = recorder.keep(&playback.files);
-        files
-            .and_then(|files| {
-                recorder.file.write_all(write::head(playback.setup(), &files, playback.company.is_remote()).as_bytes())
-            })
-            .map_err(|error| cannot_write(path, &error))?;
+        let files = recorder.keep(&playback.files)?;
+        recorder.file.write_all(write::head(playback.setup(), &files, playback.company.is_remote()).as_bytes())?;
         Ok(recorder)
     }
 
     /// Returns false, having said why, if the recording cannot go on.
     pub fn record(&mut self, frame: u64, stimulus: &Stimulus) -> bool {
-        let written = self.write_frame(frame, stimulus);
-        written
-            .map_err(|error| {
-                cannot_write(&self.path, &error)
-                    .hint("the recording ends here, and the scene goes on")
-                    .warning(None)
-                    .print()
-            })
-            .is_ok()
+        self.write_frame(frame, stimulus).inspect_err(|error| warn_of_write(&self.path, error, CUT_SHORT)).is_ok()
     }
 
     pub fn finish(&mut self, last_frame: u64) {
-        if self.last_written_frame != Some(last_frame) {
-            let _ = writeln!(self.file, "{last_frame} wait");
+        let ending =
+            if self.last_written_frame == Some(last_frame) { String::new() } else { format!("{last_frame} wait\n") };
+        if let Err(error) = self.file.write_all(ending.as_bytes()).and_then(|()| self.file.sync_all()) {
+            warn_of_write(&self.path, &error, "the end of the recording may be missing");
         }
-        let _ = self.file.sync_all();
     }
 
     fn write_frame(&mut self, frame: u64, stimulus: &Stimulus) -> io::Result<()> {
@@ -108,7 +113,10 @@ impl Recorder {
             let name = format!("{}-{}", self.copies, original.file_name().unwrap_or_default().to_string_lossy());
             match File::create_new(folder.join(&name)) {
                 Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
-                created => return created?.write_all(bytes).map(|()| name),
+                created => {
+                    let written = created?.write_all(bytes);
+                    return written.inspect_err(|_| _ = std::fs::remove_file(folder.join(&name))).map(|()| name);
+                }
             }
         }
     }
