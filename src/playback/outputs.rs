@@ -48,7 +48,7 @@ impl Outputs {
         let earlier = self.open.remove(&path);
         let has_failed_before = matches!(earlier, Some(None));
         let file = earlier.flatten().map_or_else(|| open_for_appending(&path, header()), Ok);
-        let written = file.and_then(|mut file| file.write_all(format!("{line}\n").as_bytes()).map(|()| file));
+        let written = file.and_then(|mut file| append_whole(&mut file, line).map(|()| file));
         if let (Err(error), false) = (&written, has_failed_before) {
             cannot_write(&path, error).hint("lines are lost until it can be written again").warning(None).print();
         }
@@ -84,11 +84,19 @@ pub fn make_folder_of(path: &Path) -> io::Result<()> {
     path.parent().map_or(Ok(()), std::fs::create_dir_all)
 }
 
+/// Takes back the part of a line that a full disk had room for, which would read as other numbers.
+fn append_whole(file: &mut File, line: &str) -> io::Result<()> {
+    let line = format!("{line}\n");
+    let count = file.write(line.as_bytes())?;
+    file.write_all(&line.as_bytes()[count..])
+        .inspect_err(|_| _ = file.metadata().and_then(|it| file.set_len(it.len().saturating_sub(count as u64))))
+}
+
 fn open_for_appending(path: &Path, header: Option<String>) -> io::Result<File> {
     make_folder_of(path)?;
     let mut file = OpenOptions::new().read(true).append(true).create(true).open(path)?;
     if file.metadata()?.len() == 0 {
-        return header.map_or(Ok(()), |header| writeln!(file, "{header}")).map(|()| file);
+        return header.map_or(Ok(()), |header| append_whole(&mut file, &header)).map(|()| file);
     }
     // A crash or an editor may have left the last line open.
     let mut last = [0];
