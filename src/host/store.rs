@@ -1,5 +1,6 @@
 //! Keeps persisted variables. The file is replaced whole, after its new content has reached the
-//! disk, so a kill or a power cut leaves either the old values or the new.
+//! disk, so a kill or a power cut leaves either the old values or the new. A spare copy
+//! stands in if something else damages it.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
@@ -12,6 +13,7 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
+use super::warn_of_write;
 use crate::diagnostic::{Problem, Result};
 use crate::playback::cannot_write;
 use crate::source::{decode, describe_io};
@@ -20,6 +22,7 @@ use crate::world::State;
 
 const VERSION: u64 = 1;
 const FILE_NAME: &str = "variables.json";
+const SPARE_NAME: &str = "variables.spare.json";
 const SAVE_INTERVAL: Duration = Duration::from_millis(250);
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -127,12 +130,13 @@ fn read(path: &Path) -> Result<Stored> {
         let mut names = (1..).map(|number| path.with_extension(format!("damaged-{number}.json")));
         let aside = names.find(|name| !name.exists()).unwrap_or_default();
         fs::rename(path, &aside).map_err(|error| cannot_write(&aside, &error))?;
-        let problem = Problem::new(format!("`{}` is damaged: {error}", path.display()));
-        problem
-            .hint(format!("variables start afresh, and the file is kept as `{}`", aside.display()))
+        let has_spare = fs::rename(path.with_file_name(SPARE_NAME), path).is_ok();
+        let outcome = if has_spare { "its spare copy is used" } else { "variables start afresh" };
+        Problem::new(format!("`{}` is damaged: {error}", path.display()))
+            .hint(format!("{outcome}, and the file is kept as `{}`", aside.display()))
             .warning(None)
             .print();
-        Ok(Stored::NEW)
+        read(path)
     })
 }
 
@@ -147,10 +151,7 @@ fn keep_writing(folder: &Path, queue: &mpsc::Receiver<Stored>) {
         if let Some(stored) = stored {
             let error = replace(folder, &stored).err();
             if let (Some(error), None) = (&error, &failed) {
-                cannot_write(&folder.join(FILE_NAME), error)
-                    .hint("variables are not kept until it can be written")
-                    .warning(None)
-                    .print();
+                warn_of_write(&folder.join(FILE_NAME), error, "variables are not kept until it can be written");
             }
             failed = error.map(|_| stored);
         }
@@ -169,11 +170,11 @@ fn replace(folder: &Path, own: &Stored) -> io::Result<()> {
     for (node, variables) in &own.nodes {
         variables.iter().for_each(|(name, value)| _ = stored.put(node, name, value));
     }
-    let draft = folder.join("variables.draft");
-    let mut file = File::create(&draft)?;
-    file.write_all(&serde_json::to_vec_pretty(&stored)?)?;
-    file.sync_all()?;
-    fs::rename(&draft, folder.join(FILE_NAME))?;
+    let (draft, bytes) = (folder.join("variables.draft"), serde_json::to_vec_pretty(&stored)?);
+    for name in [FILE_NAME, SPARE_NAME] {
+        let written = File::create(&draft).and_then(|mut file| file.write_all(&bytes).and_then(|()| file.sync_all()));
+        written.and_then(|()| fs::rename(&draft, folder.join(name))).inspect_err(|_| _ = fs::remove_file(&draft))?;
+    }
     // Windows cannot open a folder, and needs no such step.
     let _ = File::open(folder).and_then(|folder| folder.sync_all());
     Ok(())

@@ -131,6 +131,28 @@ fn a_store_loses_nothing_that_it_cannot_use() {
 }
 
 #[test]
+fn a_store_that_is_damaged_between_runs_or_during_one_keeps_its_values() {
+    let scene = r#"<scene><scalar id="old" persist="true"/><scalar id="new" persist="true"/></scene>"#;
+    let folder = Folder::with(&[("scene.xml", scene)]);
+    let set_and_stop = |live: crate::support::Live, name| {
+        live.send(format!("/node/root/{name} 7"));
+        live.wait_until(&format!("root/{name}"), "7");
+        live.stop();
+    };
+    set_and_stop(folder.start(""), "old");
+    let live = folder.start("");
+    assert_eq!(live.ask("root/old"), "7");
+    folder.write("scene.store/variables.json", "{\"vers");
+    set_and_stop(live, "new");
+    folder.write("scene.store/variables.json", "");
+    folder.write("scene.store/variables.draft", "{");
+    for _ in 0..2 {
+        let live = folder.start("");
+        assert_eq!([live.ask("root/old"), live.ask("root/new")], ["7", "7"]);
+    }
+}
+
+#[test]
 fn a_stored_value_stays_with_its_copy_and_through_an_edit_that_it_does_not_fit() {
     let scene = |copies: &str, size| {
         format!(
