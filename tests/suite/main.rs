@@ -30,3 +30,4 @@ mod sound;
 mod support;
 mod vocabulary;
 mod window;
+mod writing;
