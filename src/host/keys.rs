@@ -51,7 +51,14 @@ pub fn is_printable(character: char) -> bool {
     !character.is_control() && !('\u{f700}'..='\u{f8ff}').contains(&character)
 }
 
-/// The modifiers once `key` has gone down or up; an event tells only how they were before it.
+/// Ctrl-Q or Command-Q, by its character: Windows and macOS name a key by its place on an American
+/// keyboard, and Windows reports AltGr as Ctrl and Alt.
+pub fn is_quit(character: char, held: KeyMods) -> bool {
+    const CONTROL_Q: char = '\u{11}';
+    character == CONTROL_Q || character.eq_ignore_ascii_case(&'q') && (held.ctrl && !held.alt || held.logo)
+}
+
+/// The modifiers once `key` has gone down or up; on X11 an event tells how they were before it.
 pub fn modifiers_after(key: KeyCode, is_down: bool, before: KeyMods) -> Modifiers {
     let held = |was, keys: [KeyCode; 2]| u8::from(if keys.contains(&key) { is_down } else { was });
     Modifiers(
@@ -67,5 +74,19 @@ pub fn button_of(button: MouseButton) -> Option<Button> {
         MouseButton::Middle => Some(Button::Middle),
         MouseButton::Right => Some(Button::Right),
         MouseButton::Unknown => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_letter_q_quits_whatever_the_layout() {
+        let none = KeyMods::default();
+        let (ctrl, command) = (KeyMods { ctrl: true, ..none }, KeyMods { logo: true, ..none });
+        assert!(is_quit('q', ctrl) && is_quit('\u{11}', ctrl) && is_quit('q', command) && !is_quit('q', none));
+        // The key in Q's place types `@` with AltGr on a German keyboard, and `a` on a French one.
+        assert!(!is_quit('@', KeyMods { alt: true, ..ctrl }) && !is_quit('\u{1}', ctrl) && !is_quit('a', command));
     }
 }

@@ -1,6 +1,7 @@
 //! A scene in real time: paces its frames, and connects it to the network, the disk and a window.
 //! Nothing that fails here stops a show; it is said once on standard error.
 
+mod display;
 mod inspector;
 mod journal;
 mod keys;
@@ -23,6 +24,7 @@ use crate::diagnostic::Result;
 use crate::export::OutputFolder;
 use crate::playback::{Playback, Stats, Stimulus, cannot_write};
 use crate::value::Input;
+pub use display::{check_display, run_in_window};
 use journal::Journal;
 use link::Link;
 pub use link::LinkOptions;
@@ -32,7 +34,6 @@ pub use signals::{catch_interrupts, survive_file_size_limit};
 use store::Store;
 use transcript::Transcript;
 use watcher::Watcher;
-pub use window::{check_display, run_in_window};
 
 pub struct Options {
     pub link: LinkOptions,

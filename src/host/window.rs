@@ -1,87 +1,17 @@
 //! The window: turns its events into inputs, in logical pixels, and draws after each batch of frames.
 
-use std::sync::atomic::{AtomicBool, Ordering};
-
 use egui_miniquad::EguiMq;
 use glam::{UVec2, Vec2};
-use miniquad::conf::{Conf, LinuxBackend, Platform};
 use miniquad::{EventHandler, KeyCode, KeyMods, MouseButton, RenderingBackend, window};
 
+use super::display::System;
 use super::inspector::Inspector;
 use super::{Show, keys, overlay};
-use crate::diagnostic::{Problem, Result};
-
 use crate::render::{Gl, Renderer};
 use crate::scene::Navigation;
 use crate::value::{Input, Modifiers, key_named, walking_direction};
 
-const HEADLESS_HINT: &str = "run it from a desktop, or add `--headless` to run with no window";
-/// The window system reports a wheel's notch as this much.
-const NOTCH: f32 = if cfg!(windows) {
-    120.0
-} else if cfg!(target_os = "macos") {
-    10.0
-} else {
-    1.0
-};
-
-fn has_variable(name: &str) -> bool {
-    std::env::var_os(name).is_some_and(|value| !value.is_empty())
-}
-
-pub fn check_display() -> Result<()> {
-    let is_missing = cfg!(target_os = "linux") && !has_variable("DISPLAY") && !has_variable("WAYLAND_DISPLAY");
-    if is_missing { Err(Problem::new("there is no display to open a window on").hint(HEADLESS_HINT)) } else { Ok(()) }
-}
-
-/// Returns only if no window could be opened. Otherwise it ends the process, since on macOS the
-/// event loop never returns.
-pub fn run_in_window(show: Show, is_fullscreen: bool) -> Problem {
-    static HAS_OPENED: AtomicBool = AtomicBool::new(false);
-    let size = show.playback.world.state().window_size();
-    let conf = Conf {
-        window_title: title(&show),
-        window_width: size.x as i32,
-        window_height: size.y as i32,
-        high_dpi: true,
-        fullscreen: is_fullscreen,
-
-        icon: None,
-        platform: Platform {
-            linux_backend: if has_variable("DISPLAY") { LinuxBackend::X11Only } else { LinuxBackend::WaylandOnly },
-            linux_wm_class: "choreograph",
-            ..Platform::default()
-        },
-        ..Conf::default()
-    };
-    // miniquad has no other way to say that it found no display or no OpenGL than to panic.
-    let usual_hook = std::panic::take_hook();
-    std::panic::set_hook(Box::new(move |panic| {
-        if HAS_OPENED.load(Ordering::Relaxed) {
-            usual_hook(panic)
-        }
-    }));
-    let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
-        miniquad::start(conf, move || {
-            let window = Window::new(show, is_fullscreen);
-            HAS_OPENED.store(true, Ordering::Relaxed);
-            Box::new(window)
-        });
-    }));
-    match outcome {
-        Err(panic) if HAS_OPENED.load(Ordering::Relaxed) => std::panic::resume_unwind(panic),
-        _ => Problem::new("cannot open a window: the display does not answer, or lacks OpenGL 3.3").hint(HEADLESS_HINT),
-    }
-}
-
-fn title(show: &Show) -> String {
-    let file =
-        show.playback.setup().files.last().and_then(|file| file.file_name()).unwrap_or_default().to_string_lossy();
-    let own = show.playback.world.state().scene.root.parts[0].settings.word("title").replace(char::is_control, " ");
-    if own.is_empty() { format!("{file} - choreograph") } else { format!("{own} - {file}") }
-}
-
-struct Window {
+pub struct Window {
     show: Show,
     gl: Box<dyn RenderingBackend>,
     renderer: Renderer,
@@ -102,7 +32,7 @@ fn logical_size() -> UVec2 {
 }
 
 impl Window {
-    fn new(show: Show, is_fullscreen: bool) -> Self {
+    pub fn new(show: Show, is_fullscreen: bool) -> Self {
         let mut gl = window::new_rendering_backend();
         // SAFETY: miniquad has made the window's context current on this thread, which is the only one to draw.
         let renderer = Renderer::new(unsafe { Gl::of_window() }.expect("the window has OpenGL 3.3"));
@@ -125,22 +55,24 @@ impl Window {
         window
     }
 
-    /// X11 opens a window in physical pixels, and cues may resize it.
+    /// X11 and Windows open a window in physical pixels, and cues may resize it.
     fn fit_to_the_scene(&mut self) {
         let wanted = self.show.playback.world.state().window_size();
         if std::mem::replace(&mut self.asked_size, wanted) != wanted && wanted != logical_size() && !self.is_fullscreen
         {
-            let physical = (wanted.as_vec2() * window::dpi_scale()).round().as_uvec2();
-            window::set_window_size(physical.x, physical.y);
+            let asked = System::current().size_to_ask(wanted, window::dpi_scale());
+            window::set_window_size(asked.x, asked.y);
             self.awaited_size = Some((wanted, std::time::Instant::now()));
         }
     }
 
     fn tell_the_scene_its_size(&mut self) {
-        let size = logical_size();
+        let known = self.show.playback.world.state().window_size();
+        // On Windows a minimized window measures one pixel.
+        let size = Some(logical_size()).filter(|size| *size != UVec2::ONE).unwrap_or(known);
         self.awaited_size.take_if(|(awaited, since)| *awaited == size || since.elapsed().as_secs_f32() > 0.5);
         let pending = &mut self.show.pending;
-        if self.awaited_size.is_none() && (size != self.show.playback.world.state().window_size() || pending.restarts) {
+        if self.awaited_size.is_none() && (size != known || pending.restarts) {
             pending.inputs.retain(|input| !matches!(input, Input::Resize(_)));
             pending.inputs.insert(0, Input::Resize(size));
         }
@@ -246,10 +178,11 @@ impl EventHandler for Window {
     }
 
     fn mouse_wheel_event(&mut self, x: f32, y: f32) {
+        let [x, y] = [x, y].map(|scrolled| System::current().notches(scrolled));
         if self.is_pointer_on_gui() {
-            self.gui.mouse_wheel_event(x / NOTCH * 40.0, y / NOTCH * 40.0);
+            self.gui.mouse_wheel_event(x * 40.0, y * 40.0);
         } else if y != 0.0 {
-            self.push(Input::Wheel(y / NOTCH));
+            self.push(Input::Wheel(y));
         }
     }
 
@@ -271,8 +204,10 @@ impl EventHandler for Window {
         keys::button_of(button).into_iter().for_each(|button| self.push(Input::Release(button)));
     }
 
-    fn char_event(&mut self, character: char, _: KeyMods, _: bool) {
-        if self.is_typing() {
+    fn char_event(&mut self, character: char, held: KeyMods, _: bool) {
+        if keys::is_quit(character, held) {
+            self.quit();
+        } else if self.is_typing() {
             self.gui.char_event(character);
         } else if let Some(key) =
             keys::is_printable(character).then(|| key_named(&character.to_string()).ok()).flatten()
@@ -287,7 +222,8 @@ impl EventHandler for Window {
         // A scene that binds one of our keys gets it, and shift then reaches ours.
         let is_ours = |name| before.shift || !self.show.playback.world.state().binds_key(name);
         match keys::name_of(key) {
-            _ if key == KeyCode::Q && (before.ctrl || before.logo) => self.quit(),
+            // For a layout with no Latin letters.
+            _ if key == KeyCode::Q && before.ctrl && System::current() == System::X11 => self.quit(),
             Some("f1") if is_ours("f1") => self.inspector.is_open ^= !is_repeat,
             Some("f5") if is_ours("f5") => self.show.pending.restarts |= !is_repeat,
             _ if self.is_typing() => self.gui.key_down_event(key, before),

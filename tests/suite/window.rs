@@ -243,3 +243,12 @@ fn the_title_comes_from_the_scene_or_its_window_and_a_command_shows_a_caption() 
     let Some(desktop) = Desktop::open(scene, 96, "") else { return };
     assert!(desktop.xdotool("getwindowname WINDOW").starts_with("Second"));
 }
+
+#[test]
+fn ctrl_q_ends_the_run_and_is_no_key_of_the_scene() {
+    let scene = r#"<scene><on key="q">log("keys", "q");</on><log id="keys"/></scene>"#;
+    let Some(mut desktop) = Desktop::open(scene, 96, "") else { return };
+    desktop.xdotool("key q key ctrl+q");
+    assert_eq!(desktop.live.process.exit_status(), Some(0));
+    assert_eq!(desktop.folder.read("output/keys.csv"), "q\n");
+}
