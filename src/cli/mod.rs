@@ -90,7 +90,7 @@ impl From<Problem> for Failure {
 pub fn main() -> ExitCode {
     crate::host::survive_file_size_limit();
     let outcome = match CommandLine::parse_from(with_implied_run(std::env::args_os().collect())).command {
-        // macOS allows a window only on the main thread; elsewhere it can have a stack that fits any `depth`.
+        // macOS allows a window only on the main thread, where each frame borrows a deep stack.
         Command::Run(args) if !args.headless && cfg!(target_os = "macos") => run::run(args),
         command => crate::with_deep_stack(|| command.run()),
     };

@@ -144,3 +144,12 @@ fn bodies_on_one_spot_are_parked_once_their_collisions_would_pass_the_limit() {
     passes(&crowd(0), "limit pending=100\n9 expect warned \"on one spot\"\n9 expect b10:y != 0\n9 expect b11:y == 0");
     passes(&crowd(1), "limit pending=100\n9 expect b30:y < 0");
 }
+
+#[test]
+fn calls_in_rhai_and_handlers_that_lead_to_each_other_share_one_depth() {
+    passes(
+        r#"<rhai>fn down(n) { if n > 0 { for i in 0..1 { return 1 + down(n - 1); } } act("execute_message", #{ value: "m" }); 0 }</rhai>
+        <on at="0">me.send("m");</on><on message="m">down(200);</on>"#,
+        "limit depth=1024\n0 expect warned `depth`\n0 expect heard root m 7 times",
+    );
+}

@@ -53,9 +53,11 @@ impl EventHandler for Events {
                 let deepest =
                     contacts.and_then(|pair| Some((colliders.get(pair.collider1)?, pair.find_deepest_contact()?)));
                 let (point, normal) = match deepest {
-                    Some((collider, (manifold, contact))) => {
-                        (collider.position() * contact.local_p1, Some(manifold.data.normal))
-                    }
+                    Some((collider, (manifold, contact))) => (
+                        collider.position()
+                            * manifold.subshape_pos1().map_or(contact.local_p1, |piece| piece * contact.local_p1),
+                        Some(manifold.data.normal),
+                    ),
                     None => (meeting_point(first, second), None),
                 };
                 let velocity = |collider: &Collider| {

@@ -172,8 +172,10 @@ fn act(bridge: &Bridge, context: &NativeCallContext, name: &str, mut settings: M
             .map_err(|diagnostic| diagnostic.problem)?;
         Ok((actions, target.transpose()?))
     })?;
+    let perform = || runtime.perform_all(&actions, target.as_ref(), Call { node: running.node, event: &running.event });
+    // Rhai counts calls afresh for a handler that this leads to, so those made so far count as nesting.
     runtime
-        .perform_all(&actions, target.as_ref(), Call { node: running.node, event: &running.event })
+        .nested(context.call_level().saturating_sub(1) as u64, || span.clone(), perform)
         .map_err(|(problem, _)| throw(problem))
 }
 
