@@ -4,6 +4,7 @@ mod bench;
 mod cloud;
 mod commands;
 mod fluids;
+mod growth;
 mod handlers;
 mod loading;
 mod motion;
@@ -26,8 +27,8 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 type Measure = fn(&Bench);
 
-/// Fluids come last, because they have a table of their own.
-const ROWS: [(&str, Measure); 11] = [
+/// The last two have tables of their own.
+const ROWS: [(&str, Measure); 12] = [
     ("pick", picking::closest),
     ("drift", picking::after_drift),
     ("pointer", picking::pointer_frame),
@@ -38,6 +39,7 @@ const ROWS: [(&str, Measure); 11] = [
     ("pile", pile::measure),
     ("commands", commands::measure),
     ("rhai", handlers::measure),
+    ("growth", growth::measure),
     ("fluids", fluids::measure),
 ];
 

@@ -1,7 +1,8 @@
 //! Tilted boxes of 1 kg fall onto each other in stacks of ten, on one thread in all three. Ours is the whole frame,
 //! which also delivers collision messages, keeps bounding boxes and sweeps fast bodies. Bare rapier is `step` alone,
-//! with the same crate features, parameters and allocator. MuJoCo is one `mj_step` of 1/60 s, in one run, with ten
-//! iterations of conjugate gradients: that is enough for the fall, and much faster than its default solver.
+//! with the same crate features, parameters and allocator; a second run of it also sweeps and reports as ours does.
+//! MuJoCo is one `mj_step` of 1/60 s, in one run, with ten iterations of conjugate gradients: that is enough for the
+//! fall, and much faster than its default solver.
 
 use glam::DVec3;
 use rapier3d::prelude::*;
@@ -152,6 +153,7 @@ fn time_steps(world: &mut PhysicsWorld, steps: usize) -> f64 {
 
 /// Only `step` is timed, and what it reports is thrown away.
 fn time_as_we_set_it(mut world: PhysicsWorld, steps: usize) -> f64 {
+    /// As in `world/physics/bodies.rs`.
     const SWEPT_SPEED: f32 = 3.0;
     world.colliders.iter_mut().for_each(|(_, collider)| collider.set_active_events(ActiveEvents::COLLISION_EVENTS));
     let mut step = || {

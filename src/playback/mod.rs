@@ -47,7 +47,7 @@ pub struct Playback {
     scene: Arc<Scene>,
     next_cue: usize,
     next_check: usize,
-    /// Kept only if something is expected, since it grows with the run.
+    /// Kept only while something may yet be expected, since it grows with the run.
     tally: Option<Tally>,
 }
 
@@ -143,6 +143,9 @@ impl Playback {
         self.tally.iter_mut().for_each(|tally| tally.add_effects(&self.effects));
         self.check_cues(self.frames_run, &missing_before);
         self.frames_run += 1;
+        if !self.has_cues_left() {
+            self.tally = None;
+        }
     }
 
     /// The one that is `asked` for, or else the end of the cues.

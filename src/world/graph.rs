@@ -2,6 +2,7 @@
 //! visits only stale subtrees.
 
 use std::borrow::Cow;
+use std::collections::VecDeque;
 use std::num::NonZeroU32;
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
@@ -61,8 +62,8 @@ pub struct Node {
     pub attributes: Attributes,
     pub prototype: Arc<Prototype>,
     pub parent: Option<NodeId>,
-    /// By `order`.
-    pub children: Vec<NodeId>,
+    /// By `order`. The oldest are often removed first, which must not move all the rest.
+    pub children: VecDeque<NodeId>,
     /// Its place among its parent's prototype's children; `None` if a script created it.
     pub rank: Option<u32>,
     /// File order, and then order of creation.

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::namesakes::Namesakes;
 use super::{NodeId, State};
 use crate::diagnostic::{Problem, Result};
 use crate::scene::{id_key, lacks_node};
@@ -15,9 +16,6 @@ use crate::value::pattern::{is_pattern, matches_address, matches_name};
 /// Characters that an OSC address cannot hold.
 const BARRED: [char; 10] = [' ', '#', '*', ',', '/', '?', '[', ']', '{', '}'];
 const MOST_REMEMBERED_PATTERNS: usize = 256;
-
-/// Nodes with their orders, in that order.
-type Namesakes = SmallVec<[(u64, NodeId); 1]>;
 
 #[derive(Default)]
 pub struct Ids {
@@ -48,7 +46,10 @@ impl Ids {
 
     /// Nodes must be added in order.
     pub fn add(&mut self, id: &Text, order: u64, node: NodeId) {
-        self.by_id.entry(id.clone()).or_default().push((order, node));
+        self.by_id
+            .entry(id.clone())
+            .and_modify(|known| known.push((order, node)))
+            .or_insert(Namesakes::One((order, node)));
         for spelling in respellings(id) {
             let ids = self.respelt.entry(spelling).or_default();
             ids.extend((!ids.contains(id)).then(|| id.clone()));
@@ -58,10 +59,7 @@ impl Ids {
 
     pub fn remove(&mut self, id: &Text, order: u64) {
         let Some(namesakes) = self.by_id.get_mut(id) else { return };
-        if let Ok(position) = namesakes.binary_search_by_key(&order, |entry| entry.0) {
-            namesakes.remove(position);
-        }
-        if namesakes.is_empty() {
+        if !namesakes.remain_without(order) {
             self.by_id.remove(id);
             for spelling in respellings(id) {
                 if self.respelt.get_mut(&spelling).map(|ids| ids.retain(|other| other != id)).is_some()
@@ -72,6 +70,11 @@ impl Ids {
             }
         }
         self.matched.get_mut().clear();
+    }
+
+    /// Spelt exactly so, with their orders.
+    pub fn with_id(&self, id: &str) -> &[(u64, NodeId)] {
+        self.by_id.get(id).map_or(&[], |namesakes| namesakes)
     }
 
     /// As written, or else with spaces and `_` alike. `id@2` is the second node with that id.
@@ -112,8 +115,8 @@ impl State {
             .next()
             .zip(bare.bytes().next_back())
             .is_some_and(|(first, last)| first.is_ascii_graphic() && last.is_ascii_graphic());
-        match self.ids.by_id.get(bare).map(|namesakes| &namesakes[..]) {
-            Some([(_, only)]) if is_trimmed => Some(*only),
+        match self.ids.with_id(bare) {
+            [(_, only)] if is_trimmed => Some(*only),
             _ => self.find_among_several(reference, from),
         }
     }
@@ -214,7 +217,7 @@ impl State {
     /// or else its path, or failing that its position among its namesakes.
     pub fn address(&self, node: NodeId) -> Text {
         let this = &self.graph[node];
-        let namesakes = self.ids.by_id.get(&this.id).map_or(&[][..], |namesakes| namesakes);
+        let namesakes = self.ids.with_id(&this.id);
         let position = namesakes.partition_point(|entry| entry.0 < this.order) + 1;
         if position == 1 && !this.id.is_empty() {
             return this.id.clone();

@@ -27,7 +27,7 @@ impl State {
                 .map(|(rank, child)| self.make_node(child, Some(node), Some(rank)))
                 .collect();
             childless.extend(&children);
-            self.graph[node].children = children;
+            self.graph[node].children = children.into();
         }
         if let Some(id) = id {
             self.graph[top].id = id;
@@ -39,7 +39,7 @@ impl State {
     /// Joins a subtree to its parent, after all that is there.
     pub(super) fn graft(&mut self, top: NodeId) {
         if let Some(parent) = self.graph[top].parent {
-            self.graph[parent].children.push(top);
+            self.graph[parent].children.push_back(top);
             self.graph.adopt(parent);
             self.graph
                 .ancestors(parent)
@@ -62,7 +62,7 @@ impl State {
             prototype: prototype.clone(),
             id: prototype.id.clone(),
             parent,
-            children: Vec::new(),
+            children: Default::default(),
             rank,
             order: 0,
             last_order: 0,
@@ -183,9 +183,7 @@ impl State {
             self.graph[parent].children.remove(position);
         }
         let subtree = self.graph.subtree(top);
-        if subtree.iter().any(|node| self.graph[*node].prototype.variables().iter().any(|spec| spec.persists)) {
-            self.remember_persisted();
-        }
+        self.remember_persisted(&subtree);
         if self.graph[top].order <= self.graph[NodeId::ROOT].last_order {
             self.graph.removed_by_scripts.insert(self.graph[top].id.clone());
         }

@@ -86,7 +86,12 @@ impl Mailbox {
 
     #[inline]
     pub fn charge(&mut self, bytes: u64, limits: &Limits) -> Result<()> {
-        limits.check(Limit::Memory, self.bytes_this_frame + bytes).map(|()| self.bytes_this_frame += bytes)
+        self.has_room(bytes, limits).map(|()| self.bytes_this_frame += bytes)
+    }
+
+    #[inline]
+    pub fn has_room(&self, bytes: u64, limits: &Limits) -> Result<()> {
+        limits.check(Limit::Memory, self.bytes_this_frame + bytes)
     }
 
     /// Delivered even if the node is disabled or removed by then.

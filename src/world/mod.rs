@@ -13,6 +13,7 @@ mod inputs;
 mod interpolation;
 mod lifecycle;
 mod mailbox;
+mod namesakes;
 mod persistence;
 mod physics;
 mod property;

@@ -34,10 +34,7 @@ impl Runtime {
     pub(super) fn set_up(self: &Rc<Self>, nodes: &[NodeId]) {
         let logic_of = |node: &NodeId| Some((*node, self.state.borrow().graph[*node].logic.clone()?));
         let scripted: Vec<_> = nodes.iter().filter_map(logic_of).collect();
-        let persisting = scripted.iter().filter(|(_, logic)| logic.variables.all().iter().any(|spec| spec.persists));
-        let persisting: rustc_hash::FxHashSet<_> = persisting.map(|(node, _)| *node).collect();
-        let restore =
-            || (!persisting.is_empty()).then(|| self.state.borrow_mut().restore(|node, _| persisting.contains(&node)));
+        let restore = || self.state.borrow_mut().restore(nodes, |_, _| true);
         // Before, so that other values can read them; and after, so that they win over a computed one.
         restore();
         self.state.borrow_mut().settle(&scripted);

@@ -77,11 +77,11 @@ impl Timers {
         self.by_node.insert((node, key));
     }
 
-    /// The next that is due by `now`, among those asked for up to the turn `last`.
-    fn take_due(&mut self, now: f64, last: u64) -> Option<(u64, NodeId, f64, Waiting)> {
-        let mut due = self.waiting.iter().take_while(|(_, (_, due, _))| *due <= now + SAME_TIME);
-        let key = *due.find(|(key, _)| key.1 <= last)?.0;
-        self.remove(key).map(|(node, due, waiting)| (key.1, node, due, waiting))
+    /// The next after `taken` that is due by `now`, among those asked for up to the turn `last`.
+    fn take_due(&mut self, taken: &mut Key, now: f64, last: u64) -> Option<(u64, NodeId, f64, Waiting)> {
+        let mut due = self.waiting.range(*taken..).take_while(|(_, (_, due, _))| *due <= now + SAME_TIME);
+        *taken = *due.find(|(key, _)| key.1 <= last)?.0;
+        self.remove(*taken).map(|(node, due, waiting)| (taken.1, node, due, waiting))
     }
 
     fn remove(&mut self, key: Key) -> Option<(NodeId, f64, Waiting)> {
@@ -198,7 +198,9 @@ impl Runtime {
             let state = self.state.borrow();
             (state.now(), state.timers.asked, state.frame)
         };
-        while let Some((turn, node, time, waiting)) = { self.state.borrow_mut().timers.take_due(now, last) } {
+        let mut taken = (i64::MIN, 0);
+        while let Some((turn, node, time, waiting)) = { self.state.borrow_mut().timers.take_due(&mut taken, now, last) }
+        {
             match waiting {
                 Waiting::Trigger { handler, beat } => {
                     let event = Event { time, ..Event::default() };

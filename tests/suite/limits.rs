@@ -142,6 +142,7 @@ fn bodies_on_one_spot_are_parked_once_their_collisions_would_pass_the_limit() {
         )
     };
     passes(&crowd(0), "limit pending=100\n9 expect warned \"on one spot\"\n9 expect b10:y != 0\n9 expect b11:y == 0");
+    passes(&crowd(0), "limit memory=500000\n9 expect warned `memory`\n9 expect b30:y == 0");
     passes(&crowd(1), "limit pending=100\n9 expect b30:y < 0");
 }
 

@@ -1,5 +1,5 @@
 //! Bodies that start on one spot all touch each other, so their contacts grow with the square of
-//! their number. Past the `pending` limit the rest are parked, before rapier runs out of memory.
+//! their number. Past a limit the rest are parked, before rapier runs out of memory.
 
 use glam::IVec3;
 use rustc_hash::FxHashMap;
@@ -8,9 +8,12 @@ use super::Physics;
 use crate::diagnostic::Limit;
 use crate::world::{NodeId, State};
 
+/// With its two messages.
+const BYTES_A_CONTACT: u64 = 6000;
+
 impl Physics {
     pub(super) fn thin_out(&mut self, newcomers: &[NodeId], state: &mut State) {
-        let (mut crowds, mut messages) = (FxHashMap::<(i32, IVec3), u64>::default(), 0);
+        let (mut crowds, mut contacts) = (FxHashMap::<(i32, IVec3), u64>::default(), 0);
         for id in newcomers {
             let Some(handle) =
                 self.bodies.get(id).filter(|body| body.rule.physical && !body.rule.phantom).map(|body| body.handle)
@@ -23,9 +26,10 @@ impl Physics {
             let scale = libm::ilogbf(bounds.extents().min_element().max(f32::MIN_POSITIVE));
             let crowd =
                 crowds.entry((scale, (bounds.center() / libm::ldexpf(1.0, scale)).floor().as_ivec3())).or_default();
+            let (wanted, limits) = (contacts + *crowd, &state.scene.limits);
             // Each of a pair hears of the other.
-            match state.scene.limits.check(Limit::Pending, messages + 2 * *crowd) {
-                Ok(()) => (messages, *crowd) = (messages + 2 * *crowd, *crowd + 1),
+            match limits.check(Limit::Pending, 2 * wanted).and(limits.check(Limit::Memory, wanted * BYTES_A_CONTACT)) {
+                Ok(()) => (contacts, *crowd) = (wanted, *crowd + 1),
                 Err(problem) => {
                     super::bodies::park(&mut self.rapier.bodies[handle]);
                     let span = state.graph[*id].prototype.span.clone();

@@ -79,9 +79,11 @@ impl Runtime {
         self.load_libraries();
         reload.scripted.iter().for_each(|(node, old)| self.carry_over_scripts(*node, old));
         let old: FxHashMap<_, _> = reload.scripted.into_iter().collect();
+        let persisting = self.state.borrow().persisting();
         self.state
             .borrow_mut()
-            .restore(|node, name| old.get(&node).is_some_and(|old| old.variable_index(name).is_none()));
+            .restore(&persisting, |node, name| old.get(&node).is_some_and(|old| old.variable_index(name).is_none()));
+        self.state.borrow_mut().persist_revision += 1;
         self.set_up(&reload.born);
         self.bring_to_life(NodeId::ROOT, 0);
         self.make_avatars();
@@ -92,7 +94,7 @@ impl Runtime {
 impl State {
     fn take_up(&mut self, scene: Arc<Scene>) -> Reload {
         self.refresh_placements();
-        self.remember_persisted();
+        self.remember_persisted(&self.persisting());
         let (old_scene, old_viewpoint) = (std::mem::replace(&mut self.scene, scene.clone()), self.current_viewpoint());
         let (before, mut reload) = (self.all_nodes(), Reload::default());
         before.iter().for_each(|node| self.graph.settle_pose(*node));
@@ -210,7 +212,7 @@ impl State {
                     node
                 }
             };
-            self.graph[parent].children.push(node);
+            self.graph[parent].children.push_back(node);
         }
     }
 

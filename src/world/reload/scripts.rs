@@ -1,7 +1,10 @@
 //! Carries a kept node's timers, animations and computed values over to its edited scripts.
 
+use std::collections::VecDeque;
 use std::rc::Rc;
 use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
 
 use crate::scene::{Action, Animate, Body, Handler, NodeAttribute, Place, Prototype, Trigger, Verb};
 use crate::world::mailbox::Event;
@@ -13,28 +16,32 @@ type Likeness<'a, T> = &'a dyn Fn(&T, &T) -> bool;
 type Pairs<'a, T> = Vec<(Option<&'a Arc<T>>, &'a Arc<T>)>;
 
 /// Gives each of `new` the first of `old` that is still free and passes a test, trying the tests in turn.
-fn succeed<'a, T>(mut old: Vec<&'a Arc<T>>, new: Vec<&'a Arc<T>>, tests: [Likeness<'_, T>; 2]) -> Pairs<'a, T> {
+fn succeed<'a, T>(
+    mut old: VecDeque<&'a Arc<T>>,
+    new: VecDeque<&'a Arc<T>>,
+    tests: [Likeness<'_, T>; 2],
+) -> Pairs<'a, T> {
     let mut pairs: Pairs<T> = new.into_iter().map(|new| (None, new)).collect();
     for is_alike in tests {
         for (earlier, new) in pairs.iter_mut().filter(|(earlier, _)| earlier.is_none()) {
-            *earlier = old.iter().position(|old| is_alike(old, new)).map(|index| old.remove(index));
+            *earlier = old.iter().position(|old| is_alike(old, new)).and_then(|index| old.remove(index));
         }
     }
     pairs
 }
 
-fn successor<'a, T>(pairs: &Pairs<'a, T>, old: &Arc<T>) -> Option<&'a Arc<T>> {
-    pairs.iter().find(|(earlier, _)| earlier.is_some_and(|earlier| Arc::ptr_eq(earlier, old))).map(|pair| pair.1)
+fn successors<'a, T>(pairs: &Pairs<'a, T>) -> FxHashMap<*const T, &'a Arc<T>> {
+    pairs.iter().filter_map(|(earlier, new)| Some((Arc::as_ptr((*earlier)?), *new))).collect()
 }
 
-fn animates(node: &Prototype) -> Vec<&Arc<Animate>> {
+fn animates(node: &Prototype) -> VecDeque<&Arc<Animate>> {
     node.handlers()
         .iter()
         .filter_map(|handler| if let Body::Start(animate) = &handler.body { Some(animate) } else { None })
         .collect()
 }
 
-fn timers(node: &Prototype) -> Vec<&Arc<Handler>> {
+fn timers(node: &Prototype) -> VecDeque<&Arc<Handler>> {
     node.handlers().iter().filter(|handler| matches!(handler.trigger, Trigger::Timer { .. })).collect()
 }
 
@@ -83,24 +90,26 @@ impl State {
             animates(new),
             [&|a, b| a == b, &|a, b| (&a.id, &a.property) == (&b.id, &b.property)],
         );
+        let animations = successors(&animations);
         let is_same_job = |old: &Handler, new: &Handler| {
             old.trigger == new.trigger
                 && match (&old.body, &new.body) {
                     (Body::Start(old), Body::Start(new)) | (Body::Stop(old), Body::Stop(new)) => {
-                        successor(&animations, old).is_some_and(|it| Arc::ptr_eq(it, new))
+                        animations.get(&Arc::as_ptr(old)).is_some_and(|it| Arc::ptr_eq(it, new))
                     }
                     (old, new) => [old, new].iter().all(|body| matches!(body, Body::Steps(_) | Body::Rhai(..))),
                 }
         };
         let handlers =
             succeed(timers(old), timers(new), [&|a, b| is_same_job(a, b) && a.body.reads_like(&b.body), &is_same_job]);
+        let next_handlers = successors(&handlers);
         self.timers.cancel(node, |waiting| {
             let Waiting::Trigger { handler, .. } = waiting else { return false };
-            successor(&handlers, handler).map(|next| *handler = next.clone()).is_none()
+            next_handlers.get(&Arc::as_ptr(handler)).map(|next| *handler = Arc::clone(next)).is_none()
         });
         let mut under_way = Vec::new();
         for running in self.animations.forget(node) {
-            if let Some(animate) = successor(&animations, &running.animate) {
+            if let Some(animate) = animations.get(&Arc::as_ptr(&running.animate)) {
                 under_way.push(animate);
                 self.resume_animation(node, animate, &running);
             }

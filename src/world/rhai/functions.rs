@@ -41,8 +41,11 @@ pub const USAGES: &[&str] = &[
 pub(super) fn register(engine: &mut Engine, bridge: &Bridge) {
     let [a, b, c, d, e, f, g, h, i] = std::array::from_fn(|_| bridge.clone());
     let print = |world: &Bridge, text: &str| {
-        // Rhai lets no error out of `print`.
-        let printed = world.with(|state, call| Ok(state.emit(Effect::Console(state.named(call.node), text.into()))));
+        // Rhai lets no error out of `print`, so a loop goes on, and must not copy what is then refused.
+        let printed = world.with(|state, call| {
+            let fits = state.mailbox.has_room(text.len() as u64, &state.scene.limits);
+            Ok(fits.and_then(|()| state.emit(Effect::Console(state.named(call.node), text.into()))))
+        });
         if let Ok(Err(problem)) = printed
             && let Ok((runtime, running)) = world.context()
         {
