@@ -17,7 +17,6 @@ pub enum Input {
     Blur,
     /// The run is about to end or restart: sensors let go and sounds stop.
     End,
-
     Resize(UVec2),
     Wheel(f32),
     Press(Button),

@@ -166,16 +166,10 @@ impl State {
                 }
             }
         };
-        let parts = self
-            .rosters
-            .members(&Role::Lens)
-            .filter(|node| self.graph.is_on(*node))
-            .flat_map(|node| &self.graph[node].parts);
-        if let Some(lens) =
-            parts.into_iter().find_map(|live| if let Form::Lens(lens) = live.part.form { Some(lens) } else { None })
-        {
-            stance.lens = lens;
-        }
+        let holders = self.rosters.members(&Role::Lens).filter(|node| self.graph.is_on(*node));
+        let mut forms = holders.flat_map(|node| self.graph[node].forms());
+        stance.lens =
+            forms.find_map(|form| if let Form::Lens(lens) = form { Some(*lens) } else { None }).unwrap_or(stance.lens);
         stance
     }
 

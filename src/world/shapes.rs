@@ -234,7 +234,7 @@ impl State {
         let shown =
             self.rosters.members(&super::rosters::Role::Light).filter(|node| self.graph.placement(*node).is_shown);
         shown.flat_map(move |node| {
-            self.graph[node].parts.iter().filter_map(move |live| match live.part.form {
+            self.graph[node].forms().filter_map(move |form| match *form {
                 Form::Light(light) => Some((node, light, self.graph.placement(node).world)),
                 _ => None,
             })
@@ -245,8 +245,8 @@ impl State {
         let shown =
             self.rosters.members(&super::rosters::Role::Fog).filter(|node| self.graph.placement(*node).is_shown);
         shown
-            .flat_map(|node| &self.graph[node].parts)
-            .find_map(|live| if let Form::Fog(fog) = live.part.form { Some(fog) } else { None })
+            .flat_map(|node| self.graph[node].forms())
+            .find_map(|form| if let Form::Fog(fog) = form { Some(*fog) } else { None })
     }
 
     pub fn has_lights(&self) -> bool {

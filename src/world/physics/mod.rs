@@ -67,7 +67,7 @@ impl State {
 
     fn physics_parts(&self) -> impl Iterator<Item = &Form> {
         let holders = self.rosters.members(&Role::Physics).filter(|node| self.graph.is_on(*node));
-        holders.flat_map(|node| &self.graph[node].parts).map(|live| &live.part.form)
+        holders.flat_map(|node| self.graph[node].forms())
     }
 
     pub(super) fn forces(&self) -> Forces {

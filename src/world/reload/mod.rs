@@ -132,7 +132,6 @@ impl State {
         self.forget_faults();
         self.sharing.is_stale = true;
         self.reconsider_joints();
-
         if self.current_viewpoint() != old_viewpoint {
             self.camera.reset_steering();
         }

@@ -1,102 +1,18 @@
-//! The tree of live nodes, and what each inherits. A change marks a node stale, and a refresh
-//! visits only stale subtrees.
+//! Where each node is, and what it inherits. A change marks a node stale, and a refresh visits only
+//! stale subtrees.
 
 use std::borrow::Cow;
-use std::collections::VecDeque;
-use std::num::NonZeroU32;
-use std::ops::{Index, IndexMut};
-use std::sync::Arc;
 
 use glam::{Affine3A, Vec3, Vec3A};
-use smallvec::SmallVec;
 
-use super::interpolation::Progress;
-use super::shapes::Shapes;
-use super::sharing::Presence;
-
-use super::{ShapeId, State};
+use super::{Activity, Graph, LivePart, NodeId};
 use crate::mesh::inverse;
 use crate::scene::vocabulary::LARGEST_LENGTH;
-use crate::scene::{Attributes, Form, Logic, Part, Pick, Prototype, Shape};
-use crate::value::{Color, Text, Value};
-
-/// Stops naming anything once its node is freed, even if the slot is used again.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct NodeId {
-    index: u32,
-    generation: NonZeroU32,
-}
-
-impl NodeId {
-    pub const ROOT: Self = Self { index: 0, generation: NonZeroU32::MIN };
-
-    pub fn number(self) -> u64 {
-        u64::from(self.generation.get()) << 32 | u64::from(self.index)
-    }
-}
-
-/// A shared prototype, and what has changed. What a message or an animation reads comes first, and
-/// so is fetched together.
-#[repr(C)]
-pub struct Node {
-    pub id: Text,
-    pub variables: Box<[Value]>,
-    /// Its prototype's.
-    pub logic: Option<Arc<Logic>>,
-    pub has_stream: bool,
-    /// It or an ancestor is disabled or removed.
-    pub is_off: bool,
-    pub is_removed: bool,
-    /// Its initialization is still to run.
-    pub is_unborn: bool,
-    /// Another copy of the scene moves it, and simulates it.
-    pub is_remote: bool,
-    /// Something was created below it later.
-    pub has_grafts: bool,
-    pub presence: Presence,
-    /// Its position and rotation have not followed `simulated` yet, since few bodies are ever asked for them.
-    pub pose_lags: bool,
-    /// Where physics has a physical node. Its position and rotation then follow from this, not the
-    /// other way round; setting one of them clears it.
-    pub simulated: Option<Box<Affine3A>>,
-    pub attributes: Attributes,
-    pub prototype: Arc<Prototype>,
-    pub parent: Option<NodeId>,
-    /// By `order`. The oldest are often removed first, which must not move all the rest.
-    pub children: VecDeque<NodeId>,
-    /// Its place among its parent's prototype's children; `None` if a script created it.
-    pub rank: Option<u32>,
-    /// File order, and then order of creation.
-    pub order: u64,
-    /// Its descendants' orders end here, but for those that `has_grafts` tells of.
-    pub last_order: u64,
-    pub parts: SmallVec<[LivePart; 1]>,
-}
-
-pub struct LivePart {
-    pub part: Arc<Part>,
-    pub order: u64,
-    pub activity: Activity,
-    /// A script has set this text, which ends any live expression in it.
-    pub is_overwritten: bool,
-}
-
-/// What a part is in the middle of. It travels with the part through a reload.
-#[derive(Default)]
-pub enum Activity {
-    #[default]
-    None,
-    Shape(ShapeId),
-    Voice {
-        take: Option<Box<super::sounds::Take>>,
-        restarts: bool,
-    },
-    Touching(Box<super::sensors::Touched>),
-    Schedule(Box<Progress>),
-    Stream {
-        joined: Option<Box<Text>>,
-    },
-}
+use crate::scene::{Attributes, Form, Pick, Shape};
+use crate::value::Color;
+use crate::world::shapes::Shapes;
+use crate::world::sharing::Presence;
+use crate::world::{ShapeId, State};
 
 /// Where a node is and what it has inherited: all that a frame reads often.
 #[derive(Clone, Copy)]
@@ -152,71 +68,7 @@ impl Placement {
     }
 }
 
-#[derive(Default)]
-pub struct Graph {
-    nodes: Vec<Option<Node>>,
-    generations: Vec<NonZeroU32>,
-    placements: Vec<Placement>,
-    vacant: Vec<u32>,
-    stale: Vec<NodeId>,
-    /// Nodes that are alone, with the positions that they have been given.
-    moved: Vec<(NodeId, Vec3)>,
-    unvisited: Vec<NodeId>,
-    pub next_order: u64,
-    /// Of all nodes and their variables, against the `memory` limit.
-    pub weight: u64,
-    pub cuts: super::cuts::Cuts,
-    /// Once there is physics: the nodes whose bodies may be out of date.
-    pub changed: Option<Vec<NodeId>>,
-    /// Some have been disabled or removed since collisions were last ended.
-    pub has_closed_nodes: bool,
-    /// Removed in this frame, and kept until they have heard their closing messages.
-    pub removed: Vec<NodeId>,
-    /// The ids of written nodes that a reload must not bring back.
-    pub removed_by_scripts: rustc_hash::FxHashSet<Text>,
-}
-
 impl Graph {
-    /// Growing step by step would hold two copies at the last.
-    pub fn reserve(&mut self, count: usize) {
-        self.nodes.reserve(count);
-        self.generations.reserve(count);
-        self.placements.reserve(count);
-    }
-
-    pub fn insert(&mut self, node: Node) -> NodeId {
-        let index = self.vacant.pop().unwrap_or_else(|| {
-            self.nodes.push(None);
-            self.generations.push(NonZeroU32::MIN);
-            self.placements.push(Placement::OUTSIDE);
-            self.nodes.len() as u32 - 1
-        });
-        self.weight += node.weight();
-        self.nodes[index as usize] = Some(node);
-        self.placements[index as usize] = Placement::OUTSIDE;
-        NodeId { index, generation: self.generations[index as usize] }
-    }
-
-    pub fn free(&mut self, id: NodeId) {
-        self.weight -= self.nodes[id.index as usize].take().map_or(0, |node| node.weight());
-        self.generations[id.index as usize] = id.generation.checked_add(1).unwrap_or(NonZeroU32::MIN);
-        self.vacant.push(id.index);
-    }
-
-    pub fn count(&self) -> usize {
-        self.nodes.len() - self.vacant.len()
-    }
-
-    #[inline]
-    pub fn get(&self, id: NodeId) -> Option<&Node> {
-        self.nodes.get(id.index as usize)?.as_ref().filter(|_| self.generations[id.index as usize] == id.generation)
-    }
-
-    #[inline]
-    pub fn is_on(&self, id: NodeId) -> bool {
-        self.get(id).is_some_and(|node| !node.is_off)
-    }
-
     /// As of the last refresh.
     pub fn placement(&self, id: NodeId) -> &Placement {
         &self.placements[id.index as usize]
@@ -270,41 +122,6 @@ impl Graph {
         placement.world.translation = above.matrix3 * Vec3A::from(position) + above.translation;
         shapes.centre_at(shape, placement.world.translation.into());
         self.tell_physics(id);
-    }
-
-    /// Notes that a node's body may be out of date, and that of the compound which it is in.
-    #[inline]
-    pub fn tell_physics(&mut self, id: NodeId) {
-        if let Some(changed) = &mut self.changed {
-            changed.extend([id].into_iter().chain(self.placements[id.index as usize].compound));
-        }
-    }
-
-    /// From the node itself up to the root.
-    pub fn ancestors(&self, id: NodeId) -> impl Iterator<Item = NodeId> {
-        std::iter::successors(Some(id), |id| self[*id].parent)
-    }
-
-    /// In file order.
-    pub fn subtree(&self, top: NodeId) -> Vec<NodeId> {
-        let (mut found, mut unvisited) = (Vec::new(), vec![top]);
-        while let Some(id) = unvisited.pop() {
-            found.push(id);
-            unvisited.extend(self[id].children.iter().rev());
-        }
-        found
-    }
-
-    /// Works out `is_off` for a subtree. Unlike the rest of what is inherited, it cannot wait for a refresh.
-    pub fn spread_off(&mut self, top: NodeId) -> Vec<NodeId> {
-        self.has_closed_nodes = true;
-        let subtree = self.subtree(top);
-        for &id in &subtree {
-            let is_parent_off = self[id].parent.is_some_and(|parent| self[parent].is_off);
-            let node = &mut self[id];
-            node.is_off = is_parent_off || node.attributes.disabled || node.is_removed;
-        }
-        subtree
     }
 
     /// A node's attributes, with a pose that does not lag.
@@ -381,65 +198,17 @@ impl Graph {
             self.await_cutting(id);
         }
     }
-
-    pub fn await_cutting(&mut self, id: NodeId) {
-        self.cuts.waiting.insert((self[id].order, id));
-    }
-}
-
-impl Node {
-    /// Returns the one that it had.
-    pub fn take_prototype(&mut self, prototype: &Arc<Prototype>) -> Arc<Prototype> {
-        (self.logic, self.has_stream) = (prototype.logic.clone(), prototype.has_stream());
-        std::mem::replace(&mut self.prototype, prototype.clone())
-    }
-
-    pub fn weight(&self) -> u64 {
-        self.prototype.weight() + self.variables.iter().map(Value::weight).sum::<u64>()
-    }
-
-    /// From the space of its shapes and children to its parent's.
-    pub fn inner_pose(&self) -> Affine3A {
-        self.inside(self.attributes.pose())
-    }
-
-    pub fn has(&self, wanted: impl Fn(&Form) -> bool) -> bool {
-        self.parts.iter().any(|live| wanted(&live.part.form))
-    }
-
-    fn inside(&self, pose: Affine3A) -> Affine3A {
-        self.parts.iter().fold(pose, |pose, live| match &live.part.form {
-            Form::Transformation(transformation) => pose * *transformation,
-            _ => pose,
-        })
-    }
-}
-
-impl Index<NodeId> for Graph {
-    type Output = Node;
-
-    #[inline]
-    fn index(&self, id: NodeId) -> &Node {
-        self.nodes[id.index as usize].as_ref().expect("ids are checked where they come in")
-    }
-}
-
-impl IndexMut<NodeId> for Graph {
-    #[inline]
-    fn index_mut(&mut self, id: NodeId) -> &mut Node {
-        self.nodes[id.index as usize].as_mut().expect("ids are checked where they come in")
-    }
 }
 
 impl State {
     /// Brings placements, bounding boxes and their hierarchy up to date.
-    pub(super) fn refresh(&mut self) {
+    pub(in crate::world) fn refresh(&mut self) {
         self.refresh_placements();
         self.shapes.update_hierarchy();
         self.frame_the_scene_once();
     }
 
-    pub(super) fn refresh_placements(&mut self) {
+    pub(in crate::world) fn refresh_placements(&mut self) {
         let graph = &mut self.graph;
         if graph.stale.is_empty() && graph.moved.is_empty() {
             return;
@@ -465,26 +234,10 @@ impl State {
 
     /// Brings the position and rotation of a physical node up to date.
     #[inline]
-    pub(super) fn settle_pose(&mut self, node: NodeId) {
+    pub(in crate::world) fn settle_pose(&mut self, node: NodeId) {
         if self.graph[node].simulated.is_some() {
             self.refresh_placements();
             self.graph.settle_pose(node);
         }
-    }
-
-    pub fn exists(&self, node: NodeId) -> bool {
-        self.graph.get(node).is_some_and(|node| !node.is_removed)
-    }
-
-    pub fn node(&self, node: NodeId) -> &Node {
-        &self.graph[node]
-    }
-
-    pub fn all_nodes(&self) -> Vec<NodeId> {
-        self.graph.subtree(NodeId::ROOT)
-    }
-
-    pub fn node_count(&self) -> usize {
-        self.graph.count()
     }
 }
