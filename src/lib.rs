@@ -15,6 +15,8 @@ mod expand;
 mod export;
 mod expr;
 mod fluid;
+#[cfg(any(test, fuzzing))]
+mod fuzzing;
 mod host;
 mod mesh;
 mod net;

@@ -23,6 +23,8 @@ use parry3d::shape::TriMesh;
 pub use self::image::Image;
 pub use carving::{Stock, carve};
 pub use cutting::Operation;
+#[cfg(test)]
+pub use import::sample_models;
 pub use import::{Axes, Up, import};
 pub use lettering::lettering;
 pub use material::{Coverage, Map, Material, Wrap};

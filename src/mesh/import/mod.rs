@@ -24,6 +24,9 @@ use super::{Image, Material, Mesh};
 use crate::diagnostic::{Cause, Limits, Problem, Result, quoted};
 use crate::source::Files;
 
+#[cfg(test)]
+pub use tests::sample_models;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Up {
     Y,

@@ -18,6 +18,31 @@ const WEDGE: [[f32; 3]; 4] = [[0.0, 0.0, 0.0], [1.0, 0.0, 0.0], [0.0, 2.0, 0.0],
 const WEDGE_FACES: [[u16; 3]; 4] = [[0, 2, 1], [0, 1, 3], [0, 3, 2], [1, 2, 3]];
 const MEMORY: u64 = 16 << 20;
 
+/// Seeds for fuzzing: each a model, and then the files that it names.
+pub fn sample_models() -> Vec<Vec<(&'static str, Vec<u8>)>> {
+    let image = |name| (name, png([1, 2, 3, 4]));
+    let mut apart = gltf::document();
+    apart["buffers"][0]["uri"] = "a.bin".into();
+    apart["images"][0] = serde_json::json!({"uri": "data:;base64,UDUgMSAxIDI1NSBh"});
+    apart["nodes"][1] = serde_json::json!({"mesh": 0, "scale": [1, 2, 3], "rotation": [0, 0, 0, 1]});
+    apart["meshes"][0]["primitives"][0]["mode"] = 5.into();
+    apart["meshes"][0]["primitives"][0]["attributes"] = serde_json::json!({"POSITION": 0, "NORMAL": 0, "COLOR_0": 0});
+    apart["materials"][0]["emissiveFactor"] = serde_json::json!([1, 0, 0]);
+    apart["materials"][0]["normalTexture"] = serde_json::json!({"index": 0, "scale": 1});
+    apart["accessors"][0]["sparse"] = serde_json::json!({
+        "count": 1, "indices": {"bufferView": 1, "componentType": 5123}, "values": {"bufferView": 0},
+    });
+    vec![
+        vec![("a.stl", stl::text().into())],
+        vec![("a.stl", stl::binary("solid", &stl::wedge()))],
+        vec![("a.gltf", gltf::glb(&gltf::document()))],
+        vec![("a.gltf", apart.to_string().into()), ("a.bin", gltf::buffer())],
+        vec![("a.3ds", studio::dressed()), image("brick.png")],
+        vec![("a.obj", obj::TEXT.into())],
+        vec![("a.obj", obj::DRESSED.into()), ("my paints.mtl", obj::LIBRARY.into()), image("brick wall.png")],
+    ]
+}
+
 /// The first file is the model.
 fn load_with(axes: Axes, files: &[(&str, &[u8])]) -> Result<Model> {
     let given = files.iter().map(|(name, bytes)| (name.into(), Some((*bytes).into())));
