@@ -1,1 +1,16 @@
 //! What fuzzing has found, each at its smallest.
+
+use crate::value::hub::News;
+use crate::wire::hub::protocol::Reply;
+
+#[test]
+fn a_hub_cannot_name_a_session_that_no_recording_could_hold() {
+    for (session, is_taken) in [(0, false), (1, true), (i64::MAX as u64, true), (1 << 63, false)] {
+        let welcome = News::Welcome { session: 1, users: vec![(session, "a".into())], stored: Vec::new() };
+        for news in [welcome, News::Joined(session, "a".into()), News::Left(session)] {
+            let mut bytes = Vec::new();
+            Reply::News(news).encode(&mut bytes);
+            assert_eq!(Reply::decode(&bytes[4..]).is_some(), is_taken, "{session}");
+        }
+    }
+}

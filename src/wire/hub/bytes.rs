@@ -1,7 +1,7 @@
 //! Numbers, texts and values as little-endian bytes, for the protocol, the store and the script
 //! that runs in Redis. Reading gives `None` for whatever writing could not have made.
 
-use crate::value::hub::{Entry, Values};
+use crate::value::hub::{Entry, Session, Values};
 use crate::value::{Text, Value};
 
 const FALSE: u8 = 0;
@@ -75,6 +75,11 @@ impl<'a> Reader<'a> {
 
     pub fn number(&mut self) -> Option<u64> {
         self.raw().map(u64::from_le_bytes)
+    }
+
+    /// Counts from 1, and fits the whole numbers that scenes and recordings hold it in.
+    pub fn session(&mut self) -> Option<Session> {
+        self.number().filter(|number| number.cast_signed() > 0)
     }
 
     pub fn counted(&mut self) -> Option<&'a [u8]> {

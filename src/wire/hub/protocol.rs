@@ -148,7 +148,7 @@ impl Reply {
         let mut reader = Reader(frame);
         let reply = match reader.tag()? {
             b'A' => Self::Admitted(Terms {
-                session: reader.number()?,
+                session: reader.session()?,
                 done: reader.number()?,
                 silence_ms: reader.number()?,
                 is_known: reader.tag()? != 0,
@@ -156,14 +156,14 @@ impl Reply {
             b'X' => Self::Denied(reader.text()?),
             b'D' => Self::Done(reader.number()?),
             b'W' => Self::News(News::Welcome {
-                session: reader.number()?,
-                users: reader.list(|reader| Some((reader.number()?, reader.text()?)))?,
+                session: reader.session()?,
+                users: reader.list(|reader| Some((reader.session()?, reader.text()?)))?,
                 stored: reader.list(Reader::entry)?,
             }),
-            b'J' => Self::News(News::Joined(reader.number()?, reader.text()?)),
-            b'L' => Self::News(News::Left(reader.number()?)),
-            b'C' => Self::News(News::Changed(reader.number()?, reader.entry()?)),
-            b'P' => Self::News(News::Passed(reader.number()?, reader.entry()?)),
+            b'J' => Self::News(News::Joined(reader.session()?, reader.text()?)),
+            b'L' => Self::News(News::Left(reader.session()?)),
+            b'C' => Self::News(News::Changed(reader.session()?, reader.entry()?)),
+            b'P' => Self::News(News::Passed(reader.session()?, reader.entry()?)),
             b'R' => Self::News(News::Refused(reader.text()?)),
             _ => return None,
         };
