@@ -1,5 +1,6 @@
 //! What fuzzing has found, each at its smallest.
 
+use crate::value::Color;
 use crate::value::hub::News;
 use crate::wire::hub::protocol::Reply;
 
@@ -13,4 +14,10 @@ fn a_hub_cannot_name_a_session_that_no_recording_could_hold() {
             assert_eq!(Reply::decode(&bytes[4..]).is_some(), is_taken, "{session}");
         }
     }
+}
+
+#[test]
+fn hsl_gives_a_colour_for_any_numbers() {
+    assert_eq!(Color::from_hsl(0.0, 1e308, 1e308), Color::WHITE);
+    assert_eq!(Color::from_hsl(0.0, 1e308, 0.0), Color::BLACK);
 }

@@ -13,7 +13,8 @@ impl Color {
 
     /// Hue in degrees; saturation and lightness from 0 to 1.
     pub fn from_hsl(hue: f64, saturation: f64, lightness: f64) -> Self {
-        Self(csscolorparser::Color::from_hsla(hue as f32, saturation as f32, lightness as f32, 1.0).to_array())
+        let [saturation, lightness] = [saturation, lightness].map(|share| share.clamp(0.0, 1.0) as f32);
+        Self(csscolorparser::Color::from_hsla(hue as f32, saturation, lightness, 1.0).to_array())
     }
 
     pub fn alpha(self) -> f32 {
