@@ -62,6 +62,12 @@ impl Files {
 
     /// Finds `href` beside the file that names it, or else from the working folder.
     pub fn resolve(&mut self, href: &str, named_in: &Path, limits: &Limits) -> Result<PathBuf> {
+        // Each path is remembered, and a huge one would slow the search for every other.
+        const LONGEST_PATH: usize = 4096;
+        if href.trim().len() > LONGEST_PATH {
+            return Err(Problem::missing(format!("{} is too long for a path", quoted(href)))
+                .hint(format!("write at most {LONGEST_PATH} bytes")));
+        }
         let written = PathBuf::from(href.trim().replace('\\', "/"));
         let beside = without_dots(&named_in.parent().unwrap_or(Path::new("")).join(&written));
         let Err(problem) = self.read(&beside, limits) else { return Ok(beside) };
