@@ -18,7 +18,7 @@ const MOST_GROWTH_IN_MEBIBYTES: f64 = 2.0;
 fn churn(version: u64) -> String {
     format!(
         r#"<viewpoint position="0 2 12"/><ground/><scalar id="made" type="int"/>
-        <node id="version{version}" position="0 {version} -9"><text value="{version}: {{$root:made}}"/></node>
+        <node id="version{version}" position="0 {version} -9"><text value="{version}: (floor({{$root:made}} / 60))"/></node>
         <template id="spark" physical="true"><sphere radius="0.2"/><scalar id="note" type="string"/>
           <animate attribute="color" from="red" to="blue" dur="9"/>
           <on change="note">me.state = me.note;</on>

@@ -37,13 +37,19 @@ pub fn run(args: &Args) -> Outcome {
     let mut failed = 0;
     for case in &cases {
         let outcome = run_case(case, args);
-        print(format_args!(
-            "{} {}\n",
-            if outcome.is_ok() { "\x1b[32mok\x1b[0m  " } else { "\x1b[31mFAIL\x1b[0m" },
-            case.display()
-        ))?;
         failed += usize::from(outcome.is_err());
-        outcome.unwrap_or_else(|diagnostics| diagnostics).iter().for_each(Diagnostic::print);
+        let verdict = if outcome.is_ok() { "\x1b[32mok\x1b[0m  " } else { "\x1b[31mFAIL\x1b[0m" };
+        // The scene's own warnings may be just what a case that passes expects, so they are only counted.
+        let is_of_cues = |warning: &Diagnostic| warning.span.as_ref().is_some_and(|span| span.file.path == *case);
+        let (shown, counted) =
+            outcome.map_or_else(|all| (all, Vec::new()), |warnings| warnings.into_iter().partition(is_of_cues));
+        let remark = match counted.len() {
+            0 => String::new(),
+            1 => " (1 warning, which `simulate` shows)".into(),
+            count => format!(" ({count} warnings, which `simulate` shows)"),
+        };
+        print(format_args!("{verdict} {}{remark}\n", case.display()))?;
+        shown.iter().for_each(Diagnostic::print);
     }
     print(format_args!("{} passed, {failed} failed\n", cases.len() - failed))?;
     Failure::unless(failed == 0)
@@ -66,7 +72,7 @@ fn find_cases(path: &Path, cases: &mut Vec<PathBuf>) -> std::io::Result<()> {
     Ok(())
 }
 
-/// A case that passes gives only what is to be said of its cue file; one that fails gives all that was reported.
+/// Gives all that was reported, whether the case passes or fails.
 fn run_case(path: &Path, args: &Args) -> Result<Vec<Diagnostic>, Vec<Diagnostic>> {
     let mut playback = Playback::open(Plan::new(args.scene.with_files(Vec::new()), Some(path))?)?;
     let kinds = playback.plan().stored_trace().map(|(_, stored)| stored.kinds.clone());
@@ -98,11 +104,7 @@ fn run_case(path: &Path, args: &Args) -> Result<Vec<Diagnostic>, Vec<Diagnostic>
         };
         outcome.unwrap_or_else(|problem| playback.fail(problem.error(span)));
     }
-    if playback.has_failed {
-        return Err(playback.diagnostics);
-    }
-    playback.diagnostics.retain(|diagnostic| diagnostic.span.as_ref().is_some_and(|span| span.file.path == path));
-    Ok(playback.diagnostics)
+    if playback.has_failed { Err(playback.diagnostics) } else { Ok(playback.diagnostics) }
 }
 
 fn compare(file: &Path, trace: &str, playback: &Playback) -> Result<()> {

@@ -119,6 +119,7 @@ impl<'a> Checker<'a> {
             .for_each(|formula| self.formula(node, formula));
         for handler in logic.every_handler() {
             match &handler.trigger {
+                Trigger::Message { name, .. } => self.sensor_message(name, &handler.span),
                 Trigger::Change(name) => self.own_property(node, name, &handler.span),
                 Trigger::Timer { begin, period, end } => {
                     [begin, period, end].into_iter().flatten().for_each(|it| self.formula(node, it))
@@ -188,6 +189,27 @@ impl<'a> Checker<'a> {
                 Some(None) => {}
             }
         });
+    }
+
+    /// A name that looks like a built-in sensor's, but is none, is most likely a slip.
+    fn sensor_message(&mut self, name: &Text, span: &Span) {
+        const ENDINGS: [(&str, &[&str]); 4] = [
+            ("sensor-mouse-", &["in", "out", "catch", "end-catch", "drag"]),
+            ("sensor-laser-", &["in", "out", "catch", "end-catch"]),
+            ("sensor-head-", &["in", "out"]),
+            ("sensor-hand-", &["in", "out"]),
+        ];
+        if let Some((start, endings)) = ENDINGS.into_iter().find(|(start, _)| name.starts_with(start))
+            && !endings.contains(&&name[start.len()..])
+            && !is_pattern(name)
+            && self.checked.insert((span.key(), name.clone(), None))
+        {
+            let known = crate::diagnostic::one_of(endings.iter().map(|ending| format!("{start}{ending}")));
+            self.found.push((
+                Problem::missing(format!("no sensor sends {}", quoted(name))).hint(format!("write {known}")),
+                span.clone(),
+            ));
+        }
     }
 
     fn own_property(&mut self, node: &Prototype, name: &str, span: &Span) {

@@ -88,12 +88,12 @@ impl Value {
         Self::Number(as_decimal(number))
     }
 
-    /// The bytes that it holds outside itself, as if it shared none. Texts in a list are not counted.
+    /// The bytes that it holds outside itself, as if it shared none.
     #[inline]
     pub fn weight(&self) -> u64 {
         match self {
             Self::Text(text) => text.len() as u64,
-            Self::List(items) => size_of_val(&**items) as u64,
+            Self::List(items) => size_of_val(&**items) as u64 + items.iter().map(Self::weight).sum::<u64>(),
             _ => 0,
         }
     }

@@ -57,10 +57,7 @@ fn is_smothered(live: &LiveFluid, emitters: &[Emitter], obstacles: &[Obstacle]) 
 
 impl State {
     pub(super) fn fluid_rule(&self, node: NodeId) -> Option<&FluidRule> {
-        self.graph[node]
-            .parts
-            .iter()
-            .find_map(|live| if let Form::Fluid(rule) = &live.part.form { Some(&**rule) } else { None })
+        self.graph[node].forms().find_map(|form| if let Form::Fluid(rule) = form { Some(&**rule) } else { None })
     }
 
     pub(super) fn fluid_bounds(&self, node: NodeId) -> Option<Aabb> {
@@ -106,7 +103,8 @@ impl State {
     fn start_fluid(&mut self, node: NodeId, fluids: &mut Fluids, rule: FluidRule, pose: Pose) {
         fluids.remove(&node);
         let bytes = fluids.values().map(|live| live.rule.layout.bytes()).fold(rule.layout.bytes(), u64::saturating_add);
-        match self.scene.limits.check(Limit::Memory, bytes) {
+        // Not `afford`, whose assets hold the written fluids already.
+        match self.scene.limits.check(Limit::Memory, bytes.saturating_add(self.graph.weight + self.timers.bytes)) {
             Ok(()) => {
                 _ = fluids.insert(
                     node,

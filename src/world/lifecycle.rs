@@ -165,7 +165,7 @@ impl State {
 
     /// Whether so many more bytes are within the `memory` limit.
     pub(super) fn afford(&self, bytes: u64) -> Result<()> {
-        self.scene.limits.check(Limit::Memory, self.scene.asset_bytes + self.graph.weight + bytes)
+        self.scene.limits.check(Limit::Memory, self.scene.asset_bytes + self.graph.weight + self.timers.bytes + bytes)
     }
 
     /// Takes a subtree out of the scene at once. It is freed when it has heard its closing messages.

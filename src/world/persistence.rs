@@ -93,9 +93,10 @@ impl State {
     fn stored_elsewhere(&self, node: NodeId, name: &str) -> Option<&Value> {
         let id = self.graph[node].id.as_str();
 
+        (self.ids.with_id(id).len() <= 1 && self.find_all(id).len() == 1).then_some(())?;
         let mut namesakes =
             self.restored.iter().filter(|((key, stored), _)| stored == name && key.rsplit('/').next() == Some(id));
-        let (_, value) = namesakes.next().filter(|_| self.find_all(id).len() == 1)?;
+        let (_, value) = namesakes.next()?;
         namesakes.next().is_none().then_some(value)
     }
 }

@@ -61,7 +61,7 @@ pub struct Timers {
     by_node: BTreeSet<(NodeId, Key)>,
     asked: u64,
     /// Of the messages that wait.
-    bytes: u64,
+    pub bytes: u64,
 }
 
 impl Timers {
@@ -114,7 +114,7 @@ impl State {
     /// Counts from when the `cause` was exactly due, so that a chain of delays does not drift.
     pub(super) fn delay(&mut self, node: NodeId, cause: &Event, seconds: f64, waiting: Waiting) -> Result<()> {
         self.scene.limits.check(Limit::Pending, self.timers.waiting.len() as u64 + 1)?;
-        self.afford(self.timers.bytes + waiting.weight())?;
+        self.afford(waiting.weight())?;
         let start = cause.time.max(self.now() - 1.0 / FRAMES_PER_SECOND);
         self.timers.add(node, start + seconds.max(0.0), waiting);
         Ok(())

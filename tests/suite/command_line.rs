@@ -139,3 +139,18 @@ fn an_expectation_that_cannot_fail_or_is_never_reached_is_pointed_out() {
     );
     folder.run("test").fails_saying(1, "no host `nowhere`");
 }
+
+#[test]
+fn a_question_that_gets_no_reply_fails_so_that_a_watchdog_can_tell() {
+    let (folder, silent) = (Folder::with(&[]), crate::support::Peer::new());
+    folder.run(&format!("send --wait --to {} /node/root/state", silent.address())).fails_saying(1, "may have stalled");
+}
+
+#[test]
+fn a_case_that_passes_tells_how_often_its_scene_warned() {
+    let scene =
+        r#"<node id="n"><box sise="2"/><on message="sensor-mouse-click"/><on message="sensor-mouse-*"/></node>"#;
+    let folder =
+        Folder::with(&[("s.xml", scene), ("s.cues", "1 expect warned \"no sensor sends `sensor-mouse-click`\"")]);
+    assert!(folder.run("test").succeeds().contains("s.cues (2 warnings"));
+}

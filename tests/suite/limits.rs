@@ -154,3 +154,23 @@ fn calls_in_rhai_and_handlers_that_lead_to_each_other_share_one_depth() {
         "limit depth=1024\n0 expect warned `depth`\n0 expect heard root m 7 times",
     );
 }
+
+#[test]
+fn texts_in_a_table_count_as_memory() {
+    let long = r#"let s = "x"; for i in 0..16 { s += s; }"#;
+    for fill in ["me.t[i] = s", r#"act("set_node_table_value", #{ id: "t", index: i + 1, value: s })"#] {
+        passes(
+            &format!(r#"<table id="t" type="string" size="40"/><on at="0">{long} for i in 0..40 {{ {fill}; }}</on>"#),
+            "limit memory=1000000\n0 expect warned `memory`",
+        );
+    }
+}
+
+#[test]
+fn a_scene_that_loads_has_the_room_that_it_was_charged_for() {
+    let scene = r#"<table id="t" size="100000"/><on at="0">after(0.02, "go");</on><on message="go">me.t[0] = 1;</on>"#;
+    passes(scene, "limit memory=7000000\n3 expect root:t[1] == 1");
+    Folder::with(&[("s.xml", scene)]).run("check s.xml --limit memory=6000000").fails_saying(1, "`memory` limit");
+    let sharing = r#"<repeat id="i" end="100"><node><repeat id="j" end="40"><on message="go">me.x += 1;</on></repeat></node></repeat>"#;
+    Folder::with(&[("s.xml", sharing)]).run("check s.xml --limit memory=3000000").succeeds();
+}

@@ -336,3 +336,11 @@ fn a_body_that_may_not_sleep_is_simulated_while_it_drifts_however_slowly() {
     passes(&drifting(false), "10s expect it:x == 0.01");
     passes(&drifting(true), "10s expect it:x < 0.005");
 }
+
+#[test]
+fn a_body_keeps_its_last_position_when_its_parent_is_flattened() {
+    passes(
+        r#"<node id="room"><node id="ball" physical="true" position="0 50 0"><sphere/></node></node>"#,
+        "60 assign room scale 0\n62 expect ball:y == 45.2 within 0.1",
+    );
+}

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::Reader;
 use super::attributes::{When, needs};
 use crate::diagnostic::{Problem, Span, quoted};
-use crate::expand::{Expanded, Role};
+use crate::expand::{Expanded, Role, Site};
 use crate::scene::part::Settings;
 use crate::scene::vocabulary::{AttributeSpec, ElementSpec};
 use crate::scene::{
@@ -114,7 +114,14 @@ impl<'a> Reader<'a, '_> {
             root.id = "root".into();
         }
         root.parts[0] = Arc::new(Part::new(self.environment.clone()).ok()?);
-        Some(root.finish())
+        let root = root.finish();
+        top_level.last().inspect(|element| self.charge_for(&root, &element.site));
+        Some(root)
+    }
+
+    fn charge_for(&mut self, node: &Prototype, site: &Site) {
+        let weight = node.starting_weight();
+        self.node_bytes += self.charge(site, weight).map_or(0, |()| weight);
     }
 
     fn read_scene_attributes(&mut self, scene: &Expanded<'a>, root: &mut Draft) {
@@ -149,8 +156,7 @@ impl<'a> Reader<'a, '_> {
         }
         self.fill(spec, &element.children, &mut draft);
         let mut node = draft.finish();
-        let weight = node.weight();
-        self.node_bytes += self.charge(&element.site, weight).map_or(0, |()| weight);
+        self.charge_for(&node, &element.site);
         node.attributes.share_with(&self.shared.attributes);
         self.shared.attributes = node.attributes.clone();
         if let Some(logic) = node.logic.as_mut().filter(|_| element.site.is_repeated()) {

@@ -87,8 +87,8 @@ impl<'a> Reader<'a, '_> {
         let fixed = value.as_ref().and_then(|value| value.expr.constant()).filter(|value| **value != Value::NOTHING);
         let is_wordy = fixed.is_some_and(|value| value.as_numbers().is_err());
         let size = fields.number("size").map(|size| size.max(0.0) as usize);
-        // As it starts, and as it is once a script has changed it.
-        self.charge(site, (size.unwrap_or(0) as u64).saturating_mul(2 * size_of::<Value>() as u64))
+        // As it starts. Its node is charged for the copy that a script changes.
+        self.charge(site, (size.unwrap_or(0) as u64).saturating_mul(size_of::<Value>() as u64))
             .filter(|()| is_sound)?;
         let mut variable = VariableSpec {
             name: fields.word("id"),

@@ -173,7 +173,7 @@ impl Graph {
             }
             _ => None,
         };
-        self.placements[id.index as usize] = Placement {
+        let placement = Placement {
             world,
             is_clipped,
             operand_of,
@@ -190,6 +190,11 @@ impl Graph {
             alone,
             is_stale: false,
         };
+        if self.changed.is_some() && !node.children.is_empty() && inverse(&world).is_none() {
+            // No pose can be worked out in a space that is flattened, so they keep the last that could.
+            node.children.clone().into_iter().for_each(|child| self.settle_pose(child));
+        }
+        self.placements[id.index as usize] = placement;
         if let Some(changed) = &mut self.changed {
             changed.extend([Some(id), compound, was_in].into_iter().flatten());
         }

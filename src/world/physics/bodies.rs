@@ -46,6 +46,14 @@ pub struct Body {
     stretch: Affine3A,
 }
 
+/// These leave rapier only after all that is new has come. Its broad phase keeps a removed collider's
+/// pairs for ever if another collider takes that slot within the same step.
+#[derive(Default)]
+pub struct Discarded {
+    bodies: Vec<RigidBodyHandle>,
+    colliders: Vec<ColliderHandle>,
+}
+
 pub fn groups(member: Group, meets: Group) -> InteractionGroups {
     InteractionGroups::new(member, meets, InteractionTestMode::And)
 }
@@ -73,7 +81,7 @@ impl Physics {
         if !has_changed {
             return;
         }
-        self.ground.take().into_iter().for_each(|(_, collider)| _ = self.rapier.remove_collider(collider));
+        self.discarded.colliders.extend(self.ground.take().map(|(_, collider)| collider));
         self.ground = ground.map(|y| {
             let floor = ColliderBuilder::new(SharedShape::halfspace(Vec3::Y))
                 .translation(Vec3::Y * y)
@@ -115,7 +123,13 @@ impl Physics {
         for node in changed {
             self.follow_node(node, state, false);
         }
+        self.take_out_discarded();
         self.thin_out(&newcomers, state);
+    }
+
+    pub(super) fn take_out_discarded(&mut self) {
+        self.discarded.colliders.drain(..).for_each(|collider| _ = self.rapier.remove_collider(collider));
+        self.discarded.bodies.drain(..).for_each(|body| _ = self.rapier.remove_body(body));
     }
 
     /// A node with nothing to collide has a body only if it falls, or `is_jointed`.
@@ -175,7 +189,8 @@ impl Physics {
         (body.rule, body.carrier, body.stretch) = (rule, carrier, to_body * world);
         if !is_intact {
             (body.pieces, body.whole) = (pieces, None);
-            rebuild_colliders(&mut self.rapier, id, body);
+            self.discarded.colliders.extend(rigid.colliders());
+            add_colliders(&mut self.rapier, id, body);
         }
         Some(body.handle)
     }
@@ -183,7 +198,7 @@ impl Physics {
     fn remove_body(&mut self, node: NodeId) {
         if let Some(body) = self.bodies.remove(&node) {
             self.owners.remove(&body.handle);
-            self.rapier.remove_body(body.handle);
+            self.discarded.bodies.push(body.handle);
             self.joints_are_stale = true;
         }
     }
@@ -292,9 +307,8 @@ fn push(rigid: &mut RigidBody, pose: Pose) {
     }
 }
 
-fn rebuild_colliders(rapier: &mut PhysicsWorld, id: NodeId, body: &Body) {
+fn add_colliders(rapier: &mut PhysicsWorld, id: NodeId, body: &Body) {
     let (rule, handle) = (body.rule, body.handle);
-    rapier.bodies[handle].colliders().to_vec().into_iter().for_each(|collider| _ = rapier.remove_collider(collider));
     let is_absent = rule.phantom && !rule.physical && !rule.detects;
     let solids: Vec<_> = body
         .pieces

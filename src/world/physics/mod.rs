@@ -34,6 +34,7 @@ pub struct Physics {
     /// Bodies that water acts on.
     pushed: Vec<RigidBodyHandle>,
     bodies: FxHashMap<NodeId, bodies::Body>,
+    discarded: bodies::Discarded,
     owners: FxHashMap<RigidBodyHandle, NodeId>,
     /// Where each node stood when physics first saw it, which is what joints hold to.
     homes: FxHashMap<NodeId, Affine3A>,
@@ -96,6 +97,7 @@ impl State {
             physics.follow_nodes(self);
             physics.allow_sleep(forces.lets_sleep);
             physics.follow_joints(self);
+            physics.take_out_discarded();
             physics.follow_mouse(self, &forces);
             // Frame 0 shows the scene as it is written.
             if self.frame > 0 && !self.is_ending {

@@ -18,3 +18,23 @@ fn nothing_is_built_or_listed_until_a_scene_asks_for_physics() {
         assert!(is_simulated(content), "{content}");
     }
 }
+
+#[test]
+fn no_collider_takes_the_slot_of_one_that_left_in_the_same_step() {
+    let mut world = World::from_xml(
+        r#"<scene><ground/><node><box id="b"/><on every="frame">me["b.size"] = frame;</on></node>
+        <template id="t" physical="true"><box/><on every="0.05">me.remove();</on></template>
+        <on every="frame">create("t");</on></scene>"#,
+    );
+    let (mut before, mut reused) = (rustc_hash::FxHashMap::default(), 0);
+    for _ in 0..20 {
+        world.step(None, &[], &mut Vec::new(), |_| {});
+        let state = world.state();
+        let colliders = state.physics.as_ref().unwrap().rapier.colliders.iter();
+        let now: rustc_hash::FxHashMap<_, _> = colliders.map(|(handle, _)| handle.into_raw_parts()).collect();
+        assert!(now.iter().all(|(slot, generation)| before.get(slot).is_none_or(|earlier| earlier == generation)));
+        reused += now.keys().filter(|slot| !before.contains_key(*slot) && **slot < 8).count();
+        before = now;
+    }
+    assert!(reused > 20, "{reused}");
+}

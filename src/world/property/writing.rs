@@ -7,7 +7,7 @@ use glam::{BVec3, DVec3};
 use super::Property;
 use crate::diagnostic::{Problem, Result, quoted};
 use crate::scene::vocabulary::AttributeSpec;
-use crate::scene::{Builtin, Form, Holds, NodeAttribute};
+use crate::scene::{Builtin, Form, Holds, NodeAttribute, VariableSpec};
 use crate::value::{Arithmetic, Value};
 use crate::world::graph::Activity;
 use crate::world::mailbox::Channel;
@@ -38,13 +38,21 @@ impl State {
 
     fn convert_and_set(&mut self, id: NodeId, index: usize, value: &Value) -> Result<()> {
         let (node, spec) = (&self.graph[id], &self.graph[id].prototype.variables()[index]);
-        let (value, before) = (spec.convert(value, &self.scene.limits)?, node.variables[index].weight());
-        if value.weight() > before {
-            self.afford(value.weight() - before)?;
-        }
-        self.persist_revision += u64::from(spec.persists);
-        self.graph.weight = self.graph.weight + value.weight() - before;
+        let (value, held, persists) =
+            (spec.convert(value, &self.scene.limits)?, node.variables[index].clone(), spec.persists);
+        self.reweigh(&held, &value)?;
+        self.persist_revision += u64::from(persists);
         self.graph[id].variables[index] = value;
+        Ok(())
+    }
+
+    /// Charges for a variable that is to hold `new` in place of `old`.
+    fn reweigh(&mut self, old: &Value, new: &Value) -> Result<()> {
+        let (old, new) = (old.weight(), new.weight());
+        if new > old {
+            self.afford(new - old)?;
+        }
+        self.graph.weight = self.graph.weight + new - old;
         Ok(())
     }
 
@@ -121,16 +129,18 @@ impl State {
         let whole = self.get(id, property);
         let index = whole.index_of(position)?;
         let item = operator.map_or(Ok(value.clone()), |operator| operator.apply(&whole.item_at(position)?, value))?;
-        let node = &mut self.graph[id];
         // In place, so that filling a long table does not copy it for every item.
         if let Property::Variable(variable) = property
-            && let spec @ crate::scene::VariableSpec { shape: Holds::Several(_), .. } =
-                &node.prototype.variables()[variable]
-            && let Value::List(items) = &mut node.variables[variable]
+            && let spec @ VariableSpec { shape: Holds::Several(_), .. } =
+                &self.graph[id].prototype.variables()[variable]
         {
+            let (item, persists) = (spec.convert_item(&item, &self.scene.limits)?, spec.persists);
+            self.reweigh(&whole.item_at(position)?, &item)?;
             drop(whole);
-            Arc::make_mut(items)[index] = spec.convert_item(&item, &self.scene.limits)?;
-            self.persist_revision += u64::from(spec.persists);
+            if let Value::List(items) = &mut self.graph[id].variables[variable] {
+                Arc::make_mut(items)[index] = item;
+            }
+            self.persist_revision += u64::from(persists);
             return Ok(());
         }
         let items = whole.items().enumerate().map(|(at, old)| if at == index { item.clone() } else { old });

@@ -65,7 +65,7 @@ impl Runtime {
 impl State {
     fn avatar_rule(&self) -> Option<(NodeId, &scene::Avatar)> {
         self.rosters.members(&Role::Avatar).find_map(|holder| {
-            let mut forms = self.graph[holder].parts.iter().map(|live| &live.part.form);
+            let mut forms = self.graph[holder].forms();
             forms.find_map(|form| if let Form::Avatar(rule) = form { Some((holder, &**rule)) } else { None })
         })
     }
