@@ -37,6 +37,20 @@ impl Arithmetic {
         self.on_others(left, right)
     }
 
+    /// As [`apply`](Self::apply), if the result is a number of the kind that is `held`. Returns whether it was.
+    #[inline]
+    pub fn apply_in_place(self, held: &mut Value, right: &Value) -> bool {
+        let (held, right) = match (held, right) {
+            (Value::Int(held), Value::Int(right)) => {
+                return self.on_wholes(*held, *right).map(|whole| *held = whole).is_some();
+            }
+            (Value::Number(held), Value::Int(right)) => (held, *right as f64),
+            (Value::Number(held), Value::Number(right)) if right.is_finite() => (held, *right),
+            _ => return false,
+        };
+        Some(self.on_numbers(*held, right)).filter(|number| number.is_finite()).map(|number| *held = number).is_some()
+    }
+
     fn on_others(self, left: &Value, right: &Value) -> Result<Value> {
         if left.is_several() || right.is_several() {
             return self.on_lists(left, right);

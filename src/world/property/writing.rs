@@ -77,8 +77,25 @@ impl State {
         }
     }
 
-    /// `value` combined with what is there, as `+=` and its like do.
+    /// Does `+=` and its like, where a variable holds a number and nothing can go wrong. Returns whether it did.
     #[inline]
+    pub(in crate::world) fn count_in_place(
+        &mut self,
+        id: NodeId,
+        name: &str,
+        operator: Arithmetic,
+        value: &Value,
+    ) -> bool {
+        let node = &mut self.graph[id];
+        let Some((logic, index)) = node.logic.as_ref().and_then(|logic| Some((logic, logic.variables.index_of(name)?)))
+        else {
+            return false;
+        };
+        self.persist_revision += u64::from(logic.variables.all()[index].persists);
+        operator.apply_in_place(&mut node.variables[index], value)
+    }
+
+    /// `value` combined with what is there, as `+=` and its like do.
     pub(in crate::world) fn combined(
         &mut self,
         node: NodeId,
@@ -86,24 +103,7 @@ impl State {
         operator: Option<Arithmetic>,
         value: &Value,
     ) -> Result<Value> {
-        match (operator, property) {
-            (None, _) => Ok(value.clone()),
-            (Some(operator), Property::Variable(index))
-                if let held @ (Value::Int(_) | Value::Number(_)) = &self.graph[node].variables[index] =>
-            {
-                operator.apply(held, value)
-            }
-            (Some(operator), _) => self.combined_with_any(node, property, operator, value),
-        }
-    }
-
-    fn combined_with_any(
-        &mut self,
-        node: NodeId,
-        property: Property,
-        operator: Arithmetic,
-        value: &Value,
-    ) -> Result<Value> {
+        let Some(operator) = operator else { return Ok(value.clone()) };
         match self.get(node, property) {
             current @ Value::Text(_) if operator == Arithmetic::Add && matches!(property, Property::Variable(_)) => {
                 Ok(Value::text(format!("{current}{value}")))

@@ -1,9 +1,8 @@
 //! Carries out elementary actions on their targets.
 
-use std::borrow::Cow;
 use std::rc::Rc;
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::{Call, Outcome};
 use crate::diagnostic::{Limit, Problem, Result, quoted};
@@ -15,10 +14,11 @@ use crate::world::{Effect, NodeId, Runtime, State};
 
 type Operands = SmallVec<[Value; 4]>;
 
-enum Targets {
+#[derive(Clone, Copy)]
+enum Targets<'a> {
     Own,
-    Nodes(SmallVec<[NodeId; 2]>),
-    Hosts(SmallVec<[usize; 2]>),
+    Nodes(&'a [NodeId]),
+    Hosts(&'a [usize]),
     /// They are missing, which has been reported.
     Lost {
         are_hosts: bool,
@@ -32,44 +32,79 @@ impl Runtime {
         target: Option<&Target>,
         call: Call,
     ) -> Outcome<()> {
-        let targets = match target {
-            None => Targets::Own,
-            Some(target) => {
-                let found = self.state.borrow_mut().targets(target, call);
-                self.let_off(found)?.unwrap_or(Targets::Lost { are_hosts: target.is_host })
+        let Some(target) = target else { return self.perform_on(Targets::Own, actions, call) };
+        // Most name one node outright.
+        let node = match target.name.expr.constant() {
+            Some(Value::Text(name)) if !target.is_host && !target.is_multiple => {
+                self.state.borrow().find(name, call.node)
             }
+            _ => None,
         };
+        match node {
+            Some(node) => self.perform_on(Targets::Nodes(&[node]), actions, call),
+            None => self.perform_on_any(target, actions, call),
+        }
+    }
+
+    fn perform_on_any(self: &Rc<Self>, target: &Target, actions: &[Action], call: Call) -> Outcome<()> {
+        let lost = Targets::Lost { are_hosts: target.is_host };
+        if target.is_host {
+            let found = self.state.borrow_mut().target_hosts(target, call);
+            self.perform_on(self.let_off(found)?.as_deref().map_or(lost, Targets::Hosts), actions, call)
+        } else {
+            let found = self.state.borrow_mut().target_nodes(target, call);
+            self.perform_on(self.let_off(found)?.as_deref().map_or(lost, Targets::Nodes), actions, call)
+        }
+    }
+
+    fn perform_on(self: &Rc<Self>, targets: Targets, actions: &[Action], call: Call) -> Outcome<()> {
         for action in actions {
-            let nodes = match (&action.verb, &targets) {
+            let nodes = match (&action.verb, targets) {
                 (Verb::Udp { .. }, Targets::Lost { are_hosts: true }) => &[],
-                (verb, Targets::Nodes(nodes)) if verb.is_for_nodes() => &nodes[..],
+                (verb, Targets::Nodes(nodes)) if verb.is_for_nodes() => nodes,
                 (verb, Targets::Lost { are_hosts: false }) if verb.is_for_nodes() => &[],
                 _ => &[call.node][..],
             };
             for &node in nodes {
-                self.let_off(self.perform(action, node, &targets, call))?;
+                self.let_off(self.perform(action, node, targets, call))?;
             }
         }
         Ok(())
     }
 
-    fn perform(self: &Rc<Self>, action: &Action, node: NodeId, targets: &Targets, call: Call) -> Outcome<()> {
-        let mut state = self.state.borrow_mut();
-        let mut evaluated = Operands::new();
-        let operands = match action.fixed() {
-            Some(Fixed { message: Some(message), .. }) => {
-                return state
-                    .send(node, call.event.leading_to(message.clone(), call.node))
-                    .map_err(|problem| (problem, action.span.clone()));
-            }
-            Some(fixed) => &fixed.operands[..],
+    #[inline]
+    fn perform(self: &Rc<Self>, action: &Action, node: NodeId, targets: Targets, call: Call) -> Outcome<()> {
+        match action.fixed() {
+            Some(Fixed { message: Some(message), .. }) => self
+                .state
+                .borrow_mut()
+                .send(node, call.event.leading_to(message.clone(), call.node))
+                .map_err(|problem| (problem, action.span.clone())),
+            Some(fixed) => self.perform_with(&fixed.operands, action, node, targets, call),
             None => {
+                let mut operands = Operands::new();
                 for operand in &action.operands {
-                    evaluated.push(state.evaluate(operand, call)?);
+                    operands.push(self.state.borrow_mut().evaluate(operand, call)?);
                 }
-                &evaluated[..]
+                self.perform_with(&operands, action, node, targets, call)
             }
-        };
+        }
+    }
+
+    fn perform_with(
+        self: &Rc<Self>,
+        operands: &[Value],
+        action: &Action,
+        node: NodeId,
+        targets: Targets,
+        call: Call,
+    ) -> Outcome<()> {
+        let mut state = self.state.borrow_mut();
+        if let (Verb::SetVariable(Some(operator)), [Value::Text(name), value]) = (&action.verb, operands)
+            && state.count_in_place(node, name, *operator, value)
+        {
+            return Ok(());
+        }
         // A variable's name is where the check at load would have pointed too.
         let span = if let (Verb::SetVariable(_), [name, ..]) = (&action.verb, &action.operands[..]) {
             &name.span
@@ -77,10 +112,8 @@ impl Runtime {
             &action.span
         };
         let placed = |problem| (problem, span.clone());
-        match action.verb {
-            Verb::SetVariable(operator) => return state.set_variable(node, operator, operands).map_err(placed),
-            Verb::Execute => {}
-            _ => return state.carry_out(&action.verb, operands, node, targets, call).map_err(placed),
+        if action.verb != Verb::Execute {
+            return state.carry_out(&action.verb, operands, node, targets, call).map_err(placed);
         }
         let event = call.event.leading_to(message_of(operands, call).map_err(placed)?, call.node);
         let is_heard = state.admit(node, &event).map_err(placed)?;
@@ -119,24 +152,21 @@ pub fn typed_arguments(message: &Message, types: &str) -> Result<Message> {
 }
 
 impl State {
-    fn targets(&mut self, target: &Target, call: Call) -> Outcome<Targets> {
-        let name = match target.name.expr.constant() {
-            Some(Value::Text(name)) => Cow::Borrowed(name),
-            _ => Cow::Owned(self.evaluate(&target.name, call)?.to_text()),
-        };
-        let span = &target.name.span;
-        let found = match (target.is_host, target.is_multiple) {
-            (true, is_multiple) => self.hosts(&name, is_multiple).map(Targets::Hosts),
-            (false, false) => self.require_for(&name, call.node, span).map(|node| Targets::Nodes(smallvec![node])),
-            (false, true) => match self.find_all(&name) {
-                // Among nodes that come and go, a pattern may well match none for now.
-                nodes if nodes.is_empty() && self.scene.templates.is_empty() => {
-                    self.require_for(&name, call.node, span).map(|_| Targets::Own)
-                }
-                nodes => Ok(Targets::Nodes(nodes[..].into())),
-            },
-        };
-        found.map_err(|problem| (problem, span.clone()))
+    fn target_hosts(&mut self, target: &Target, call: Call) -> Outcome<SmallVec<[usize; 2]>> {
+        let name = self.evaluate(&target.name, call)?.to_text();
+        self.hosts(&name, target.is_multiple).map_err(|problem| (problem, target.name.span.clone()))
+    }
+
+    fn target_nodes(&mut self, target: &Target, call: Call) -> Outcome<Rc<[NodeId]>> {
+        let (name, span) = (self.evaluate(&target.name, call)?.to_text(), &target.name.span);
+        match target.is_multiple.then(|| self.find_all(&name)) {
+            // Among nodes that come and go, a pattern may well match none for now.
+            Some(nodes) if !nodes.is_empty() || !self.scene.templates.is_empty() => Ok(nodes),
+            _ => self
+                .require_for(&name, call.node, span)
+                .map(|node| [node].into())
+                .map_err(|problem| (problem, span.clone())),
+        }
     }
 
     pub(in crate::world) fn hosts(&self, name: &str, all: bool) -> Result<SmallVec<[usize; 2]>> {
@@ -144,14 +174,7 @@ impl State {
         if hosts.is_empty() { Err(self.scene.lacks_host(Some(name))) } else { Ok(hosts) }
     }
 
-    fn carry_out(
-        &mut self,
-        verb: &Verb,
-        operands: &[Value],
-        node: NodeId,
-        targets: &Targets,
-        call: Call,
-    ) -> Result<()> {
+    fn carry_out(&mut self, verb: &Verb, operands: &[Value], node: NodeId, targets: Targets, call: Call) -> Result<()> {
         let text = || operands[0].to_text();
         let effect = match verb {
             Verb::SetState | Verb::SetVariable(_) | Verb::Set { .. } => return self.assign(node, verb, operands),
@@ -161,7 +184,7 @@ impl State {
             Verb::SetViewpoint => return self.choose_viewpoint(&text(), call.node),
             Verb::Udp { types } => {
                 let hosts = match targets {
-                    Targets::Hosts(hosts) => &hosts[..],
+                    Targets::Hosts(hosts) => hosts,
                     _ if self.scene.hosts.is_empty() => return Err(self.scene.lacks_host(None)),
                     _ => &[0],
                 };

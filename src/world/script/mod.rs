@@ -97,6 +97,7 @@ impl Runtime {
     }
 
     /// Gives an outermost script a fresh budget, and reports its fault.
+    #[inline]
     fn guarded(&self, script: impl FnOnce() -> Outcome<()>) {
         {
             let mailbox = &mut self.state.borrow_mut().mailbox;
@@ -155,6 +156,7 @@ impl Runtime {
         }
     }
 
+    #[inline]
     fn step(self: &Rc<Self>, step: &Step, call: Call) -> Outcome<Flow> {
         match step {
             Step::Act(act) => self.act(act, call)?,
@@ -193,15 +195,18 @@ impl Runtime {
         self.steps(steps, call, span)
     }
 
+    #[inline]
     fn act(self: &Rc<Self>, act: &Arc<Act>, call: Call) -> Outcome<()> {
-        let delay = act
-            .delay
-            .as_ref()
-            .map(|delay| Ok::<_, Fault>((self.state.borrow_mut().number(delay, call)?, &delay.span)))
-            .transpose()?;
-        let Some((seconds, span)) = delay.filter(|(seconds, _)| *seconds > 0.0) else {
-            return self.perform_all(&act.actions, act.target.as_ref(), call);
-        };
+        if let Some(delay) = &act.delay {
+            let seconds = self.state.borrow_mut().number(delay, call)?;
+            if seconds > 0.0 {
+                return self.act_later(act, seconds, &delay.span, call);
+            }
+        }
+        self.perform_all(&act.actions, act.target.as_ref(), call)
+    }
+
+    fn act_later(&self, act: &Arc<Act>, seconds: f64, span: &Span, call: Call) -> Outcome<()> {
         let act = if act.is_immediate { Arc::new(self.evaluated_now(act, call)?) } else { act.clone() };
         let waiting = Waiting::Act(act, call.event.clone());
         self.state

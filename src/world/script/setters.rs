@@ -23,13 +23,7 @@ impl State {
         }
     }
 
-    #[inline]
-    pub(super) fn set_variable(
-        &mut self,
-        node: NodeId,
-        operator: Option<Arithmetic>,
-        operands: &[Value],
-    ) -> Result<()> {
+    fn set_variable(&mut self, node: NodeId, operator: Option<Arithmetic>, operands: &[Value]) -> Result<()> {
         let (name, value) = (operands[0].as_text(), &operands[1]);
         let property = self.property(node, &name)?;
         let done = match operands.get(2) {
