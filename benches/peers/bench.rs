@@ -11,6 +11,7 @@ use serde_json::Value;
 use crate::outside::Script;
 
 pub const RUNS: usize = 3;
+const TURNS: usize = 9;
 
 pub struct Bench {
     pub folder: PathBuf,
@@ -81,6 +82,12 @@ pub fn median(values: impl IntoIterator<Item = f64>) -> f64 {
 
 pub fn median_of_runs(mut run: impl FnMut() -> f64) -> f64 {
     median((0..RUNS).map(|_| run()))
+}
+
+/// The sides take turns, so that a slow spell of the machine falls on all of them.
+pub fn medians_in_turn<const SIDES: usize>(mut sides: [&mut dyn FnMut() -> f64; SIDES]) -> [f64; SIDES] {
+    let turns: Vec<_> = (0..TURNS).map(|_| sides.each_mut().map(|run| run())).collect();
+    std::array::from_fn(|side| median(turns.iter().map(|turn| turn[side])))
 }
 
 pub fn milliseconds_of(work: impl FnOnce()) -> f64 {

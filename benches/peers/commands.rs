@@ -4,7 +4,7 @@
 
 use serde_json::json;
 
-use crate::bench::{Bench, RUNS, median_of_runs, number, peer_milliseconds};
+use crate::bench::{Bench, medians_in_turn, number, peer_milliseconds};
 use crate::ours::Scene;
 use crate::outside::Script;
 use crate::table::{Target, compare, grouped};
@@ -20,20 +20,24 @@ const COMMAND: &str = "<script><command><trigger type='message_event' value='tic
 pub fn measure(bench: &Bench) {
     let count = bench.sized(NODES);
     let scene = counters(bench, "commands", count, COMMAND);
-    let ours = time_counters(bench, &scene, count);
+    check_counters(bench, &scene, count);
     let mut delivered = 0.0;
     scene.for_each_message(TRACED_FRAMES, |_, node, message| {
         delivered += f64::from((node, message) == ("sink", "done"))
     });
     bench.check_count("our deliveries", delivered, count * TRACED_FRAMES);
 
-    let answer = bench.ask(Script::Python("commands_lua.py"), &json!({"nodes": count, "frames": FRAMES, "runs": RUNS}));
-    if let Some(answer) = &answer {
-        bench.check_count("Lua's total", number(&answer["total"]), count * FRAMES);
-        bench.check_count("Lua's deliveries", number(&answer["delivered"]), count * FRAMES);
-    }
+    let [ours, lua] =
+        medians_in_turn([&mut || scene.time(FRAMES).mean_frame(), &mut || time_lua(bench, count).unwrap_or(f64::NAN)]);
     let work = format!("{} commands that each add and send", grouped(count));
-    compare(&work, ours, "Lua 5.4", answer.as_ref().map(peer_milliseconds), Target::AtMost(1.0));
+    compare(&work, ours, "Lua 5.4", Some(lua).filter(|time| !time.is_nan()), Target::AtMost(1.0));
+}
+
+fn time_lua(bench: &Bench, count: usize) -> Option<f64> {
+    let answer = bench.ask(Script::Python("commands_lua.py"), &json!({"nodes": count, "frames": FRAMES, "runs": 1}))?;
+    bench.check_count("Lua's total", number(&answer["total"]), count * FRAMES);
+    bench.check_count("Lua's deliveries", number(&answer["delivered"]), count * FRAMES);
+    Some(peer_milliseconds(&answer))
 }
 
 /// Nodes with a variable `count`, which `handler` is to raise by one at the `tick` of each frame.
@@ -47,9 +51,8 @@ pub fn counters<'a>(bench: &'a Bench, name: &str, count: usize, handler: &str) -
     Scene::new(bench, name, &(nodes + "<node id='sink'/>\n"), &cues)
 }
 
-pub fn time_counters(bench: &Bench, scene: &Scene, count: usize) -> f64 {
+pub fn check_counters(bench: &Bench, scene: &Scene, count: usize) {
     let (_, nodes) = scene.time_and_dump(FRAMES);
     let total = (0..count).map(|index| number(&nodes[format!("counter{index}")]["variables"]["count"])).sum();
     bench.check_count("the total of our variables", total, count * FRAMES);
-    median_of_runs(|| scene.time(FRAMES).mean_frame())
 }

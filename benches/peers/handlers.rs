@@ -7,8 +7,8 @@ use std::rc::Rc;
 
 use rhai::{Dynamic, Engine, OptimizationLevel, Scope};
 
-use crate::bench::{Bench, RUNS, median_of_runs, milliseconds_of};
-use crate::commands::{FRAMES, NODES, counters, time_counters};
+use crate::bench::{Bench, medians_in_turn, milliseconds_of};
+use crate::commands::{FRAMES, NODES, check_counters, counters};
 use crate::table::{Target, compare, grouped};
 
 const STATEMENT: &str = "me.count += 1;";
@@ -22,7 +22,9 @@ struct Counter(Rc<Cell<i64>>);
 pub fn measure(bench: &Bench) {
     let count = bench.sized(NODES);
     let scene = counters(bench, "rhai", count, &format!("<on message='tick'>{STATEMENT}</on>"));
-    let (ours, bare) = (time_counters(bench, &scene, count), time_bare_frame(bench, count));
+    check_counters(bench, &scene, count);
+    let [ours, bare] =
+        medians_in_turn([&mut || scene.time(FRAMES).mean_frame(), &mut || time_bare_frame(bench, count)]);
     compare(&format!("{} small Rhai handlers", grouped(count)), ours, "bare Rhai", Some(bare), Target::AtMost(1.5));
 }
 
@@ -35,9 +37,9 @@ fn time_bare_frame(bench: &Bench, count: usize) -> f64 {
             engine.run_ast_with_scope(scope.rewind(0).push("me", node.clone()), &statement).expect("no fault");
         }
     };
-    let time = median_of_runs(|| milliseconds_of(|| (0..FRAMES).for_each(|_| frame())));
+    let time = milliseconds_of(|| (0..FRAMES).for_each(|_| frame()));
     let total: i64 = nodes.iter().map(|node| node.0.get()).sum();
-    bench.check_count("bare Rhai's total", total as f64, count * FRAMES * RUNS);
+    bench.check_count("bare Rhai's total", total as f64, count * FRAMES);
     time / FRAMES as f64
 }
 

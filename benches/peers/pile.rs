@@ -8,7 +8,7 @@ use glam::DVec3;
 use rapier3d::prelude::*;
 use serde_json::json;
 
-use crate::bench::{Bench, median_of_runs, milliseconds_of, number, peer_milliseconds};
+use crate::bench::{Bench, median_of_runs, medians_in_turn, milliseconds_of, number, peer_milliseconds};
 use crate::cloud::written;
 use crate::ours::Scene;
 use crate::outside::Script;
@@ -65,7 +65,19 @@ fn fall(bench: &Bench, bodies: &[Body], may_sleep: bool) {
     let (name, count) = (format!("pile-sleep-{sleeping}"), bodies.len());
     let work = format!("A pile of {} boxes, sleeping {sleeping}", grouped(count));
     let scene = Scene::new(bench, &name, &scene_text(bodies, may_sleep), "");
-    let ours = median_of_runs(|| scene.time(frames).mean_frame());
+
+    let mut bare_height = 0.0;
+    let mut time_bare = || {
+        let mut world = rapier_world(bodies, may_sleep);
+        // Our frame 0 is not in the mean either.
+        world.step();
+        let falling = time_steps(&mut world, FRAMES_FALLING);
+        bare_height = world.bodies.iter().map(|(_, body)| f64::from(body.translation().y)).sum::<f64>() / count as f64;
+        (falling + time_steps(&mut world, frames - FRAMES_FALLING)) / frames as f64
+    };
+    let [ours, bare, as_ours] = medians_in_turn([&mut || scene.time(frames).mean_frame(), &mut time_bare, &mut || {
+        time_as_we_set_it(rapier_world(bodies, may_sleep), frames)
+    }]);
     let (_, nodes) = scene.time_and_dump(FRAMES_FALLING);
     let our_height = (0..count).map(|index| number(&nodes[format!("box{index}")]["y"])).sum::<f64>() / count as f64;
     let check_height = |peer: &str, height: f64| {
@@ -81,19 +93,8 @@ fn fall(bench: &Bench, bodies: &[Body], may_sleep: bool) {
     }
     compare(&work, ours, "MuJoCo", answer.as_ref().map(peer_milliseconds), Target::TimesAsFast(1.5));
 
-    let mut bare_height = 0.0;
-    let bare = median_of_runs(|| {
-        let mut world = rapier_world(bodies, may_sleep);
-        // Our frame 0 is not in the mean either.
-        world.step();
-        let falling = time_steps(&mut world, FRAMES_FALLING);
-        bare_height = world.bodies.iter().map(|(_, body)| f64::from(body.translation().y)).sum::<f64>() / count as f64;
-        (falling + time_steps(&mut world, frames - FRAMES_FALLING)) / frames as f64
-    });
     check_height("bare rapier", bare_height);
     compare(&work, ours, "bare rapier", Some(bare), Target::AtMost(1.1));
-
-    let as_ours = median_of_runs(|| time_as_we_set_it(rapier_world(bodies, may_sleep), frames));
     compare(&work, ours, "rapier that sweeps and reports as ours", Some(as_ours), Target::None);
 }
 
