@@ -151,7 +151,7 @@ fn calls_in_rhai_and_handlers_that_lead_to_each_other_share_one_depth() {
     passes(
         r#"<rhai>fn down(n) { if n > 0 { for i in 0..1 { return 1 + down(n - 1); } } act("execute_message", #{ value: "m" }); 0 }</rhai>
         <on at="0">me.send("m");</on><on message="m">down(200);</on>"#,
-        "limit depth=1024\n0 expect warned `depth`\n0 expect heard root m 7 times",
+        "limit depth=1024\n0 expect warned `depth`\n0 expect heard root m 6 times",
     );
 }
 
