@@ -16,6 +16,7 @@ mod mailbox;
 mod namesakes;
 mod persistence;
 mod physics;
+mod prefetch;
 mod property;
 mod reload;
 mod rhai;

@@ -65,23 +65,21 @@ impl Slide {
 impl State {
     /// Returns the nodes of those that are over, whose last step is left to be taken in its turn.
     pub(super) fn advance_slides(&mut self, slides: &[Slide]) -> Vec<(NodeId, BVec3)> {
-        /// Short loops let the processor fetch many nodes at once, which is most of the time that this takes.
-        const BATCH: usize = 128;
+        /// Their nodes arrive from memory while their places are worked out.
+        const BATCH: usize = 32;
         if slides.is_empty() {
             return Vec::new();
         }
         let (now, mut over, mut places) = (self.now(), Vec::new(), [None; BATCH]);
         for batch in slides.chunks(BATCH) {
-            places.iter_mut().zip(batch).for_each(|(place, slide)| *place = slide.at(now));
-            places
-                .iter_mut()
-                .zip(batch)
-                .filter(|(_, slide)| self.graph[slide.node].is_off)
-                .for_each(|(place, _)| *place = None);
+            for (place, slide) in places.iter_mut().zip(batch) {
+                self.graph.prefetch(slide.node);
+                *place = slide.at(now);
+            }
             for (place, slide) in places.iter().zip(batch) {
                 match place {
+                    _ if self.graph[slide.node].is_off => {}
                     Some(place) => self.set_position(slide.node, *place, slide.axes),
-                    None if self.graph[slide.node].is_off => {}
                     None => over.push((slide.node, slide.axes)),
                 }
             }

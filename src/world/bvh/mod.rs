@@ -6,6 +6,7 @@ mod queries;
 
 use glam::{Vec3A, Vec4};
 
+use super::prefetch::prefetch;
 use crate::mesh::Aabb;
 
 #[cfg(test)]
@@ -157,7 +158,10 @@ impl Hierarchy {
         }
         let is_swept = changed.len() > self.leaves / SWEPT_SHARE;
         let mut touched = Vec::new();
-        for &leaf in changed {
+        for (index, &leaf) in changed.iter().enumerate() {
+            const AHEAD: usize = 8;
+            let coming = changed.get(index + AHEAD).and_then(|leaf| self.place_of(*leaf));
+            coming.inspect(|place| prefetch(&self.branches[*place as usize / LANES], size_of::<Branch>()));
             let Some(place) = self.place_of(leaf) else { continue };
             let (_, extent, receptivity) = lane_for(leaf, leaves);
             self.branches[place as usize / LANES].set_lane(place as usize % LANES, extent, receptivity);

@@ -5,12 +5,13 @@ use std::borrow::Cow;
 
 use glam::{Affine3A, Vec3, Vec3A};
 
-use super::{Activity, Graph, LivePart, NodeId};
+use super::{Activity, Graph, LivePart, Node, NodeId};
 use crate::mesh::inverse;
 use crate::scene::vocabulary::LARGEST_LENGTH;
 use crate::scene::{Attributes, Form, Pick, Shape};
 use crate::value::Color;
-use crate::world::shapes::Shapes;
+use crate::world::prefetch::prefetch;
+use crate::world::shapes::{Shapes, Slot};
 use crate::world::sharing::Presence;
 use crate::world::{ShapeId, State};
 
@@ -106,9 +107,22 @@ impl Graph {
         }
     }
 
+    /// Starts to fetch what moving a node will touch.
+    #[inline]
+    pub fn prefetch(&self, id: NodeId) {
+        prefetch(&self.nodes[id.index as usize], std::mem::offset_of!(Node, rank));
+        prefetch(&self.placements[id.index as usize], size_of::<Placement>());
+    }
+
     pub fn shift_moved(&mut self, frame: u64, shapes: &mut Shapes) {
         let mut moved = std::mem::take(&mut self.moved);
-        moved.drain(..).for_each(|(id, position)| self.shift(id, position, frame, shapes));
+        const AHEAD: usize = 8;
+        for (index, (id, position)) in moved.iter().enumerate() {
+            let coming = moved.get(index + AHEAD).and_then(|(id, _)| self.placement(*id).alone);
+            coming.inspect(|(_, shape)| prefetch(shapes.slot(*shape), size_of::<Slot>()));
+            self.shift(*id, *position, frame, shapes);
+        }
+        moved.clear();
         self.moved = moved;
     }
 

@@ -212,12 +212,11 @@ impl Physics {
             .collect();
         // Those that have just fallen asleep are told that they are still.
         let mut moved = std::mem::replace(&mut self.awake, awake);
-        moved.retain(|node| {
-            self.bodies
-                .get(node)
-                .is_some_and(|body| body.rule.physical && self.rapier.bodies[body.handle].is_sleeping())
-        });
-        moved.extend(&self.awake);
+        if moved != self.awake {
+            let is_asleep = |body: &Body| body.rule.physical && self.rapier.bodies[body.handle].is_sleeping();
+            moved.retain(|node| self.bodies.get(node).is_some_and(is_asleep));
+            moved.extend(&self.awake);
+        }
         let (down, scene) = (self.rapier.gravity.normalize_or_zero(), state.framed_bounds());
         for id in moved {
             let Some(body) = self.bodies.get_mut(&id) else { continue };
