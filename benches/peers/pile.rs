@@ -1,6 +1,7 @@
 //! Tilted boxes of 1 kg fall onto each other in stacks of ten, on one thread in all three. Ours is the whole frame,
 //! which also delivers collision messages, keeps bounding boxes and sweeps fast bodies. Bare rapier is `step` alone,
-//! with the same crate features, parameters and allocator; a second run of it also sweeps and reports as ours does.
+//! with the same crate features, parameters and allocator; a second run of it sweeps and reports as ours does, and
+//! has each body's pose and speed read.
 //! MuJoCo is one `mj_step` of 1/60 s, in one run, with ten iterations of conjugate gradients: that is enough for the
 //! fall, and much faster than its default solver.
 
@@ -65,7 +66,6 @@ fn fall(bench: &Bench, bodies: &[Body], may_sleep: bool) {
     let (name, count) = (format!("pile-sleep-{sleeping}"), bodies.len());
     let work = format!("A pile of {} boxes, sleeping {sleeping}", grouped(count));
     let scene = Scene::new(bench, &name, &scene_text(bodies, may_sleep), "");
-
     let mut bare_height = 0.0;
     let mut time_bare = || {
         let mut world = rapier_world(bodies, may_sleep);
@@ -76,7 +76,7 @@ fn fall(bench: &Bench, bodies: &[Body], may_sleep: bool) {
         (falling + time_steps(&mut world, frames - FRAMES_FALLING)) / frames as f64
     };
     let [ours, bare, as_ours] = medians_in_turn([&mut || scene.time(frames).mean_frame(), &mut time_bare, &mut || {
-        time_as_we_set_it(rapier_world(bodies, may_sleep), frames)
+        time_as_we_use_it(rapier_world(bodies, may_sleep), frames)
     }]);
     let (_, nodes) = scene.time_and_dump(FRAMES_FALLING);
     let our_height = (0..count).map(|index| number(&nodes[format!("box{index}")]["y"])).sum::<f64>() / count as f64;
@@ -95,7 +95,7 @@ fn fall(bench: &Bench, bodies: &[Body], may_sleep: bool) {
 
     check_height("bare rapier", bare_height);
     compare(&work, ours, "bare rapier", Some(bare), Target::AtMost(1.1));
-    compare(&work, ours, "rapier that sweeps and reports as ours", Some(as_ours), Target::None);
+    compare(&work, ours, "rapier that sweeps, reports and is read", Some(as_ours), Target::None);
 }
 
 /// These boxes start at rest in one layer, so that little is subtracted for the frames before they sleep.
@@ -152,20 +152,22 @@ fn time_steps(world: &mut PhysicsWorld, steps: usize) -> f64 {
     milliseconds_of(|| (0..steps).for_each(|_| world.step()))
 }
 
-/// Only `step` is timed, and what it reports is thrown away.
-fn time_as_we_set_it(mut world: PhysicsWorld, steps: usize) -> f64 {
+/// What it reports is thrown away.
+fn time_as_we_use_it(mut world: PhysicsWorld, steps: usize) -> f64 {
     /// As in `world/physics/bodies.rs`.
     const SWEPT_SPEED: f32 = 3.0;
     world.colliders.iter_mut().for_each(|(_, collider)| collider.set_active_events(ActiveEvents::COLLISION_EVENTS));
+    let mut read = Vec::new();
     let mut step = || {
-        let time = time_steps(&mut world, 1);
-        let is_wrong = |(_, body): &(_, &RigidBody)| body.is_ccd_enabled() != (body.linvel().length() > SWEPT_SPEED);
-        for (handle, is_swept) in
-            Vec::from_iter(world.active_bodies().filter(is_wrong).map(|(handle, body)| (handle, body.is_ccd_enabled())))
-        {
-            world.bodies[handle].enable_ccd(!is_swept);
+        world.step();
+        read.extend(
+            world.active_bodies().map(|(handle, body)| (handle, *body.position(), *body.vels(), body.is_ccd_enabled())),
+        );
+        for (handle, _, speeds, is_swept) in std::hint::black_box(&mut read).drain(..) {
+            if is_swept != (speeds.linvel.length() > SWEPT_SPEED) {
+                world.bodies[handle].enable_ccd(!is_swept);
+            }
         }
-        time
     };
-    (0..steps).map(|_| step()).sum::<f64>() / steps as f64
+    milliseconds_of(|| (0..steps).for_each(|_| step())) / steps as f64
 }
