@@ -62,10 +62,12 @@ impl VariableSpec {
 
     /// One value fills a whole table of fixed size.
     fn convert_table(&self, value: &Value, size: Option<usize>, limits: &Limits) -> Result<Value> {
-        let mut items =
+        let items =
             table_items(value).iter().map(|item| self.convert_item(item, limits)).collect::<Result<Vec<_>>>()?;
         match size {
-            Some(size) if items.len() == 1 => items.resize(size, items[0].clone()),
+            Some(size) if items.len() == 1 => {
+                return Ok(Value::List(std::iter::repeat_n(items[0].clone(), size).collect()));
+            }
             Some(size) if items.len() != size => {
                 return Err(Problem::new(format!("the table holds {size} values, not {}", items.len()))
                     .hint("leave out its `size` to let it grow"));

@@ -79,7 +79,7 @@ fn the_memory_limit_follows_a_cap_on_the_process() {
     for scene in [
         r#"<fluid resolution="250"/>"#,
         r#"<repeat id="i" end="3000000"><node><box/></node></repeat>"#,
-        r#"<table id="t" size="60000000"/>"#,
+        r#"<table id="t" size="20000000"/>"#,
         r#"<include href="/dev/zero"/>"#,
         r#"<set id="a" value="x"/><repeat id="i" end="24"><set id="a" value="{#a}{#a}"/></repeat><repeat id="i" end="999"><set id="b{#i}" value="y{#a}"/></repeat>"#,
     ] {

@@ -87,9 +87,9 @@ impl<'a> Reader<'a, '_> {
         let fixed = value.as_ref().and_then(|value| value.expr.constant()).filter(|value| **value != Value::NOTHING);
         let is_wordy = fixed.is_some_and(|value| value.as_numbers().is_err());
         let size = fields.number("size").map(|size| size.max(0.0) as usize);
-        // As it starts. Its node is charged for the copy that a script changes.
-        self.charge(site, (size.unwrap_or(0) as u64).saturating_mul(size_of::<Value>() as u64))
-            .filter(|()| is_sound)?;
+        // There must be room for the copy that a script changes too, which its node is then charged for.
+        let bytes = (size.unwrap_or(0) as u64).saturating_mul(size_of::<Value>() as u64);
+        self.charge(site, bytes.saturating_mul(2)).map(|()| self.bytes_charged -= bytes).filter(|()| is_sound)?;
         let mut variable = VariableSpec {
             name: fields.word("id"),
             kind: declared.unwrap_or(if is_wordy { ItemKind::Text } else { ItemKind::Float }),
