@@ -92,7 +92,6 @@ impl State {
     /// A node whose id is unique, here and in the store, is known under another parent too.
     fn stored_elsewhere(&self, node: NodeId, name: &str) -> Option<&Value> {
         let id = self.graph[node].id.as_str();
-
         (self.ids.with_id(id).len() <= 1 && self.find_all(id).len() == 1).then_some(())?;
         let mut namesakes =
             self.restored.iter().filter(|((key, stored), _)| stored == name && key.rsplit('/').next() == Some(id));
