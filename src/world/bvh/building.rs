@@ -34,7 +34,6 @@ impl Hierarchy {
         for (lane, group) in groups.into_iter().enumerate() {
             let place = (number * LANES + lane) as Place;
             match group {
-                [] => {}
                 [(_, only)] => self.hang(place, lane_for(*only, leaves)),
                 _ => self.grow(place, group, leaves),
             }

@@ -147,16 +147,21 @@ pub struct Hierarchy {
 impl Hierarchy {
     /// Takes up the leaves that have `changed`, each named once. A leaf that is open to nothing is taken out.
     pub fn update(&mut self, changed: &[u32], leaves: &impl Leaves) {
-        if changed.is_empty() {
+        let (mut held, mut arrivals) = (0, Vec::new());
+        for &leaf in changed {
+            match self.place_of(leaf) {
+                Some(_) => held += 1,
+                None => arrivals.extend((leaves(leaf).0 != 0).then_some(leaf)),
+            }
+        }
+        if held == 0 && arrivals.is_empty() {
             return;
         }
-        self.built.1 += changed.len();
-        let is_new = |leaf: &u32| self.place_of(*leaf).is_none() && leaves(*leaf).0 != 0;
-        let mut arrivals: Vec<_> = changed.iter().copied().filter(is_new).collect();
+        self.built.1 += held + arrivals.len();
         if arrivals.len() > self.leaves / 4 {
             return self.build(arrivals, leaves);
         }
-        let is_swept = changed.len() > self.leaves / SWEPT_SHARE;
+        let is_swept = held > self.leaves / SWEPT_SHARE;
         let mut touched = Vec::new();
         for (index, &leaf) in changed.iter().enumerate() {
             const AHEAD: usize = 8;
