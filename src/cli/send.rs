@@ -60,13 +60,14 @@ pub fn run(args: &Args) -> Outcome {
             Err(error) => return Err(explain(error).into()),
         }
     }
+    if has_heard {
+        return Ok(());
+    }
     let silence = Problem::new("no reply came");
-    if !has_heard && message.name.starts_with("/node/") && message.args.is_empty() {
+    if message.name.starts_with("/node/") && message.args.is_empty() {
         return Err(silence.hint("the scene may have stalled, or lack that node or name; see its warnings").into());
     }
-    if !has_heard {
-        silence.hint("only `/node/ID/NAME` with no value, and `/subscribe`, are answered").warning(None).print();
-    }
+    silence.hint("only `/node/ID/NAME` with no value, and `/subscribe`, are answered").warning(None).print();
     Ok(())
 }
 

@@ -1,5 +1,5 @@
-//! What a live node is charged against the `memory` limit. These are round figures from measured
-//! runs, and not the allocator's own count, so that a replay is refused at the very same node.
+//! What a live node is charged against the `memory` limit. These are round
+//! estimates, and not the allocator's own count, so that a replay is refused at the very same node.
 
 use super::{Body, Handler, Prototype, Trigger};
 use crate::value::Value;

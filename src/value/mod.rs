@@ -9,7 +9,6 @@ mod message;
 mod operator;
 pub mod pattern;
 
-use std::borrow::Cow;
 use std::fmt::{self, Display};
 use std::sync::Arc;
 
@@ -183,11 +182,6 @@ impl Value {
             },
             other => Ok(other.as_number()? != 0.0),
         }
-    }
-
-    #[inline]
-    pub fn as_text(&self) -> Cow<'_, Text> {
-        if let Self::Text(text) = self { Cow::Borrowed(text) } else { Cow::Owned(self.to_text()) }
     }
 
     pub fn to_text(&self) -> Text {

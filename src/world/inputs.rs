@@ -89,8 +89,9 @@ impl State {
     }
 
     fn press_key(&mut self, key: &Text) -> Result<()> {
+        let event = Event { key: Some(Rc::new(key.clone())), ..self.event() };
         for node in self.rosters.list(&Role::Key(key.clone())).into_iter().filter(|node| self.graph.is_on(*node)) {
-            self.mailbox.push(node, Channel::Key, Event { key: Some(Rc::new(key.clone())), ..self.event() });
+            self.mailbox.push(node, Channel::Key, event.clone());
         }
         self.take_step(key);
         match key.as_str() {

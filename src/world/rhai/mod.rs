@@ -43,7 +43,6 @@ pub struct Interpreter {
     homes: FxHashMap<String, Arc<Code>>,
     /// Scripts that are written alike share what is compiled.
     by_text: RefCell<FxHashMap<Text, Rc<Program>>>,
-
     bridge: Bridge,
 }
 

@@ -24,7 +24,7 @@ impl State {
     }
 
     fn set_variable(&mut self, node: NodeId, operator: Option<Arithmetic>, operands: &[Value]) -> Result<()> {
-        let (name, value) = (operands[0].as_text(), &operands[1]);
+        let (name, value) = (operands[0].to_text(), &operands[1]);
         let property = self.property(node, &name)?;
         let done = match operands.get(2) {
             Some(position) => self.set_item(node, property, position, operator, value),
