@@ -33,7 +33,7 @@ use std::time::{Duration, Instant};
 
 use net::hub::{Address, Hub, Visitor};
 use value::Value;
-use value::hub::{Deed, News, Post, Session, avatar_stream};
+use value::hub::{HubEvent, HubRequest, Post, Session, avatar_stream};
 
 const COPIES: usize = 200;
 const PERIOD: f64 = 1.0 / 20.0;
@@ -89,7 +89,7 @@ fn join(url: &str, room: usize) -> (Hub, Session) {
     let (mut hub, start) = (Hub::open(Some(Address::parse(url).unwrap()), visitor).unwrap(), Instant::now());
     loop {
         for news in hub.news() {
-            if let News::Welcome { session, .. } = news {
+            if let HubEvent::Welcome { session, .. } = news {
                 return (hub, session);
             }
         }
@@ -110,11 +110,11 @@ fn measure(url: &str, rooms: usize) -> Vec<f32> {
             let (news, time) = (hub.news(), now());
             for news in news {
                 match news {
-                    News::Changed(_, pose) => {
+                    HubEvent::Changed(_, pose) => {
                         let posted = pose.values[0].as_number().unwrap();
                         delays.extend(MEASURED.contains(&posted).then_some((time - posted) as f32));
                     }
-                    News::Away(why) | News::Refused(why) => panic!("{why}"),
+                    HubEvent::Away(why) | HubEvent::Refused(why) => panic!("{why}"),
                     _ => {}
                 }
             }
@@ -122,8 +122,8 @@ fn measure(url: &str, rooms: usize) -> Vec<f32> {
                 // The time, a position and a rotation.
                 let pose = [now(), time.sin(), 1.7, time.cos(), 0.0, 0.6, 0.0, 0.8];
                 *due += PERIOD * ((time - *due) / PERIOD + 1.0).floor();
-                let deed = Deed::Refresh(pose.map(Value::Number).into());
-                hub.post(Post { stream: avatar_stream(*session), name: "pose".into(), deed });
+                let request = HubRequest::Refresh(pose.map(Value::Number).into());
+                hub.post(Post { stream: avatar_stream(*session), name: "pose".into(), request });
             }
         }
         thread::sleep(Duration::from_millis(1));

@@ -3,7 +3,7 @@
 use super::words::{Word, spell, spell_text};
 use super::{CueAction, Guest};
 use crate::diagnostic::{Problem, Result, quoted};
-use crate::value::hub::{Entry, News, Session};
+use crate::value::hub::{Entry, HubEvent, Session};
 use crate::value::{Input, Message, Text, Value};
 
 fn session(word: &Word) -> Result<Session> {
@@ -44,49 +44,53 @@ pub fn guest(verb: &str, words: &[Word]) -> Result<Option<Guest>> {
 }
 
 /// A welcome's users and stored values each have a line after it, which adds to `latest` and gives no news itself.
-pub fn read(words: &[Word], latest: Option<&mut CueAction>) -> Result<Option<News>> {
+pub fn read(words: &[Word], latest: Option<&mut CueAction>) -> Result<Option<HubEvent>> {
     let misfit = || Problem::new("this is no news of a hub's").hint("leave these lines as they were recorded");
     let [kind, rest @ ..] = words else { return Err(misfit()) };
     Ok(Some(match (kind.text.as_str(), rest, latest) {
-        ("welcome", [own], _) => News::Welcome { session: session(own)?, users: Vec::new(), stored: Vec::new() },
-        ("user", [number, name], Some(CueAction::Input(Input::News(News::Welcome { users, .. })))) => {
+        ("welcome", [own], _) => HubEvent::Welcome { session: session(own)?, users: Vec::new(), stored: Vec::new() },
+        ("user", [number, name], Some(CueAction::Input(Input::Hub(HubEvent::Welcome { users, .. })))) => {
             users.push((session(number)?, text(name)));
             return Ok(None);
         }
-        ("stored", [stream, name, values @ ..], Some(CueAction::Input(Input::News(News::Welcome { stored, .. })))) => {
+        (
+            "stored",
+            [stream, name, values @ ..],
+            Some(CueAction::Input(Input::Hub(HubEvent::Welcome { stored, .. }))),
+        ) => {
             stored.push(entry(stream, name, values));
             return Ok(None);
         }
-        ("joined", [number, name], _) => News::Joined(session(number)?, text(name)),
-        ("left", [number], _) => News::Left(session(number)?),
+        ("joined", [number, name], _) => HubEvent::Joined(session(number)?, text(name)),
+        ("left", [number], _) => HubEvent::Left(session(number)?),
         ("changed", [author, stream, name, values @ ..], _) => {
-            News::Changed(session(author)?, entry(stream, name, values))
+            HubEvent::Changed(session(author)?, entry(stream, name, values))
         }
         ("passed", [author, stream, name, values @ ..], _) => {
-            News::Passed(session(author)?, entry(stream, name, values))
+            HubEvent::Passed(session(author)?, entry(stream, name, values))
         }
-        ("refused", [reason], _) => News::Refused(text(reason)),
-        ("away", [reason], _) => News::Away(text(reason)),
+        ("refused", [reason], _) => HubEvent::Refused(text(reason)),
+        ("away", [reason], _) => HubEvent::Away(text(reason)),
         _ => return Err(misfit()),
     }))
 }
 
 /// One cue a line.
-pub fn write(news: &News) -> String {
+pub fn write(news: &HubEvent) -> String {
     let entry = |Entry { stream, name, values }: &Entry| {
         format!("{} {} {}", spell_text(stream), spell_text(name), spell(&Value::List(values.clone())))
     };
     match news {
-        News::Welcome { session, users, stored } => {
+        HubEvent::Welcome { session, users, stored } => {
             let users = users.iter().map(|(session, name)| format!("\nnews user {session} {}", spell_text(name)));
             let stored = stored.iter().map(|stored| format!("\nnews stored {}", entry(stored)));
             format!("news welcome {session}{}", users.chain(stored).collect::<String>())
         }
-        News::Joined(session, name) => format!("news joined {session} {}", spell_text(name)),
-        News::Left(session) => format!("news left {session}"),
-        News::Changed(author, changed) => format!("news changed {author} {}", entry(changed)),
-        News::Passed(author, passed) => format!("news passed {author} {}", entry(passed)),
-        News::Refused(reason) => format!("news refused {}", spell_text(reason)),
-        News::Away(reason) => format!("news away {}", spell_text(reason)),
+        HubEvent::Joined(session, name) => format!("news joined {session} {}", spell_text(name)),
+        HubEvent::Left(session) => format!("news left {session}"),
+        HubEvent::Changed(author, changed) => format!("news changed {author} {}", entry(changed)),
+        HubEvent::Passed(author, passed) => format!("news passed {author} {}", entry(passed)),
+        HubEvent::Refused(reason) => format!("news refused {}", spell_text(reason)),
+        HubEvent::Away(reason) => format!("news away {}", spell_text(reason)),
     }
 }

@@ -79,7 +79,7 @@ impl CueFile {
             let news = news::read(rest, self.cues.last_mut().map(|cue| &mut cue.action))?;
             self.cues.extend(news.map(|news| Cue {
                 frame,
-                action: CueAction::Input(Input::News(news)),
+                action: CueAction::Input(Input::Hub(news)),
                 span: span.clone(),
             }));
             return Ok(());

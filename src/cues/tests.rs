@@ -3,7 +3,7 @@ use proptest::prelude::*;
 
 use super::*;
 use crate::diagnostic::{Report, SourceFile};
-use crate::value::hub::{Entry, News};
+use crate::value::hub::{Entry, HubEvent};
 use crate::value::{Message, Value};
 
 fn parse(text: &str) -> (CueFile, Report) {
@@ -27,8 +27,8 @@ fn any_input() -> impl Strategy<Value = Input> {
         .prop_map(|(stream, name, values)| Entry { stream: stream.into(), name: name.into(), values: values.into() })
         .boxed();
     prop_oneof![
-        entry.clone().prop_map(|entry| Input::News(News::Changed(2, entry))),
-        prop::collection::vec(entry, 0..3).prop_map(|stored| Input::News(News::Welcome {
+        entry.clone().prop_map(|entry| Input::Hub(HubEvent::Changed(2, entry))),
+        prop::collection::vec(entry, 0..3).prop_map(|stored| Input::Hub(HubEvent::Welcome {
             session: 3,
             users: vec![(3, "a b".into())],
             stored

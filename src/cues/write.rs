@@ -52,7 +52,7 @@ pub fn input(input: &Input) -> String {
         }
         Input::Action(xml) => format!("action {}", spell_text(xml)),
         Input::Malformed(reason) => format!("malformed {}", spell_text(reason)),
-        Input::News(news) => super::news::write(news),
+        Input::Hub(news) => super::news::write(news),
         Input::Clock(seconds) => format!("clock {seconds}"),
         Input::Restore { node, name, value } => {
             format!("restore {} {} {}", spell_text(node), spell_text(name), spell_whole(value))

@@ -3,16 +3,16 @@
 use crate::diagnostic::Limits;
 use crate::source::Files;
 use crate::value::Color;
-use crate::value::hub::News;
+use crate::value::hub::HubEvent;
 use crate::wire::hub::protocol::Reply;
 
 #[test]
 fn a_hub_cannot_name_a_session_that_no_recording_could_hold() {
     for (session, is_taken) in [(0, false), (1, true), (i64::MAX as u64, true), (1 << 63, false)] {
-        let welcome = News::Welcome { session: 1, users: vec![(session, "a".into())], stored: Vec::new() };
-        for news in [welcome, News::Joined(session, "a".into()), News::Left(session)] {
+        let welcome = HubEvent::Welcome { session: 1, users: vec![(session, "a".into())], stored: Vec::new() };
+        for news in [welcome, HubEvent::Joined(session, "a".into()), HubEvent::Left(session)] {
             let mut bytes = Vec::new();
-            Reply::News(news).encode(&mut bytes);
+            Reply::Event(news).encode(&mut bytes);
             assert_eq!(Reply::decode(&bytes[4..]).is_some(), is_taken, "{session}");
         }
     }

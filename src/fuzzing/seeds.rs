@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::{NEXT_FILE, TARGETS};
 use crate::mesh::sample_models;
-use crate::value::hub::{Deed, Entry, News, Post};
+use crate::value::hub::{Entry, HubEvent, HubRequest, Post};
 use crate::value::{Message, Value};
 use crate::wire::hub::protocol::{Hello, PREAMBLE, Reply, Request, Terms};
 use crate::wire::{encode_osc, encode_text};
@@ -127,24 +127,25 @@ fn conversations() -> Vec<Vec<u8>> {
     let hello = |user| {
         Request::Hello(Hello { token: "".into(), room: "r".into(), name: "n".into(), secret: [user; 16], sent: 0 })
     };
-    let post =
-        |number, stream: &str, deed| Request::Post(number, Post { stream: stream.into(), name: "n".into(), deed });
+    let post = |number, stream: &str, request| {
+        Request::Post(number, Post { stream: stream.into(), name: "n".into(), request })
+    };
     let requests = [
         hello(1),
-        post(1, "Avatar_1", Deed::Refresh(values())),
+        post(1, "Avatar_1", HubRequest::Refresh(values())),
         hello(2),
-        post(1, "s", Deed::Add(Value::Int(1))),
+        post(1, "s", HubRequest::Add(Value::Int(1))),
         Request::Heartbeat,
-        post(2, "s", Deed::Set(values())),
-        post(3, "s", Deed::Pass(values())),
+        post(2, "s", HubRequest::Set(values())),
+        post(3, "s", HubRequest::Pass(values())),
         Request::Goodbye,
     ];
     let entry = || Entry { stream: "s".into(), name: "n".into(), values: values() };
     let replies = [
         Reply::Admitted(Terms { session: 1, done: 0, silence_ms: 500, is_known: false }),
-        Reply::News(News::Welcome { session: 1, users: vec![(1, "n".into())], stored: vec![entry()] }),
-        Reply::News(News::Joined(2, "m".into())),
-        Reply::News(News::Changed(2, entry())),
+        Reply::Event(HubEvent::Welcome { session: 1, users: vec![(1, "n".into())], stored: vec![entry()] }),
+        Reply::Event(HubEvent::Joined(2, "m".into())),
+        Reply::Event(HubEvent::Changed(2, entry())),
         Reply::Done(1),
     ];
     let (mut asked, mut answered) = (PREAMBLE.to_vec(), PREAMBLE.to_vec());

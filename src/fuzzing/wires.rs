@@ -81,8 +81,8 @@ fn assert_reply_survives(reply: Reply) {
     let mut bytes = Vec::new();
     reply.encode(&mut bytes);
     assert_eq!(Reply::decode(&bytes[4..]).as_ref(), Some(&reply));
-    if let Reply::News(news) = reply {
-        assert_reads_back(&Input::News(news));
+    if let Reply::Event(news) = reply {
+        assert_reads_back(&Input::Hub(news));
     }
 }
 
@@ -118,7 +118,7 @@ impl Hub {
                 self.ledger.leave(&room, session, session % 2 == 0)
             }
         };
-        news.into_iter().map(Reply::News).for_each(assert_reply_survives);
+        news.into_iter().map(Reply::Event).for_each(assert_reply_survives);
         for (key, value) in self.ledger.changes() {
             match value {
                 Some(value) => self.store.insert(key, value),

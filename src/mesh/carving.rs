@@ -9,14 +9,19 @@ use super::{Finish, Ideal, Mesh};
 use crate::diagnostic::Result;
 
 /// A shape to cut. `finish` is for those of its faces that have none of their own.
-pub struct Stock {
+pub struct Operand {
     pub mesh: Arc<Mesh>,
     pub pose: Affine3A,
     pub finish: Finish,
 }
 
 /// Each operand is the union of its stock. Each plane is a normal and an offset.
-pub fn carve(operation: Operation, operands: Vec<Vec<Stock>>, planes: &[(Vec3, f32)], charge: Charge) -> Result<Mesh> {
+pub fn carve(
+    operation: Operation,
+    operands: Vec<Vec<Operand>>,
+    planes: &[(Vec3, f32)],
+    charge: Charge,
+) -> Result<Mesh> {
     let (mut finishes, mut result) = (Vec::new(), None::<Solid>);
     for operand in &operands {
         let mut solids = operand.iter().map(|stock| solid(stock, &mut finishes));
@@ -31,13 +36,13 @@ pub fn carve(operation: Operation, operands: Vec<Vec<Stock>>, planes: &[(Vec3, f
     let pieces = planes.iter().try_fold(result.unwrap_or_default(), clip)?.into_pieces();
     let mesh = Mesh::joined(pieces.into_iter().map(|(tag, piece)| (finishes[tag as usize].clone(), piece)));
     // Physics is spared taking apart what is known to be convex.
-    let is_convex = |operand: &Vec<Stock>| matches!(&operand[..], [only] if only.mesh.is_convex_solid());
+    let is_convex = |operand: &Vec<Operand>| matches!(&operand[..], [only] if only.mesh.is_convex_solid());
     let stays_convex = (operation == Operation::Intersection || operands.len() == 1) && operands.iter().all(is_convex);
     Ok(if stays_convex && !mesh.triangles.is_empty() { Mesh { ideal: Ideal::Convex, ..mesh } } else { mesh })
 }
 
 /// Its faces are tagged with their index in `finishes`.
-fn solid(stock: &Stock, finishes: &mut Vec<Finish>) -> Solid {
+fn solid(stock: &Operand, finishes: &mut Vec<Finish>) -> Solid {
     let mut tag = |own: Finish| {
         let finish = if own == Finish::Plain { stock.finish.clone() } else { own };
         let known = finishes.iter().position(|known| *known == finish);

@@ -21,7 +21,7 @@ use glam::{Affine3A, Vec2, Vec3, Vec4};
 use parry3d::shape::TriMesh;
 
 pub use self::image::Image;
-pub use carving::{Stock, carve};
+pub use carving::{Operand, carve};
 pub use cutting::Operation;
 #[cfg(test)]
 pub use import::sample_models;

@@ -42,7 +42,7 @@ impl Company {
     }
 
     pub fn news(&mut self) -> impl Iterator<Item = Input> + use<> {
-        self.hub.as_mut().map(Hub::news).unwrap_or_default().into_iter().map(Input::News)
+        self.hub.as_mut().map(Hub::news).unwrap_or_default().into_iter().map(Input::Hub)
     }
 
     /// Alone, a restart empties the room too.

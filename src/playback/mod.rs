@@ -127,7 +127,7 @@ impl Playback {
             self.company.restart();
             stimulus
                 .inputs
-                .splice(..0, self.world.state().welcome().filter(|_| self.company.is_remote()).map(Input::News));
+                .splice(..0, self.world.state().welcome().filter(|_| self.company.is_remote()).map(Input::Hub));
             let persisted = self.world.state().persisted().into_iter();
             stimulus.inputs.extend(persisted.map(|(node, name, value)| Input::Restore { node, name, value }));
             (self.world, reloaded) = (World::new(self.scene.clone()), None);

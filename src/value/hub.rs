@@ -16,11 +16,11 @@ pub type Values = Arc<[Value]>;
 pub struct Post {
     pub stream: Text,
     pub name: Text,
-    pub deed: Deed,
+    pub request: HubRequest,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Deed {
+pub enum HubRequest {
     Set(Values),
     /// Like `Set`, for what changes all the time, such as a pose. A newer one may take its place while it
     /// waits, and a crash of the hub may lose the last few.
@@ -40,7 +40,7 @@ pub struct Entry {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum News {
+pub enum HubEvent {
     /// Comes first, and again after each `Away`. `users` includes this copy's own session.
     Welcome {
         session: Session,
@@ -65,7 +65,7 @@ pub fn avatar_stream(session: Session) -> Text {
 }
 
 /// `None` if it is an ordinary message.
-fn request(message: &Message) -> Option<(&str, Result<Deed>)> {
+fn request(message: &Message) -> Option<(&str, Result<HubRequest>)> {
     let (verb, name) = message.name.split_once('_').filter(|(_, name)| !name.is_empty())?;
     let number = || match &message.args[..] {
         [whole @ Value::Int(_)] => Ok(whole.clone()),
@@ -73,27 +73,28 @@ fn request(message: &Message) -> Option<(&str, Result<Deed>)> {
         _ => Err(Problem::new("it takes one number").hint(format!("write `{verb}_{name} 1`"))),
     };
     let step = |step| match &message.args[..] {
-        [] => Ok(Deed::Add(Value::Int(step))),
+        [] => Ok(HubRequest::Add(Value::Int(step))),
         _ => Err(Problem::new("it takes no number").hint(format!("for another step, write `add_{name} 5`"))),
     };
-    let deed = match verb {
-        "set" => Ok(Deed::Set(message.args.shared())),
-        "evt" => Ok(Deed::Pass(message.args.shared())),
-        "add" => number().map(Deed::Add),
-        "sub" => number().and_then(|number| Arithmetic::Subtract.apply(&Value::Int(0), &number)).map(Deed::Add),
+    let request = match verb {
+        "set" => Ok(HubRequest::Set(message.args.shared())),
+        "evt" => Ok(HubRequest::Pass(message.args.shared())),
+        "add" => number().map(HubRequest::Add),
+        "sub" => number().and_then(|number| Arithmetic::Subtract.apply(&Value::Int(0), &number)).map(HubRequest::Add),
         "inc" => step(1),
         "dec" => step(-1),
         _ => return None,
     };
-    Some((name, deed))
+    Some((name, request))
 }
 
 impl Message {
     /// What it asks of the hub when it is sent to a node on `stream`.
     pub fn as_post(&self, stream: &Text) -> Option<Result<Post>> {
-        let (name, deed) = request(self)?;
+        let (name, request) = request(self)?;
         Some(
-            deed.map(|deed| Post { stream: stream.clone(), name: name.into(), deed })
+            request
+                .map(|request| Post { stream: stream.clone(), name: name.into(), request })
                 .map_err(|problem| problem.about(quoted(&self.name))),
         )
     }

@@ -34,7 +34,7 @@ pub enum Input {
     /// Something that arrived but could not be used, and why.
     Malformed(Text),
     /// From the hub.
-    News(super::hub::News),
+    Hub(super::hub::HubEvent),
     /// Sets `wall_time`, which then runs on with scene time.
     Clock(f64),
     /// A persisted variable, from the store.

@@ -60,7 +60,7 @@ impl Recipe {
         };
         let operand = |shapes: &Vec<Ingredient>| {
             let finish = |it: &Ingredient| it.material.clone().map_or(Finish::Plain, |it| Finish::Fixed(Arc::new(it)));
-            shapes.iter().map(|it| mesh::Stock { mesh: it.mesh.clone(), pose: it.pose, finish: finish(it) }).collect()
+            shapes.iter().map(|it| mesh::Operand { mesh: it.mesh.clone(), pose: it.pose, finish: finish(it) }).collect()
         };
         mesh::carve(self.operation, self.operands.iter().map(operand).collect(), &self.planes, charge)
     }

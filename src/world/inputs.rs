@@ -15,7 +15,7 @@ impl Runtime {
         for input in inputs {
             match input {
                 Input::Receive { message, sender } => self.route(message, *sender),
-                Input::News(news) => self.take_news(news),
+                Input::Hub(news) => self.take_news(news),
                 Input::Action(text) => self.run_received_action(text),
                 // Frame 0 has taken these before initialization.
                 Input::Restore { .. } if self.state.borrow().frame == 0 => {}

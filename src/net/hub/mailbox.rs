@@ -6,7 +6,7 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use crate::value::Text;
-use crate::value::hub::{News, Post, Session};
+use crate::value::hub::{HubEvent, Post, Session};
 use crate::wire::hub::Outbox;
 use crate::wire::hub::protocol::Terms;
 
@@ -23,7 +23,7 @@ pub struct Mailbox {
 #[derive(Default)]
 struct State {
     outbox: Outbox,
-    news: Vec<News>,
+    news: Vec<HubEvent>,
     unread_bytes: u64,
     session: Option<Session>,
     is_connected: bool,
@@ -55,7 +55,7 @@ impl Mailbox {
     }
 
     /// Takes a post, or the news that it was refused.
-    pub fn post(&self, post: Result<Post, News>) {
+    pub fn post(&self, post: Result<Post, HubEvent>) {
         let mut state = self.lock();
         let could_send = state.outbox.can_send();
         if let Err(refused) = post.and_then(|post| state.outbox.push(post)) {
@@ -68,7 +68,7 @@ impl Mailbox {
         }
     }
 
-    pub fn news(&self) -> Vec<News> {
+    pub fn news(&self) -> Vec<HubEvent> {
         let mut state = self.lock();
         state.unread_bytes = 0;
         std::mem::take(&mut state.news)
@@ -97,7 +97,7 @@ impl Mailbox {
     }
 
     /// Starts a connection with its welcome, which took `bytes` to send.
-    pub fn admit(&self, terms: Terms, welcome: News, bytes: usize) {
+    pub fn admit(&self, terms: Terms, welcome: HubEvent, bytes: usize) {
         let mut state = self.lock();
         (state.is_connected, state.excuse) = (true, None);
         state.news.push(welcome);
@@ -108,7 +108,7 @@ impl Mailbox {
         let doubtful = waiting - state.outbox.waiting();
         if !terms.is_known && doubtful > 0 {
             let why = format!("the hub has forgotten this copy, so {doubtful} messages on their way may be lost");
-            state.news.push(News::Refused(why.into()));
+            state.news.push(HubEvent::Refused(why.into()));
         }
         if let Some(old) = state.session.replace(terms.session).filter(|old| *old != terms.session) {
             state.outbox.readdress(old, terms.session);
@@ -117,7 +117,7 @@ impl Mailbox {
     }
 
     /// Hands over news that took `bytes` to send.
-    pub fn deliver(&self, news: &mut Vec<News>, bytes: usize) -> io::Result<()> {
+    pub fn deliver(&self, news: &mut Vec<HubEvent>, bytes: usize) -> io::Result<()> {
         let mut state = self.lock();
         if state.unread_bytes > self.most_unread {
             return Err(io::Error::other("this copy fell too far behind the news"));
@@ -166,7 +166,7 @@ impl Mailbox {
         state.outbox.rewind();
         if state.excuse.as_ref().is_none_or(|told| is_denial && *told != reason) {
             state.excuse = Some(reason.clone());
-            state.news.push(News::Away(reason));
+            state.news.push(HubEvent::Away(reason));
         }
         self.changed.notify_all();
     }

@@ -16,7 +16,7 @@ use std::time::Duration;
 
 use crate::diagnostic::{Problem, Result};
 use crate::value::Text;
-use crate::value::hub::{News, Post};
+use crate::value::hub::{HubEvent, Post};
 use crate::wire::hub::protocol::{LARGEST_POST, LONGEST_NAME};
 use crate::wire::hub::{HubLimits, LocalHub, checked};
 use address::Scheme;
@@ -75,7 +75,7 @@ impl Hub {
     }
 
     /// All that has come since the last call.
-    pub fn news(&mut self) -> Vec<News> {
+    pub fn news(&mut self) -> Vec<HubEvent> {
         match self {
             Self::Local(hub) => hub.news(),
             Self::Remote(hub) => hub.mailbox.news(),

@@ -31,7 +31,7 @@ pub fn converse(link: &Link) -> io::Result<()> {
         Reply::Denied(why) => return Err(denial(why)),
         _ => return Err(explain(Unreadable::Foreign)),
     };
-    let (Reply::News(welcome), bytes) = await_reply(&socket, &mut frames)? else {
+    let (Reply::Event(welcome), bytes) = await_reply(&socket, &mut frames)? else {
         return Err(explain(Unreadable::Foreign));
     };
     let silence = Duration::from_millis(terms.silence_ms);
@@ -72,7 +72,7 @@ fn listen(socket: &TcpStream, mut frames: Frames, mailbox: &Mailbox) -> io::Resu
         let (mut bytes, mut done) = (0, None);
         while let Some((reply, size)) = take_reply(&mut frames)? {
             match reply {
-                Reply::News(item) => {
+                Reply::Event(item) => {
                     news.push(item);
                     bytes += size;
                 }

@@ -11,7 +11,7 @@ use super::bytes::{Reader, written};
 use super::protocol::{Hello, LONGEST_NAME, Secret, Terms};
 use super::room::Room;
 use crate::value::Text;
-use crate::value::hub::{Deed, Entry, News, Post, Session, avatar_stream};
+use crate::value::hub::{Entry, HubEvent, HubRequest, Post, Session, avatar_stream};
 
 /// How many copies that vanished with no goodbye a room still knows. The longest gone is forgotten first.
 pub const MOST_REMEMBERED: usize = 1000;
@@ -59,7 +59,7 @@ impl Ledger {
     }
 
     /// Gives the joiner's terms and the news for the others, or else why it cannot join.
-    pub fn join(&mut self, hello: &Hello) -> Result<(Terms, Option<News>), Text> {
+    pub fn join(&mut self, hello: &Hello) -> Result<(Terms, Option<HubEvent>), Text> {
         let Hello { room, name, secret, sent, .. } = hello;
         if room.len().max(name.len()) > LONGEST_NAME {
             return Err(format_smolstr!("a name is longer than {LONGEST_NAME} bytes"));
@@ -91,25 +91,25 @@ impl Ledger {
         Ok(())
     }
 
-    pub fn welcome(&self, room: &str, session: Session) -> Option<News> {
+    pub fn welcome(&self, room: &str, session: Session) -> Option<HubEvent> {
         Some(self.books.get(room)?.room.welcome(session))
     }
 
     /// Gives no news for a post that was dealt with before.
-    pub fn apply(&mut self, room: &Text, session: Session, number: u64, post: Post) -> Option<News> {
+    pub fn apply(&mut self, room: &Text, session: Session, number: u64, post: Post) -> Option<HubEvent> {
         let book = self.books.get_mut(room)?;
         book.members.get_mut(&session).filter(|member| number > member.done)?.done = number;
-        self.has_promised |= !matches!(post.deed, Deed::Refresh(_));
+        self.has_promised |= !matches!(post.request, HubRequest::Refresh(_));
         self.unsaved.insert((room.clone(), Key::Member(session)));
         let news = book.room.apply(session, post);
-        if let News::Changed(_, Entry { stream, name, .. }) = &news {
+        if let HubEvent::Changed(_, Entry { stream, name, .. }) = &news {
             self.unsaved.insert((room.clone(), Key::Value(stream.clone(), name.clone())));
         }
         Some(news)
     }
 
     /// A copy that said goodbye is forgotten. Any other may come back as the same session.
-    pub fn leave(&mut self, room: &Text, session: Session, said_goodbye: bool) -> Option<News> {
+    pub fn leave(&mut self, room: &Text, session: Session, said_goodbye: bool) -> Option<HubEvent> {
         let Book { room: rules, members, .. } = self.books.get_mut(room)?;
         let stream = avatar_stream(session);
         let values: Vec<_> = rules.names_on(&stream).map(|name| Key::Value(stream.clone(), name.clone())).collect();

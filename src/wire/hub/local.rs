@@ -4,11 +4,11 @@
 use super::HubLimits;
 use super::room::Room;
 use crate::value::Text;
-use crate::value::hub::{News, Post, Session};
+use crate::value::hub::{HubEvent, Post, Session};
 
 pub struct LocalHub {
     room: Room,
-    news: Vec<News>,
+    news: Vec<HubEvent>,
 }
 
 impl LocalHub {
@@ -35,7 +35,7 @@ impl LocalHub {
         self.news.push(self.room.apply(session, post));
     }
 
-    pub fn news(&mut self) -> Vec<News> {
+    pub fn news(&mut self) -> Vec<HubEvent> {
         std::mem::take(&mut self.news)
     }
 }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Refusal, weight};
 use crate::value::Text;
-use crate::value::hub::{Deed, News, Post, Session, avatar_stream};
+use crate::value::hub::{HubEvent, HubRequest, Post, Session, avatar_stream};
 
 /// Past this weight, new posts are refused and those that wait are kept.
 const MOST_WAITING: u64 = 64 << 20;
@@ -30,8 +30,9 @@ pub struct Outbox {
 }
 
 impl Outbox {
-    pub fn push(&mut self, post: Post) -> Result<(), News> {
-        let (key, is_refresh) = ((post.stream.clone(), post.name.clone()), matches!(post.deed, Deed::Refresh(_)));
+    pub fn push(&mut self, post: Post) -> Result<(), HubEvent> {
+        let (key, is_refresh) =
+            ((post.stream.clone(), post.name.clone()), matches!(post.request, HubRequest::Refresh(_)));
         let replaced = self.refreshes.get(&key).copied().filter(|number| is_refresh && *number > self.sent_now);
         let freed = replaced.and_then(|number| self.posts.get(&number)).map_or(0, weight);
         let total = self.weight - freed + weight(&post);

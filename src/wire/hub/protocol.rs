@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::bytes::{Reader, Writer};
 use crate::value::Text;
-use crate::value::hub::{Deed, News, Post, Session};
+use crate::value::hub::{HubEvent, HubRequest, Post, Session};
 
 /// The script that runs in Redis writes replies too, so a new version changes it as well.
 pub const VERSION: u8 = 1;
@@ -52,7 +52,7 @@ pub enum Reply {
     Denied(Text),
     /// Every post up to this number is dealt with. It is also the hub's heartbeat.
     Done(u64),
-    News(News),
+    Event(HubEvent),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -72,12 +72,12 @@ fn frame(out: &mut Vec<u8>, write: impl FnOnce(Writer) -> Writer) {
     out[start..start + 4].copy_from_slice(&length.to_le_bytes());
 }
 
-pub fn deed_tag(deed: &Deed) -> u8 {
-    match deed {
-        Deed::Set(_) => b's',
-        Deed::Refresh(_) => b'r',
-        Deed::Add(_) => b'a',
-        Deed::Pass(_) => b'p',
+pub fn request_tag(request: &HubRequest) -> u8 {
+    match request {
+        HubRequest::Set(_) => b's',
+        HubRequest::Refresh(_) => b'r',
+        HubRequest::Add(_) => b'a',
+        HubRequest::Pass(_) => b'p',
     }
 }
 
@@ -87,8 +87,8 @@ impl Request {
             Self::Hello(Hello { token, room, name, secret, sent }) => {
                 writer.tag(b'h').text(token).text(room).text(name).raw(secret).number(*sent)
             }
-            Self::Post(number, Post { stream, name, deed }) => {
-                writer.tag(deed_tag(deed)).number(*number).text(stream).text(name).values(deed.values())
+            Self::Post(number, Post { stream, name, request }) => {
+                writer.tag(request_tag(request)).number(*number).text(stream).text(name).values(request.values())
             }
             Self::Heartbeat => writer.tag(b'.'),
             Self::Goodbye => writer.tag(b'g'),
@@ -109,14 +109,14 @@ impl Request {
             b'g' => Self::Goodbye,
             tag => {
                 let (number, entry) = (reader.number()?, reader.entry()?);
-                let deed = match (tag, &entry.values[..]) {
-                    (b's', _) => Deed::Set(entry.values),
-                    (b'r', _) => Deed::Refresh(entry.values),
-                    (b'a', [step]) => Deed::Add(step.clone()),
-                    (b'p', _) => Deed::Pass(entry.values),
+                let request = match (tag, &entry.values[..]) {
+                    (b's', _) => HubRequest::Set(entry.values),
+                    (b'r', _) => HubRequest::Refresh(entry.values),
+                    (b'a', [step]) => HubRequest::Add(step.clone()),
+                    (b'p', _) => HubRequest::Pass(entry.values),
                     _ => return None,
                 };
-                Self::Post(number, Post { stream: entry.stream, name: entry.name, deed })
+                Self::Post(number, Post { stream: entry.stream, name: entry.name, request })
             }
         };
         reader.0.is_empty().then_some(request)
@@ -129,18 +129,18 @@ impl Reply {
             Self::Admitted(Terms { session, done, silence_ms, is_known }) => {
                 writer.tag(b'A').number(*session).number(*done).number(*silence_ms).tag(u8::from(*is_known))
             }
-            Self::Denied(why) | Self::News(News::Away(why)) => writer.tag(b'X').text(why),
+            Self::Denied(why) | Self::Event(HubEvent::Away(why)) => writer.tag(b'X').text(why),
             Self::Done(number) => writer.tag(b'D').number(*number),
-            Self::News(News::Welcome { session, users, stored }) => {
+            Self::Event(HubEvent::Welcome { session, users, stored }) => {
                 let writer = writer.tag(b'W').number(*session).count(users.len());
                 let writer = users.iter().fold(writer, |writer, (session, name)| writer.number(*session).text(name));
                 stored.iter().fold(writer.count(stored.len()), Writer::entry)
             }
-            Self::News(News::Joined(session, name)) => writer.tag(b'J').number(*session).text(name),
-            Self::News(News::Left(session)) => writer.tag(b'L').number(*session),
-            Self::News(News::Changed(session, entry)) => writer.tag(b'C').number(*session).entry(entry),
-            Self::News(News::Passed(session, entry)) => writer.tag(b'P').number(*session).entry(entry),
-            Self::News(News::Refused(why)) => writer.tag(b'R').text(why),
+            Self::Event(HubEvent::Joined(session, name)) => writer.tag(b'J').number(*session).text(name),
+            Self::Event(HubEvent::Left(session)) => writer.tag(b'L').number(*session),
+            Self::Event(HubEvent::Changed(session, entry)) => writer.tag(b'C').number(*session).entry(entry),
+            Self::Event(HubEvent::Passed(session, entry)) => writer.tag(b'P').number(*session).entry(entry),
+            Self::Event(HubEvent::Refused(why)) => writer.tag(b'R').text(why),
         });
     }
 
@@ -155,16 +155,16 @@ impl Reply {
             }),
             b'X' => Self::Denied(reader.text()?),
             b'D' => Self::Done(reader.number()?),
-            b'W' => Self::News(News::Welcome {
+            b'W' => Self::Event(HubEvent::Welcome {
                 session: reader.session()?,
                 users: reader.list(|reader| Some((reader.session()?, reader.text()?)))?,
                 stored: reader.list(Reader::entry)?,
             }),
-            b'J' => Self::News(News::Joined(reader.session()?, reader.text()?)),
-            b'L' => Self::News(News::Left(reader.session()?)),
-            b'C' => Self::News(News::Changed(reader.session()?, reader.entry()?)),
-            b'P' => Self::News(News::Passed(reader.session()?, reader.entry()?)),
-            b'R' => Self::News(News::Refused(reader.text()?)),
+            b'J' => Self::Event(HubEvent::Joined(reader.session()?, reader.text()?)),
+            b'L' => Self::Event(HubEvent::Left(reader.session()?)),
+            b'C' => Self::Event(HubEvent::Changed(reader.session()?, reader.entry()?)),
+            b'P' => Self::Event(HubEvent::Passed(reader.session()?, reader.entry()?)),
+            b'R' => Self::Event(HubEvent::Refused(reader.text()?)),
             _ => return None,
         };
         reader.0.is_empty().then_some(reply)

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use super::rules::{is_anothers_avatar, sum, weigh};
 use super::{HubLimits, Refusal, checked};
 use crate::value::Text;
-use crate::value::hub::{Deed, Entry, News, Post, Session, Values, avatar_stream};
+use crate::value::hub::{Entry, HubEvent, HubRequest, Post, Session, Values, avatar_stream};
 
 pub struct Room {
     limits: HubLimits,
@@ -24,23 +24,23 @@ impl Room {
     }
 
     /// Gives no news if the session is already here. The joiner gets a welcome instead of this news.
-    pub fn join(&mut self, session: Session, name: Text) -> Option<News> {
+    pub fn join(&mut self, session: Session, name: Text) -> Option<HubEvent> {
         (!self.users.contains_key(&session)).then(|| {
             self.users.insert(session, name.clone());
-            News::Joined(session, name)
+            HubEvent::Joined(session, name)
         })
     }
 
-    pub fn leave(&mut self, session: Session) -> Option<News> {
+    pub fn leave(&mut self, session: Session) -> Option<HubEvent> {
         self.users.remove(&session)?;
         let stream = avatar_stream(session);
         for (name, (writer, values)) in self.streams.remove(&stream).unwrap_or_default() {
             self.refund(writer, weigh(&stream, &name, &values));
         }
-        Some(News::Left(session))
+        Some(HubEvent::Left(session))
     }
 
-    pub fn welcome(&self, session: Session) -> News {
+    pub fn welcome(&self, session: Session) -> HubEvent {
         let users = self.users.iter().map(|(session, name)| (*session, name.clone())).collect();
         let stored = self.streams.iter().flat_map(|(stream, names)| {
             names.iter().map(|(name, (_, values))| Entry {
@@ -49,18 +49,18 @@ impl Room {
                 values: values.clone(),
             })
         });
-        News::Welcome { session, users, stored: stored.collect() }
+        HubEvent::Welcome { session, users, stored: stored.collect() }
     }
 
-    pub fn apply(&mut self, session: Session, post: Post) -> News {
+    pub fn apply(&mut self, session: Session, post: Post) -> HubEvent {
         match checked(post, self.limits.post_bytes) {
             Ok(post) => self.carry_out(session, &post).unwrap_or_else(|refusal| refusal.of(&post)),
             Err(refused) => refused,
         }
     }
 
-    fn carry_out(&mut self, session: Session, post: &Post) -> Result<News, Refusal> {
-        let Post { stream, name, deed } = post;
+    fn carry_out(&mut self, session: Session, post: &Post) -> Result<HubEvent, Refusal> {
+        let Post { stream, name, request } = post;
         if !self.users.contains_key(&session) {
             return Err(Refusal::NotPresent);
         }
@@ -69,10 +69,10 @@ impl Room {
         }
         let entry = |values| Entry { stream: stream.clone(), name: name.clone(), values };
         let old = self.get(stream, name);
-        let values = match deed {
-            Deed::Pass(values) => return Ok(News::Passed(session, entry(values.clone()))),
-            Deed::Set(values) | Deed::Refresh(values) => values.clone(),
-            Deed::Add(step) => sum(old.map_or(&[], |(_, values)| values), step)?,
+        let values = match request {
+            HubRequest::Pass(values) => return Ok(HubEvent::Passed(session, entry(values.clone()))),
+            HubRequest::Set(values) | HubRequest::Refresh(values) => values.clone(),
+            HubRequest::Add(step) => sum(old.map_or(&[], |(_, values)| values), step)?,
         };
         let (writer, old_weight) = old.map_or((session, 0), |(writer, values)| (*writer, weigh(stream, name, values)));
         let new_weight = weigh(stream, name, &values);
@@ -87,7 +87,7 @@ impl Room {
             }
         }
         self.put(session, entry(values.clone()));
-        Ok(News::Changed(session, entry(values)))
+        Ok(HubEvent::Changed(session, entry(values)))
     }
 
     /// Stores a value whatever the rules say.

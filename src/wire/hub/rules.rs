@@ -4,7 +4,7 @@ use smol_str::format_smolstr;
 
 use super::HubLimits;
 use crate::diagnostic::quoted;
-use crate::value::hub::{Deed, News, Post, Session, Values, avatar_stream};
+use crate::value::hub::{HubEvent, HubRequest, Post, Session, Values, avatar_stream};
 use crate::value::{Text, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -21,7 +21,7 @@ pub enum Refusal {
 }
 
 impl Refusal {
-    pub fn of(self, post: &Post) -> News {
+    pub fn of(self, post: &Post) -> HubEvent {
         let past = |name, most, counts| format!("past the hub's `{name}` limit of {most} bytes {counts}");
         let why = match self {
             Self::NotPresent => "its sender is not in the room".into(),
@@ -34,7 +34,7 @@ impl Refusal {
             Self::RoomFull(most) => past("room_bytes", most, "stored in one room"),
             Self::TooManyWaiting => "too many messages are already waiting for the hub".into(),
         };
-        News::Refused(format_smolstr!("{} on the stream {}: {why}", quoted(&post.name), quoted(&post.stream)))
+        HubEvent::Refused(format_smolstr!("{} on the stream {}: {why}", quoted(&post.name), quoted(&post.stream)))
     }
 }
 
@@ -45,7 +45,7 @@ impl HubLimits {
     }
 }
 
-impl Deed {
+impl HubRequest {
     pub fn values(&self) -> &[Value] {
         match self {
             Self::Set(values) | Self::Refresh(values) | Self::Pass(values) => values,
@@ -61,21 +61,21 @@ pub(super) fn weigh(stream: &str, name: &str, values: &[Value]) -> u64 {
 }
 
 pub fn weight(post: &Post) -> u64 {
-    weigh(&post.stream, &post.name, post.deed.values())
+    weigh(&post.stream, &post.name, post.request.values())
 }
 
 /// Spreads vectors, colours and lists, and refuses what no room could take.
-pub fn checked(mut post: Post, most_bytes: u64) -> Result<Post, News> {
-    match &mut post.deed {
-        Deed::Add(Value::Int(_) | Value::Number(_)) => {}
-        Deed::Add(_) => return Err(Refusal::NotANumber.of(&post)),
-        Deed::Set(values) | Deed::Refresh(values) | Deed::Pass(values) => {
+pub fn checked(mut post: Post, most_bytes: u64) -> Result<Post, HubEvent> {
+    match &mut post.request {
+        HubRequest::Add(Value::Int(_) | Value::Number(_)) => {}
+        HubRequest::Add(_) => return Err(Refusal::NotANumber.of(&post)),
+        HubRequest::Set(values) | HubRequest::Refresh(values) | HubRequest::Pass(values) => {
             if values.iter().any(Value::is_several) {
                 *values = values.iter().flat_map(Value::items).collect();
             }
         }
     }
-    if post.deed.values().iter().any(|value| matches!(value, Value::Number(number) if !number.is_finite())) {
+    if post.request.values().iter().any(|value| matches!(value, Value::Number(number) if !number.is_finite())) {
         return Err(Refusal::NotFinite.of(&post));
     }
     if weight(&post) > most_bytes {

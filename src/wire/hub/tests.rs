@@ -4,19 +4,19 @@ use proptest::prelude::*;
 
 use super::protocol::{Frames, Hello, PREAMBLE, Reply, Request};
 use super::*;
-use crate::value::hub::{Deed, Entry, News, Post, Values};
+use crate::value::hub::{Entry, HubEvent, HubRequest, Post, Values};
 use crate::value::{Text, Value};
 
-fn post(name: &str, deed: Deed) -> Post {
-    Post { stream: "game".into(), name: name.into(), deed }
+fn post(name: &str, request: HubRequest) -> Post {
+    Post { stream: "game".into(), name: name.into(), request }
 }
 
 fn pose(step: i64) -> Post {
-    post("pose", Deed::Refresh([Value::Int(step)].into()))
+    post("pose", HubRequest::Refresh([Value::Int(step)].into()))
 }
 
 fn inc(name: &str) -> Post {
-    post(name, Deed::Add(Value::Int(1)))
+    post(name, HubRequest::Add(Value::Int(1)))
 }
 
 fn hello(room: &str, secret: u128) -> Hello {
@@ -36,7 +36,7 @@ fn values() -> impl Strategy<Value = Values> {
 
 fn welcome(name: &str, values: Values) -> Reply {
     let stored = vec![Entry { stream: name.into(), name: name.into(), values }];
-    Reply::News(News::Welcome { session: 2, users: vec![(2, name.into())], stored })
+    Reply::Event(HubEvent::Welcome { session: 2, users: vec![(2, name.into())], stored })
 }
 
 proptest! {
@@ -44,7 +44,7 @@ proptest! {
 
     #[test]
     fn frames_come_back_exactly_however_they_are_cut(name in "(?s).{0,30}", values in values(), piece in 1..40usize) {
-        let (request, reply) = (Request::Post(7, post(&name, Deed::Set(values.clone()))), welcome(&name, values));
+        let (request, reply) = (Request::Post(7, post(&name, HubRequest::Set(values.clone()))), welcome(&name, values));
         let mut bytes = PREAMBLE.to_vec();
         request.encode(&mut bytes);
         reply.encode(&mut bytes);
@@ -63,7 +63,7 @@ proptest! {
     #[test]
     fn no_bytes_make_a_decoder_panic(values in values(), damage in any::<Vec<(usize, u8)>>(), cut: usize) {
         let (mut request, mut reply) = (Vec::new(), Vec::new());
-        Request::Post(7, post("a", Deed::Set(values.clone()))).encode(&mut request);
+        Request::Post(7, post("a", HubRequest::Set(values.clone()))).encode(&mut request);
         welcome("a", values).encode(&mut reply);
         let answer = b"....*3\r\n$2\r\nab\r\n*1\r\n:-5\r\n-ERR no\r\n".to_vec();
         for mut bytes in [request, reply, answer].map(|bytes| bytes[4..].to_vec()) {
@@ -100,7 +100,8 @@ fn a_waiting_refresh_gives_way_without_overtaking() {
 
 #[test]
 fn a_full_outbox_refuses_the_new_and_keeps_the_old() {
-    let (mut outbox, large) = (Outbox::default(), post("a", Deed::Pass([Value::text("x".repeat(1 << 20))].into())));
+    let (mut outbox, large) =
+        (Outbox::default(), post("a", HubRequest::Pass([Value::text("x".repeat(1 << 20))].into())));
     assert_eq!((0..100).filter(|_| outbox.push(large.clone()).is_ok()).count(), 63);
     assert_eq!((outbox.send(), outbox.can_send()), (vec![(1, large)], false));
 }
@@ -115,7 +116,13 @@ fn cues_speak_for_other_users() {
     let news = hub.news();
     assert!(matches!(
         news[..],
-        [News::Welcome { session: 1, .. }, News::Joined(7, _), News::Changed(7, _), News::Left(7), News::Refused(_)]
+        [
+            HubEvent::Welcome { session: 1, .. },
+            HubEvent::Joined(7, _),
+            HubEvent::Changed(7, _),
+            HubEvent::Left(7),
+            HubEvent::Refused(_)
+        ]
     ));
 }
 
@@ -153,7 +160,7 @@ fn the_store_keeps_its_format() {
 fn only_refreshes_may_be_told_before_they_are_saved() {
     let (mut ledger, room) = (Ledger::new(HubLimits::default()), Text::from("a"));
     ledger.join(&hello("a", 1)).unwrap();
-    let posts = [pose(1), inc("n"), post("n", Deed::Set([].into())), post("n", Deed::Pass([].into()))];
+    let posts = [pose(1), inc("n"), post("n", HubRequest::Set([].into())), post("n", HubRequest::Pass([].into()))];
     let promises = (1..).zip(posts).map(|(number, post)| {
         ledger.changes();
         ledger.apply(&room, 1, number, post).unwrap();

@@ -8,7 +8,7 @@ use super::poses::{FRAMES_BETWEEN_POSES, Glide, POSE, Pose};
 use crate::diagnostic::Result;
 use crate::mesh::inverse;
 use crate::scene::{self, Form};
-use crate::value::hub::{Deed, Entry, Session, avatar_stream};
+use crate::value::hub::{Entry, HubRequest, Session, avatar_stream};
 use crate::value::{Text, Value};
 use crate::world::rosters::Role;
 use crate::world::{NodeId, Runtime, State};
@@ -156,7 +156,7 @@ impl State {
         let sent =
             self.sharing.avatars.get_mut(&session).and_then(|avatar| avatar.glide.replace(Glide::resting_at(pose)));
         if sent.is_none_or(|sent| sent.target != pose) {
-            self.post(&stream, POSE, Deed::Refresh(pose.to_values()));
+            self.post(&stream, POSE, HubRequest::Refresh(pose.to_values()));
         }
     }
 

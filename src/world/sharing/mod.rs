@@ -12,7 +12,7 @@ use std::rc::Rc;
 use super::mailbox::{Channel, Event};
 use super::{Effect, NodeId, Runtime, State};
 use crate::diagnostic::Problem;
-use crate::value::hub::{Deed, Entry, News, Post, Session, Values, avatar_stream};
+use crate::value::hub::{Entry, HubEvent, HubRequest, Post, Session, Values, avatar_stream};
 use crate::value::{Message, Text, Value};
 
 pub use avatars::Presence;
@@ -38,20 +38,20 @@ impl Sharing {
 }
 
 impl Runtime {
-    pub(super) fn take_news(self: &Rc<Self>, news: &News) {
+    pub(super) fn take_news(self: &Rc<Self>, news: &HubEvent) {
         self.state.borrow_mut().join_streams();
         match news {
-            News::Welcome { session, users, stored } => self.take_welcome(*session, users, stored),
-            News::Joined(session, name) => self.meet(*session, name),
-            News::Left(session) => self.state.borrow_mut().see_off(*session),
-            News::Changed(author, entry) => self.state.borrow_mut().take_change(*author, entry),
-            News::Passed(_, entry) => self.state.borrow_mut().tell_stream(entry, "evt"),
-            News::Refused(reason) => {
+            HubEvent::Welcome { session, users, stored } => self.take_welcome(*session, users, stored),
+            HubEvent::Joined(session, name) => self.meet(*session, name),
+            HubEvent::Left(session) => self.state.borrow_mut().see_off(*session),
+            HubEvent::Changed(author, entry) => self.state.borrow_mut().take_change(*author, entry),
+            HubEvent::Passed(_, entry) => self.state.borrow_mut().tell_stream(entry, "evt"),
+            HubEvent::Refused(reason) => {
                 let state = &mut *self.state.borrow_mut();
                 state.complain(|_| Problem::new(format!("the hub refused {reason}")));
                 state.give_up_waiting();
             }
-            News::Away(reason) => self
+            HubEvent::Away(reason) => self
                 .state
                 .borrow_mut()
                 .complain(|_| Problem::new(reason.as_str()).hint("the scene goes on, and its messages wait")),
@@ -91,7 +91,7 @@ impl Runtime {
 
 impl State {
     /// What a copy that joined now would be told.
-    pub fn welcome(&self) -> Option<News> {
+    pub fn welcome(&self) -> Option<HubEvent> {
         let entries = |(stream, named): (&Text, &BTreeMap<Text, Values>)| {
             let entry = |(name, values): (&Text, &Values)| Entry {
                 stream: stream.clone(),
@@ -102,7 +102,7 @@ impl State {
         };
         let (users, stored) =
             (self.sharing.users.clone().into_iter().collect(), self.sharing.stored.iter().flat_map(entries).collect());
-        Some(News::Welcome { session: self.sharing.session?, users, stored })
+        Some(HubEvent::Welcome { session: self.sharing.session?, users, stored })
     }
 
     fn see_off(&mut self, session: Session) {
@@ -133,7 +133,7 @@ impl State {
         self.take_avatar_change(author, entry);
     }
 
-    fn post(&mut self, stream: &Text, name: &str, deed: Deed) {
-        self.effects.push(Effect::Post(Box::new(Post { stream: stream.clone(), name: name.into(), deed })));
+    fn post(&mut self, stream: &Text, name: &str, request: HubRequest) {
+        self.effects.push(Effect::Post(Box::new(Post { stream: stream.clone(), name: name.into(), request })));
     }
 }

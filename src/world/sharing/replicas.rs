@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use super::poses::{FRAMES_BETWEEN_POSES, Glide, POSE, Pose};
 use crate::scene::{Holds, NodeAttribute};
-use crate::value::hub::{Deed, Entry, Session, Values};
+use crate::value::hub::{Entry, HubRequest, Session, Values};
 use crate::value::{Text, Value};
 use crate::world::property::Property;
 use crate::world::rosters::Role;
@@ -79,7 +79,7 @@ impl State {
         if !self.owns(replica) {
             replica.known = self.shared_values(replica.node).collect();
         } else if !stored.contains_key(POSE) {
-            self.write(stream, replica, POSE, Deed::Refresh(replica.glide.target.to_values()));
+            self.write(stream, replica, POSE, HubRequest::Refresh(replica.glide.target.to_values()));
         }
     }
 
@@ -145,7 +145,7 @@ impl State {
             Pose::from_values(values).filter(|_| !self.drags(replica.node)).unwrap_or_else(|| self.pose(replica.node));
         self.take_pose(replica.node, pose);
         replica.glide = Glide::resting_at(pose);
-        self.write(stream, replica, POSE, Deed::Refresh(pose.to_values()));
+        self.write(stream, replica, POSE, HubRequest::Refresh(pose.to_values()));
     }
 
     fn take_value(&mut self, replica: &mut Replica, name: &Text, values: &Values) {
@@ -177,9 +177,9 @@ impl State {
         replica.known.insert(name.clone(), self.value_of(node, property));
     }
 
-    fn write(&mut self, stream: &Text, replica: &mut Replica, name: &str, deed: Deed) {
-        replica.unconfirmed.insert(name.into(), deed.values().into());
-        self.post(stream, name, deed);
+    fn write(&mut self, stream: &Text, replica: &mut Replica, name: &str, request: HubRequest) {
+        replica.unconfirmed.insert(name.into(), request.values().into());
+        self.post(stream, name, request);
     }
 
     /// Posts what has changed here. The owner's pose waits for its turn unless `is_closing`.
@@ -190,19 +190,24 @@ impl State {
             && (drags || replica.holder.is_some_and(|(holder, _)| holder == session))
         {
             replica.holder = Some((session, drags));
-            self.write(stream, replica, HOLDER, Deed::Set([Value::Int(session as i64), Value::Bool(drags)].into()));
+            self.write(
+                stream,
+                replica,
+                HOLDER,
+                HubRequest::Set([Value::Int(session as i64), Value::Bool(drags)].into()),
+            );
         }
         let changed: Vec<_> =
             self.shared_values(node).filter(|(name, value)| replica.known.get(name) != Some(value)).collect();
         for (name, value) in changed {
-            self.write(stream, replica, &name, Deed::Set(value.items().collect()));
+            self.write(stream, replica, &name, HubRequest::Set(value.items().collect()));
             replica.known.insert(name, value);
         }
         let pose = self.pose(node);
         let is_due = self.graph[node].is_remote || is_closing && self.frame.is_multiple_of(FRAMES_BETWEEN_POSES);
         if is_due && pose != replica.glide.shown {
             replica.glide = Glide::resting_at(pose);
-            self.write(stream, replica, POSE, Deed::Refresh(pose.to_values()));
+            self.write(stream, replica, POSE, HubRequest::Refresh(pose.to_values()));
         }
         self.settle_owner(replica);
     }

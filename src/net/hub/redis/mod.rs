@@ -12,9 +12,9 @@ use super::address::Login;
 use super::allowance::Allowance;
 use super::link::{Link, denial, set_patience};
 use super::mailbox::{Errand, Mailbox};
-use crate::value::hub::{News, Post, Session};
+use crate::value::hub::{HubEvent, Post, Session};
 use crate::wire::hub::bytes::{Reader, written};
-use crate::wire::hub::protocol::{Reply, Terms, VERSION, deed_tag, heartbeat};
+use crate::wire::hub::protocol::{Reply, Terms, VERSION, heartbeat, request_tag};
 use crate::wire::hub::resp::Answer;
 use crate::wire::hub::{MOST_REMEMBERED, Refusal, weight};
 use connection::Connection;
@@ -81,7 +81,7 @@ impl Script<'_> {
     }
 
     /// Gives the terms, the welcome, its size, and the last edition of the news that it takes in.
-    fn join(&mut self) -> io::Result<(Terms, News, usize, u64)> {
+    fn join(&mut self) -> io::Result<(Terms, HubEvent, usize, u64)> {
         let Link { visitor, mailbox, .. } = self.link;
         let arguments = [visitor.name.as_bytes().into(), number(mailbox.highest_sent()), number(visitor.limits.users)];
         use Answer::{Bytes, Integer};
@@ -89,7 +89,7 @@ impl Script<'_> {
         else {
             return Err(unexpected());
         };
-        let Some(Reply::News(News::Welcome { session, mut users, mut stored })) = Reply::decode(bytes) else {
+        let Some(Reply::Event(HubEvent::Welcome { session, mut users, mut stored })) = Reply::decode(bytes) else {
             return Err(unexpected());
         };
         // Redis gives a hash in no order.
@@ -97,7 +97,7 @@ impl Script<'_> {
         stored.sort_by(|a, b| (&a.stream, &a.name).cmp(&(&b.stream, &b.name)));
         let (done, silence_ms) = (done.cast_unsigned(), visitor.limits.silence_ms);
         let terms = Terms { session, done, silence_ms, is_known: *is_known == 1 };
-        Ok((terms, News::Welcome { session, users, stored }, bytes.len(), edition.cast_unsigned()))
+        Ok((terms, HubEvent::Welcome { session, users, stored }, bytes.len(), edition.cast_unsigned()))
     }
 
     /// Redis cannot slow one client down, so each holds itself to the rate.
@@ -122,9 +122,9 @@ impl Script<'_> {
         let mut arguments = vec![number(visitor.limits.client_bytes), number(visitor.limits.room_bytes)];
         for (number, post) in posts {
             arguments.extend([
-                written(|head| head.tag(deed_tag(&post.deed)).number(*number).number(weight(post))),
+                written(|head| head.tag(request_tag(&post.request)).number(*number).number(weight(post))),
                 written(|key| key.text(&post.stream).text(&post.name)),
-                written(|values| values.values(post.deed.values())),
+                written(|values| values.values(post.request.values())),
             ]);
         }
         let refused = |answer: &Answer| {
@@ -160,8 +160,8 @@ fn listen(mut subscription: Connection, mailbox: &Mailbox, own: Session, mut las
         }
         while edition > last_edition && !reader.0.is_empty() {
             match reader.counted().and_then(Reply::decode) {
-                Some(Reply::News(News::Left(session))) if session == own => return Err(dropped()),
-                Some(Reply::News(item)) => news.push(item),
+                Some(Reply::Event(HubEvent::Left(session))) if session == own => return Err(dropped()),
+                Some(Reply::Event(item)) => news.push(item),
                 _ => return Err(unexpected()),
             }
         }

@@ -12,7 +12,7 @@ use super::super::Token;
 use super::TICK;
 use super::connection::{Connection, Stage};
 use crate::value::Text;
-use crate::value::hub::{News, Session};
+use crate::value::hub::{HubEvent, Session};
 use crate::wire::hub::protocol::{Hello, Reply, Request, heartbeat};
 use crate::wire::hub::{HubLimits, Ledger};
 
@@ -46,9 +46,9 @@ struct Seat {
 }
 
 impl Hall {
-    fn tell(&mut self, news: impl Into<Option<News>>) {
+    fn tell(&mut self, news: impl Into<Option<HubEvent>>) {
         if let Some(news) = news.into() {
-            Reply::News(news).encode(&mut self.news);
+            Reply::Event(news).encode(&mut self.news);
         }
     }
 
@@ -114,7 +114,7 @@ impl Switchboard {
             (Stage::Seated(room, session), Request::Post(number, post)) => {
                 (connection.done, connection.is_owed_word) = (connection.done.max(number), true);
                 match (self.ledger.apply(&room, session, number, post), self.halls.get_mut(&room)) {
-                    (Some(refused @ News::Refused(_)), _) => connection.reply(&Reply::News(refused)),
+                    (Some(refused @ HubEvent::Refused(_)), _) => connection.reply(&Reply::Event(refused)),
                     (news, Some(hall)) => hall.tell(news),
                     (_, None) => {}
                 }
@@ -153,7 +153,7 @@ impl Switchboard {
         {
             (connection.stage, connection.done) = (Stage::Seated(hello.room.clone(), terms.session), terms.done);
             connection.reply(&Reply::Admitted(terms));
-            connection.reply(&Reply::News(welcome));
+            connection.reply(&Reply::Event(welcome));
             connection.excuse_backlog();
         }
         Ok(())

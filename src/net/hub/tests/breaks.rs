@@ -46,7 +46,7 @@ fn cuts_at_any_byte_count_each_step_once(host: Host) {
             if steps - user.score() < 300 {
                 for _ in 0..20 {
                     steps += 1;
-                    user.post("game", "step", Deed::Pass([Value::Int(steps)].into()));
+                    user.post("game", "step", HubRequest::Pass([Value::Int(steps)].into()));
                     user.post("game", "score", INC);
                 }
             }
@@ -60,7 +60,7 @@ fn cuts_at_any_byte_count_each_step_once(host: Host) {
     assert_eq!(users.each_ref().map(|user| user.session), [2, 3, 4]);
     users.into_iter().for_each(|user| _ = user.close());
     assert_eq!(ann.ask("game", "score", INC), Ok(vec![Value::Int(steps + 1)]));
-    assert_eq!(ann.count(|news| matches!(news, News::Passed(..))), steps as usize);
+    assert_eq!(ann.count(|news| matches!(news, HubEvent::Passed(..))), steps as usize);
 }
 
 fn restarts_count_each_step_once(mut host: Host) {
@@ -79,7 +79,7 @@ fn restarts_count_each_step_once(mut host: Host) {
     for user in &mut users {
         user.until(|user| user.score() >= 8000);
         user.assert_steady_score();
-        assert_eq!(user.count(|news| matches!(news, News::Left(_))), 0);
+        assert_eq!(user.count(|news| matches!(news, HubEvent::Left(_))), 0);
     }
     assert_eq!(users.map(|user| (user.session, user.close())), [(1, 0), (2, 0)]);
     assert_eq!(host.join("room", "cy").score(), 8000);
@@ -93,14 +93,14 @@ fn a_silent_user_leaves_and_can_come_back(host: Host) {
     proxy.block(true);
     bob.until(|user| user.absences() > 0);
     for step in 0..100 {
-        bob.post("ball", "pose", Deed::Refresh([Value::Int(step)].into()));
+        bob.post("ball", "pose", HubRequest::Refresh([Value::Int(step)].into()));
         bob.post("game", "score", INC);
     }
-    ann.until(|user| user.heard.contains(&News::Left(2)));
+    ann.until(|user| user.heard.contains(&HubEvent::Left(2)));
     proxy.block(false);
     assert_eq!(bob.ask("Avatar_2", "hat", INC), Ok(vec![Value::Int(1)]));
     assert_eq!((bob.session, bob.score(), bob.absences()), (2, 101, 1));
-    assert_eq!(bob.count(|news| matches!(news, News::Changed(_, entry) if entry.name == "pose")), 1);
+    assert_eq!(bob.count(|news| matches!(news, HubEvent::Changed(_, entry) if entry.name == "pose")), 1);
     ann.until(|user| user.users.contains_key(&2));
 }
 
@@ -121,7 +121,7 @@ fn an_emptied_hub_gives_new_sessions(mut host: Host) {
     host.stop();
     bob.until(|user| user.absences() > 0);
     bob.post("Avatar_2", "hat", INC);
-    bob.post("game", "score", Deed::Add(Value::Int(10)));
+    bob.post("game", "score", HubRequest::Add(Value::Int(10)));
     host.folder = tempfile::tempdir().unwrap();
     host.start();
     bob.until(|user| user.score() == 10);
@@ -132,19 +132,19 @@ fn an_emptied_hub_gives_new_sessions(mut host: Host) {
 fn a_copy_that_reads_no_news_holds_up_nobody(host: Host) {
     let [mut ann, mut bob] = ["ann", "bob"].map(|name| host.join("room", name));
     for _ in 0..60 {
-        ann.ask("game", "noise", Deed::Pass(filler(60_000).into())).unwrap();
+        ann.ask("game", "noise", HubRequest::Pass(filler(60_000).into())).unwrap();
     }
     ann.ask("game", "score", INC).unwrap();
     bob.until(|user| user.score() == 1);
     assert_eq!((ann.absences(), bob.absences(), bob.session), (0, 1, 2));
-    assert!(bob.count(|news| matches!(news, News::Passed(..))) < 30);
+    assert!(bob.count(|news| matches!(news, HubEvent::Passed(..))) < 30);
 }
 
 fn a_fast_sender_is_slowed_and_loses_nothing(host: Host) {
     let (mut ann, start) = (host.join("room", "ann"), Instant::now());
     // Three seconds' worth, of which one second's and one window may go at once.
     for _ in 0..90 {
-        ann.post("game", "noise", Deed::Pass(filler(10_000).into()));
+        ann.post("game", "noise", HubRequest::Pass(filler(10_000).into()));
         ann.post("game", "score", INC);
     }
     ann.until(|user| user.score() == 90);

@@ -32,7 +32,7 @@ fn no_step_is_lost_and_all_hear_one_order(bed: &Bed) {
     let mut users = ["ann", "bob", "cy", "di"].map(|name| bed.join(name));
     for round in 0..500 {
         for user in &mut users {
-            user.post("game", "cheer", Deed::Pass([Int(round)].into()));
+            user.post("game", "cheer", HubRequest::Pass([Int(round)].into()));
             user.post("game", "leader", set([Int(user.session as i64)]));
             user.post("game", "score", INC);
         }
@@ -40,25 +40,29 @@ fn no_step_is_lost_and_all_hear_one_order(bed: &Bed) {
     let orders = users.each_mut().map(|user| {
         user.until(|user| user.score() == 2000);
         user.assert_steady_score();
-        user.heard.iter().filter(|news| matches!(news, News::Changed(..) | News::Passed(..))).collect::<Vec<_>>()
+        user.heard
+            .iter()
+            .filter(|news| matches!(news, HubEvent::Changed(..) | HubEvent::Passed(..)))
+            .collect::<Vec<_>>()
     });
     assert_eq!(orders[0].len(), 6000);
     assert!(orders.iter().all(|order| *order == orders[0]));
-    let cheers = orders[0].iter().filter_map(|news| if let News::Passed(2, entry) = news { Some(entry) } else { None });
+    let cheers =
+        orders[0].iter().filter_map(|news| if let HubEvent::Passed(2, entry) = news { Some(entry) } else { None });
     assert!(cheers.map(|entry| entry.values[0].clone()).eq((0..500).map(Int)));
 }
 
 fn a_late_joiner_gets_the_state_and_no_old_events(bed: &Bed) {
     let mut ann = bed.join("ann");
-    ann.post("game", "cheer", Deed::Pass([].into()));
+    ann.post("game", "cheer", HubRequest::Pass([].into()));
     ann.post("game", "score", INC);
-    ann.post("ball", "pose", Deed::Refresh([Number(0.5)].into()));
+    ann.post("ball", "pose", HubRequest::Refresh([Number(0.5)].into()));
     assert_eq!(ann.ask("game", "mode", set([Bool(true)])), Ok(vec![Bool(true)]));
     let mut bob = bed.join("bob");
     bob.ask("game", "score", INC).unwrap();
     let entry =
         |stream: &str, name: &str, value| Entry { stream: stream.into(), name: name.into(), values: [value].into() };
-    let welcome = News::Welcome {
+    let welcome = HubEvent::Welcome {
         session: 2,
         users: vec![(1, "ann".into()), (2, "bob".into())],
         stored: vec![
@@ -67,7 +71,7 @@ fn a_late_joiner_gets_the_state_and_no_old_events(bed: &Bed) {
             entry("game", "score", Int(1)),
         ],
     };
-    assert_eq!(bob.heard, [welcome, News::Changed(2, entry("game", "score", Int(2)))]);
+    assert_eq!(bob.heard, [welcome, HubEvent::Changed(2, entry("game", "score", Int(2)))]);
 }
 
 fn joining_in_mid_traffic_leaves_no_gap(bed: &Bed) {
@@ -89,14 +93,14 @@ fn namesakes_stay_apart_and_keep_to_their_own_avatars(bed: &Bed) {
     assert_eq!([first.session, second.session], [1, 2]);
     first.ask(&avatar_stream(1), "hat", INC).unwrap();
     for stream in ["Avatar_1", "Avatar_02", "Avatar_99"] {
-        for deed in [INC, set([]), Deed::Refresh([].into()), Deed::Pass([].into())] {
-            assert!(second.ask(stream, "hat", deed).unwrap_err().contains("only an avatar's own user"));
+        for request in [INC, set([]), HubRequest::Refresh([].into()), HubRequest::Pass([].into())] {
+            assert!(second.ask(stream, "hat", request).unwrap_err().contains("only an avatar's own user"));
         }
     }
     second.ask("Avatar_lounge", "hat", INC).unwrap();
     first.post("game", "score", INC);
     assert_eq!(first.close(), 0);
-    second.until(|user| user.heard.contains(&News::Left(1)));
+    second.until(|user| user.heard.contains(&HubEvent::Left(1)));
     let third = bed.join("ann");
     assert_eq!((third.session, third.score(), third.users.len()), (3, 1, 2));
     assert!(third.stored.keys().map(|(stream, _)| stream).eq(["Avatar_lounge", "game"]));
@@ -104,10 +108,10 @@ fn namesakes_stay_apart_and_keep_to_their_own_avatars(bed: &Bed) {
 
 fn sums_are_exact_or_refused(bed: &Bed) {
     let mut ann = bed.join("ann");
-    assert_eq!(ann.ask("game", "new", Deed::Add(Int(-3))), Ok(vec![Int(-3)]));
+    assert_eq!(ann.ask("game", "new", HubRequest::Add(Int(-3))), Ok(vec![Int(-3)]));
     let mut sum = |start: &[Value], step| {
         ann.ask("game", "sum", set(start.to_vec())).unwrap();
-        let outcome = ann.ask("game", "sum", Deed::Add(step));
+        let outcome = ann.ask("game", "sum", HubRequest::Add(step));
         assert_eq!(outcome.as_deref().unwrap_or(start), ann.stored[&("game".into(), "sum".into())]);
         outcome.ok().map(|values| values[0].clone())
     };
@@ -146,7 +150,7 @@ fn any_name_and_value_comes_back_as_it_was(bed: &Bed) {
 fn limits_refuse_only_what_grows(bed: &Bed) {
     let [mut ann, mut bob] = ["ann", "bob"].map(|name| bed.join(name));
     for bytes in [700, 2 << 20] {
-        assert!(ann.ask("s", "a", Deed::Pass(filler(bytes).into())).unwrap_err().contains("`post_bytes`"));
+        assert!(ann.ask("s", "a", HubRequest::Pass(filler(bytes).into())).unwrap_err().contains("`post_bytes`"));
     }
     ann.ask("Avatar_1", "a", set(filler(500))).unwrap();
     assert!(ann.ask("s", "b", set(filler(500))).unwrap_err().contains("`client_bytes` limit of 1000"));

@@ -14,7 +14,7 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use super::{Address, Hub, Token, Visitor};
-use crate::value::hub::{Deed, News, Post, Session};
+use crate::value::hub::{HubEvent, HubRequest, Post, Session};
 use crate::value::{Text, Value};
 use crate::wire::hub::{HubLimits, Room};
 use servers::Host;
@@ -31,19 +31,19 @@ fn until(mut is_met: impl FnMut() -> bool) {
     }
 }
 
-fn post(stream: &str, name: &str, deed: Deed) -> Post {
-    Post { stream: stream.into(), name: name.into(), deed }
+fn post(stream: &str, name: &str, request: HubRequest) -> Post {
+    Post { stream: stream.into(), name: name.into(), request }
 }
 
-fn set(values: impl IntoIterator<Item = Value>) -> Deed {
-    Deed::Set(values.into_iter().collect())
+fn set(values: impl IntoIterator<Item = Value>) -> HubRequest {
+    HubRequest::Set(values.into_iter().collect())
 }
 
 fn filler(bytes: usize) -> [Value; 1] {
     [Value::text("x".repeat(bytes))]
 }
 
-const INC: Deed = Deed::Add(Value::Int(1));
+const INC: HubRequest = HubRequest::Add(Value::Int(1));
 
 fn visitor(room: &str, name: &str, limits: HubLimits) -> Visitor {
     Visitor { room: room.into(), name: name.into(), token: None, limits }
@@ -56,11 +56,11 @@ fn with_token(token: &str) -> Visitor {
 /// The room of the hub inside the process, with an inbox for every user and not only the first.
 struct Table {
     room: Room,
-    inboxes: Vec<Vec<News>>,
+    inboxes: Vec<Vec<HubEvent>>,
 }
 
 impl Table {
-    fn tell(&mut self, news: Option<News>) {
+    fn tell(&mut self, news: Option<HubEvent>) {
         self.inboxes.iter_mut().for_each(|inbox| inbox.extend(news.clone()));
     }
 }
@@ -106,7 +106,7 @@ enum Line {
 
 struct User {
     line: Line,
-    heard: Vec<News>,
+    heard: Vec<HubEvent>,
     session: Session,
     users: BTreeMap<Session, Text>,
     stored: BTreeMap<(Text, Text), Vec<Value>>,
@@ -131,17 +131,17 @@ impl User {
     #[track_caller]
     fn turned_away(&mut self) -> Text {
         self.until(|user| !user.heard.is_empty());
-        let News::Away(why) = &self.heard[0] else { panic!("it heard {:?}", self.heard) };
+        let HubEvent::Away(why) = &self.heard[0] else { panic!("it heard {:?}", self.heard) };
         why.clone()
     }
 
-    fn post(&mut self, stream: &str, name: &str, deed: Deed) {
+    fn post(&mut self, stream: &str, name: &str, request: HubRequest) {
         match &mut self.line {
-            Line::Hub(hub) => hub.post(post(stream, name, deed)),
+            Line::Hub(hub) => hub.post(post(stream, name, request)),
             Line::Seat(table, session) => {
                 let table = &mut *table.borrow_mut();
-                match table.room.apply(*session, post(stream, name, deed)) {
-                    refused @ News::Refused(_) => table.inboxes[*session as usize - 1].push(refused),
+                match table.room.apply(*session, post(stream, name, request)) {
+                    refused @ HubEvent::Refused(_) => table.inboxes[*session as usize - 1].push(refused),
                     news => table.tell(Some(news)),
                 }
             }
@@ -167,14 +167,14 @@ impl User {
         for news in news {
             let mut changed = Vec::new();
             match news.clone() {
-                News::Welcome { session, users, stored } => {
+                HubEvent::Welcome { session, users, stored } => {
                     (self.session, self.users, changed) = (session, users.into_iter().collect(), stored);
                     self.stored.clear();
                 }
-                News::Joined(session, name) => assert_eq!(self.users.insert(session, name), None),
-                News::Left(session) => assert!(self.users.remove(&session).is_some()),
-                News::Changed(_, entry) => changed.push(entry),
-                News::Passed(..) | News::Refused(_) | News::Away(_) => {}
+                HubEvent::Joined(session, name) => assert_eq!(self.users.insert(session, name), None),
+                HubEvent::Left(session) => assert!(self.users.remove(&session).is_some()),
+                HubEvent::Changed(_, entry) => changed.push(entry),
+                HubEvent::Passed(..) | HubEvent::Refused(_) | HubEvent::Away(_) => {}
             }
             self.stored.extend(changed.into_iter().map(|entry| ((entry.stream, entry.name), entry.values.to_vec())));
             self.heard.push(news);
@@ -191,16 +191,18 @@ impl User {
 
     /// Posts, and waits for what comes of it: the values that it hears back, or the reason for refusing.
     #[track_caller]
-    fn ask(&mut self, stream: &str, name: &str, deed: Deed) -> Result<Vec<Value>, Text> {
+    fn ask(&mut self, stream: &str, name: &str, request: HubRequest) -> Result<Vec<Value>, Text> {
         self.listen();
         let start = self.heard.len();
-        self.post(stream, name, deed);
+        self.post(stream, name, request);
         let outcome = |user: &Self| {
             user.heard[start..].iter().find_map(|news| match news {
-                News::Changed(by, entry) | News::Passed(by, entry) if *by == user.session && entry.name == name => {
+                HubEvent::Changed(by, entry) | HubEvent::Passed(by, entry)
+                    if *by == user.session && entry.name == name =>
+                {
                     Some(Ok(entry.values.to_vec()))
                 }
-                News::Refused(why) => Some(Err(why.clone())),
+                HubEvent::Refused(why) => Some(Err(why.clone())),
                 _ => None,
             })
         };
@@ -212,16 +214,16 @@ impl User {
         self.stored.get(&("game".into(), "score".into())).map_or(0, |values| values[0].as_int().unwrap())
     }
 
-    fn count(&self, is_counted: impl Fn(&News) -> bool) -> usize {
+    fn count(&self, is_counted: impl Fn(&HubEvent) -> bool) -> usize {
         self.heard.iter().filter(|news| is_counted(news)).count()
     }
 
     fn welcomes(&self) -> usize {
-        self.count(|news| matches!(news, News::Welcome { .. }))
+        self.count(|news| matches!(news, HubEvent::Welcome { .. }))
     }
 
     fn absences(&self) -> usize {
-        self.count(|news| matches!(news, News::Away(_)))
+        self.count(|news| matches!(news, HubEvent::Away(_)))
     }
 
     /// Each step of the score that it heard is one more than what it knew, and no welcome took any back.
@@ -230,13 +232,13 @@ impl User {
         let mut known = 0;
         for news in &self.heard {
             match news {
-                News::Welcome { stored, .. } => {
+                HubEvent::Welcome { stored, .. } => {
                     let score = stored.iter().find(|entry| entry.name == "score");
                     let score = score.map_or(0, |entry| entry.values[0].as_int().unwrap());
                     assert!(score >= known, "the score went back from {known} to {score}");
                     known = score;
                 }
-                News::Changed(_, entry) if entry.name == "score" => {
+                HubEvent::Changed(_, entry) if entry.name == "score" => {
                     known += 1;
                     assert_eq!(*entry.values, [Value::Int(known)]);
                 }

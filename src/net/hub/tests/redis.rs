@@ -53,7 +53,7 @@ fn a_user_who_leaves_leaves_nothing_behind() {
     (0..9000).for_each(|index| bob.post("Avatar_2", &index.to_string(), set([])));
     bob.until(|user| user.stored.len() == 9000);
     bob.close();
-    ann.until(|user| user.heard.contains(&News::Left(2)));
+    ann.until(|user| user.heard.contains(&HubEvent::Left(2)));
     assert_eq!((host.ask(&["HLEN", KEY]), keys(&host)), (fields, vec![KEY.into()]));
 }
 
@@ -109,7 +109,7 @@ fn a_full_redis_loses_no_step() {
     let mut ann = host.join("room", "ann");
     host.ask(&["CONFIG", "SET", "maxmemory", "1"]);
     (0..100).for_each(|_| ann.post("game", "score", INC));
-    ann.until(|user| user.count(|news| matches!(news, News::Away(why) if why.contains("OOM"))) > 0);
+    ann.until(|user| user.count(|news| matches!(news, HubEvent::Away(why) if why.contains("OOM"))) > 0);
     host.ask(&["CONFIG", "SET", "maxmemory", "0"]);
     ann.ask("game", "end", INC).unwrap();
     assert_eq!(ann.score(), 100);

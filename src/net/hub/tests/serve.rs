@@ -133,7 +133,7 @@ fn a_socket_that_is_never_read_is_dropped() {
     let host = Host::serve_with(limits, None);
     let (mut ann, mut deaf) = (host.join("room", "ann"), connect(&host, &hello()));
     until(|| {
-        ann.ask("game", "noise", Deed::Refresh(filler(60_000).into())).unwrap();
+        ann.ask("game", "noise", HubRequest::Refresh(filler(60_000).into())).unwrap();
         deaf.write_all(&encoded(&[], Request::Heartbeat)).is_err()
     });
     assert_eq!(ann.absences(), 0);
@@ -143,7 +143,8 @@ fn a_socket_that_is_never_read_is_dropped() {
 fn a_large_room_welcomes_past_the_backlog_limit() {
     let host = Host::serve_with(HubLimits { backlog_bytes: 100_000, rate: 1 << 30, ..Default::default() }, None);
     let mut ann = host.join("room", "ann");
-    (0..130).for_each(|index| _ = ann.ask("game", &index.to_string(), Deed::Refresh(filler(60_000).into())).unwrap());
+    (0..130)
+        .for_each(|index| _ = ann.ask("game", &index.to_string(), HubRequest::Refresh(filler(60_000).into())).unwrap());
     let bob = host.join("room", "bob");
     assert_eq!((bob.stored.len(), bob.absences()), (130, 0));
 }
