@@ -1,11 +1,14 @@
 use serde_json::json;
 
-use crate::support::{Folder, Output, in_repository};
+use crate::support::{Folder, Output, files_below, in_repository};
 
+/// `pins` checks the expectations of all other cases and scenes.
 #[test]
-fn the_cases_and_the_scenes_pass() {
-    Output::of(Folder::with(&[]).command("test").args(["tests/cases", "scenes", "examples"].map(in_repository)))
-        .succeeds();
+fn test_finds_and_passes_the_cases_of_several_folders() {
+    let folders = ["tests/cases/core", "tests/cases/live", "examples"];
+    let count: usize = folders.iter().map(|folder| files_below(folder, "cues").len()).sum();
+    let report = Output::of(Folder::with(&[]).command("test").args(folders.map(in_repository))).succeeds();
+    assert!(report.ends_with(&format!("\n{count} passed, 0 failed\n")), "{report}");
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod animation;
 mod command_line;
 mod commands;
+mod compatibility;
 mod documents;
 mod embedding;
 mod equivalence;
@@ -18,6 +19,7 @@ mod old_shows;
 mod peers;
 mod physics;
 mod pictures;
+mod pins;
 mod recording;
 mod reload;
 mod rhai;

@@ -20,6 +20,21 @@ pub fn in_repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
+/// The files with this extension in a folder of the repository and below it, in order.
+pub fn files_below(folder: &str, extension: &str) -> Vec<PathBuf> {
+    let mut files = all_files_below(&in_repository(folder));
+    files.retain(|path| path.extension().is_some_and(|it| it == extension));
+    files.sort();
+    files
+}
+
+fn all_files_below(path: &Path) -> Vec<PathBuf> {
+    if !path.is_dir() {
+        return vec![path.into()];
+    }
+    path.read_dir().unwrap().flat_map(|entry| all_files_below(&entry.unwrap().path())).collect()
+}
+
 pub struct Folder(TempDir);
 
 pub struct Output {
@@ -56,6 +71,15 @@ impl Folder {
     pub fn with(files: &[(&str, &str)]) -> Self {
         let folder = Self(TempDir::new().unwrap());
         files.iter().for_each(|(name, text)| folder.write(name, text));
+        folder
+    }
+
+    /// A copy of a folder of the repository.
+    pub fn copy_of(original: &str) -> Self {
+        let (folder, original) = (Self::with(&[]), in_repository(original));
+        for file in all_files_below(&original) {
+            folder.write(file.strip_prefix(&original).unwrap().to_str().unwrap(), std::fs::read(&file).unwrap());
+        }
         folder
     }
 

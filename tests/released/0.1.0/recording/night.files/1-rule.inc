@@ -1,0 +1,1 @@
+<on osc="/add">me.count += event.args[0]; print(`added ${me.count}`);</on>
