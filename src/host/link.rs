@@ -9,7 +9,7 @@ use ipnet::IpNet;
 
 use crate::diagnostic::{Limit, Problem, Result};
 use crate::net::{self, Admission, Arrival, Destination, Receiver, Sender};
-use crate::scene::Scene;
+use crate::scene::{Protocol, Scene};
 use crate::source::describe_io;
 use crate::value::{Input, Message, Peer, Value};
 use crate::wire::{encode_osc, encode_text};
@@ -140,9 +140,12 @@ impl Link {
         for effect in effects {
             match effect {
                 Effect::Udp { host, message, types, due } => {
-                    let datagram = match host.is_osc.unwrap_or(message.name.starts_with('/')) {
-                        true => encode_osc(message, types, host.latency.map(|latency| origin + due + latency)),
-                        false => encode_text(message),
+                    let datagram = match host.protocol {
+                        Protocol::Text => encode_text(message),
+                        Protocol::ByMessageName if !message.name.starts_with('/') => encode_text(message),
+                        Protocol::Osc | Protocol::ByMessageName => {
+                            encode_osc(message, types, host.latency.map(|latency| origin + due + latency))
+                        }
                     };
                     self.post(Destination::Named(host.address.clone()), datagram);
                 }

@@ -1,6 +1,6 @@
 //! A node's own attributes, and the built-in names that scripts know them by.
 
-use std::ops::{Deref, DerefMut};
+use std::ops::Deref;
 use std::sync::{Arc, LazyLock};
 
 use glam::{Affine3A, DVec3, EulerRot, Mat3, Vec3};
@@ -113,27 +113,21 @@ pub enum Pick {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Attributes {
     pub position: DVec3,
-    rest: Arc<Traits>,
+    shared_attributes: Arc<SharedAttributes>,
 }
 
 impl Deref for Attributes {
-    type Target = Traits;
+    type Target = SharedAttributes;
 
     #[inline]
-    fn deref(&self) -> &Traits {
-        &self.rest
-    }
-}
-
-impl DerefMut for Attributes {
-    fn deref_mut(&mut self) -> &mut Traits {
-        Arc::make_mut(&mut self.rest)
+    fn deref(&self) -> &SharedAttributes {
+        &self.shared_attributes
     }
 }
 
 /// `None` is inherited.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Traits {
+pub struct SharedAttributes {
     pub rotation: DVec3,
     pub scale: DVec3,
     pub color: Option<Color>,
@@ -166,8 +160,8 @@ const PLANES_ACROSS: [&str; 3] = ["yz", "xz", "xy"];
 
 impl Default for Attributes {
     fn default() -> Self {
-        static USUAL: LazyLock<Arc<Traits>> = LazyLock::new(|| {
-            Arc::new(Traits {
+        static USUAL: LazyLock<Arc<SharedAttributes>> = LazyLock::new(|| {
+            Arc::new(SharedAttributes {
                 rotation: DVec3::ZERO,
                 scale: DVec3::ONE,
                 color: None,
@@ -184,15 +178,20 @@ impl Default for Attributes {
                 body: None,
             })
         });
-        Self { position: DVec3::ZERO, rest: USUAL.clone() }
+        Self { position: DVec3::ZERO, shared_attributes: USUAL.clone() }
     }
 }
 
 impl Attributes {
+    /// Copies the shared attributes first, if another node holds them too.
+    pub fn shared_mut(&mut self) -> &mut SharedAttributes {
+        Arc::make_mut(&mut self.shared_attributes)
+    }
+
     /// Gives up its own copy of what `other` has too.
     pub fn share_with(&mut self, other: &Self) {
-        if self.rest == other.rest {
-            self.rest = other.rest.clone();
+        if self.shared_attributes == other.shared_attributes {
+            self.shared_attributes = other.shared_attributes.clone();
         }
     }
 
@@ -230,23 +229,29 @@ impl Attributes {
         let index_in = |names: [&str; 3]| names.iter().position(|name| word.is_some_and(|word| word == name));
         match attribute {
             NodeAttribute::Position => self.position = vector.unwrap_or(DVec3::ZERO),
-            NodeAttribute::Rotation => self.rotation = vector.unwrap_or(DVec3::ZERO),
-            NodeAttribute::Scale => self.scale = vector.unwrap_or(DVec3::ONE),
-            NodeAttribute::Color => self.color = value.as_ref().and_then(|color| color.as_color().ok()),
-            NodeAttribute::Displayed => self.displayed = flag.unwrap_or(true),
-            NodeAttribute::Disabled => self.disabled = flag.unwrap_or(false),
-            NodeAttribute::Testable => self.testable = flag,
-            NodeAttribute::Interactable => self.interactable = flag,
-            NodeAttribute::Draggable => self.draggable = flag,
-            NodeAttribute::Pick => self.pick = word.map(|word| if word == "shape" { Pick::Shape } else { Pick::Box }),
-            NodeAttribute::Compound => self.compound = flag.unwrap_or(false),
-            NodeAttribute::Shared => self.shared = flag.unwrap_or(false),
-            NodeAttribute::State => self.state = word.cloned().unwrap_or_default(),
-            NodeAttribute::DragAxis => self.drag.get_or_insert_default().axis = index_in(AXES),
-            NodeAttribute::DragPlane => self.drag.get_or_insert_default().across = index_in(PLANES_ACROSS),
-            NodeAttribute::DragMin => self.drag.get_or_insert_default().min = vector,
-            NodeAttribute::DragMax => self.drag.get_or_insert_default().max = vector,
-            _ => self.body.get_or_insert_default().set(attribute, value.unwrap_or(BodyRule::default().get(attribute))),
+            NodeAttribute::Rotation => self.shared_mut().rotation = vector.unwrap_or(DVec3::ZERO),
+            NodeAttribute::Scale => self.shared_mut().scale = vector.unwrap_or(DVec3::ONE),
+            NodeAttribute::Color => self.shared_mut().color = value.as_ref().and_then(|color| color.as_color().ok()),
+            NodeAttribute::Displayed => self.shared_mut().displayed = flag.unwrap_or(true),
+            NodeAttribute::Disabled => self.shared_mut().disabled = flag.unwrap_or(false),
+            NodeAttribute::Testable => self.shared_mut().testable = flag,
+            NodeAttribute::Interactable => self.shared_mut().interactable = flag,
+            NodeAttribute::Draggable => self.shared_mut().draggable = flag,
+            NodeAttribute::Pick => {
+                self.shared_mut().pick = word.map(|word| if word == "shape" { Pick::Shape } else { Pick::Box })
+            }
+            NodeAttribute::Compound => self.shared_mut().compound = flag.unwrap_or(false),
+            NodeAttribute::Shared => self.shared_mut().shared = flag.unwrap_or(false),
+            NodeAttribute::State => self.shared_mut().state = word.cloned().unwrap_or_default(),
+            NodeAttribute::DragAxis => self.shared_mut().drag.get_or_insert_default().axis = index_in(AXES),
+            NodeAttribute::DragPlane => self.shared_mut().drag.get_or_insert_default().across = index_in(PLANES_ACROSS),
+            NodeAttribute::DragMin => self.shared_mut().drag.get_or_insert_default().min = vector,
+            NodeAttribute::DragMax => self.shared_mut().drag.get_or_insert_default().max = vector,
+            _ => self
+                .shared_mut()
+                .body
+                .get_or_insert_default()
+                .set(attribute, value.unwrap_or(BodyRule::default().get(attribute))),
         }
         Ok(())
     }
@@ -264,7 +269,7 @@ impl Attributes {
         let unscaled = *pose * Affine3A::from_scale(self.scale.as_vec3().signum());
         let (x, y, z) = crate::mesh::rigid_part(&unscaled).rotation.to_euler(EulerRot::XYZEx);
         self.position = Vec3::from(pose.translation).as_dvec3();
-        self.rotation = Vec3::new(x, y, z).as_dvec3().map(f64::to_degrees);
+        self.shared_mut().rotation = Vec3::new(x, y, z).as_dvec3().map(f64::to_degrees);
     }
 
     /// Scale, then turn about x, y and z, then move.

@@ -142,7 +142,7 @@ impl Joint {
 
 /// A `<graph>`, in its node's space.
 #[derive(Default, PartialEq)]
-pub struct Web {
+pub struct SpringMesh {
     pub particles: Vec<Particle>,
     pub edges: Vec<Edge>,
     pub faces: Vec<[u32; 3]>,
@@ -166,7 +166,7 @@ pub struct Edge {
     pub longest: f32,
 }
 
-impl Web {
+impl SpringMesh {
     /// Particles are in order of their index.
     pub fn find(&self, index: i64) -> Option<usize> {
         self.particles.binary_search_by_key(&index, |particle| particle.index).ok()

@@ -4,7 +4,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::vocabulary::ElementSpec;
-use super::{Act, Action, Body, Builtin, FluidRule, Form, Formula, Prototype, Scene, Step, Trigger, Verb, id_key};
+use super::{Act, Action, Body, Builtin, FluidRule, Formula, PartData, Prototype, Scene, Step, Trigger, Verb, id_key};
 use crate::diagnostic::{Problem, Span, quoted};
 use crate::expr::Expr;
 use crate::value::Text;
@@ -29,7 +29,7 @@ impl Prototype {
 
     /// Empty unless it has a fluid.
     pub fn fluid_readings(&self) -> &'static [&'static str] {
-        if self.parts.iter().any(|part| matches!(part.form, Form::Fluid(_))) { &FluidRule::READINGS } else { &[] }
+        if self.parts.iter().any(|part| matches!(part.data, PartData::Fluid(_))) { &FluidRule::READINGS } else { &[] }
     }
 
     pub fn lacks_property(&self, name: &str) -> Problem {
@@ -51,7 +51,7 @@ impl Prototype {
                 && self.parts.first().is_some_and(|part| part.settings.spec.name == "window")
         };
         let is_particle =
-            name.starts_with("particle_") && self.parts.iter().any(|part| part.settings.assets().web.is_some());
+            name.starts_with("particle_") && self.parts.iter().any(|part| part.settings.assets().spring_mesh.is_some());
         is_declared
             || self.fluid_readings().contains(&name)
             || is_particle
@@ -114,7 +114,7 @@ impl<'a> Checker<'a> {
         logic
             .setup
             .iter()
-            .chain(&logic.captions)
+            .chain(&logic.live_texts)
             .flat_map(|action| &action.operands)
             .for_each(|formula| self.formula(node, formula));
         for handler in logic.every_handler() {

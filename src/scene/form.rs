@@ -9,7 +9,7 @@ use crate::diagnostic::{Problem, Result};
 use crate::value::{Button, Color, Message, Text, Value};
 
 #[derive(Clone)]
-pub enum Form {
+pub enum PartData {
     Shape(Shape),
     Transformation(Affine3A),
     Viewpoint(Viewpoint),
@@ -153,9 +153,9 @@ pub enum Navigation {
     None,
 }
 
-impl Form {
+impl PartData {
     /// `same_geometry` is an earlier form whose mesh still holds.
-    pub fn of(settings: &Settings, same_geometry: Option<&Form>) -> Result<Self> {
+    pub fn of(settings: &Settings, same_geometry: Option<&PartData>) -> Result<Self> {
         Ok(match settings.spec.name {
             "transformation" => Self::Transformation(transformation(settings)?),
             "viewpoint" => Self::Viewpoint(viewpoint(settings)?),

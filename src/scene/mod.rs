@@ -37,13 +37,13 @@ use crate::value::Text;
 pub use action::{Action, Fixed, Parts, Place, Verb};
 pub use animation::{Animate, Interpolator, Schedule, Track, TrackTarget};
 pub use attributes::{Attributes, Builtin, NodeAttribute, Pick};
-pub use body::{BodyRule, Forces, Joint, JointKind, Particle, Web};
+pub use body::{BodyRule, Forces, Joint, JointKind, Particle, SpringMesh};
 pub use checks::lacks_node;
 pub use code::{Code, restrict_engine};
 pub use fields::{Fields, Formula};
 pub use fluid::FluidRule;
 pub use form::{
-    Avatar, Environment, Fill, Fog, Form, Lens, Light, LightKind, Motion, Navigation, Timing, Touch, Viewpoint,
+    Avatar, Environment, Fill, Fog, Lens, Light, LightKind, Motion, Navigation, PartData, Timing, Touch, Viewpoint,
 };
 pub use part::Part;
 pub use read::{RECEIVED, load, read_action};
@@ -128,7 +128,7 @@ impl Prototype {
     }
 
     pub fn has_stream(&self) -> bool {
-        self.parts.iter().any(|part| matches!(part.form, Form::Stream(_)))
+        self.parts.iter().any(|part| matches!(part.data, PartData::Stream(_)))
     }
 
     /// Itself and all its descendants, parents first.
@@ -150,7 +150,7 @@ pub struct Logic {
     /// Attributes whose values read variables, and so are set when the node is made.
     pub setup: Vec<Action>,
     /// The same for texts and the names of streams, which are set again on every frame.
-    pub captions: Vec<Action>,
+    pub live_texts: Vec<Action>,
     pub handlers: Handlers,
     pub interpolators: Vec<Arc<Interpolator>>,
 }
@@ -160,11 +160,19 @@ pub struct Host {
     pub id: Text,
     /// `name:port`.
     pub address: Text,
-    /// `None` lets each message's name decide.
-    pub is_osc: Option<bool>,
+    pub protocol: Protocol,
     pub latency: Option<f64>,
     /// If it plays sounds for us: the distance that is 1 in ADM-OSC.
     pub sound_range: Option<f32>,
+}
+
+/// How messages to a host are encoded.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Protocol {
+    Osc,
+    Text,
+    /// A message whose name starts with `/` is OSC, and any other is text.
+    ByMessageName,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -1,5 +1,5 @@
 //! What a node is fitted with. A part keeps its attributes as the vocabulary types them, so any
-//! one can be read and set by name, and keeps the [`Form`] worked out from them.
+//! one can be read and set by name, and keeps the [`PartData`] worked out from them.
 
 use std::sync::Arc;
 
@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::shape::{Cage, is_appearance};
 use super::vocabulary::{AttributeSpec, ElementSpec};
-use super::{Form, Samples, Shader, Texture, Web};
+use super::{PartData, Samples, Shader, SpringMesh, Texture};
 use crate::diagnostic::{Limit, Limits, Problem, Result};
 use crate::mesh::Mesh;
 use crate::value::{Color, Text, Value};
@@ -15,7 +15,7 @@ use crate::value::{Color, Text, Value};
 #[derive(Clone)]
 pub struct Part {
     pub settings: Settings,
-    pub form: Form,
+    pub data: PartData,
 }
 
 #[derive(Clone, PartialEq)]
@@ -34,7 +34,7 @@ pub struct Assets {
     pub mesh: Option<Arc<Mesh>>,
     pub cage: Option<Arc<Cage>>,
     /// The particles and springs of a `<graph>`.
-    pub web: Option<Arc<Web>>,
+    pub spring_mesh: Option<Arc<SpringMesh>>,
     pub texture: Option<Arc<Texture>>,
     pub shader: Option<Arc<Shader>>,
     pub samples: Option<Arc<Samples>>,
@@ -48,7 +48,7 @@ impl PartialEq for Assets {
         }
         same(&self.mesh, &other.mesh)
             && same(&self.cage, &other.cage)
-            && same(&self.web, &other.web)
+            && same(&self.spring_mesh, &other.spring_mesh)
             && same(&self.texture, &other.texture)
             && same(&self.shader, &other.shader)
             && same(&self.samples, &other.samples)
@@ -57,7 +57,7 @@ impl PartialEq for Assets {
 
 impl Part {
     pub fn new(settings: Settings) -> Result<Self> {
-        Ok(Self { form: Form::of(&settings, None)?, settings })
+        Ok(Self { data: PartData::of(&settings, None)?, settings })
     }
 
     /// A copy with these attributes changed. `None` returns one to its default.
@@ -75,8 +75,8 @@ impl Part {
             keeps_geometry &=
                 is_appearance(attribute.name) || settings.get(attribute.name) == self.settings.get(attribute.name);
         }
-        limits.check(Limit::Memory, Form::bytes_needed(&settings))?;
-        Ok(Self { form: Form::of(&settings, Some(&self.form).filter(|_| keeps_geometry))?, settings })
+        limits.check(Limit::Memory, PartData::bytes_needed(&settings))?;
+        Ok(Self { data: PartData::of(&settings, Some(&self.data).filter(|_| keeps_geometry))?, settings })
     }
 
     /// Whether it answers to `id`, with spaces and `_` alike.
@@ -91,7 +91,8 @@ impl Settings {
     }
 
     pub fn assets(&self) -> &Assets {
-        const NONE: &Assets = &Assets { mesh: None, cage: None, web: None, texture: None, shader: None, samples: None };
+        const NONE: &Assets =
+            &Assets { mesh: None, cage: None, spring_mesh: None, texture: None, shader: None, samples: None };
         self.assets.as_deref().unwrap_or(NONE)
     }
 

@@ -130,7 +130,7 @@ impl super::Logic {
     /// Whether it has the very same handlers, equal variables, and nothing else.
     pub fn is_same_as(&self, other: &Self) -> bool {
         let is_plain =
-            |logic: &Self| logic.setup.is_empty() && logic.captions.is_empty() && logic.interpolators.is_empty();
+            |logic: &Self| logic.setup.is_empty() && logic.live_texts.is_empty() && logic.interpolators.is_empty();
         is_plain(self)
             && is_plain(other)
             && self.variables.all() == other.variables.all()

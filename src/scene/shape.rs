@@ -146,7 +146,7 @@ fn geometry(settings: &Settings) -> Result<(Arc<Mesh>, Affine3A)> {
             }
             text => (Arc::new(mesh::lettering(&text)), Vec3::splat(number("size"))),
         },
-        _ if let Some(web) = &assets.web => {
+        _ if let Some(web) = &assets.spring_mesh => {
             (Arc::new(web.mesh(web.particles.iter().map(|it| it.position).collect())), Vec3::ONE)
         }
         _ if let Some(cage) = &assets.cage => (Arc::new(subdivided(cage, levels(settings))), Vec3::ONE),

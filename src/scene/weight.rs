@@ -27,10 +27,10 @@ impl Prototype {
     pub fn weight(&self) -> u64 {
         let of_logic = self.logic.as_ref().map_or(0, |logic| {
             logic.every_handler().map(|handler| handler.weight()).sum::<u64>()
-                + (logic.setup.len() + logic.captions.len()) as u64 * AN_ACTION
+                + (logic.setup.len() + logic.live_texts.len()) as u64 * AN_ACTION
                 + (logic.variables.all().len() * size_of::<Value>()) as u64
         });
-        let webs = self.parts.iter().filter_map(|part| part.settings.assets().web.as_ref());
+        let webs = self.parts.iter().filter_map(|part| part.settings.assets().spring_mesh.as_ref());
         A_NODE
             + self.parts.len() as u64 * A_PART
             + of_logic

@@ -10,7 +10,7 @@ use super::steering::{Gait, Steering};
 use super::{NodeId, State};
 use crate::diagnostic::{Problem, Result, quoted};
 use crate::mesh::{Aabb, Ray};
-use crate::scene::{Form, Lens, Navigation, Viewpoint};
+use crate::scene::{Lens, Navigation, PartData, Viewpoint};
 use crate::value::Text;
 
 const FRAMING_FOV: f32 = 40.0;
@@ -115,7 +115,7 @@ impl State {
         let nodes = self.rosters.members(&Role::Viewpoint).filter(|node| self.graph.is_on(*node));
         let parts = nodes.flat_map(|node| self.graph[node].parts.iter().map(move |live| (node, live)));
         parts.filter_map(|(node, live)| {
-            if let Form::Viewpoint(viewpoint) = live.part.form { Some((node, live, viewpoint)) } else { None }
+            if let PartData::Viewpoint(viewpoint) = live.part.data { Some((node, live, viewpoint)) } else { None }
         })
     }
 
@@ -167,9 +167,10 @@ impl State {
             }
         };
         let holders = self.rosters.members(&Role::Lens).filter(|node| self.graph.is_on(*node));
-        let mut forms = holders.flat_map(|node| self.graph[node].forms());
-        stance.lens =
-            forms.find_map(|form| if let Form::Lens(lens) = form { Some(*lens) } else { None }).unwrap_or(stance.lens);
+        let mut data = holders.flat_map(|node| self.graph[node].part_data());
+        stance.lens = data
+            .find_map(|data| if let PartData::Lens(lens) = data { Some(*lens) } else { None })
+            .unwrap_or(stance.lens);
         stance
     }
 

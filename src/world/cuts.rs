@@ -10,7 +10,7 @@ use super::graph::Activity;
 use super::{NodeId, ShapeId, State};
 use crate::diagnostic::{Limit, Limits, Result};
 use crate::mesh::{self, Finish, Material, Mesh, Operation, inverse};
-use crate::scene::{Form, Look, Shape};
+use crate::scene::{Look, PartData, Shape};
 use crate::value::Color;
 
 /// Copies of a node are cut one after another, so a few remembered results let them share one mesh.
@@ -71,7 +71,7 @@ impl State {
     pub(super) fn cut_shapes(&mut self) {
         while let Some((_, node)) = self.graph.cuts.waiting.pop_last() {
             let shapes = self.graph[node].parts.iter().enumerate().filter_map(|(index, live)| match live.activity {
-                Activity::Shape(id) => Some((id, self.recipe(node, index, live.part.form.shape()?))),
+                Activity::Shape(id) => Some((id, self.recipe(node, index, live.part.data.shape()?))),
                 _ => None,
             });
             for (id, recipe) in shapes.collect::<Vec<_>>() {
@@ -130,7 +130,7 @@ impl State {
         for above in self.graph.ancestors(node).take_while(|above| self.graph.placement(*above).is_clipped) {
             let above = &self.graph[above];
             for live in &above.parts {
-                let Form::Clip(plane) = live.part.form else { continue };
+                let PartData::Clip(plane) = live.part.data else { continue };
                 let normal = to_clip.matrix3.transpose() * plane.normal;
                 let offset = plane.offset - plane.normal.dot(to_clip.translation.into());
                 let (normal, length) = normal.normalize_and_length();
@@ -154,7 +154,7 @@ impl State {
             let node = &self.graph[id];
             let (space, color) = (outer * node.inner_pose(), node.attributes.color.or(color));
             for live in &node.parts {
-                let (Activity::Shape(id), Form::Shape(shape)) = (&live.activity, &live.part.form) else { continue };
+                let (Activity::Shape(id), PartData::Shape(shape)) = (&live.activity, &live.part.data) else { continue };
                 let (pose, material) = (space * shape.fit, own_material(&shape.look, color));
                 let mesh = self.shapes.mesh(*id, shape).clone();
                 found.extend(inverse(&pose).map(|_| Ingredient { mesh, pose, material }));

@@ -10,7 +10,7 @@ use super::{NodeId, State};
 use crate::diagnostic::{Limit, Problem};
 use crate::fluid::{Emitter, Fluid, Kind, Obstacle, Surroundings};
 use crate::mesh::{self, Aabb, rigid_part};
-use crate::scene::{FluidRule, Form};
+use crate::scene::{FluidRule, PartData};
 use crate::value::{FRAMES_PER_SECOND, Value};
 
 const RATE: f32 = FRAMES_PER_SECOND as f32;
@@ -57,7 +57,9 @@ fn is_smothered(live: &LiveFluid, emitters: &[Emitter], obstacles: &[Obstacle]) 
 
 impl State {
     pub(super) fn fluid_rule(&self, node: NodeId) -> Option<&FluidRule> {
-        self.graph[node].forms().find_map(|form| if let Form::Fluid(rule) = form { Some(&**rule) } else { None })
+        self.graph[node]
+            .part_data()
+            .find_map(|data| if let PartData::Fluid(rule) = data { Some(&**rule) } else { None })
     }
 
     pub(super) fn fluid_bounds(&self, node: NodeId) -> Option<Aabb> {
@@ -167,7 +169,7 @@ impl State {
         for node in self.rosters.members(&Role::Emitter).filter(|node| self.graph.is_on(*node)) {
             let placement = self.graph.placement(node);
             for live in &self.graph[node].parts {
-                let Form::Emitter(rule) = &live.part.form else { continue };
+                let PartData::Emitter(rule) = &live.part.data else { continue };
                 let emitter = Emitter {
                     position: to_box * placement.world.transform_point3(rule.position),
                     radius: rule.radius,

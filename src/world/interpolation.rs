@@ -8,7 +8,9 @@ use super::property::Property;
 use super::rosters::Role;
 use super::script::{Call, Outcome};
 use super::{NodeId, Runtime, State};
-use crate::scene::{Builtin, Fill, Form, Interpolator, Motion, NodeAttribute, Schedule, Timing, Track, TrackTarget};
+use crate::scene::{
+    Builtin, Fill, Interpolator, Motion, NodeAttribute, PartData, Schedule, Timing, Track, TrackTarget,
+};
 use crate::value::{SAME_TIME, Value};
 
 #[derive(Default)]
@@ -46,8 +48,8 @@ enum Step {
 impl State {
     fn schedule(&mut self, node: NodeId, schedule: &Schedule) -> Option<(Timing, &mut Progress)> {
         let live = self.graph[node].parts.get_mut(schedule.part)?;
-        match (&live.part.form, &mut live.activity) {
-            (Form::Timing(timing), Activity::Schedule(progress)) => Some((*timing, progress)),
+        match (&live.part.data, &mut live.activity) {
+            (PartData::Timing(timing), Activity::Schedule(progress)) => Some((*timing, progress)),
             _ => None,
         }
     }

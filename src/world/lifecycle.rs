@@ -7,7 +7,7 @@ use super::graph::{Activity, LivePart, Node};
 use super::mailbox::{Channel, Event};
 use super::{NodeId, State};
 use crate::diagnostic::{Limit, Problem, Result, quoted};
-use crate::scene::{Form, Part, Prototype, id_key};
+use crate::scene::{Part, PartData, Prototype, id_key};
 use crate::value::Text;
 
 impl State {
@@ -85,12 +85,12 @@ impl State {
     }
 
     pub(super) fn make_part(&mut self, node: NodeId, part: Arc<Part>) -> LivePart {
-        let activity = match part.form {
-            Form::Shape(_) => Activity::Shape(self.shapes.add(node)),
-            Form::Sound(_) => Activity::Voice { take: None, restarts: false },
-            Form::Stream(_) => Activity::Stream { joined: None },
-            Form::Touch(_) => Activity::Touching(Box::default()),
-            Form::Timing(_) => Activity::Schedule(Box::default()),
+        let activity = match part.data {
+            PartData::Shape(_) => Activity::Shape(self.shapes.add(node)),
+            PartData::Sound(_) => Activity::Voice { take: None, restarts: false },
+            PartData::Stream(_) => Activity::Stream { joined: None },
+            PartData::Touch(_) => Activity::Touching(Box::default()),
+            PartData::Timing(_) => Activity::Schedule(Box::default()),
             _ => Activity::None,
         };
         LivePart { part, order: 0, activity, is_overwritten: false }
@@ -103,14 +103,14 @@ impl State {
         self.ids.add(&self.graph[id].id, order, id);
         self.rosters.enrol(id, &self.graph[id]);
         if self.graph[id].attributes.needs_physics()
-            || self.graph[id].has(|form| matches!(form, Form::Forces(_) | Form::Ground { .. }))
+            || self.graph[id].has(|data| matches!(data, PartData::Forces(_) | PartData::Ground { .. }))
         {
             self.start_physics();
         }
         if self.fluid_rule(id).is_some() {
             self.start_solids();
         }
-        if self.graph[id].has(|form| matches!(form, Form::Joint(_))) {
+        if self.graph[id].has(|data| matches!(data, PartData::Joint(_))) {
             self.reconsider_joints();
         }
         let (mut part, mut child) = (0, 0);

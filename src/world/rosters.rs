@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::NodeId;
 use super::graph::{Activity, Node};
-use crate::scene::{Form, Trigger};
+use crate::scene::{PartData, Trigger};
 use crate::value::Text;
 use crate::value::pattern::{is_address_pattern, is_pattern};
 
@@ -109,25 +109,25 @@ fn roles(node: &Node) -> impl Iterator<Item = Role> {
         Trigger::Change(_) => Some(Role::Watch),
         Trigger::Timer { .. } | Trigger::Initialization | Trigger::Schedule => None,
     });
-    let of_parts = node.parts.iter().filter_map(|live| match live.part.form {
-        Form::Touch(_) => Some(Role::Touch),
-        Form::Laser => Some(Role::Laser),
-        Form::Light(_) => Some(Role::Light),
-        Form::Viewpoint(_) => Some(Role::Viewpoint),
-        Form::Lens(_) => Some(Role::Lens),
-        Form::Fog(_) => Some(Role::Fog),
-        Form::Sound(_) => Some(Role::Sounding),
-        Form::Timing(_) => Some(Role::Interpolating),
-        Form::Forces(_) | Form::Ground { .. } => Some(Role::Physics),
-        Form::Stream(_) => Some(Role::Joining),
-        Form::Avatar(_) => Some(Role::Avatar),
-        Form::Fluid(_) => Some(Role::Fluid),
-        Form::Emitter(_) => Some(Role::Emitter),
-        Form::Joint(_) => Some(Role::Joint),
-        Form::Shape(_) if live.part.settings.assets().web.is_some() => Some(Role::Web),
-        Form::Shape(_) | Form::Clip(_) | Form::Transformation(_) | Form::Environment(_) => None,
+    let of_parts = node.parts.iter().filter_map(|live| match live.part.data {
+        PartData::Touch(_) => Some(Role::Touch),
+        PartData::Laser => Some(Role::Laser),
+        PartData::Light(_) => Some(Role::Light),
+        PartData::Viewpoint(_) => Some(Role::Viewpoint),
+        PartData::Lens(_) => Some(Role::Lens),
+        PartData::Fog(_) => Some(Role::Fog),
+        PartData::Sound(_) => Some(Role::Sounding),
+        PartData::Timing(_) => Some(Role::Interpolating),
+        PartData::Forces(_) | PartData::Ground { .. } => Some(Role::Physics),
+        PartData::Stream(_) => Some(Role::Joining),
+        PartData::Avatar(_) => Some(Role::Avatar),
+        PartData::Fluid(_) => Some(Role::Fluid),
+        PartData::Emitter(_) => Some(Role::Emitter),
+        PartData::Joint(_) => Some(Role::Joint),
+        PartData::Shape(_) if live.part.settings.assets().spring_mesh.is_some() => Some(Role::Web),
+        PartData::Shape(_) | PartData::Clip(_) | PartData::Transformation(_) | PartData::Environment(_) => None,
     });
-    let has_captions = node.logic.as_ref().is_some_and(|logic| !logic.captions.is_empty());
+    let has_captions = node.logic.as_ref().is_some_and(|logic| !logic.live_texts.is_empty());
     let persists = node.prototype.variables().iter().any(|variable| variable.persists);
     let streams = node.parts.iter().filter_map(|live| match &live.activity {
         Activity::Stream { joined } => joined.as_deref().cloned().map(Role::Stream),

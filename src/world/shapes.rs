@@ -13,7 +13,7 @@ use super::graph::{Activity, Node, Placement};
 use super::sharing::Presence;
 use super::{NodeId, State};
 use crate::mesh::{Aabb, Mesh, Ray, ball_touches_box};
-use crate::scene::{Fog, Form, Light, Pick, Shape};
+use crate::scene::{Fog, Light, PartData, Pick, Shape};
 use crate::value::Color;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -148,7 +148,9 @@ impl Shapes {
     /// Moves a node's shapes to where it has just been placed.
     pub fn follow(&mut self, id: NodeId, node: &Node, placement: &Placement) {
         for (index, live) in node.parts.iter().enumerate() {
-            let (Activity::Shape(shape_id), Form::Shape(shape)) = (&live.activity, &live.part.form) else { continue };
+            let (Activity::Shape(shape_id), PartData::Shape(shape)) = (&live.activity, &live.part.data) else {
+                continue;
+            };
             let mesh = self.mesh(*shape_id, shape);
             let pose = placement.world * shape.fit;
             let (bounds, half_size) = (mesh.bounds_at(&pose), mesh.half_size_at(&pose));
@@ -217,7 +219,7 @@ impl State {
     /// `None` if it is hidden or gone.
     pub fn drawn(&self, id: ShapeId) -> Option<Drawn<'_>> {
         let slot = self.shapes.slots.get(id.0 as usize).filter(|slot| slot.is_shown)?;
-        let Form::Shape(shape) = &self.graph[slot.node].parts[slot.part as usize].part.form else { return None };
+        let PartData::Shape(shape) = &self.graph[slot.node].parts[slot.part as usize].part.data else { return None };
         let placement = self.graph.placement(slot.node);
         Some(Drawn {
             node: slot.node,
@@ -234,8 +236,8 @@ impl State {
         let shown =
             self.rosters.members(&super::rosters::Role::Light).filter(|node| self.graph.placement(*node).is_shown);
         shown.flat_map(move |node| {
-            self.graph[node].forms().filter_map(move |form| match *form {
-                Form::Light(light) => Some((node, light, self.graph.placement(node).world)),
+            self.graph[node].part_data().filter_map(move |data| match *data {
+                PartData::Light(light) => Some((node, light, self.graph.placement(node).world)),
                 _ => None,
             })
         })
@@ -245,8 +247,8 @@ impl State {
         let shown =
             self.rosters.members(&super::rosters::Role::Fog).filter(|node| self.graph.placement(*node).is_shown);
         shown
-            .flat_map(|node| self.graph[node].forms())
-            .find_map(|form| if let Form::Fog(fog) = form { Some(*fog) } else { None })
+            .flat_map(|node| self.graph[node].part_data())
+            .find_map(|data| if let PartData::Fog(fog) = data { Some(*fog) } else { None })
     }
 
     pub fn has_lights(&self) -> bool {
@@ -306,7 +308,7 @@ impl State {
         let own = |node: NodeId| {
             self.graph[node].parts.iter().filter_map(move |live| match live.activity {
                 Activity::Shape(id) if self.shapes.slot(id).bounds.extents().is_finite() => {
-                    Some((node, id, live.part.form.shape()?))
+                    Some((node, id, live.part.data.shape()?))
                 }
                 _ => None,
             })

@@ -9,7 +9,7 @@ use super::graph::Activity;
 use super::rosters::Role;
 use super::{Effect, NodeId, State};
 use crate::diagnostic::{Problem, Result, quoted};
-use crate::scene::{Form, Host, Samples, Sound};
+use crate::scene::{Host, PartData, Samples, Sound};
 use crate::value::{FRAMES_PER_SECOND, Message, SAME_TIME, Value};
 
 #[derive(Default)]
@@ -58,7 +58,8 @@ impl State {
             for index in 0..self.graph[node].parts.len() {
                 let is_on = !self.graph[node].is_off && !self.is_ending;
                 let live = &mut self.graph[node].parts[index];
-                let (Activity::Voice { take, restarts }, Form::Sound(sound)) = (&mut live.activity, &live.part.form)
+                let (Activity::Voice { take, restarts }, PartData::Sound(sound)) =
+                    (&mut live.activity, &live.part.data)
                 else {
                     continue;
                 };
@@ -87,8 +88,8 @@ impl State {
         let to_listener = nodes.peek().map(|_| self.view().pose.inverse()).unwrap_or_default();
         nodes.flat_map(move |node| {
             let place = to_listener.transform_point3(self.graph.placement(node).world.translation.into());
-            self.graph[node].parts.iter().filter_map(move |live| match (&live.activity, &live.part.form) {
-                (Activity::Voice { take, .. }, Form::Sound(sound)) => {
+            self.graph[node].parts.iter().filter_map(move |live| match (&live.activity, &live.part.data) {
+                (Activity::Voice { take, .. }, PartData::Sound(sound)) => {
                     Some((sound, *take.as_deref()?, if place.is_finite() { place } else { Vec3::ZERO }))
                 }
                 _ => None,
@@ -166,7 +167,7 @@ impl State {
 
     /// Starts or stops the sound at the index `only`, or all the sounds of a node.
     pub(super) fn play(&mut self, node: NodeId, only: Option<usize>, starts: bool) -> Result<()> {
-        let is_sound = |index: &usize| matches!(self.graph[node].parts[*index].part.form, Form::Sound(_));
+        let is_sound = |index: &usize| matches!(self.graph[node].parts[*index].part.data, PartData::Sound(_));
         let sounds: Vec<_> = (0..self.graph[node].parts.len())
             .filter(|index| only.is_none_or(|only| only == *index))
             .filter(is_sound)

@@ -40,7 +40,7 @@ impl Runtime {
         self.state.borrow_mut().settle(&scripted);
         scripted.iter().for_each(|(node, logic)| self.perform_alone(*node, &logic.setup));
         restore();
-        scripted.iter().for_each(|(node, logic)| self.perform_alone(*node, &logic.captions));
+        scripted.iter().for_each(|(node, logic)| self.perform_alone(*node, &logic.live_texts));
     }
 
     /// Runs the initialization of the nodes from `top` down that have not had it, and starts their
@@ -72,7 +72,7 @@ impl Runtime {
             let state = self.state.borrow();
             let logic = state.graph.get(node).filter(|node| !node.is_off).and_then(|node| node.logic.clone());
             drop(state);
-            logic.inspect(|logic| self.perform_alone(node, &logic.captions));
+            logic.inspect(|logic| self.perform_alone(node, &logic.live_texts));
         }
     }
 }

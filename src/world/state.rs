@@ -16,7 +16,7 @@ use super::shapes::Shapes;
 use super::timers::Timers;
 use super::{Effect, Named, NodeId};
 use crate::diagnostic::{Cause, Problem, Span};
-use crate::scene::{Environment, Form, Scene};
+use crate::scene::{Environment, PartData, Scene};
 use crate::value::{FRAMES_PER_SECOND, Text, Value};
 
 pub struct State {
@@ -107,8 +107,8 @@ impl State {
     }
 
     pub fn environment(&self) -> Environment {
-        match self.graph[NodeId::ROOT].parts[0].part.form {
-            Form::Environment(environment) => environment,
+        match self.graph[NodeId::ROOT].parts[0].part.data {
+            PartData::Environment(environment) => environment,
             _ => unreachable!("the root's first part is the environment"),
         }
     }

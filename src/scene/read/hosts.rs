@@ -5,7 +5,7 @@ use super::attributes::When;
 use crate::diagnostic::{Problem, quoted};
 use crate::expand::{Expanded, Site};
 use crate::scene::vocabulary::ElementSpec;
-use crate::scene::{Fields, Host, Log, host_address, path_within_output};
+use crate::scene::{Fields, Host, Log, Protocol, host_address, path_within_output};
 use crate::value::{Text, Value, list_words};
 
 impl<'a> Reader<'a, '_> {
@@ -23,7 +23,11 @@ impl<'a> Reader<'a, '_> {
         let host = Host {
             id: fields.word("id"),
             address,
-            is_osc: format.map(|format| format.to_text() == "osc"),
+            protocol: match format {
+                Some(format) if format.to_text() == "osc" => Protocol::Osc,
+                Some(_) => Protocol::Text,
+                None => Protocol::ByMessageName,
+            },
             latency: fields.number("latency"),
             sound_range: fields
                 .number("range")
@@ -33,7 +37,7 @@ impl<'a> Reader<'a, '_> {
         if host.sound_range.is_none() {
             self.warn_of_idle(site, &["range"], "a host without `listen_sound_messages`");
         }
-        if host.is_osc == Some(false) {
+        if host.protocol == Protocol::Text {
             self.warn_of_idle(site, &["latency"], "a host that takes text");
         }
         match self.hosts.iter().find(|earlier| earlier.id == host.id) {
@@ -48,7 +52,13 @@ impl<'a> Reader<'a, '_> {
         for (id, address) in overrides.iter().cloned() {
             match self.hosts.iter_mut().find(|host| host.id == id) {
                 Some(host) => host.address = address,
-                None => self.hosts.push(Host { id, address, is_osc: None, latency: None, sound_range: None }),
+                None => self.hosts.push(Host {
+                    id,
+                    address,
+                    protocol: Protocol::ByMessageName,
+                    latency: None,
+                    sound_range: None,
+                }),
             }
         }
     }

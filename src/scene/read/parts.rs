@@ -13,7 +13,7 @@ use crate::scene::action::appearance_named;
 use crate::scene::part::Settings;
 use crate::scene::shape::CORNERS;
 use crate::scene::vocabulary::ElementSpec;
-use crate::scene::{Action, Fields, Form, Part, Parts, Place};
+use crate::scene::{Action, Fields, Part, PartData, Parts, Place};
 use crate::value::{Color, Value};
 
 /// An element with nothing inside, compared by how it is written.
@@ -46,7 +46,7 @@ impl<'a> Reader<'a, '_> {
         for child in element.children.iter().filter(|child| spec.is_shape() && child.site.element.is("physical")) {
             self.physical(child, draft);
         }
-        if spec.name == "graph" && draft.parts.iter().any(|part| part.settings.assets().web.is_some()) {
+        if spec.name == "graph" && draft.parts.iter().any(|part| part.settings.assets().spring_mesh.is_some()) {
             let problem =
                 Problem::missing("a node has one `<graph>` at most").hint("put this one in a node of its own");
             return self.or_refuse(&element.site, element.site.span(), Err(problem));
@@ -79,7 +79,7 @@ impl<'a> Reader<'a, '_> {
         let fields = self.fields(spec, &element.site, When::Start)?;
         let mut later = Vec::new();
         let part = Arc::new(self.part_from(&fields, element, draft.parts.len(), &mut later)?);
-        if let Form::Avatar(avatar) = &part.form {
+        if let PartData::Avatar(avatar) = &part.data {
             self.avatar = Some((avatar.template.clone(), element.site));
         }
         if element.is_fixed && later.is_empty() && element.site.is_repeated() {
@@ -91,7 +91,7 @@ impl<'a> Reader<'a, '_> {
         draft.parts.push(part);
         for action in later {
             let is_caption = spec.live_attribute().is_some_and(|name| action.operands.last() == fields.written(name));
-            if is_caption { &mut draft.logic().captions } else { &mut draft.logic().setup }.push(action);
+            if is_caption { &mut draft.logic().live_texts } else { &mut draft.logic().setup }.push(action);
         }
         Some(())
     }
@@ -133,17 +133,17 @@ impl<'a> Reader<'a, '_> {
         match spec.name {
             "mesh" => settings.assets_mut().mesh = Some(self.imported(site, fields)),
             "sound" => settings.assets_mut().samples = self.samples(site, fields),
-            "graph" => settings.assets_mut().web = Some(Arc::new(self.web(site, surface)?)),
+            "graph" => settings.assets_mut().spring_mesh = Some(Arc::new(self.web(site, surface)?)),
             "subdivision" => settings.assets_mut().cage = Some(Arc::new(self.cage(site, &surface)?)),
             "strip" => settings.assets_mut().mesh = Some(Arc::new(self.strip(site, &surface)?)),
             "patch" => settings.assets_mut().mesh = Some(Arc::new(self.patch(site, &surface)?)),
             "bezier" => surface.give_points(&mut settings),
             _ => {}
         }
-        self.charge(site, Form::bytes_needed(&settings).saturating_add(size_of::<Part>() as u64))?;
+        self.charge(site, PartData::bytes_needed(&settings).saturating_add(size_of::<Part>() as u64))?;
         self.warn_of_what_is_idle(site, fields, &settings);
         let part = self.or_refuse(site, site.span(), Part::new(settings))?;
-        if let Form::Shape(shape) = &part.form
+        if let PartData::Shape(shape) = &part.data
             && Arc::strong_count(&shape.mesh) == 1
             && spec.name != "subdivision"
         {

@@ -7,7 +7,7 @@ use crate::diagnostic::{Problem, quoted};
 use crate::scene::part::Settings;
 use crate::scene::variable::{Holds, ItemKind};
 use crate::scene::vocabulary::ElementSpec;
-use crate::scene::{Avatar, Form, Part, Prototype, VariableSpec, id_key};
+use crate::scene::{Avatar, Part, PartData, Prototype, VariableSpec, id_key};
 use crate::value::Value;
 
 impl Reader<'_, '_> {
@@ -47,7 +47,7 @@ fn fit(template: &mut Prototype) -> bool {
     if !had_stream {
         template.parts.push(Arc::new(Part {
             settings: Settings::new(ElementSpec::of("stream")),
-            form: Form::Stream(Default::default()),
+            data: PartData::Stream(Default::default()),
         }));
         template.children_before.push(template.children.len() as u32);
     }

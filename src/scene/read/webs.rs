@@ -8,7 +8,7 @@ use super::nodes::Draft;
 use super::surfaces::Surface;
 use crate::diagnostic::{Problem, Span};
 use crate::expand::{Expanded, Site};
-use crate::scene::body::{Edge, Particle, Web};
+use crate::scene::body::{Edge, Particle, SpringMesh};
 use crate::scene::vocabulary::ElementSpec;
 use crate::scene::{Fields, NodeAttribute};
 use crate::value::Value;
@@ -38,8 +38,8 @@ impl<'a> Reader<'a, '_> {
             .try_for_each(|(attribute, value)| draft.attributes.set(*attribute, value.as_ref()).ok())
     }
 
-    pub(super) fn web(&mut self, site: &Site<'a>, surface: Surface) -> Option<Web> {
-        let mut web = Web::default();
+    pub(super) fn web(&mut self, site: &Site<'a>, surface: Surface) -> Option<SpringMesh> {
+        let mut web = SpringMesh::default();
         for fields in surface.particles {
             web.particles.push(Particle {
                 index: fields.number("index")? as i64,
@@ -56,7 +56,7 @@ impl<'a> Reader<'a, '_> {
                 Problem::new(format!("two particles have the index {}", twins[0].index)).hint("give each its own");
             return self.or_refuse(site, site.span(), Err(problem));
         }
-        let mut find = |web: &Web, index: f64, span: Span| {
+        let mut find = |web: &SpringMesh, index: f64, span: Span| {
             let found = web
                 .find(index as i64)
                 .ok_or_else(|| Problem::new(format!("there is no particle {index}")).hint("use the `index` of one"));

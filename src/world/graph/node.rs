@@ -7,7 +7,7 @@ use glam::Affine3A;
 use smallvec::SmallVec;
 
 use super::NodeId;
-use crate::scene::{Attributes, Form, Logic, Part, Prototype};
+use crate::scene::{Attributes, Logic, Part, PartData, Prototype};
 use crate::value::{Text, Value};
 use crate::world::ShapeId;
 use crate::world::interpolation::Progress;
@@ -94,17 +94,17 @@ impl Node {
         self.inside(self.attributes.pose())
     }
 
-    pub fn forms(&self) -> impl Iterator<Item = &Form> {
-        self.parts.iter().map(|live| &live.part.form)
+    pub fn part_data(&self) -> impl Iterator<Item = &PartData> {
+        self.parts.iter().map(|live| &live.part.data)
     }
 
-    pub fn has(&self, wanted: impl Fn(&Form) -> bool) -> bool {
-        self.forms().any(wanted)
+    pub fn has(&self, wanted: impl Fn(&PartData) -> bool) -> bool {
+        self.part_data().any(wanted)
     }
 
     pub(super) fn inside(&self, pose: Affine3A) -> Affine3A {
-        self.parts.iter().fold(pose, |pose, live| match &live.part.form {
-            Form::Transformation(transformation) => pose * *transformation,
+        self.parts.iter().fold(pose, |pose, live| match &live.part.data {
+            PartData::Transformation(transformation) => pose * *transformation,
             _ => pose,
         })
     }

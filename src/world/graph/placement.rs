@@ -8,7 +8,7 @@ use glam::{Affine3A, Vec3, Vec3A};
 use super::{Activity, Graph, LivePart, Node, NodeId};
 use crate::mesh::inverse;
 use crate::scene::vocabulary::LARGEST_LENGTH;
-use crate::scene::{Attributes, Form, Pick, Shape};
+use crate::scene::{Attributes, PartData, Pick, Shape};
 use crate::value::Color;
 use crate::world::prefetch::prefetch;
 use crate::world::shapes::{Shapes, Slot};
@@ -169,19 +169,19 @@ impl Graph {
             || own.needs_physics() && !node.parts.iter().any(|live| matches!(live.activity, Activity::Shape(_)));
         let compound = above.compound.filter(|_| !own.needs_physics()).or(is_compound.then_some(id));
         let is_operand = node.prototype.operand_of.is_some();
-        let is_clipped = above.is_clipped && !is_operand || node.has(|form| matches!(form, Form::Clip(_)));
+        let is_clipped = above.is_clipped && !is_operand || node.has(|data| matches!(data, PartData::Clip(_)));
         let operand_of = if is_operand { node.parent } else { above.operand_of };
         let is_cut = is_clipped
             || before.is_clipped
             || operand_of.is_some()
-            || node.has(|form| form.shape().is_some_and(|shape| shape.operation.is_some()));
+            || node.has(|data| data.shape().is_some_and(|shape| shape.operation.is_some()));
         let alone = match (&node.parts[..], node.parent) {
             ([LivePart { activity: Activity::Shape(id), part, .. }], Some(parent))
                 if node.children.is_empty()
                     && !is_cut
                     && !is_physical
                     && above.world.abs_diff_eq(Affine3A::ZERO, LARGEST_LENGTH as f32)
-                    && part.form.shape().is_some_and(Shape::is_centred) =>
+                    && part.data.shape().is_some_and(Shape::is_centred) =>
             {
                 Some((parent.index, *id))
             }

@@ -8,7 +8,7 @@ use rapier3d::prelude::*;
 use super::Physics;
 use crate::diagnostic::{Problem, quoted};
 use crate::mesh::{Mesh, rigid_part};
-use crate::scene::{BodyRule, Form};
+use crate::scene::{BodyRule, PartData};
 use crate::world::fluids::tank_walls;
 use crate::world::graph::Activity;
 use crate::world::{NodeId, State};
@@ -175,7 +175,7 @@ impl Physics {
             push(rigid, pose);
             if body.rule.physical && !is_remote {
                 (rule.velocity, rule.spin) = (DVec3::ZERO, DVec3::ZERO);
-                state.graph[id].attributes.body = Some(Box::new(rule));
+                state.graph[id].attributes.shared_mut().body = Some(Box::new(rule));
             }
         }
         let carrier = state.graph.ancestors(id).find(|above| state.graph[*above].attributes.body().physical);
@@ -245,7 +245,7 @@ impl Physics {
                 bodies[handle].enable_ccd(is_fast);
             }
             let node = &mut state.graph[id];
-            node.attributes.body.iter_mut().for_each(|rule| **rule = body.rule);
+            node.attributes.shared_mut().body.iter_mut().for_each(|rule| **rule = body.rule);
             node.simulated.iter_mut().filter(|_| world.is_finite()).for_each(|simulated| **simulated = world);
             state.graph.mark_stale(id);
         }
@@ -372,8 +372,9 @@ impl State {
                 .into_iter()
                 .flat_map(|rule| tank_walls(rule, &self.graph.placement(member).world));
             pieces.extend(walls.map(|wall| (crate::mesh::cube(), *to_body * wall)));
-            for live in self.graph[member].parts.iter().filter(|live| live.part.settings.assets().web.is_none()) {
-                let (Activity::Shape(id), Form::Shape(shape)) = (&live.activity, &live.part.form) else { continue };
+            for live in self.graph[member].parts.iter().filter(|live| live.part.settings.assets().spring_mesh.is_none())
+            {
+                let (Activity::Shape(id), PartData::Shape(shape)) = (&live.activity, &live.part.data) else { continue };
                 let (mesh, pose) =
                     (self.shapes.mesh(*id, shape), *to_body * self.graph.placement(member).world * shape.fit);
                 let reach = mesh.bounds_at(&pose);

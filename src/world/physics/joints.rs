@@ -6,7 +6,7 @@ use rapier3d::prelude::*;
 use super::Physics;
 use crate::diagnostic::{Problem, Result};
 use crate::mesh::rigid_part;
-use crate::scene::{Forces, Form, Joint, JointKind};
+use crate::scene::{Forces, Joint, JointKind, PartData};
 use crate::world::rosters::Role;
 use crate::world::{NodeId, State};
 
@@ -48,7 +48,7 @@ impl Physics {
         let mut earlier = std::mem::take(&mut self.joints);
         for holder in state.rosters.list(&Role::Joint) {
             for index in 0..state.graph[holder].parts.len() {
-                let Form::Joint(joint) = state.graph[holder].parts[index].part.form.clone() else { continue };
+                let PartData::Joint(joint) = state.graph[holder].parts[index].part.data.clone() else { continue };
                 let planned = self.plan_joint(&joint, holder, state).unwrap_or_else(|problem| {
                     let span = state.graph[holder].prototype.span.clone();
                     state.fault(problem.about("a joint"), &span);

@@ -19,7 +19,7 @@ use rustc_hash::FxHashMap;
 
 use super::rosters::Role;
 use super::{NodeId, State};
-use crate::scene::{Forces, Form};
+use crate::scene::{Forces, PartData};
 use crate::value::Color;
 
 pub use joints::Pull;
@@ -66,22 +66,22 @@ impl State {
         }
     }
 
-    fn physics_parts(&self) -> impl Iterator<Item = &Form> {
+    fn physics_parts(&self) -> impl Iterator<Item = &PartData> {
         let holders = self.rosters.members(&Role::Physics).filter(|node| self.graph.is_on(*node));
-        holders.flat_map(|node| self.graph[node].forms())
+        holders.flat_map(|node| self.graph[node].part_data())
     }
 
     pub(super) fn forces(&self) -> Forces {
         static USUAL: std::sync::LazyLock<Forces> = std::sync::LazyLock::new(Forces::default);
         self.physics_parts()
-            .find_map(|form| if let Form::Forces(forces) = form { Some(*forces) } else { None })
+            .find_map(|data| if let PartData::Forces(forces) = data { Some(*forces) } else { None })
             .unwrap_or(*USUAL)
     }
 
     /// Its height and colour.
     pub fn ground(&self) -> Option<(f32, Color)> {
         self.physics_parts()
-            .find_map(|form| if let Form::Ground { y, color } = form { Some((*y, *color)) } else { None })
+            .find_map(|data| if let PartData::Ground { y, color } = data { Some((*y, *color)) } else { None })
     }
 
     /// Where the spring that drags a body is pulling to.

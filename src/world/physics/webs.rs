@@ -11,7 +11,7 @@ use super::bodies::{GROUND, SOLID, groups};
 use crate::diagnostic::{Problem, Result};
 use crate::mesh::inverse;
 use crate::scene::vocabulary::{AttributeSpec, Kind};
-use crate::scene::{Form, Part, Particle, Web};
+use crate::scene::{Part, PartData, Particle, SpringMesh};
 use crate::value::{FRAMES_PER_SECOND, Value};
 use crate::world::rosters::Role;
 use crate::world::{NodeId, State};
@@ -23,7 +23,7 @@ const CLEARANCE: f32 = 0.04;
 pub type Webs = BTreeMap<NodeId, LiveWeb>;
 
 pub struct LiveWeb {
-    web: Arc<Web>,
+    web: Arc<SpringMesh>,
     /// In the world, so that the free ones trail behind a node that moves.
     particles: Vec<Particle>,
     /// The node's pose when the pinned ones were last placed.
@@ -34,7 +34,7 @@ pub struct LiveWeb {
 pub type ParticleField = Option<&'static AttributeSpec>;
 
 impl LiveWeb {
-    fn new(web: Arc<Web>, space: Affine3A) -> Self {
+    fn new(web: Arc<SpringMesh>, space: Affine3A) -> Self {
         let place = |it: &Particle| Particle {
             position: space.transform_point3(it.position),
             velocity: space.transform_vector3(it.velocity),
@@ -105,12 +105,12 @@ fn nearest_wall(rapier: &PhysicsWorld, particle: &Particle) -> Option<(Vec3, Vec
 }
 
 impl State {
-    fn web_of(&self, node: NodeId) -> Option<(usize, &Arc<Web>)> {
+    fn web_of(&self, node: NodeId) -> Option<(usize, &Arc<SpringMesh>)> {
         self.graph[node]
             .parts
             .iter()
             .enumerate()
-            .find_map(|(index, live)| Some((index, live.part.settings.assets().web.as_ref()?)))
+            .find_map(|(index, live)| Some((index, live.part.settings.assets().spring_mesh.as_ref()?)))
     }
 
     /// Starts it afresh if the node has another graph than it had.
@@ -145,11 +145,11 @@ impl State {
                 .web
                 .mesh(live.particles.iter().map(|particle| to_node.transform_point3(particle.position)).collect());
             let part = &mut self.graph[node].parts[index].part;
-            if let Form::Shape(shape) = &part.form
+            if let PartData::Shape(shape) = &part.data
                 && *shape.mesh != mesh
             {
                 let shape = crate::scene::Shape { mesh: Arc::new(mesh), ..shape.clone() };
-                *part = Arc::new(Part { settings: part.settings.clone(), form: Form::Shape(shape) });
+                *part = Arc::new(Part { settings: part.settings.clone(), data: PartData::Shape(shape) });
                 self.graph.mark_stale(node);
             }
         }

@@ -7,7 +7,7 @@ use glam::{BVec3, DVec3};
 use super::Property;
 use crate::diagnostic::{Problem, Result, quoted};
 use crate::scene::vocabulary::AttributeSpec;
-use crate::scene::{Builtin, Form, Holds, NodeAttribute, VariableSpec};
+use crate::scene::{Builtin, Holds, NodeAttribute, PartData, VariableSpec};
 use crate::value::{Arithmetic, Value};
 use crate::world::graph::Activity;
 use crate::world::mailbox::Channel;
@@ -221,7 +221,7 @@ impl State {
         index: usize,
         changes: &[(&'static AttributeSpec, Option<Value>)],
     ) -> Result<()> {
-        if matches!(self.graph[id].parts[index].part.form, Form::Transformation(_)) {
+        if matches!(self.graph[id].parts[index].part.data, PartData::Transformation(_)) {
             self.graph.settle_pose(id);
         }
         let live = &mut self.graph[id].parts[index];
@@ -237,15 +237,15 @@ impl State {
             changes.iter().cloned().partition(|(attribute, _)| matches!(attribute.name, "href" | "up" | "handedness"));
         let refused = fixed.into_iter().find(|(attribute, value)| live.part.settings.get(attribute.name) != *value);
         live.part = Arc::new(live.part.with(free, &self.scene.limits)?);
-        match (&mut live.activity, &live.part.form) {
+        match (&mut live.activity, &live.part.data) {
             (Activity::Voice { restarts, .. }, _) => *restarts |= sets_begin,
             (Activity::Schedule(progress), _) => progress.reconsider(sets_begin),
-            (_, Form::Shape(_) | Form::Clip(_) | Form::Fluid(_)) => self.graph.mark_stale(id),
-            (_, Form::Transformation(_)) => {
+            (_, PartData::Shape(_) | PartData::Clip(_) | PartData::Fluid(_)) => self.graph.mark_stale(id),
+            (_, PartData::Transformation(_)) => {
                 self.graph[id].simulated = None;
                 self.graph.mark_stale(id);
             }
-            (_, Form::Joint(_)) => self.reconsider_joints(),
+            (_, PartData::Joint(_)) => self.reconsider_joints(),
             _ => {}
         }
         self.wake(id);

@@ -13,7 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::graph::{Activity, LivePart};
 use super::{NodeId, Runtime, State};
 use crate::diagnostic::Limits;
-use crate::scene::{BodyRule, Form, NodeAttribute, Part, Prototype, Scene, id_key};
+use crate::scene::{BodyRule, NodeAttribute, Part, PartData, Prototype, Scene, id_key};
 use crate::value::Text;
 
 /// What has become of a node that the old file had.
@@ -159,7 +159,7 @@ impl State {
         let transformations = |node: &Prototype| -> Vec<_> {
             node.parts
                 .iter()
-                .filter_map(|part| if let Form::Transformation(it) = part.form { Some(it) } else { None })
+                .filter_map(|part| if let PartData::Transformation(it) = part.data { Some(it) } else { None })
                 .collect()
         };
         if edited.iter().any(|(attribute, _)| attribute.is_pose())
@@ -256,7 +256,7 @@ impl State {
                     order: 0,
                     activity,
                     is_overwritten: running[index].is_overwritten
-                        && old.logic.as_ref().map(|it| &it.captions) == new.logic.as_ref().map(|it| &it.captions),
+                        && old.logic.as_ref().map(|it| &it.live_texts) == new.logic.as_ref().map(|it| &it.live_texts),
                 }
             }
         };

@@ -3,7 +3,7 @@
 use glam::Vec3;
 use smallvec::SmallVec;
 
-use crate::scene::{Form, Touch};
+use crate::scene::{PartData, Touch};
 use crate::value::{Message, Text};
 use crate::world::graph::Activity;
 use crate::world::mailbox::{Channel, Event};
@@ -73,7 +73,7 @@ impl State {
         }
         for node in self.rosters.list(&Role::Touch) {
             for index in 0..self.graph[node].parts.len() {
-                let Form::Touch(sensor) = &self.graph[node].parts[index].part.form else { continue };
+                let PartData::Touch(sensor) = &self.graph[node].parts[index].part.data else { continue };
                 let point = self.graph.placement(node).world.transform_point3(sensor.point);
                 let sensor = self.graph.is_on(node).then(|| Touch { point, ..sensor.clone() });
                 let mut activity = std::mem::take(&mut self.graph[node].parts[index].activity);

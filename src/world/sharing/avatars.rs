@@ -7,7 +7,7 @@ use glam::Affine3A;
 use super::poses::{FRAMES_BETWEEN_POSES, Glide, POSE, Pose};
 use crate::diagnostic::Result;
 use crate::mesh::inverse;
-use crate::scene::{self, Form};
+use crate::scene::{self, PartData};
 use crate::value::hub::{Entry, HubRequest, Session, avatar_stream};
 use crate::value::{Text, Value};
 use crate::world::rosters::Role;
@@ -65,8 +65,8 @@ impl Runtime {
 impl State {
     fn avatar_rule(&self) -> Option<(NodeId, &scene::Avatar)> {
         self.rosters.members(&Role::Avatar).find_map(|holder| {
-            let mut forms = self.graph[holder].forms();
-            forms.find_map(|form| if let Form::Avatar(rule) = form { Some((holder, &**rule)) } else { None })
+            let mut data = self.graph[holder].part_data();
+            data.find_map(|data| if let PartData::Avatar(rule) = data { Some((holder, &**rule)) } else { None })
         })
     }
 

@@ -1,7 +1,7 @@
 //! `<stream>`: which messages go to the hub, and who hears its answers.
 
 use crate::diagnostic::Problem;
-use crate::scene::Form;
+use crate::scene::PartData;
 use crate::value::hub::Entry;
 use crate::value::{Message, Text};
 use crate::world::graph::Activity;
@@ -18,8 +18,9 @@ impl State {
     /// The index of a node's `<stream>`, and the name that it has now.
     pub(super) fn stream_of(&self, node: NodeId) -> Option<(usize, &Text)> {
         let mut parts = self.graph[node].parts.iter().enumerate();
-        parts
-            .find_map(|(index, live)| if let Form::Stream(name) = &live.part.form { Some((index, name)) } else { None })
+        parts.find_map(
+            |(index, live)| if let PartData::Stream(name) = &live.part.data { Some((index, name)) } else { None },
+        )
     }
 
     /// Passes a delivered message to the hub, if it is one for the node's stream.
