@@ -1,5 +1,5 @@
-//! Where cells lie in memory and in the box. Cells count from 1, inside a layer of ghost cells, and a
-//! face shares the index of the cell above it, so every field has one shape and a neighbour is an offset.
+//! The layout of a staggered (MAC) grid, in memory and in the box. Cells count from 1, inside a layer of ghost cells. A
+//! face has the index of the cell above it. So every field has the same shape, and a neighbour is at a fixed offset.
 
 use glam::{USizeVec3, Vec3};
 
@@ -7,14 +7,14 @@ pub type Field = Vec<f32>;
 /// One field for the faces across each axis. Velocities are in cells a second.
 pub type Faces = [Field; 3];
 
-/// Rows are padded to a whole number of vectors.
+/// The width of a SIMD vector. Rows are padded to a whole number of vectors.
 pub const LANES: usize = 4;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Grid {
     pub counts: USizeVec3,
     pub strides: [usize; 3],
-    /// In metres.
+    /// The size of one cell, in metres.
     pub cell: Vec3,
 }
 
@@ -24,7 +24,7 @@ impl Grid {
         Self { counts, strides: [1, row, row * (counts.y + 2)], cell: size / counts.as_vec3() }
     }
 
-    /// The spare planes let a stencil look past the last faces.
+    /// Allocates a field. Its spare planes let a stencil read past the last faces.
     pub fn filled<T: Clone>(&self, value: T) -> Vec<T> {
         vec![value; self.strides[2] * (self.counts.z + 4)]
     }
@@ -54,7 +54,7 @@ impl Grid {
         USizeVec3::new(index % row, index % plane / row, index / plane)
     }
 
-    /// From metres to the coordinates in which the centres of cells are whole numbers.
+    /// Converts a point in metres to a place: grid coordinates, in which the centres of cells are whole numbers.
     pub fn place_of(&self, point: Vec3) -> Vec3 {
         point / self.cell + (self.counts.as_vec3() + 1.0) * 0.5
     }
@@ -101,13 +101,14 @@ impl Grid {
         [0, 1, row, row + 1, plane, plane + 1, plane + row, plane + row + 1]
     }
 
-    /// The cells around a place, or the faces across `face_axis`. What lies outside is moved to the edge.
-    pub fn blend(&self, place: Vec3, face_axis: Option<usize>) -> Blend {
+    /// The weights that sample cells at `place`, or the faces across `face_axis`. A place outside is clamped to the
+    /// edge.
+    pub fn trilinear(&self, place: Vec3, face_axis: Option<usize>) -> Trilinear {
         let shift = face_axis.map_or(Vec3::ZERO, |axis| Vec3::AXES[axis]);
-        Blend::new(self, (place + shift * 0.5).max(Vec3::ONE).min(self.counts.as_vec3() + shift))
+        Trilinear::new(self, (place + shift * 0.5).max(Vec3::ONE).min(self.counts.as_vec3() + shift))
     }
 
-    /// The mean place of a field's contents, in metres.
+    /// The centroid of a field's contents, in metres. `None` if the field is empty.
     pub fn centre_of(&self, amount_at: impl Fn(usize) -> f32) -> Option<Vec3> {
         let (mut total, mut moment) = (0.0, glam::DVec3::ZERO);
         for start in block(USizeVec3::ONE, self.counts.with_x(1)) {
@@ -131,12 +132,12 @@ pub fn block(first: USizeVec3, last: USizeVec3) -> impl Iterator<Item = USizeVec
 
 /// Trilinear weights, in the order of `Grid::corners`.
 #[derive(Clone, Copy)]
-pub struct Blend {
+pub struct Trilinear {
     pub first: usize,
     pub weights: [f32; 8],
 }
 
-impl Blend {
+impl Trilinear {
     pub fn new(grid: &Grid, place: Vec3) -> Self {
         let first = place.as_uvec3();
         let high = place - first.as_vec3();

@@ -12,7 +12,7 @@ pub enum Kind {
     Water,
 }
 
-/// All that cannot change while a fluid lives.
+/// The settings that are fixed for the life of a fluid.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Layout {
     pub kind: Kind,
@@ -22,19 +22,19 @@ pub struct Layout {
 }
 
 impl Layout {
-    /// The size, with no side so short or long that single precision would fail on it.
-    pub(super) fn usable_size(&self) -> Vec3 {
-        let size = bounded(self.size, 1e6).max(Vec3::splat(1e-4));
+    /// The size, clamped so that no side is too short or too long for single precision.
+    pub(super) fn sanitized_size(&self) -> Vec3 {
+        let size = sanitize(self.size, 1e6).max(Vec3::splat(1e-4));
         size.max(Vec3::splat(size.max_element() / self.resolution.max(1) as f32 * 1e-3))
     }
 
-    /// Cells along each side. They are as near to cubes as fills the box exactly.
+    /// The number of cells along each side. Cells fill the box exactly, and are as near to cubes as that allows.
     pub fn cells(&self) -> UVec3 {
-        let size = self.usable_size().as_dvec3();
+        let size = self.sanitized_size().as_dvec3();
         (size / size.max_element() * f64::from(self.resolution)).round().as_uvec3().max(UVec3::ONE)
     }
 
-    /// The most memory that the fluid's grids take, or `u64::MAX`.
+    /// An upper bound on the memory of the fluid's grids. It saturates at `u64::MAX`.
     pub fn bytes(&self) -> u64 {
         const BYTES_PER_CELL: u64 = 256;
         let padded = self.cells().as_u64vec3() + glam::U64Vec3::new(5, 2, 4);
@@ -52,7 +52,7 @@ pub struct Tuning {
     pub fade: f32,
     /// The share of heat that is lost, per second.
     pub cooling: f32,
-    /// The share of its speed that water loses, or gas of its speed through the wind, per second.
+    /// The fraction of speed that is lost per second. For a gas, the speed is relative to the wind.
     pub damping: f32,
     /// Whether a box of gas has walls. A box of water always has.
     pub is_closed: bool,
@@ -68,10 +68,10 @@ impl Tuning {
         }
     }
 
-    pub(super) fn usable(&self) -> Self {
-        let rate = |rate: f32| bounded_number(rate, 1e3).max(0.0);
+    pub(super) fn sanitized(&self) -> Self {
+        let rate = |rate: f32| sanitize_number(rate, 1e3).max(0.0);
         Self {
-            buoyancy: bounded_number(self.buoyancy, 1e3),
+            buoyancy: sanitize_number(self.buoyancy, 1e3),
             swirl: rate(self.swirl),
             fade: rate(self.fade),
             cooling: rate(self.cooling),
@@ -86,29 +86,31 @@ impl Tuning {
 pub struct Emitter {
     pub position: Vec3,
     pub radius: f32,
-    /// For a gas, 1 gives a dense plume or a steady flame. For water it is m³/s, and drains if negative.
+    /// The emission rate. For a gas, 1 gives a dense plume or a steady flame. For water it is in m³/s, and drains if
+    /// negative.
     pub rate: f32,
-    /// What the fluid in the ball is brought to. Zero leaves the fluid to move as it will.
+    /// The velocity that the emitter drives the fluid in its ball towards. Zero leaves the fluid's velocity alone.
     pub velocity: Vec3,
-    /// 0 is that of the air, and less sinks. In a fire it scales the heat that the fuel starts with.
+    /// The temperature relative to the air, so negative gas sinks. In a fire it scales the heat that the fuel starts
+    /// with.
     pub temperature: f32,
-    /// Of the smoke, in linear light from 0 to 1.
+    /// The smoke's colour, in linear light from 0 to 1.
     pub color: Vec3,
 }
 
 #[derive(Clone)]
 pub struct Obstacle {
-    /// The same from step to step, and no other obstacle's.
+    /// Identifies the obstacle. It must be unique, and the same from step to step.
     pub id: u64,
-    /// A triangle mesh is a wall with nothing inside. Work is saved while this stays the same `Arc`.
+    /// A triangle mesh counts as a hollow wall. The voxelisation is cached while this stays the same `Arc`.
     pub shape: SharedShape,
     pub pose: Pose,
-    /// What it turns about; for a physical one, the centre of mass.
+    /// The point that the obstacle turns about. For a rigid body this is the centre of mass.
     pub centre: Vec3,
     pub velocity: Vec3,
-    /// In radians a second.
+    /// The angular velocity, in radians a second.
     pub spin: Vec3,
-    /// Given for one that water can move.
+    /// `Some` if water can move the obstacle. Otherwise the obstacle is a wall.
     pub mass: Option<Mass>,
 }
 
@@ -116,16 +118,16 @@ pub struct Obstacle {
 #[derive(Clone, Copy, Debug)]
 pub struct Mass {
     pub kilograms: f32,
-    /// About the centre of mass, along the axes of the box.
+    /// The inertia tensor about the centre of mass, along the axes of the box.
     pub inertia: Mat3,
 }
 
 impl Obstacle {
     pub(super) fn velocity_at(&self, point: Vec3) -> Vec3 {
-        bounded(self.velocity + self.spin.cross(point - self.centre), 1e4)
+        sanitize(self.velocity + self.spin.cross(point - self.centre), 1e4)
     }
 
-    pub(super) fn is_placed(&self) -> bool {
+    pub(super) fn has_valid_pose(&self) -> bool {
         self.pose.translation.abs().cmplt(Vec3::splat(1e9)).all() && self.pose.rotation.is_finite()
     }
 }
@@ -140,11 +142,11 @@ pub struct Surroundings<'a> {
     pub obstacles: &'a [Obstacle],
 }
 
-/// Within `limit` of zero, and zero for what is not a number.
-pub(super) fn bounded_number(number: f32, limit: f32) -> f32 {
+/// Clamps `number` to within `limit` of zero. NaN becomes zero.
+pub(super) fn sanitize_number(number: f32, limit: f32) -> f32 {
     if number.is_nan() { 0.0 } else { number.clamp(-limit, limit) }
 }
 
-pub(super) fn bounded(vector: Vec3, limit: f32) -> Vec3 {
-    vector.map(|number| bounded_number(number, limit))
+pub(super) fn sanitize(vector: Vec3, limit: f32) -> Vec3 {
+    vector.map(|number| sanitize_number(number, limit))
 }

@@ -2,13 +2,13 @@
 //! bits on any number of threads, and stays finite whatever it is given.
 
 mod advection;
-mod footprint;
+mod voxelize;
 mod gas;
 mod grid;
 mod inputs;
 mod multigrid;
-mod nozzle;
-mod paths;
+mod emitter;
+mod backtrace;
 mod pockets;
 mod pressure;
 mod solids;
@@ -21,7 +21,7 @@ use glam::Vec3;
 
 use gas::Gas;
 use grid::Grid;
-use inputs::{bounded, bounded_number};
+use inputs::{sanitize, sanitize_number};
 use water::Water;
 
 pub use gas::GasCell;
@@ -40,11 +40,12 @@ pub struct Fluid {
 }
 
 impl Fluid {
-    /// `level` is the share of the box's height that water starts at. Check `layout.bytes()` first.
+    /// `level` is the fraction of the box's height that water starts at. Check `layout.bytes()` first, as this
+    /// allocates the grids.
     pub fn new(layout: Layout, level: f32) -> Self {
-        let grid = Grid::new(layout.cells().as_usizevec3(), layout.usable_size());
+        let grid = Grid::new(layout.cells().as_usizevec3(), layout.sanitized_size());
         let contents = match layout.kind {
-            Kind::Water => Contents::Water(Box::new(Water::new(grid, bounded_number(level, 1.0)))),
+            Kind::Water => Contents::Water(Box::new(Water::new(grid, sanitize_number(level, 1.0)))),
             kind => Contents::Gas(Box::new(Gas::new(grid, kind == Kind::Fire))),
         };
         Self { layout, contents, divergence: 0.0 }
@@ -55,16 +56,16 @@ impl Fluid {
     }
 
     pub fn step(&mut self, dt: f32, surroundings: &Surroundings) {
-        let dt = bounded_number(dt, 1.0).max(1e-6);
+        let dt = sanitize_number(dt, 1.0).max(1e-6);
         let surroundings = Surroundings {
-            gravity: bounded(surroundings.gravity, 1e4),
-            wind: bounded(surroundings.wind, 1e4),
-            tuning: surroundings.tuning.usable(),
+            gravity: sanitize(surroundings.gravity, 1e4),
+            wind: sanitize(surroundings.wind, 1e4),
+            tuning: surroundings.tuning.sanitized(),
             ..*surroundings
         };
         self.divergence = match &mut self.contents {
             Contents::Gas(gas) if gas.is_idle(&surroundings) => 0.0,
-            // Entering the thread pool once spares each of the many short passes a wake-up.
+            // Entering the thread pool once saves waking it for each of the many short passes.
             Contents::Gas(gas) => rayon::scope(|_| gas.step(dt, &surroundings)),
             Contents::Water(water) => rayon::scope(|_| water.step(dt, &surroundings)),
         };
@@ -87,13 +88,13 @@ impl Fluid {
         centre.unwrap_or_default()
     }
 
-    /// The largest share of its volume that a cell gained or lost in the last step, apart from what
-    /// emitters and burning add, and from the even squeezing of a sealed space.
+    /// The largest fraction of its volume that a cell gained or lost in the last step. This leaves out expansion by
+    /// emitters and burning, and the uniform compression of a sealed space.
     pub fn divergence(&self) -> f32 {
         self.divergence
     }
 
-    /// What water does to each obstacle of the last step that had a mass, in their order.
+    /// The force of the water on each obstacle that had a mass in the last step, in the order of the obstacles.
     pub fn pushes(&self) -> &[Push] {
         match &self.contents {
             Contents::Gas(_) => &[],

@@ -1,5 +1,5 @@
-//! The pressure equation on ever coarser grids, and the V-cycle that roughly solves it at a cost in
-//! line with the number of cells. Coarse links are sums of fine ones, so walls and surfaces carry down.
+//! The pressure equation on ever coarser grids, and a V-cycle that approximately solves it in linear time. Coarse links
+//! are sums of fine links, so every level sees the walls and the water's surface.
 
 use glam::USizeVec3;
 use rayon::prelude::*;
@@ -12,15 +12,15 @@ const SMOOTHING: [f32; 2] = [0.5695, 1.732];
 /// A link between coarse cells is twice as long as the links that it sums.
 const COARSENING: f32 = 0.5;
 
-/// For each cell, `diagonal * own - sum(link * neighbour) = demand`.
+/// For each cell, `diagonal * own - sum(link * neighbour) = rhs`.
 pub struct Equation {
     pub grid: Grid,
-    /// Between two cells that both have an unknown pressure.
+    /// The coupling across each face whose two cells both have an unknown pressure.
     pub links: Faces,
-    /// The sum of a cell's links to places where the pressure is zero.
+    /// For each cell, the sum of its links to cells where the pressure is fixed at zero.
     pub anchors: Field,
     diagonal: Field,
-    /// Zero where there is nothing to solve.
+    /// The reciprocal of `diagonal`, or zero for a cell that has no unknown.
     inverse_diagonal: Field,
 }
 
@@ -42,7 +42,7 @@ impl Equation {
     }
 
     #[inline(always)]
-    fn pull_of_neighbours<'a>(&'a self, span: Span, values: &'a [f32]) -> impl Fn(usize) -> f32 + 'a {
+    fn neighbour_sum<'a>(&'a self, span: Span, values: &'a [f32]) -> impl Fn(usize) -> f32 + 'a {
         let (links, around) = (self.links_around(span), span.around(&self.grid, values));
         #[inline(always)]
         move |at| {
@@ -67,31 +67,31 @@ impl Equation {
 
     pub fn apply(&self, values: &[f32], result: &mut [f32]) {
         self.grid.update(result, |span| {
-            let (pull, own, diagonal) =
-                (self.pull_of_neighbours(span, values), span.of(values), span.of(&self.diagonal));
-            move |at, _| diagonal[at] * own[at] - pull(at)
+            let (neighbours, own, diagonal) =
+                (self.neighbour_sum(span, values), span.of(values), span.of(&self.diagonal));
+            move |at, _| diagonal[at] * own[at] - neighbours(at)
         });
     }
 
-    pub fn find_residual(&self, values: &[f32], demand: &[f32], residual: &mut [f32]) {
+    pub fn find_residual(&self, values: &[f32], rhs: &[f32], residual: &mut [f32]) {
         self.grid.update(residual, |span| {
-            let (pull, own, diagonal) =
-                (self.pull_of_neighbours(span, values), span.of(values), span.of(&self.diagonal));
-            let demand = span.of(demand);
-            move |at, _| demand[at] + pull(at) - diagonal[at] * own[at]
+            let (neighbours, own, diagonal) =
+                (self.neighbour_sum(span, values), span.of(values), span.of(&self.diagonal));
+            let rhs = span.of(rhs);
+            move |at, _| rhs[at] + neighbours(at) - diagonal[at] * own[at]
         });
     }
 
-    fn smooth(&self, values: &[f32], demand: &[f32], weight: f32, result: &mut [f32]) {
+    fn smooth(&self, values: &[f32], rhs: &[f32], weight: f32, result: &mut [f32]) {
         self.grid.update(result, |span| {
-            let (pull, own) = (self.pull_of_neighbours(span, values), span.of(values));
-            let (demand, inverse) = (span.of(demand), span.of(&self.inverse_diagonal));
-            move |at, _| own[at] + weight * (inverse[at] * (demand[at] + pull(at)) - own[at])
+            let (neighbours, own) = (self.neighbour_sum(span, values), span.of(values));
+            let (rhs, inverse) = (span.of(rhs), span.of(&self.inverse_diagonal));
+            move |at, _| own[at] + weight * (inverse[at] * (rhs[at] + neighbours(at)) - own[at])
         });
     }
 
     fn coarsen(&mut self, fine: &Self) {
-        gather_children(&self.grid, &mut self.anchors, &fine.grid, &fine.anchors, COARSENING);
+        restrict(&self.grid, &mut self.anchors, &fine.grid, &fine.anchors, COARSENING);
         let corners = fine.grid.corners();
         for (axis, links) in self.links.iter_mut().enumerate() {
             let [first, second] = [[2, 4], [1, 4], [1, 2]][axis].map(|corner| corners[corner]);
@@ -109,7 +109,7 @@ impl Equation {
 
 struct Level {
     equation: Equation,
-    demand: Field,
+    rhs: Field,
     solution: Field,
     scratch: Field,
 }
@@ -125,14 +125,14 @@ impl Multigrid {
             |grid: &Grid| (grid.counts != USizeVec3::ONE).then(|| Grid::new((grid.counts + 1) / 2, grid.size()));
         let level = |grid: Grid| Level {
             equation: Equation::new(grid),
-            demand: grid.field(),
+            rhs: grid.field(),
             solution: grid.field(),
             scratch: grid.field(),
         };
         Self { finest: Equation::new(grid), coarser: std::iter::successors(halve(&grid), halve).map(level).collect() }
     }
 
-    /// Follows a change to the links and anchors of the finest equation.
+    /// Rebuilds the coarse levels. Call this after changing the links or anchors of the finest equation.
     pub fn refresh(&mut self) {
         self.finest.find_diagonal();
         let mut finer = &self.finest;
@@ -142,29 +142,29 @@ impl Multigrid {
         }
     }
 
-    /// Symmetric in `demand`, as conjugate gradients need.
-    pub fn estimate(&mut self, demand: &[f32], solution: &mut [f32], scratch: &mut [f32]) {
-        cycle(&self.finest, &mut self.coarser, demand, solution, scratch);
+    /// Runs one V-cycle. As an operator on `rhs` it is symmetric, which conjugate gradients require.
+    pub fn precondition(&mut self, rhs: &[f32], solution: &mut [f32], scratch: &mut [f32]) {
+        cycle(&self.finest, &mut self.coarser, rhs, solution, scratch);
     }
 }
 
-fn cycle(equation: &Equation, coarser: &mut [Level], demand: &[f32], solution: &mut [f32], scratch: &mut [f32]) {
+fn cycle(equation: &Equation, coarser: &mut [Level], rhs: &[f32], solution: &mut [f32], scratch: &mut [f32]) {
     equation.grid.update(scratch, |span| {
-        let (demand, inverse) = (span.of(demand), span.of(&equation.inverse_diagonal));
-        move |at, _| SMOOTHING[0] * inverse[at] * demand[at]
+        let (rhs, inverse) = (span.of(rhs), span.of(&equation.inverse_diagonal));
+        move |at, _| SMOOTHING[0] * inverse[at] * rhs[at]
     });
-    equation.smooth(scratch, demand, SMOOTHING[1], solution);
+    equation.smooth(scratch, rhs, SMOOTHING[1], solution);
     if let Some((next, rest)) = coarser.split_first_mut() {
-        equation.find_residual(solution, demand, scratch);
-        gather_children(&next.equation.grid, &mut next.demand, &equation.grid, scratch, 1.0);
-        cycle(&next.equation, rest, &next.demand, &mut next.solution, &mut next.scratch);
-        add_parents(equation, solution, next);
+        equation.find_residual(solution, rhs, scratch);
+        restrict(&next.equation.grid, &mut next.rhs, &equation.grid, scratch, 1.0);
+        cycle(&next.equation, rest, &next.rhs, &mut next.solution, &mut next.scratch);
+        prolong(equation, solution, next);
     }
-    equation.smooth(solution, demand, SMOOTHING[1], scratch);
-    equation.smooth(scratch, demand, SMOOTHING[0], solution);
+    equation.smooth(solution, rhs, SMOOTHING[1], scratch);
+    equation.smooth(scratch, rhs, SMOOTHING[0], solution);
 }
 
-fn gather_children(coarse: &Grid, sums: &mut [f32], fine: &Grid, values: &[f32], scale: f32) {
+fn restrict(coarse: &Grid, sums: &mut [f32], fine: &Grid, values: &[f32], scale: f32) {
     let ([_, row, plane], count) = (fine.strides, coarse.counts.x);
     coarse.planes(sums).for_each(|(z, sums)| {
         for y in 1..=coarse.counts.y {
@@ -179,7 +179,7 @@ fn gather_children(coarse: &Grid, sums: &mut [f32], fine: &Grid, values: &[f32],
     });
 }
 
-fn add_parents(fine: &Equation, values: &mut [f32], coarse: &Level) {
+fn prolong(fine: &Equation, values: &mut [f32], coarse: &Level) {
     let (grid, count) = (&fine.grid, coarse.equation.grid.counts.x);
     grid.planes(values).for_each(|(z, values)| {
         for y in 1..=grid.counts.y {

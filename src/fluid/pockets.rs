@@ -1,11 +1,11 @@
-//! Finds the stretches of fluid that are sealed in on every side. Nothing can flow out of one, so its
-//! pressure has a solution only once what it gains is shared out over all its cells.
+//! Finds the pockets of fluid that are sealed on every side. Nothing can flow out of a pocket, so its pressure equation
+//! has a solution only after its net inflow is spread over its cells.
 
 use std::ops::Range;
 
 use super::grid::Grid;
 
-/// Neighbouring cells of one row. A pocket is a tree of runs, whose root speaks for it.
+/// Consecutive fluid cells in one row. Runs form a union-find forest, whose roots hold the totals of their pockets.
 struct Run {
     cells: Range<usize>,
     parent: usize,
@@ -73,7 +73,7 @@ impl Pockets {
     }
 
     /// Brings the mean of `field` to zero in each sealed pocket.
-    pub fn balance(&mut self, field: &mut [f32]) {
+    pub fn remove_mean(&mut self, field: &mut [f32]) {
         // A root comes before the rest of its pocket.
         for run in 0..self.runs.len() {
             self.runs[run].total = 0.0;

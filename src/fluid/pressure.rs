@@ -1,16 +1,16 @@
-//! Finds the pressure that stops cells from gaining or losing volume, and applies it. The method is
-//! conjugate gradients with a multigrid cycle as preconditioner, starting from the last pressure.
+//! The pressure projection, which stops cells from gaining or losing volume. It uses conjugate gradients with a
+//! multigrid preconditioner, warm-started from the last pressure.
 
 use super::grid::{Faces, Field, Grid};
 use super::multigrid::Multigrid;
 use super::pockets::Pockets;
 
-/// Far more than any sane scene needs. It bounds the time that an insane one takes.
-const MOST_ITERATIONS: usize = 40;
+/// Bounds the time that an extreme scene takes. Ordinary scenes need far fewer iterations.
+const MAX_ITERATIONS: usize = 40;
 
 pub struct Pressure {
     grid: Grid,
-    /// 1 for the cells whose pressure is sought, and 0 for those where it is zero.
+    /// 1 for a cell whose pressure is unknown, and 0 for a cell whose pressure is fixed at zero.
     pub is_fluid: Field,
     /// How much a difference in pressure speeds up each face.
     weights: Faces,
@@ -18,7 +18,7 @@ pub struct Pressure {
     pockets: Pockets,
     pressure: Field,
     residual: Field,
-    estimate: Field,
+    preconditioned: Field,
     direction: Field,
     scratch: Field,
 }
@@ -33,21 +33,21 @@ impl Pressure {
             pockets: Pockets::default(),
             pressure: grid.field(),
             residual: grid.field(),
-            estimate: grid.field(),
+            preconditioned: grid.field(),
             direction: grid.field(),
             scratch: grid.field(),
         }
     }
 
-    /// Sets up the equation for `is_fluid`. Given a fluid cell and a neighbour that is not, `edge` says
-    /// what share of the way between them the fluid reaches.
+    /// Builds the equation from `is_fluid`. `edge` takes a fluid cell and a neighbour that is not fluid. It returns the
+    /// fraction of the way between them at which the fluid ends.
     pub fn prepare(&mut self, passable: &Faces, edge: impl Fn(usize, usize) -> f32 + Sync) {
         let Self { grid, is_fluid, weights, multigrid, .. } = self;
         let (is_fluid, equation) = (&*is_fluid, &mut multigrid.finest);
         equation.anchors.fill(0.0);
         for (axis, stride) in grid.strides.into_iter().enumerate() {
-            let flatness = grid.cell.max_element() / grid.cell[axis];
-            let (weight, passable) = (flatness * flatness, &passable[axis]);
+            let aspect = grid.cell.max_element() / grid.cell[axis];
+            let (weight, passable) = (aspect * aspect, &passable[axis]);
             grid.update(&mut equation.links[axis], |span| {
                 let (passable, lower, upper) = (span.of(passable), span.below(is_fluid, stride), span.of(is_fluid));
                 move |at, _| weight * passable[at] * lower[at] * upper[at]
@@ -71,18 +71,18 @@ impl Pressure {
         });
     }
 
-    /// Scales the first guess, for when the next step is longer or shorter than the last.
+    /// Scales the initial guess. Call this when the next step is longer or shorter than the last.
     pub fn rescale(&mut self, factor: f32) {
         self.grid.update(&mut self.pressure, |_| move |_, pressure| pressure * factor);
     }
 
-    /// Makes each cell grow by its `expansion`, to within `tolerance`, and returns the largest error
-    /// that the velocities then show. All three are shares of a cell's volume, per second.
+    /// Corrects the velocity so that each cell grows by its `expansion`, to within `tolerance`. Returns the largest
+    /// remaining error. All three are fractions of a cell's volume per second.
     pub fn project(&mut self, velocity: &mut Faces, expansion: &[f32], tolerance: f32) -> f32 {
-        self.project_within(MOST_ITERATIONS, velocity, expansion, tolerance)
+        self.project_within(MAX_ITERATIONS, velocity, expansion, tolerance)
     }
 
-    /// As `project`, but giving up after so many iterations.
+    /// Like `project`, but stops after `iterations`.
     pub fn project_within(
         &mut self,
         iterations: usize,
@@ -90,16 +90,16 @@ impl Pressure {
         expansion: &[f32],
         tolerance: f32,
     ) -> f32 {
-        self.find_demand(velocity, expansion);
-        self.pockets.balance(&mut self.pressure);
+        self.compute_rhs(velocity, expansion);
+        self.pockets.remove_mean(&mut self.pressure);
         self.multigrid.finest.find_residual(&self.pressure, &self.scratch, &mut self.residual);
         self.solve(iterations, tolerance);
         self.apply(velocity, 1.0);
-        self.find_demand(velocity, expansion);
-        self.grid.largest(&self.scratch)
+        self.compute_rhs(velocity, expansion);
+        self.grid.max_abs(&self.scratch)
     }
 
-    /// Gives the velocity a share of the push of the last pressure.
+    /// Subtracts the last pressure's gradient, scaled by `share`, from the velocity.
     pub fn apply(&self, velocity: &mut Faces, share: f32) {
         for ((velocity, weights), stride) in velocity.iter_mut().zip(&self.weights).zip(self.grid.strides) {
             self.grid.update(velocity, |span| {
@@ -110,8 +110,8 @@ impl Pressure {
         }
     }
 
-    /// Leaves in `scratch` how much faster each cell should grow than it does.
-    fn find_demand(&mut self, [x, y, z]: &Faces, expansion: &[f32]) {
+    /// Writes the equation's right-hand side to `scratch`: how much faster each cell should grow than it does.
+    fn compute_rhs(&mut self, [x, y, z]: &Faces, expansion: &[f32]) {
         let [_, row, plane] = self.grid.strides;
         self.grid.update(&mut self.scratch, |span| {
             let [left, down, back] = [span.of(x), span.of(y), span.of(z)];
@@ -121,34 +121,34 @@ impl Pressure {
                 is_fluid[at] * (expansion[at] - (right[at] - left[at]) - (up[at] - down[at]) - (front[at] - back[at]))
             }
         });
-        self.pockets.balance(&mut self.scratch);
+        self.pockets.remove_mean(&mut self.scratch);
     }
 
     fn solve(&mut self, iterations: usize, tolerance: f32) {
-        let Self { grid, multigrid, pressure, residual, estimate, direction, scratch, .. } = self;
-        let mut last_agreement = f64::INFINITY;
+        let Self { grid, multigrid, pressure, residual, preconditioned, direction, scratch, .. } = self;
+        let mut last_rho = f64::INFINITY;
         for iteration in 0..iterations {
             // A guess that barely passes is still improved once, or a calm fluid would tremble at the tolerance.
-            if grid.largest(residual) <= if iteration == 0 { tolerance * 0.01 } else { tolerance } {
+            if grid.max_abs(residual) <= if iteration == 0 { tolerance * 0.01 } else { tolerance } {
                 break;
             }
-            self.pockets.balance(residual);
-            multigrid.estimate(residual, estimate, scratch);
-            let agreement = grid.dot(residual, estimate);
-            let kept = (agreement / std::mem::replace(&mut last_agreement, agreement)) as f32;
+            self.pockets.remove_mean(residual);
+            multigrid.precondition(residual, preconditioned, scratch);
+            let rho = grid.dot(residual, preconditioned);
+            let beta = (rho / std::mem::replace(&mut last_rho, rho)) as f32;
             grid.update(direction, |span| {
-                let estimate = span.of(estimate);
-                move |at, direction| estimate[at] + kept * direction
+                let preconditioned = span.of(preconditioned);
+                move |at, direction| preconditioned[at] + beta * direction
             });
             multigrid.finest.apply(direction, scratch);
-            let stride = (agreement / grid.dot(direction, scratch)) as f32;
-            // Rounding has taken over.
-            if !(stride > 0.0 && stride < 1e3) {
+            let alpha = (rho / grid.dot(direction, scratch)) as f32;
+            // Rounding error dominates, so further iterations would do harm.
+            if !(alpha > 0.0 && alpha < 1e3) {
                 direction.fill(0.0);
                 break;
             }
-            add_scaled(grid, pressure, direction, stride);
-            add_scaled(grid, residual, scratch, -stride);
+            add_scaled(grid, pressure, direction, alpha);
+            add_scaled(grid, residual, scratch, -alpha);
         }
     }
 }

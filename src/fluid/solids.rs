@@ -1,19 +1,19 @@
-//! The obstacles as the grid sees them: which cells are solid, which faces are shut, and how fast
-//! those move. Nothing is worked out again until an obstacle in the box changes.
+//! The obstacles as the grid sees them: which cells are solid, which faces are blocked, and how fast those faces move.
+//! All of this is cached until an obstacle in the box changes.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use glam::{USizeVec3, Vec3};
 
-use super::footprint::rasterise;
-use super::grid::{Blend, Faces, Field, Grid};
-use super::inputs::{Obstacle, bounded_number};
+use super::voxelize::voxelize;
+use super::grid::{Trilinear, Faces, Field, Grid};
+use super::inputs::{Obstacle, sanitize_number};
 
 /// The most cells that anything travels along an axis in one step.
-pub const REACH: u8 = 6;
+pub const MAX_TRAVEL: u8 = 6;
 
-struct Footprint {
+struct VoxelizedObstacle {
     obstacle: Obstacle,
     cells: Vec<usize>,
     is_present: bool,
@@ -21,20 +21,20 @@ struct Footprint {
 
 pub struct Solids {
     grid: Grid,
-    footprints: BTreeMap<u64, Footprint>,
-    /// Unknown until the first step.
+    obstacles_by_id: BTreeMap<u64, VoxelizedObstacle>,
+    /// Whether the box has walls. `None` until the first step.
     is_closed: Option<bool>,
     /// 1 for a cell that fluid can be in; 0 for solid cells and ghosts.
     pub open: Field,
     /// 1 for a face that fluid can cross.
     pub passable: Faces,
-    /// Zero on passable faces.
+    /// The velocity of each blocked face. It is zero on passable faces.
     wall_velocity: Faces,
-    /// How many steps, diagonal ones too, a cell is from a solid one. It stops counting beyond `REACH`.
+    /// Each cell's Chebyshev distance from the nearest solid cell. It saturates just beyond `MAX_TRAVEL`.
     pub clearance: Vec<u8>,
     scratch: Vec<u8>,
-    pub has_any: bool,
-    /// Of any solid face, in cells a second.
+    pub has_solid_cells: bool,
+    /// The highest speed of any solid face, in cells a second.
     pub top_speed: f32,
 }
 
@@ -42,21 +42,22 @@ impl Solids {
     pub fn new(grid: Grid) -> Self {
         let mut solids = Self {
             grid,
-            footprints: BTreeMap::new(),
+            obstacles_by_id: BTreeMap::new(),
             is_closed: None,
             open: grid.field(),
             passable: grid.faces(),
             wall_velocity: grid.faces(),
             clearance: grid.filled(0),
             scratch: grid.filled(0),
-            has_any: false,
+            has_solid_cells: false,
             top_speed: 0.0,
         };
-        solids.lay_out(0.0);
+        solids.rebuild(0.0);
         solids
     }
 
-    /// Returns whether any cell or face has been shut or opened. Walls move at `speed_limit` at most.
+    /// Updates to the given obstacles, and returns whether any cell or face was blocked or opened. The speed of walls
+    /// is clamped to `speed_limit`.
     pub fn follow<'a>(
         &mut self,
         obstacles: impl Iterator<Item = &'a Obstacle>,
@@ -65,18 +66,18 @@ impl Solids {
     ) -> bool {
         let mut is_reshaped = self.is_closed.replace(is_closed) != Some(is_closed);
         let mut has_new_speeds = false;
-        for obstacle in obstacles.filter(|obstacle| obstacle.is_placed()) {
+        for obstacle in obstacles.filter(|obstacle| obstacle.has_valid_pose()) {
             let mut is_new = false;
-            let known = self.footprints.entry(obstacle.id).or_insert_with(|| {
+            let known = self.obstacles_by_id.entry(obstacle.id).or_insert_with(|| {
                 is_new = true;
-                Footprint { obstacle: obstacle.clone(), cells: Vec::new(), is_present: true }
+                VoxelizedObstacle { obstacle: obstacle.clone(), cells: Vec::new(), is_present: true }
             });
             if is_new
                 || known.obstacle.pose != obstacle.pose
                 || !Arc::ptr_eq(&known.obstacle.shape.0, &obstacle.shape.0)
             {
                 let old_count = known.cells.len();
-                rasterise(&self.grid, &*obstacle.shape, &obstacle.pose, &mut known.cells);
+                voxelize(&self.grid, &*obstacle.shape, &obstacle.pose, &mut known.cells);
                 is_reshaped |= known.cells[..old_count] != known.cells[old_count..];
                 known.cells.drain(..old_count);
             }
@@ -84,26 +85,26 @@ impl Solids {
             has_new_speeds |= !known.cells.is_empty() && motion(&known.obstacle) != motion(obstacle);
             (known.obstacle, known.is_present) = (obstacle.clone(), true);
         }
-        self.footprints.retain(|_, known| {
+        self.obstacles_by_id.retain(|_, known| {
             is_reshaped |= !known.is_present && !known.cells.is_empty();
             std::mem::take(&mut known.is_present)
         });
         if is_reshaped {
-            self.lay_out(speed_limit);
+            self.rebuild(speed_limit);
         } else if has_new_speeds {
-            self.move_walls(speed_limit);
+            self.update_wall_velocities(speed_limit);
         }
         is_reshaped
     }
 
-    fn lay_out(&mut self, speed_limit: f32) {
+    fn rebuild(&mut self, speed_limit: f32) {
         let grid = self.grid;
         grid.rows().for_each(|row| self.open[row..][..grid.counts.x].fill(1.0));
         self.passable.iter_mut().for_each(|passable| passable.fill(1.0));
-        self.clearance.fill(REACH + 2);
-        self.has_any = false;
-        for cell in self.footprints.values().flat_map(|known| known.cells.iter().copied()) {
-            (self.open[cell], self.clearance[cell], self.has_any) = (0.0, 0, true);
+        self.clearance.fill(MAX_TRAVEL + 2);
+        self.has_solid_cells = false;
+        for cell in self.obstacles_by_id.values().flat_map(|known| known.cells.iter().copied()) {
+            (self.open[cell], self.clearance[cell], self.has_solid_cells) = (0.0, 0, true);
             for (passable, stride) in self.passable.iter_mut().zip(grid.strides) {
                 (passable[cell], passable[cell + stride]) = (0.0, 0.0);
             }
@@ -114,19 +115,19 @@ impl Solids {
                 grid.for_layer(axis, grid.counts[axis] + 1, |face| passable[face] = 0.0);
             }
         }
-        if self.has_any {
+        if self.has_solid_cells {
             self.measure_clearance();
         }
-        self.move_walls(speed_limit);
+        self.update_wall_velocities(speed_limit);
     }
 
     fn measure_clearance(&mut self) {
-        for _ in 0..=REACH {
+        for _ in 0..=MAX_TRAVEL {
             self.scratch.iter_mut().zip(&self.clearance).for_each(|(further, own)| *further = own + 1);
             for stride in self.grid.strides {
-                // Each value takes the least of three in a line, which starts at it.
+                // After two passes, each value is the minimum of itself and the next two along this axis.
                 for _ in 0..2 {
-                    lower_to_next(&mut self.scratch, stride);
+                    min_with_next(&mut self.scratch, stride);
                 }
             }
             let centre: usize = self.grid.strides.iter().sum();
@@ -135,18 +136,18 @@ impl Solids {
         }
     }
 
-    fn move_walls(&mut self, speed_limit: f32) {
+    fn update_wall_velocities(&mut self, speed_limit: f32) {
         let grid = self.grid;
         self.wall_velocity.iter_mut().for_each(|velocity| velocity.fill(0.0));
         self.top_speed = 0.0;
-        let is_moving = |known: &&Footprint| (known.obstacle.velocity, known.obstacle.spin) != (Vec3::ZERO, Vec3::ZERO);
-        for known in self.footprints.values().filter(is_moving) {
+        let is_moving = |known: &&VoxelizedObstacle| (known.obstacle.velocity, known.obstacle.spin) != (Vec3::ZERO, Vec3::ZERO);
+        for known in self.obstacles_by_id.values().filter(is_moving) {
             for &index in &known.cells {
                 let cell = grid.cell_at(index);
-                // A rigid motion along an axis does not vary along it, so both faces get the centre's.
+                // A rigid body's velocity along an axis is constant along that axis, so both faces take the centre's.
                 let velocity = known.obstacle.velocity_at(grid.point_at(cell.as_vec3())) / grid.cell;
                 for (axis, wall) in self.wall_velocity.iter_mut().enumerate() {
-                    let speed = bounded_number(velocity[axis], speed_limit);
+                    let speed = sanitize_number(velocity[axis], speed_limit);
                     self.top_speed = self.top_speed.max(speed.abs());
                     for (face, layer) in [(index, cell[axis]), (index + grid.strides[axis], cell[axis] + 1)] {
                         let is_box_wall = self.is_closed == Some(true) && (layer <= 1 || layer > grid.counts[axis]);
@@ -157,9 +158,9 @@ impl Solids {
         }
     }
 
-    /// Makes each shut face move with its wall.
-    pub fn impose(&self, velocity: &mut Faces) {
-        if !self.has_any && self.is_closed != Some(true) {
+    /// Sets the velocity of each blocked face to that of its wall.
+    pub fn enforce_wall_velocity(&self, velocity: &mut Faces) {
+        if !self.has_solid_cells && self.is_closed != Some(true) {
             return;
         }
         for ((velocity, passable), wall) in velocity.iter_mut().zip(&self.passable).zip(&self.wall_velocity) {
@@ -174,9 +175,9 @@ impl Solids {
         self.clearance[index] == 0
     }
 
-    /// Follows a straight line from the centre of `cell` to a place on the grid, from face to face.
-    /// Returns the last cell reached, and the share of the line that is free.
-    pub fn walk(&self, mut cell: USizeVec3, to: Vec3) -> (USizeVec3, f32) {
+    /// Marches from the centre of `cell` towards the place `to`, cell by cell, until a solid blocks the line. Returns
+    /// the last cell reached, and the fraction of the line that is free.
+    pub fn march(&self, mut cell: USizeVec3, to: Vec3) -> (USizeVec3, f32) {
         let line = to - cell.as_vec3();
         let per_cell = line.abs().recip();
         let mut crossings = per_cell * 0.5;
@@ -195,11 +196,12 @@ impl Solids {
         }
     }
 
-    /// The weights for reading at `to` on behalf of `cell`, which neither pass nor see through a wall.
-    pub fn blend_within_walls(&self, cell: USizeVec3, to: Vec3) -> Blend {
-        let (reached, share) = self.walk(cell, to);
-        let mut blend = Blend::new(&self.grid, cell.as_vec3().lerp(to, share));
-        let corners = self.grid.corners().map(|corner| blend.first + corner);
+    /// The weights with which `cell` samples at `to`. The sample stops at a wall, and takes nothing from cells behind
+    /// one.
+    pub fn trilinear_within_walls(&self, cell: USizeVec3, to: Vec3) -> Trilinear {
+        let (reached, share) = self.march(cell, to);
+        let mut trilinear = Trilinear::new(&self.grid, cell.as_vec3().lerp(to, share));
+        let corners = self.grid.corners().map(|corner| trilinear.first + corner);
         let mut is_seen = corners.map(|corner| corner == self.grid.index(reached));
         let is_free = corners.map(|corner| !self.is_solid(corner));
         for _ in 0..3 {
@@ -207,15 +209,15 @@ impl Solids {
                 is_seen[corner] |= is_free[corner] & (is_seen[corner ^ 1] | is_seen[corner ^ 2] | is_seen[corner ^ 4]);
             }
         }
-        blend.weights.iter_mut().zip(is_seen).for_each(|(weight, is_seen)| *weight *= f32::from(is_seen));
-        let total = blend.weights.iter().sum::<f32>().max(f32::MIN_POSITIVE);
-        blend.weights.iter_mut().for_each(|weight| *weight /= total);
-        blend
+        trilinear.weights.iter_mut().zip(is_seen).for_each(|(weight, is_seen)| *weight *= f32::from(is_seen));
+        let total = trilinear.weights.iter().sum::<f32>().max(f32::MIN_POSITIVE);
+        trilinear.weights.iter_mut().for_each(|weight| *weight /= total);
+        trilinear
     }
 }
 
-/// Lowers each value to the one `stride` after it, as that was before.
-fn lower_to_next(values: &mut [u8], stride: usize) {
+/// Replaces each value with the minimum of itself and the original value `stride` places later.
+fn min_with_next(values: &mut [u8], stride: usize) {
     const BATCH: usize = 256;
     let (count, mut later) = (values.len() - stride, [0; BATCH]);
     for start in (0..count).step_by(BATCH) {

@@ -1,5 +1,5 @@
-//! Threaded passes over whole fields, shaped so that the compiler vectorises them. Work is cut at
-//! fixed places and sums are joined in a fixed order, so no result depends on the number of threads.
+//! Parallel passes over whole fields, written so that the compiler vectorises them. Work is split at fixed indices and
+//! sums are added in a fixed order, so no result depends on the number of threads.
 
 use std::ops::Range;
 
@@ -10,9 +10,10 @@ use super::grid::{Grid, LANES};
 
 const CHUNK: usize = 2048;
 /// Fewer cells than this are not worth handing to another thread.
-const SMALLEST_TASK: usize = 4 * CHUNK;
+const MIN_TASK_CELLS: usize = 4 * CHUNK;
 
-/// A run of indices. Slices taken through it have one length, which spares a kernel its bounds checks.
+/// A range of indices. All slices taken through it have the same length, so the compiler drops a kernel's bounds
+/// checks.
 #[derive(Clone, Copy)]
 pub struct Span {
     start: usize,
@@ -35,7 +36,7 @@ impl Span {
         &field[self.start - offset..][..self.length]
     }
 
-    /// In the order of `Grid::neighbours`.
+    /// The slices of the six neighbours, in the order of `Grid::neighbours`.
     #[inline(always)]
     pub fn around<'a, T>(self, grid: &Grid, field: &'a [T]) -> [&'a [T]; 6] {
         let [_, row, plane] = grid.strides;
@@ -45,7 +46,7 @@ impl Span {
 }
 
 impl Grid {
-    /// Every cell and face, and the ghosts that lie between them in memory.
+    /// The indices that a pass covers: every cell and face, and the ghost cells that lie between them in memory.
     pub fn swept(&self) -> Range<usize> {
         let start = self.index(glam::USizeVec3::ONE);
         start..start + (self.index(self.counts) + self.strides[2] + 1 - start).next_multiple_of(LANES)
@@ -61,12 +62,13 @@ impl Grid {
     ) {
         let swept = self.swept();
         let chunks = field[swept.clone()].par_chunks_mut(CHUNK).enumerate();
-        chunks.with_min_len(SMALLEST_TASK / CHUNK).for_each(|(number, chunk)| {
+        chunks.with_min_len(MIN_TASK_CELLS / CHUNK).for_each(|(number, chunk)| {
             run_kernel(chunk, swept.start + number * CHUNK, &prepare);
         });
     }
 
-    /// As `update`, for kernels that branch too much to vectorise. These are given the index itself.
+    /// Like `update`, for a kernel that branches too much to vectorise. The kernel receives the index into the whole
+    /// field.
     pub fn update_each(&self, field: &mut [f32], kernel: impl Fn(usize, f32) -> f32 + Sync) {
         let kernel = &kernel;
         self.update(field, |span| move |at, old| kernel(span.start + at, old));
@@ -76,7 +78,7 @@ impl Grid {
     pub fn planes<'a>(&self, field: &'a mut [f32]) -> impl IndexedParallelIterator<Item = (usize, &'a mut [f32])> {
         let plane = self.strides[2];
         let planes = field[plane..][..plane * self.counts.z].par_chunks_mut(plane).enumerate();
-        planes.map(|(number, plane)| (number + 1, plane)).with_min_len(SMALLEST_TASK.div_ceil(plane))
+        planes.map(|(number, plane)| (number + 1, plane)).with_min_len(MIN_TASK_CELLS.div_ceil(plane))
     }
 
     pub fn dot(&self, first: &[f32], second: &[f32]) -> f64 {
@@ -89,16 +91,16 @@ impl Grid {
     }
 
     /// The largest magnitude.
-    pub fn largest(&self, field: &[f32]) -> f32 {
+    pub fn max_abs(&self, field: &[f32]) -> f32 {
         let part = |range: Range<usize>| {
-            let largest = vectors(&field[range]).fold(f32x4::ZERO, |largest, values| largest.fast_max(values.abs()));
-            largest.to_array().into_iter().fold(0.0, f32::max)
+            let max_abs = vectors(&field[range]).fold(f32x4::ZERO, |max_abs, values| max_abs.fast_max(values.abs()));
+            max_abs.to_array().into_iter().fold(0.0, f32::max)
         };
         reduce(self.swept(), &part, f32::max)
     }
 }
 
-/// Kept apart so that the compiler knows that `chunk` overlaps none of the kernel's inputs.
+/// This is a separate function so that the compiler knows that `chunk` aliases none of the kernel's inputs.
 #[inline(never)]
 fn run_kernel<T: Copy, Kernel: Fn(usize, T) -> T>(chunk: &mut [T], start: usize, prepare: &impl Fn(Span) -> Kernel) {
     let kernel = prepare(Span { start, length: chunk.len() });
@@ -120,13 +122,13 @@ fn reduce<T: Send>(range: Range<usize>, part: &(impl Fn(Range<usize>) -> T + Syn
     let middle = range.start + (range.len() / 2).next_multiple_of(LANES);
     let (first, second) = (|| reduce(range.start..middle, part, join), || reduce(middle..range.end, part, join));
     let (first, second) =
-        if range.len() > 4 * SMALLEST_TASK { rayon::join(first, second) } else { (first(), second()) };
+        if range.len() > 4 * MIN_TASK_CELLS { rayon::join(first, second) } else { (first(), second()) };
     join(first, second)
 }
 
-/// `f32::clamp` without its checks, so that it vectorises. What is not a number becomes `low`.
+/// `f32::clamp` without its checks, so that it vectorises. NaN becomes `low`.
 #[inline(always)]
-pub fn between(value: f32, low: f32, high: f32) -> f32 {
+pub fn fast_clamp(value: f32, low: f32, high: f32) -> f32 {
     let raised = if value > low { value } else { low };
     if raised < high { raised } else { high }
 }

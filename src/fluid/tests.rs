@@ -79,7 +79,7 @@ fn any_number_of_threads_gives_the_same_bits() {
     for kind in KINDS {
         let [one, two, five] = [1, 2, 5].map(|threads| {
             on_threads(threads, || {
-                // Large enough for every kind of pass to be split.
+                // The grid is large enough that every kind of pass is split between threads.
                 let mut fluid = fluid(kind, Vec3::splat(2.0), 33, 0.5);
                 (0..8).for_each(|frame| stir(&mut fluid, frame, &paddle));
                 assert!(fluid.amount() > 0.0);
@@ -90,7 +90,7 @@ fn any_number_of_threads_gives_the_same_bits() {
     }
 }
 
-/// Returns the least and most that there was.
+/// Returns the smallest and the largest amount of fluid during the run.
 fn stir_for_ten_minutes(kind: Kind, resolution: u32) -> (f32, f32) {
     on_threads(1, || {
         let (mut fluid, paddle) = (fluid(kind, Vec3::splat(2.0), resolution, 0.4), SharedShape::cuboid(0.01, 0.4, 0.3));
@@ -185,7 +185,7 @@ fn a_layout_counts_its_cells_and_bytes_without_overflow() {
     assert_eq!(cube(u32::MAX), u64::MAX);
 }
 
-/// Cutting the error by as much on any grid is what makes the cost of the pressure linear in cells.
+/// The pressure solve is linear in the number of cells only if a cycle cuts the error equally on every grid.
 #[test]
 fn a_multigrid_cycle_does_as_much_on_a_fine_grid_as_on_a_coarse_one() {
     for count in [15, 30, 61] {

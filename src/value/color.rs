@@ -21,7 +21,7 @@ impl Color {
         self.0[3]
     }
 
-    /// As the light that adds up when things are lit.
+    /// Converts to linear light, in which lighting is computed. Alpha is unchanged.
     pub fn linear(self) -> glam::Vec4 {
         let channel =
             |value: f32| if value <= 0.04045 { value / 12.92 } else { libm::powf((value + 0.055) / 1.055, 2.4) };

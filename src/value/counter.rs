@@ -11,7 +11,7 @@ pub struct Counter {
 }
 
 impl Counter {
-    /// `end` is included, even where steps of 0.1 land a hair beyond it.
+    /// `end` is included, even where rounding makes the last step land slightly beyond it.
     pub fn new(begin: f64, end: f64, step: f64) -> Result<Self> {
         if step == 0.0 {
             return Err(

@@ -1,17 +1,18 @@
-//! What a running copy and a hub say to each other. Everyone in a room hears all of its news, in one order.
+//! What a running copy of a scene and its hub send each other. Everyone in a room receives all of its events, in the
+//! same order.
 
 use std::sync::Arc;
 
 use super::{Arithmetic, Message, Text, Value};
 use crate::diagnostic::{Problem, Result, quoted};
 
-/// Names one running copy for as long as its hub remembers it. Sessions count from 1, oldest first.
+/// Identifies one running copy for as long as its hub remembers it. Sessions count from 1, oldest first.
 pub type Session = u64;
 
 /// Booleans, numbers and texts, as in a message.
 pub type Values = Arc<[Value]>;
 
-/// Something that a copy asks the hub to do, exactly once.
+/// A request about one named value on a stream. The hub applies it exactly once.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Post {
     pub stream: Text,
@@ -22,12 +23,12 @@ pub struct Post {
 #[derive(Clone, Debug, PartialEq)]
 pub enum HubRequest {
     Set(Values),
-    /// Like `Set`, for what changes all the time, such as a pose. A newer one may take its place while it
-    /// waits, and a crash of the hub may lose the last few.
+    /// Like `Set`, for a value that changes constantly, such as a pose. A newer refresh may replace one that is still
+    /// queued. A crash of the hub may lose the last few.
     Refresh(Values),
-    /// A whole or fractional number. The sum starts from 0.
+    /// Adds an integer or a float to the stored value. A missing value counts as 0.
     Add(Value),
-    /// Passed on, and not stored.
+    /// Broadcasts the values to the room without storing them.
     Pass(Values),
 }
 
@@ -41,21 +42,21 @@ pub struct Entry {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum HubEvent {
-    /// Comes first, and again after each `Away`. `users` includes this copy's own session.
+    /// The room's whole state. It is the first event, and comes again after each `Away`. `users` includes this copy.
     Welcome {
         session: Session,
         users: Vec<(Session, Text)>,
         stored: Vec<Entry>,
     },
     Joined(Session, Text),
-    /// What was stored on its avatar's stream goes with it.
+    /// A user left. The values stored on that user's avatar stream are deleted.
     Left(Session),
-    /// Who wrote it, and what is now stored.
+    /// A stored value changed. Holds the writer and the new value.
     Changed(Session, Entry),
     Passed(Session, Entry),
-    /// Why a post of this copy's was not applied.
+    /// The hub did not apply one of this copy's posts, for this reason.
     Refused(Text),
-    /// Why the hub cannot be reached. Posts wait until it can.
+    /// The hub cannot be reached, for this reason. Posts are queued until it can.
     Away(Text),
 }
 
@@ -64,8 +65,8 @@ pub fn avatar_stream(session: Session) -> Text {
     format!("Avatar_{session}").into()
 }
 
-/// `None` if it is an ordinary message.
-fn request(message: &Message) -> Option<(&str, Result<HubRequest>)> {
+/// Parses a message such as `set_score 3` into a value's name and a request. Returns `None` for an ordinary message.
+fn parse_request(message: &Message) -> Option<(&str, Result<HubRequest>)> {
     let (verb, name) = message.name.split_once('_').filter(|(_, name)| !name.is_empty())?;
     let number = || match &message.args[..] {
         [whole @ Value::Int(_)] => Ok(whole.clone()),
@@ -89,9 +90,9 @@ fn request(message: &Message) -> Option<(&str, Result<HubRequest>)> {
 }
 
 impl Message {
-    /// What it asks of the hub when it is sent to a node on `stream`.
+    /// The post that this message becomes when it is sent to a node on `stream`. `None` for an ordinary message.
     pub fn as_post(&self, stream: &Text) -> Option<Result<Post>> {
-        let (name, request) = request(self)?;
+        let (name, request) = parse_request(self)?;
         Some(
             request
                 .map(|request| Post { stream: stream.clone(), name: name.into(), request })

@@ -9,7 +9,7 @@ use crate::diagnostic::{Problem, Result, one_of, quoted};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Input {
-    /// In logical pixels from the top left corner.
+    /// The pointer moved. The position is in logical pixels from the top left corner.
     Move(Vec2),
     AimAtNode(Text),
     AimAtPoint(DVec3),
@@ -23,7 +23,7 @@ pub enum Input {
     Release(Button),
     Modifiers(Modifiers),
     Key(Text),
-    /// Where the keys that are held down lead, to the right and ahead.
+    /// The direction of the walking keys that are held down. x is to the right, and y is ahead.
     Walk(Vec2),
     Receive {
         message: Message,
@@ -31,9 +31,9 @@ pub enum Input {
     },
     /// The text of an `<action>` that arrived under `--accept-actions`.
     Action(Text),
-    /// Something that arrived but could not be used, and why.
+    /// A datagram arrived but could not be used. Holds the reason.
     Malformed(Text),
-    /// From the hub.
+    /// An event from the hub.
     Hub(super::hub::HubEvent),
     /// Sets `wall_time`, which then runs on with scene time.
     Clock(f64),
@@ -51,7 +51,7 @@ pub enum Input {
     },
 }
 
-/// Whoever sent a datagram. They are answered in the format that they used.
+/// The sender of a datagram. Replies use the format that the sender used.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Peer {
     pub address: SocketAddr,
@@ -81,7 +81,7 @@ impl Button {
     }
 }
 
-/// The sum of 1 for shift, 2 for control and 4 for alt, as VC has it from GLUT.
+/// A bit set: 1 for shift, 2 for control and 4 for alt. VC takes these numbers from GLUT.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Modifiers(pub u8);
 
@@ -115,7 +115,7 @@ const KEY_NAMES: &[&str] = &[
     "f12",
 ];
 
-/// The one spelling of a key: a character as it is, or a name in lower case.
+/// The canonical name of a key: a single character unchanged, or a name in lower case.
 pub fn key_named(written: &str) -> Result<Text> {
     if written == " " {
         return Ok("space".into());
@@ -139,7 +139,7 @@ pub fn key_named(written: &str) -> Result<Text> {
         .suggest(name, KEY_NAMES))
 }
 
-/// To the right and ahead.
+/// The direction in which a key walks. x is to the right, and y is ahead.
 pub fn walking_direction(key: &str) -> Option<Vec2> {
     match key {
         "w" | "up" => Some(Vec2::Y),

@@ -11,7 +11,7 @@ pub struct Message {
     pub args: Arguments,
 }
 
-/// Most messages have none, and are then copied with no shared count to keep.
+/// A message's arguments. Most messages have none, and cloning those touches no reference count.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Arguments(Option<Arc<[Value]>>);
 
@@ -53,7 +53,8 @@ impl Message {
         Self { name: name.into(), args: args.into() }
     }
 
-    /// The first word is the name. If that is a text with spaces, the rest of it leads the arguments.
+    /// Makes a message whose name is the first word. If that word contains spaces, its remainder gives the first
+    /// arguments.
     pub fn from_words(words: &Value) -> Result<Self> {
         let mut words = words.items();
         let first = words.next().map(|first| first.to_text()).unwrap_or_default();
@@ -65,7 +66,7 @@ impl Message {
         }
     }
 
-    /// The bytes that it holds outside itself, as if it shared none.
+    /// The message's heap size in bytes, counting shared data in full.
     #[inline]
     pub fn weight(&self) -> u64 {
         self.name.len() as u64 + self.args.iter().map(|arg| size_of::<Value>() as u64 + arg.weight()).sum::<u64>()

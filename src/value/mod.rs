@@ -42,7 +42,7 @@ pub enum Value {
     Text(Text),
     Vector(DVec3),
     Color(Color),
-    /// Holds no vectors, colours or lists: those are spread when it is made.
+    /// A flat list. Vectors, colours and nested lists are spread into their items when the list is made.
     List(Arc<[Value]>),
 }
 
@@ -61,13 +61,13 @@ impl Value {
         Self::List(items.into())
     }
 
-    /// A word of a message: a number if it is written as one. `007` is a name.
+    /// Parses a word of a message. It is a number if it is written as one, but `007` stays text.
     pub fn from_word(word: &str) -> Self {
         let is_padded = matches!(word.as_bytes(), [b'0', b'0'..=b'9', ..] | [b'+', ..]);
         Self::from_digits(word).filter(|_| !is_padded).unwrap_or_else(|| Self::text(word))
     }
 
-    /// The finite number that `digits` spell, if they do.
+    /// Parses a finite number.
     pub fn from_digits(digits: &str) -> Option<Self> {
         if let Ok(whole) = digits.parse() {
             return Some(Self::Int(whole));
@@ -87,7 +87,7 @@ impl Value {
         Self::Number(as_decimal(number))
     }
 
-    /// The bytes that it holds outside itself, as if it shared none.
+    /// The value's heap size in bytes, counting shared data in full.
     #[inline]
     pub fn weight(&self) -> u64 {
         match self {
@@ -97,6 +97,7 @@ impl Value {
         }
     }
 
+    /// Whether this is a vector, a colour or a list.
     pub fn is_several(&self) -> bool {
         matches!(self, Self::Vector(_) | Self::Color(_) | Self::List(_))
     }
@@ -110,7 +111,7 @@ impl Value {
         }
     }
 
-    /// A lone value is its own only item.
+    /// Iterates over the items. A scalar or a text yields itself.
     pub fn items(&self) -> impl ExactSizeIterator<Item = Value> + '_ {
         (0..self.count()).map(|index| self.item(index))
     }
@@ -120,7 +121,7 @@ impl Value {
             Self::Vector(vector) => Self::Number(vector[index]),
             Self::Color(color) => Self::from_f32(color.0[index]),
             Self::List(items) => items[index].clone(),
-            lone => lone.clone(),
+            scalar => scalar.clone(),
         }
     }
 
@@ -157,7 +158,7 @@ impl Value {
         }
     }
 
-    /// Truncates, but not for the rounding error in something like `0.29 * 100`.
+    /// Truncates towards zero, but forgives rounding error, so `0.29 * 100` gives 29.
     #[inline]
     pub fn as_int(&self) -> Result<i64> {
         if let Self::Int(whole) = self { Ok(*whole) } else { self.truncated() }
@@ -191,7 +192,7 @@ impl Value {
         }
     }
 
-    /// Text counts as numbers apart by spaces or commas, with or without parentheses.
+    /// Converts to numbers. A text is read as numbers separated by spaces or commas, with optional parentheses.
     pub fn as_numbers(&self) -> Result<smallvec::SmallVec<[f64; 4]>> {
         let mut numbers = smallvec::SmallVec::new();
         for item in self.items() {
@@ -217,14 +218,15 @@ impl Value {
         }
     }
 
+    /// The problem that this value is not what was `wanted`, with a hint for common mistakes in numbers.
     pub fn is_not(&self, wanted: &str) -> Problem {
         let problem = Problem::new(format!("{} is not {wanted}", quoted(self)));
         let Self::Text(text) = self else { return problem };
-        let mended = text.trim().replace(',', ".").replace(['−', '–', '—'], "-");
-        let digits = mended.trim_end_matches(|c: char| !c.is_ascii_digit());
+        let normalized = text.trim().replace(',', ".").replace(['−', '–', '—'], "-");
+        let digits = normalized.trim_end_matches(|c: char| !c.is_ascii_digit());
         match Self::from_digits(digits) {
             Some(_) if text.contains(',') => problem.hint(format!("that is a decimal comma; write `{digits}`")),
-            Some(_) if digits == mended => problem.hint(format!("write `{digits}`, with a plain minus sign")),
+            Some(_) if digits == normalized => problem.hint(format!("write `{digits}`, with a plain minus sign")),
             Some(_) => problem.hint("write the number alone, in metres, degrees or seconds"),
             None if text.contains(['+', '*', '/']) && !text.contains('(') => {
                 problem.hint("in a file, put an expression in parentheses")
@@ -244,7 +246,7 @@ impl Value {
     }
 }
 
-/// A single-precision number as the decimal that was meant: 0.1, not 0.10000000149.
+/// Widens an `f32` to the decimal that it prints as: 0.1, not 0.10000000149.
 fn as_decimal(number: f32) -> f64 {
     if number.fract() == 0.0 {
         number.into()

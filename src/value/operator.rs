@@ -26,23 +26,24 @@ impl Arithmetic {
         })
     }
 
-    /// Lists combine item by item, and a lone number goes with every item.
+    /// Lists combine item by item. A single number is combined with every item of a list.
     #[inline]
     pub fn apply(self, left: &Value, right: &Value) -> Result<Value> {
         if let (Value::Int(left), Value::Int(right)) = (left, right)
-            && let Some(whole) = self.on_wholes(*left, *right)
+            && let Some(whole) = self.on_integers(*left, *right)
         {
             return Ok(Value::Int(whole));
         }
         self.on_others(left, right)
     }
 
-    /// As [`apply`](Self::apply), if the result is a number of the kind that is `held`. Returns whether it was.
+    /// Like [`apply`](Self::apply), but updates `held` in place. Returns false, and changes nothing, unless the result
+    /// is a number of the same type as `held`.
     #[inline]
     pub fn apply_in_place(self, held: &mut Value, right: &Value) -> bool {
         let (held, right) = match (held, right) {
             (Value::Int(held), Value::Int(right)) => {
-                return self.on_wholes(*held, *right).map(|whole| *held = whole).is_some();
+                return self.on_integers(*held, *right).map(|whole| *held = whole).is_some();
             }
             (Value::Number(held), Value::Int(right)) => (held, *right as f64),
             (Value::Number(held), Value::Number(right)) if right.is_finite() => (held, *right),
@@ -59,7 +60,7 @@ impl Arithmetic {
     }
 
     #[inline]
-    fn on_wholes(self, left: i64, right: i64) -> Option<i64> {
+    fn on_integers(self, left: i64, right: i64) -> Option<i64> {
         match self {
             Self::Add => left.checked_add(right),
             Self::Subtract => left.checked_sub(right),
@@ -113,7 +114,7 @@ impl Comparison {
         Self::SYMBOLS.iter().position(|known| *known == symbol).map(|index| all[index])
     }
 
-    /// Numbers within `tolerance` are equal. Words can only be equal or not.
+    /// Compares two values. Numbers within `tolerance` are equal. Texts support only `==` and `!=`.
     pub fn holds(self, left: &Value, right: &Value, tolerance: f64) -> Result<bool> {
         if let Self::Equal | Self::NotEqual = self {
             return Ok(are_equal(left, right, tolerance) == (self == Self::Equal));

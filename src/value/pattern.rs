@@ -4,11 +4,11 @@ use smallvec::{SmallVec, smallvec};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Dialect {
-    /// `*` alone, for expectations about whole texts.
+    /// Only `*` is special. Expectations about whole texts use this.
     Text,
     /// `*`, `?` and `[a-z]`.
     Name,
-    /// Also `{a,b}` and OSC 1.1's `//`. No wildcard crosses a `/`.
+    /// The wildcards of `Name`, plus `{a,b}` and OSC 1.1's `//`. No wildcard crosses a `/`.
     Address,
 }
 
@@ -33,60 +33,60 @@ pub fn matches_address(pattern: &str, address: &str) -> bool {
 }
 
 /// For each position in the text, whether the pattern so far can end there.
-type Reach = SmallVec<[bool; 64]>;
+type Reachable = SmallVec<[bool; 64]>;
 
 fn matches(mut pattern: &str, text: &str, dialect: Dialect) -> bool {
     let text: SmallVec<[char; 64]> = text.chars().collect();
-    let mut reach: Reach = smallvec![false; text.len() + 1];
-    reach[0] = true;
+    let mut reachable: Reachable = smallvec![false; text.len() + 1];
+    reachable[0] = true;
     let is_wild = |c: char| dialect != Dialect::Address || c != '/';
     while let Some(first) = pattern.chars().next() {
         pattern = &pattern[first.len_utf8()..];
         match first {
-            '*' => stretch(&mut reach, &text, is_wild),
-            '?' if dialect != Dialect::Text => advance(&mut reach, &text, is_wild),
+            '*' => match_many(&mut reachable, &text, is_wild),
+            '?' if dialect != Dialect::Text => match_one(&mut reachable, &text, is_wild),
             '[' if dialect != Dialect::Text
                 && let Some((class, rest)) = pattern.split_once(']') =>
             {
-                advance(&mut reach, &text, |c| is_wild(c) && is_in_class(class, c, dialect));
+                match_one(&mut reachable, &text, |c| is_wild(c) && is_in_class(class, c, dialect));
                 pattern = rest;
             }
             '{' if dialect == Dialect::Address
                 && let Some((choices, rest)) = pattern.split_once('}') =>
             {
-                reach = after_any(choices, &reach, &text);
+                reachable = match_alternatives(choices, &reachable, &text);
                 pattern = rest;
             }
-            '/' if dialect == Dialect::Address && pattern.starts_with('/') => stretch(&mut reach, &text, |_| true),
-            literal => advance(&mut reach, &text, |c| c == literal),
+            '/' if dialect == Dialect::Address && pattern.starts_with('/') => match_many(&mut reachable, &text, |_| true),
+            literal => match_one(&mut reachable, &text, |c| c == literal),
         }
-        if !reach.contains(&true) {
+        if !reachable.contains(&true) {
             return false;
         }
     }
-    reach[text.len()]
+    reachable[text.len()]
 }
 
-/// Takes exactly one character.
-fn advance(reach: &mut Reach, text: &[char], accepts: impl Fn(char) -> bool) {
+/// Consumes exactly one accepted character.
+fn match_one(reachable: &mut Reachable, text: &[char], accepts: impl Fn(char) -> bool) {
     for at in (0..text.len()).rev() {
-        reach[at + 1] = reach[at] && accepts(text[at]);
+        reachable[at + 1] = reachable[at] && accepts(text[at]);
     }
-    reach[0] = false;
+    reachable[0] = false;
 }
 
-/// Takes any number of characters.
-fn stretch(reach: &mut Reach, text: &[char], accepts: impl Fn(char) -> bool) {
+/// Consumes any number of accepted characters.
+fn match_many(reachable: &mut Reachable, text: &[char], accepts: impl Fn(char) -> bool) {
     for at in 0..text.len() {
-        reach[at + 1] |= reach[at] && accepts(text[at]);
+        reachable[at + 1] |= reachable[at] && accepts(text[at]);
     }
 }
 
-fn after_any(choices: &str, reach: &Reach, text: &[char]) -> Reach {
-    let mut union: Reach = smallvec![false; reach.len()];
+fn match_alternatives(choices: &str, reachable: &Reachable, text: &[char]) -> Reachable {
+    let mut union: Reachable = smallvec![false; reachable.len()];
     for choice in choices.split(',') {
-        let mut branch = reach.clone();
-        choice.chars().for_each(|literal| advance(&mut branch, text, |c| c == literal));
+        let mut branch = reachable.clone();
+        choice.chars().for_each(|literal| match_one(&mut branch, text, |c| c == literal));
         union.iter_mut().zip(branch).for_each(|(any, this)| *any |= this);
     }
     union

@@ -1,8 +1,8 @@
-//! Smoke and fire: air that carries smoke, heat and fuel. A box with nothing in it to see is not
-//! simulated, and its air starts afresh with the wind when something is fed to it.
+//! Smoke and fire: air that carries smoke, heat and fuel. An empty box is not simulated. Its air restarts at the wind's
+//! velocity when an emitter next feeds it.
 
 mod contents;
-mod swirl;
+mod vorticity;
 #[cfg(test)]
 mod tests;
 
@@ -10,25 +10,25 @@ use glam::Vec3;
 
 use super::advection::Advection;
 use super::grid::{Faces, Grid};
-use super::inputs::{Surroundings, Tuning, bounded};
-use super::nozzle::Nozzle;
+use super::inputs::{Surroundings, Tuning, sanitize};
+use super::emitter::GridEmitter;
 use super::pressure::Pressure;
-use super::solids::{REACH, Solids};
-use super::sweep::between;
+use super::solids::{MAX_TRAVEL, Solids};
+use super::sweep::fast_clamp;
 use contents::Contents;
-use swirl::Swirl;
+use vorticity::VorticityConfinement;
 
 pub use contents::GasCell;
 
 /// The share of its volume that a cell may gain or lose in a step.
 const TOLERANCE: f32 = 1e-3;
-/// The draught at an emitter, as a share of the lift there.
+/// The strength of the sideways draught at an emitter, as a fraction of the buoyancy there.
 const SWAY: f32 = 0.3;
 
 pub struct Gas {
     grid: Grid,
     velocity: Faces,
-    /// As the velocity has it, in cells a second.
+    /// The wind that `velocity` already includes, in cells a second.
     wind: Vec3,
     contents: Contents,
     is_empty: bool,
@@ -36,7 +36,7 @@ pub struct Gas {
     age: f64,
     solids: Solids,
     advection: Advection,
-    swirl: Swirl,
+    swirl: VorticityConfinement,
     pressure: Pressure,
 }
 
@@ -51,37 +51,37 @@ impl Gas {
             age: 0.0,
             solids: Solids::new(grid),
             advection: Advection::new(grid),
-            swirl: Swirl::new(grid),
+            swirl: VorticityConfinement::new(grid),
             pressure: Pressure::new(grid),
         }
     }
 
     pub fn is_idle(&self, surroundings: &Surroundings) -> bool {
-        self.is_empty && nozzles(self.grid, surroundings).next().is_none()
+        self.is_empty && grid_emitters(self.grid, surroundings).next().is_none()
     }
 
-    /// Returns the divergence that is left.
+    /// Advances the gas by `dt` seconds. Returns the remaining divergence.
     pub fn step(&mut self, dt: f32, surroundings: &Surroundings) -> f32 {
-        let (tuning, speed_limit) = (&surroundings.tuning, f32::from(REACH) / dt);
+        let (tuning, speed_limit) = (&surroundings.tuning, f32::from(MAX_TRAVEL) / dt);
         if self.solids.follow(surroundings.obstacles.iter(), tuning.is_closed, speed_limit) {
             self.pressure.is_fluid.copy_from_slice(&self.solids.open);
             self.pressure.prepare(&self.solids.passable, |_, _| 0.5);
         }
-        self.carry_velocity(dt, tuning.is_closed);
+        self.advect_velocity(dt, tuning.is_closed);
         let wind = if tuning.is_closed { Vec3::ZERO } else { surroundings.wind };
-        self.accelerate(dt, surroundings.gravity, bounded(wind / self.grid.cell, speed_limit), tuning);
-        for nozzle in nozzles(self.grid, surroundings) {
-            self.contents.feed(dt, self.age, &nozzle, &self.solids, self.is_empty);
-            self.sway(dt, &nozzle, surroundings.gravity * tuning.buoyancy);
-            nozzle.blow(&self.grid, &self.solids, &mut self.velocity, speed_limit);
+        self.accelerate(dt, surroundings.gravity, sanitize(wind / self.grid.cell, speed_limit), tuning);
+        for source in grid_emitters(self.grid, surroundings) {
+            self.contents.feed(dt, self.age, &source, &self.solids, self.is_empty);
+            self.sway(dt, &source, surroundings.gravity * tuning.buoyancy);
+            source.drive_velocity(&self.grid, &self.solids, &mut self.velocity, speed_limit);
             self.is_empty = false;
         }
         self.contents.burn(dt);
-        self.meet_outside_air();
-        self.solids.impose(&mut self.velocity);
+        self.apply_open_boundary();
+        self.solids.enforce_wall_velocity(&mut self.velocity);
         let divergence = self.pressure.project(&mut self.velocity, &self.contents.expansion, TOLERANCE / dt);
         self.advection.trace_cells(&self.velocity, &self.solids, dt, tuning.is_closed);
-        self.contents.carry(&mut self.advection);
+        self.contents.advect(&mut self.advection);
         self.contents.decay(dt, tuning, &self.solids.open);
         self.age += f64::from(dt);
         self.is_empty = self.contents.is_empty();
@@ -92,22 +92,22 @@ impl Gas {
         divergence * dt
     }
 
-    /// Half of the pressure acts before the air moves. Were it all left until after, it would take from
-    /// every eddy the speed that it should only have turned.
-    fn carry_velocity(&mut self, dt: f32, is_closed: bool) {
+    /// Advects the velocity, with half of the last pressure applied first. If all the pressure came afterwards, it
+    /// would slow each eddy instead of turning it.
+    fn advect_velocity(&mut self, dt: f32, is_closed: bool) {
         self.advection.set_flow(&self.velocity);
         self.pressure.apply(&mut self.velocity, 0.5);
-        self.advection.carry_velocity(&mut self.velocity, dt, is_closed);
-        // The projection starts from the whole of the last pressure.
+        self.advection.advect_velocity(&mut self.velocity, dt, is_closed);
+        // Undo that half, because the projection applies the whole of the last pressure.
         self.pressure.apply(&mut self.velocity, -0.5);
     }
 
-    /// Adds lift and swirl, and the change in the wind, which reaches the whole box at once.
+    /// Applies buoyancy, vorticity confinement and damping. A change in the wind reaches the whole box at once.
     fn accelerate(&mut self, dt: f32, gravity: Vec3, wind: Vec3, tuning: &Tuning) {
         let Self { grid, contents, .. } = self;
         let swirl = self.swirl.force(&self.velocity, &contents.smoke, &contents.heat);
         let (lift, old_wind) = (-gravity / grid.cell * tuning.buoyancy * dt, std::mem::replace(&mut self.wind, wind));
-        let (spin, kept, limit) = (tuning.swirl * dt, libm::expf(-tuning.damping * dt), f32::from(REACH) / dt);
+        let (spin, kept, limit) = (tuning.swirl * dt, libm::expf(-tuning.damping * dt), f32::from(MAX_TRAVEL) / dt);
         for (axis, speeds) in self.velocity.iter_mut().enumerate() {
             let (stride, lift, wind, old_wind) = (grid.strides[axis], lift[axis], wind[axis], old_wind[axis]);
             grid.update(speeds, |span| {
@@ -115,25 +115,26 @@ impl Gas {
                 let (swirl, swirl_below) = (span.of(&swirl[axis]), span.below(&swirl[axis], stride));
                 move |at, speed| {
                     let gain = lift * (heat[at] + heat_below[at]) + spin * (swirl[at] + swirl_below[at]);
-                    between(wind + (speed - old_wind) * kept + 0.5 * gain, -limit, limit)
+                    fast_clamp(wind + (speed - old_wind) * kept + 0.5 * gain, -limit, limit)
                 }
             });
         }
     }
 
-    /// Real air is never quite still. A draught that veers about bends a plume, and the bends roll up.
-    fn sway(&mut self, dt: f32, nozzle: &Nozzle, lift: Vec3) {
+    /// Adds a veering draught at an emitter, since real air is never still. The draught bends the plume, and the bends
+    /// roll up.
+    fn sway(&mut self, dt: f32, source: &GridEmitter, lift: Vec3) {
         let (first, second) = lift.normalize_or(Vec3::Y).any_orthonormal_pair();
         let veer = first * libm::sinf(phase(self.age, 5.3)) + second * libm::sinf(phase(self.age, 4.1));
-        let strength = SWAY * lift.length() * nozzle.emitter.temperature.abs().min(1.0) * nozzle.emitter.rate.min(1.0);
-        let gain = bounded(veer * strength * dt / self.grid.cell, f32::from(REACH) / dt);
-        for (_, index, cover) in nozzle.cells(&self.grid, &self.solids) {
+        let strength = SWAY * lift.length() * source.emitter.temperature.abs().min(1.0) * source.emitter.rate.min(1.0);
+        let gain = sanitize(veer * strength * dt / self.grid.cell, f32::from(MAX_TRAVEL) / dt);
+        for (_, index, cover) in source.cells(&self.grid, &self.solids) {
             (0..3).for_each(|axis| self.velocity[axis][index] += gain[axis] * cover);
         }
     }
 
-    /// Air leaves the box as it was going, and enters as the wind.
-    fn meet_outside_air(&mut self) {
+    /// Sets the boundary of an open box. Outflow keeps its velocity, and inflow has the wind's.
+    fn apply_open_boundary(&mut self) {
         let grid = self.grid;
         for (axis, speeds) in self.velocity.iter_mut().enumerate() {
             let (wind, stride) = (self.wind[axis], grid.strides[axis]);
@@ -166,13 +167,14 @@ impl Gas {
     }
 }
 
-/// Of a wave with a speed in radians a second. It stays precise however long a scene runs.
+/// The phase of a wave whose `speed` is in radians a second. Wrapping in f64 keeps it precise however long a scene
+/// runs.
 fn phase(age: f64, speed: f64) -> f32 {
     (age * speed % std::f64::consts::TAU) as f32
 }
 
-/// Gas cannot be drained.
-fn nozzles(grid: Grid, surroundings: &Surroundings) -> impl Iterator<Item = Nozzle> {
+/// The emitters that feed a gas. Negative rates are ignored, because gas cannot be drained.
+fn grid_emitters(grid: Grid, surroundings: &Surroundings) -> impl Iterator<Item = GridEmitter> {
     let feeding = surroundings.emitters.iter().filter(|emitter| emitter.rate > 0.0);
-    feeding.filter_map(move |emitter| Nozzle::new(&grid, emitter))
+    feeding.filter_map(move |emitter| GridEmitter::new(&grid, emitter))
 }

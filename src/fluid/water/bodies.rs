@@ -1,22 +1,22 @@
-//! The bodies that water can move: what they displace, the push on each, and the reaction that
-//! stirs the water. They are not walls; the water runs on through them, and is gripped.
+//! The bodies that water can move: what they displace, the force on each, and the reaction on the water. They are not
+//! walls. Water flows through them, and drag couples it to them.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use glam::Vec3;
 
-use super::body::{Body, Push, grip};
+use super::body::{Body, Push, drag};
 use crate::fluid::grid::{Faces, Grid};
 use crate::fluid::inputs::Surroundings;
 
-/// Buoyancy lags behind a body that holds on to its water, which would keep it bobbing for ever. So water
-/// that rises or falls at the waterline is slowed, by as much as gravity does in this many seconds.
-const CALMING: f32 = 0.2;
+/// Damps vertical flow at a body's waterline, by the speed that gravity gives in this many seconds. Buoyancy lags
+/// behind a body that drags its water along, so without this the body would bob for ever.
+const WATERLINE_DAMPING: f32 = 0.2;
 
 #[derive(Default)]
 pub struct Bodies {
-    /// Each with whether it has been met in this step.
+    /// The bodies by obstacle id, each with whether it has been seen in this step.
     known: BTreeMap<u64, (Body, bool)>,
     pub pushes: Vec<Push>,
     pub displaced_cells: f64,
@@ -25,26 +25,26 @@ pub struct Bodies {
 }
 
 impl Bodies {
-    /// Gives the water the reaction to the last pushes. It waits for what the bodies then really did, or
-    /// one that rests on the bottom would pump water downwards.
-    pub fn stir(&self, dt: f32, surroundings: &Surroundings, grid: &Grid, velocity: &mut Faces) {
+    /// Applies the reaction to the last pushes to the water. It uses the motion that the bodies really made. With the
+    /// predicted motion, a body that rests on the bottom would pump water downwards.
+    pub fn apply_reaction(&self, dt: f32, surroundings: &Surroundings, grid: &Grid, velocity: &mut Faces) {
         let (down, cell) = (surroundings.gravity.normalize_or_zero(), grid.cell.max_element());
-        let calming = (CALMING * surroundings.gravity.length() * dt).min(0.4 * cell) / grid.cell_volume();
+        let damping = (WATERLINE_DAMPING * surroundings.gravity.length() * dt).min(0.4 * cell) / grid.cell_volume();
         for obstacle in surroundings.obstacles {
             for contact in self.known.get(&obstacle.id).into_iter().flat_map(|(body, _)| &body.contacts) {
                 let slip = contact.flow - obstacle.velocity_at(obstacle.centre + contact.arm);
-                let dragged = slip * grip(dt) * (contact.displaced / grid.cell_volume()).min(1.0);
-                let calmed = down * contact.flow.dot(down) * (calming * contact.waterplane).min(0.4);
-                let kick = -(dragged + calmed) / grid.cell;
+                let dragged = slip * drag(dt) * (contact.displaced / grid.cell_volume()).min(1.0);
+                let damped = down * contact.flow.dot(down) * (damping * contact.waterplane).min(0.4);
+                let kick = -(dragged + damped) / grid.cell;
                 for (axis, speeds) in velocity.iter_mut().enumerate() {
-                    grid.blend(contact.place, Some(axis)).add(grid, speeds, kick[axis]);
+                    grid.trilinear(contact.place, Some(axis)).add(grid, speeds, kick[axis]);
                 }
             }
         }
     }
 
     /// Finds what each body displaces, and the push on it.
-    pub fn float(&mut self, dt: f32, surroundings: &Surroundings, grid: &Grid, fill: &[f32], velocity: &Faces) {
+    pub fn update_buoyancy(&mut self, dt: f32, surroundings: &Surroundings, grid: &Grid, fill: &[f32], velocity: &Faces) {
         self.pushes.clear();
         (self.displaced_cells, self.displaced_moment) = (0.0, Vec3::ZERO);
         for obstacle in surroundings.obstacles {

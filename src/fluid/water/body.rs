@@ -1,5 +1,5 @@
-//! One body that water can move, as a cloud of small blocks. Each is buoyed by the water it displaces
-//! and gripped by the water it overlaps. The response is implicit, so it is stable at any density.
+//! One body that water can move, sampled as a cloud of small blocks. Each block gets buoyancy from the water that it
+//! displaces, and drag from the water that it overlaps. The step is implicit, so it is stable at any density.
 
 use glam::{DMat3, DVec3, USizeVec3, Vec3};
 use parry3d::math::Pose;
@@ -8,34 +8,34 @@ use parry3d::shape::{Shape, SharedShape};
 use crate::fluid::grid::{Faces, Grid, block};
 use crate::fluid::inputs::{Mass, Obstacle};
 
-/// Of water, in kg/m³.
+/// The density of water, in kg/m³.
 const DENSITY: f64 = 1000.0;
 /// How fast a body and the water that it overlaps come to one speed, per second.
-const GRIP: f32 = 90.0;
-/// The share of the displaced water that counts as part of the body.
-const CARRIED: f64 = 0.25;
-/// The surface is blurred by this many metres each way, about a frame's fall. The lightest bodies
-/// draw less than that, and would hop on a sharp one.
+const DRAG_RATE: f32 = 90.0;
+/// The added-mass coefficient: the fraction of the displaced water that counts as part of the body.
+const ADDED_MASS: f64 = 0.25;
+/// The surface is blurred by this many metres each way, which is about one frame's fall. The lightest bodies float
+/// shallower than that, and would hop on a sharp surface.
 const BLUR: f32 = 0.003;
-/// The share of each surprise in a body's motion that is put down to a lasting load.
-const LEARNING: f64 = 0.5;
-/// Blocks along each side of a part.
-const FEWEST_BLOCKS: f32 = 4.0;
-const MOST_BLOCKS: f32 = 24.0;
+/// The fraction of each error in a body's predicted motion that is attributed to a lasting load.
+const LOAD_GAIN: f64 = 0.5;
+/// The range of the number of blocks along each side of a part.
+const MIN_BLOCKS: f32 = 4.0;
+const MAX_BLOCKS: f32 = 24.0;
 
 /// What water does to one body throughout the next step of physics.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Push {
     pub id: u64,
-    /// At the centre of mass. It includes what holds up the carried water.
+    /// The force at the centre of mass. It includes the buoyancy that holds up the carried water.
     pub force: Vec3,
     pub torque: Vec3,
-    /// The kilograms of water that move with the body. They must be added to its mass for the step, with
-    /// its inertia growing in proportion. That is what lets a light raft bear a heavy load.
+    /// The added mass: the kilograms of water that move with the body. The caller must add it to the body's mass for
+    /// the step, and scale the inertia in proportion. This lets a light raft bear a heavy load.
     pub carried: f32,
 }
 
-/// In the body's own space.
+/// One sample of a body's volume, in the body's local space.
 struct Block {
     centre: Vec3,
     size: Vec3,
@@ -45,23 +45,23 @@ struct Block {
 /// A block that is at least partly under water.
 pub struct Contact {
     pub place: Vec3,
-    /// From the centre of mass.
+    /// The block's offset from the centre of mass.
     pub arm: Vec3,
-    /// In cubic metres.
+    /// The displaced volume, in cubic metres.
     pub displaced: f32,
-    /// Where the surface cuts it, in square metres.
+    /// The area in which the surface cuts the block, in square metres.
     pub waterplane: f32,
     /// The water's velocity.
     pub flow: Vec3,
 }
 
-/// What a body should do in a step, if its load stays as it was.
-struct Forecast {
+/// A body's predicted motion after a step, assuming that its load stays the same.
+struct Prediction {
     velocity: DVec3,
     spin: DVec3,
-    /// The impulses that it gets in a step from all but gravity and water: contacts, joints, dragging.
+    /// The impulses per step from everything but gravity and water, such as contacts, joints and dragging.
     load: DVec3,
-    turning_load: DVec3,
+    angular_load: DVec3,
     mass: f64,
     inertia: DMat3,
     displaced: f64,
@@ -71,26 +71,26 @@ pub struct Body {
     pub shape: SharedShape,
     blocks: Vec<Block>,
     pub contacts: Vec<Contact>,
-    forecast: Option<Forecast>,
+    prediction: Option<Prediction>,
 }
 
-/// The share of the difference in speed that is taken away in a step.
-pub fn grip(dt: f32) -> f32 {
-    GRIP * dt / (1.0 + GRIP * dt)
+/// The fraction of the relative velocity that drag removes in a step.
+pub fn drag(dt: f32) -> f32 {
+    DRAG_RATE * dt / (1.0 + DRAG_RATE * dt)
 }
 
 impl Body {
     pub fn new(grid: &Grid, shape: &SharedShape) -> Self {
         let mut blocks = Vec::new();
         cut_into_blocks(&**shape, &Pose::IDENTITY, grid.cell.max_element(), &mut blocks);
-        Self { shape: shape.clone(), blocks, contacts: Vec::new(), forecast: None }
+        Self { shape: shape.clone(), blocks, contacts: Vec::new(), prediction: None }
     }
 
     pub fn find_contacts(&mut self, obstacle: &Obstacle, up: Vec3, grid: &Grid, fill: &[f32], velocity: &Faces) {
         self.contacts.clear();
         let (own_up, cell_height) = (obstacle.pose.rotation.inverse() * up, (up / grid.cell).length().recip());
         let blur = BLUR.min(0.5 * cell_height);
-        // How much of an endless column is wet when its foot is at a depth, and how fast that grows.
+        // The wet length of an endless column whose foot is at `depth`, and the derivative of that length.
         let wetted = |depth: f32| {
             let rate = (0.5 + 0.5 * depth / blur).clamp(0.0, 1.0);
             (if rate < 1.0 { blur * rate * rate } else { depth }, rate)
@@ -101,10 +101,10 @@ impl Body {
             if !grid.contains(place) {
                 continue;
             }
-            // The fill summed along a short upright line says how far up it the surface is.
+            // Summing the fill along a short vertical line gives the height of the surface on that line.
             let height = (block.size * own_up).length();
             let spacing = cell_height.max(0.5 * height);
-            let fill_at = |steps: f32| grid.blend(place + up / grid.cell * (steps * spacing), None).read(grid, fill);
+            let fill_at = |steps: f32| grid.trilinear(place + up / grid.cell * (steps * spacing), None).read(grid, fill);
             let (under, over) = (fill_at(-0.5), fill_at(0.5));
             if under + over == 0.0 {
                 continue;
@@ -113,7 +113,7 @@ impl Body {
             let (foot, top) = (wetted(depth + 0.5 * height), wetted(depth - 0.5 * height));
             let wet = if top.1 == 1.0 { 1.0 } else { (foot.0 - top.0) / height };
             if wet > 0.0 {
-                let speed = |axis: usize| grid.blend(place, Some(axis)).read(grid, &velocity[axis]);
+                let speed = |axis: usize| grid.trilinear(place, Some(axis)).read(grid, &velocity[axis]);
                 self.contacts.push(Contact {
                     place,
                     arm: point - obstacle.centre,
@@ -125,66 +125,67 @@ impl Body {
         }
     }
 
-    /// Takes one backward Euler step under gravity, load, buoyancy and grip, and returns the push that
-    /// brings it about. There is none if the body is dry or absurd.
+    /// Takes one backward Euler step under gravity, load, buoyancy and drag, and returns the push that produces that
+    /// step. Returns `None` if the body is dry or massless, or if the result is not finite.
     pub fn respond(&mut self, dt: f32, gravity: Vec3, obstacle: &Obstacle, own: Mass) -> Option<Push> {
-        let last = self.forecast.take();
+        let last = self.prediction.take();
         let displaced: f64 = self.contacts.iter().map(|contact| f64::from(contact.displaced)).sum();
         if !(displaced > 0.0 && own.kilograms > 0.0) {
             return None;
         }
-        // Newly carried water has first to be brought up to the body's speed.
+        // Water that has just joined the added mass must first be accelerated to the body's speed.
         let taken_up = (1.0 - last.as_ref().map_or(0.0, |last| last.displaced) / displaced).max(0.0);
-        let grip = f64::from(grip(dt)) + CARRIED * taken_up;
+        let drag = f64::from(drag(dt)) + ADDED_MASS * taken_up;
         let (dt, gravity, own_mass) = (f64::from(dt), gravity.as_dvec3(), f64::from(own.kilograms));
-        let mass = own_mass + CARRIED * DENSITY * displaced;
+        let mass = own_mass + ADDED_MASS * DENSITY * displaced;
         let inertia = own.inertia.as_dmat3() * (mass / own_mass);
-        let heaviest = (own_mass + DENSITY * displaced) * gravity.length() * dt;
-        let (load, turning_load) = last.map(|last| self.loads(&last, obstacle, heaviest)).unwrap_or_default();
+        let max_load = (own_mass + DENSITY * displaced) * gravity.length() * dt;
+        let (load, angular_load) = last.map(|last| self.estimate_loads(&last, obstacle, max_load)).unwrap_or_default();
 
         let down = gravity.normalize_or_zero();
         let spring =
             DMat3::from_cols(down * down.x, down * down.y, down * down.z) * (DENSITY * gravity.length() * dt * dt);
         // The blocks of a symmetric 6 by 6 system, and its right-hand side.
         let (mut linear, mut mixed, mut angular) = (DMat3::IDENTITY * mass, DMat3::ZERO, inertia);
-        let (mut impulse, mut twist) = (gravity * (own_mass * dt) + load, turning_load);
+        let (mut impulse, mut angular_impulse) = (gravity * (own_mass * dt) + load, angular_load);
         for contact in &self.contacts {
             let (arm, water) = (contact.arm.as_dvec3(), DENSITY * f64::from(contact.displaced));
             let slip = (contact.flow - obstacle.velocity_at(obstacle.centre + contact.arm)).as_dvec3();
-            let stiffness = DMat3::IDENTITY * (water * grip) + spring * f64::from(contact.waterplane);
+            let stiffness = DMat3::IDENTITY * (water * drag) + spring * f64::from(contact.waterplane);
             let lever = DMat3::from_cols(DVec3::X.cross(arm), DVec3::Y.cross(arm), DVec3::Z.cross(arm));
-            let (blow, levered) = (stiffness * slip - gravity * (water * dt), stiffness * lever);
+            let (contact_impulse, levered) = (stiffness * slip - gravity * (water * dt), stiffness * lever);
             linear += stiffness;
             mixed += levered;
             angular += lever.transpose() * levered;
-            impulse += blow;
-            twist += arm.cross(blow);
+            impulse += contact_impulse;
+            angular_impulse += arm.cross(contact_impulse);
         }
-        let yielding = linear.try_inverse()?;
-        let passed_on = mixed.transpose() * yielding;
-        let spinning =
-            (angular - passed_on * mixed).try_inverse().unwrap_or(DMat3::ZERO) * (twist - passed_on * impulse);
-        let speeding = yielding * (impulse - mixed * spinning);
+        let linear_inverse = linear.try_inverse()?;
+        let coupling = mixed.transpose() * linear_inverse;
+        let spin_change =
+            (angular - coupling * mixed).try_inverse().unwrap_or(DMat3::ZERO) * (angular_impulse - coupling * impulse);
+        let velocity_change = linear_inverse * (impulse - mixed * spin_change);
 
         let push = Push {
             id: obstacle.id,
-            force: ((speeding * mass - load) / dt - gravity * mass).as_vec3(),
-            torque: ((inertia * spinning - turning_load) / dt).as_vec3(),
+            force: ((velocity_change * mass - load) / dt - gravity * mass).as_vec3(),
+            torque: ((inertia * spin_change - angular_load) / dt).as_vec3(),
             carried: (mass - own_mass) as f32,
         };
-        let (velocity, spin) = (obstacle.velocity.as_dvec3() + speeding, obstacle.spin.as_dvec3() + spinning);
-        let is_sane = push.force.is_finite() && push.torque.is_finite() && push.carried.is_finite();
-        self.forecast = is_sane.then_some(Forecast { velocity, spin, load, turning_load, mass, inertia, displaced });
-        is_sane.then_some(push)
+        let (velocity, spin) = (obstacle.velocity.as_dvec3() + velocity_change, obstacle.spin.as_dvec3() + spin_change);
+        let is_valid = push.force.is_finite() && push.torque.is_finite() && push.carried.is_finite();
+        self.prediction = is_valid.then_some(Prediction { velocity, spin, load, angular_load, mass, inertia, displaced });
+        is_valid.then_some(push)
     }
 
-    /// Learns the loads from how the body strayed from its forecast. Without them the step would count on
-    /// a motion that they prevent, and give too little lift. More than `heaviest` is a knock, not a load.
-    fn loads(&self, last: &Forecast, obstacle: &Obstacle, heaviest: f64) -> (DVec3, DVec3) {
+    /// Estimates the external loads from how far the body strayed from its prediction. Without them, the step would
+    /// expect a motion that the loads prevent, and give too little lift. An impulse above `max_load` is an impact and
+    /// not a lasting load, so it is clamped.
+    fn estimate_loads(&self, last: &Prediction, obstacle: &Obstacle, max_load: f64) -> (DVec3, DVec3) {
         let longest_arm = self.contacts.iter().map(|contact| contact.arm.length()).fold(0.0, f32::max);
-        let load = last.load + (obstacle.velocity.as_dvec3() - last.velocity) * (last.mass * LEARNING);
-        let turning_load = last.turning_load + last.inertia * (obstacle.spin.as_dvec3() - last.spin) * LEARNING;
-        (load.clamp_length_max(heaviest), turning_load.clamp_length_max(heaviest * f64::from(longest_arm)))
+        let load = last.load + (obstacle.velocity.as_dvec3() - last.velocity) * (last.mass * LOAD_GAIN);
+        let angular_load = last.angular_load + last.inertia * (obstacle.spin.as_dvec3() - last.spin) * LOAD_GAIN;
+        (load.clamp_length_max(max_load), angular_load.clamp_length_max(max_load * f64::from(longest_arm)))
     }
 }
 
@@ -199,10 +200,10 @@ fn cut_into_blocks(shape: &dyn Shape, pose: &Pose, cell: f32, blocks: &mut Vec<B
     if !(volume > 0.0 && volume.is_finite()) {
         return;
     }
-    let counts = (bounds.extents() / cell).ceil().clamp(Vec3::splat(FEWEST_BLOCKS), Vec3::splat(MOST_BLOCKS));
+    let counts = (bounds.extents() / cell).ceil().clamp(Vec3::splat(MIN_BLOCKS), Vec3::splat(MAX_BLOCKS));
     let size = bounds.extents() / counts;
     let centres = || block(USizeVec3::ONE, counts.as_usizevec3()).map(|at| bounds.mins + (at.as_vec3() - 0.5) * size);
-    // A shape that holds none of the centres, as a hollow mesh does, is spread over its bounds.
+    // A shape that contains no block's centre, such as a hollow mesh, is spread over its whole bounds.
     let inside = centres().filter(|centre| shape.contains_local_point(*centre)).count();
     let volume = volume / if inside > 0 { inside as f32 } else { counts.element_product() };
     let kept = centres().filter(|centre| inside == 0 || shape.contains_local_point(*centre));

@@ -1,5 +1,6 @@
-//! Water with a free surface, kept as the share of each cell that it fills. Cells that are at least
-//! half full have a pressure; thinner water flies as spray, or goes with the water that it touches.
+//! Water with a free surface, stored as the fraction of each cell that it fills (volume of fluid). Cells that are at
+//! least half full are liquid, and have a pressure. Thinner water flies as spray, or moves with the liquid that it
+//! touches.
 
 mod bodies;
 mod body;
@@ -16,8 +17,8 @@ use glam::Vec3;
 
 use super::advection::Advection;
 use super::grid::{Faces, Field, Grid};
-use super::inputs::{Surroundings, bounded};
-use super::nozzle::Nozzle;
+use super::inputs::{Surroundings, sanitize};
+use super::emitter::GridEmitter;
 use super::pressure::Pressure;
 use super::solids::Solids;
 use bodies::Bodies;
@@ -28,16 +29,17 @@ pub use surface::Surface;
 /// The share of its volume that a cell may gain or lose in a substep.
 const TOLERANCE: f32 = 1e-4;
 /// The most cells that water crosses in a substep.
-const LONGEST_MOVE: f32 = 0.9;
-const MOST_SUBSTEPS: f32 = 4.0;
+const MAX_CFL: f32 = 0.9;
+const MAX_SUBSTEPS: f32 = 4.0;
 
 pub struct Water {
     grid: Grid,
     velocity: Faces,
-    /// From 0 to 1. It runs on through floating bodies, and one cell into solids and ghosts.
+    /// The filled fraction of each cell. It continues through floating bodies, and one cell into solids and ghost
+    /// cells.
     fill: Field,
-    /// The cells' worth of water that there should be. Unknown until the solids are.
-    owed: Option<f64>,
+    /// The volume of water that there should be, in cells. `None` until the first step has placed the solids.
+    target_volume: Option<f64>,
     /// How fast emitters swell each cell, per second.
     expansion: Field,
     scratch: [Field; 3],
@@ -79,7 +81,7 @@ impl Water {
             grid,
             velocity: grid.faces(),
             fill,
-            owed: None,
+            target_volume: None,
             expansion: grid.field(),
             scratch: grid.faces(),
             last_substep: 1.0,
@@ -90,53 +92,53 @@ impl Water {
         }
     }
 
-    /// Returns the divergence that is left.
+    /// Advances the water by `dt` seconds. Returns the remaining divergence.
     pub fn step(&mut self, dt: f32, surroundings: &Surroundings) -> f32 {
-        let (grid, speed_limit) = (self.grid, LONGEST_MOVE * MOST_SUBSTEPS / dt);
-        // Under more than this, ripples would be too quick for the shortest substep.
+        let (grid, speed_limit) = (self.grid, MAX_CFL * MAX_SUBSTEPS / dt);
+        // Gravity is clamped, because under more the ripples would be too fast for the shortest substep.
         let gravity =
-            bounded(surroundings.gravity, 0.5 * grid.cell.max_element() * (MOST_SUBSTEPS / dt) * (MOST_SUBSTEPS / dt));
+            sanitize(surroundings.gravity, 0.5 * grid.cell.max_element() * (MAX_SUBSTEPS / dt) * (MAX_SUBSTEPS / dt));
         let down = Down::new(&grid, gravity);
         let walls = surroundings.obstacles.iter().filter(|obstacle| obstacle.mass.is_none());
         self.solids.follow(walls, true, speed_limit);
-        self.bodies.stir(dt, surroundings, &grid, &mut self.velocity);
-        let mut owed = self.owed.unwrap_or_else(|| {
+        self.bodies.apply_reaction(dt, surroundings, &grid, &mut self.velocity);
+        let mut target_volume = self.target_volume.unwrap_or_else(|| {
             // Bodies that start in the water take its place, as walls do.
-            self.bodies.float(dt, surroundings, &grid, &self.fill, &self.velocity);
+            self.bodies.update_buoyancy(dt, surroundings, &grid, &self.fill, &self.velocity);
             self.cells_of_water()
         });
         self.expansion.fill(0.0);
-        for nozzle in surroundings.emitters.iter().filter_map(|emitter| Nozzle::new(&grid, emitter)) {
-            owed = (owed + self.pour(dt, &nozzle)).clamp(0.0, owed.max(self.room()));
-            nozzle.blow(&grid, &self.solids, &mut self.velocity, speed_limit);
+        for source in surroundings.emitters.iter().filter_map(|emitter| GridEmitter::new(&grid, emitter)) {
+            target_volume = (target_volume + self.pour(dt, &source)).clamp(0.0, target_volume.max(self.capacity()));
+            source.drive_velocity(&grid, &self.solids, &mut self.velocity, speed_limit);
         }
-        self.owed = Some(owed);
+        self.target_volume = Some(target_volume);
         let substeps = self.count_substeps(dt, gravity);
         let (substep, mut divergence) = (dt / substeps as f32, 0.0);
         self.pressure.rescale(substep / std::mem::replace(&mut self.last_substep, substep));
         for number in 0..substeps {
             self.advection.set_flow(&self.velocity);
-            self.advection.carry_velocity(&mut self.velocity, substep, true);
+            self.advection.advect_velocity(&mut self.velocity, substep, true);
             self.find_liquid();
             self.accelerate(substep, gravity, surroundings.tuning.damping, down);
-            self.solids.impose(&mut self.velocity);
+            self.solids.enforce_wall_velocity(&mut self.velocity);
             divergence += substep * self.pressure.project(&mut self.velocity, &self.expansion, TOLERANCE / substep);
-            self.extend_velocity(speed_limit);
+            self.extrapolate_velocity(speed_limit);
             self.transport(substep, number % 2 == 1);
-            self.extend_fill(down);
+            self.extrapolate_fill(down);
         }
-        self.tidy(dt, down);
-        self.bodies.float(dt, surroundings, &grid, &self.fill, &self.velocity);
-        self.restore_volume(owed, down);
-        self.extend_fill(down);
+        self.remove_fine_detail(dt, down);
+        self.bodies.update_buoyancy(dt, surroundings, &grid, &self.fill, &self.velocity);
+        self.restore_volume(target_volume, down);
+        self.extrapolate_fill(down);
         divergence
     }
 
     fn count_substeps(&self, dt: f32, gravity: Vec3) -> usize {
         let fall = gravity.length() / self.grid.cell.max_element() * dt;
-        let speed = self.velocity.iter().map(|speeds| self.grid.largest(speeds)).fold(self.solids.top_speed, f32::max);
-        let (for_flow, for_ripples) = (speed * dt / LONGEST_MOVE, (2.0 * fall * dt).sqrt());
-        for_flow.max(for_ripples).ceil().clamp(1.0, MOST_SUBSTEPS) as usize
+        let speed = self.velocity.iter().map(|speeds| self.grid.max_abs(speeds)).fold(self.solids.top_speed, f32::max);
+        let (for_flow, for_ripples) = (speed * dt / MAX_CFL, (2.0 * fall * dt).sqrt());
+        for_flow.max(for_ripples).ceil().clamp(1.0, MAX_SUBSTEPS) as usize
     }
 
     fn find_liquid(&mut self) {
@@ -145,7 +147,7 @@ impl Water {
             let (fill, open) = (span.of(fill), span.of(&solids.open));
             move |at, _| f32::from(fill[at] * open[at] >= 0.5)
         });
-        // The floor keeps the equation well conditioned when the surface grazes a centre.
+        // The lower bound keeps the equation well conditioned when the surface is very near a cell's centre.
         pressure.prepare(&solids.passable, |wet, dry| surface_between(fill[wet], fill[dry]).max(0.02));
     }
 
@@ -154,7 +156,7 @@ impl Water {
     }
 
     /// How many cells' worth of water the box can hold.
-    fn room(&self) -> f64 {
+    fn capacity(&self) -> f64 {
         self.grid.dot(&self.solids.open, &self.solids.open) - self.bodies.displaced_cells
     }
 
@@ -178,8 +180,8 @@ impl Water {
     }
 }
 
-/// The share of the way from a cell that is at least half full, to one that is not, at which the
-/// surface lies. It is exact for a level surface.
+/// Locates the surface between a cell that is at least half full and one that is not, as a fraction of the way from the
+/// first. It is exact for a level surface.
 fn surface_between(wet: f32, dry: f32) -> f32 {
     let (depth, height) = ((2.0 * wet - 1.0) * (0.5 + dry), (1.0 - 2.0 * dry) * (1.5 - wet));
     depth / (depth + height)

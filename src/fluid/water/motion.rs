@@ -1,13 +1,13 @@
-//! The velocity of water apart from its pressure: gravity and damping, and the faces in the air,
-//! which must move with the water beside them for the surface to be carried along.
+//! Updates the water's velocity, apart from pressure. This applies gravity and damping, and extrapolates the velocity
+//! into the air. The surface is advected correctly only if faces in the air move with the water beside them.
 
 use glam::Vec3;
 
 use super::{Down, Water};
-use crate::fluid::sweep::between;
+use crate::fluid::sweep::fast_clamp;
 
-/// How many cells into the air the water's velocity is known.
-const EXTENT: usize = 3;
+/// The velocity is extrapolated this many cells into the air.
+const EXTRAPOLATED_CELLS: usize = 3;
 /// The share of its speed that a film loses to the floor, per second.
 const FILM_FRICTION: f32 = 1.0;
 
@@ -29,15 +29,15 @@ impl Water {
                 move |at, speed| {
                     let is_thin = (1.0 - lower_liquid[at]) * (1.0 - upper_liquid[at]);
                     let is_film = is_level * is_thin * (1.0 - lower_drop[at]) * (1.0 - upper_drop[at]);
-                    let friction = between(FILM_FRICTION * dt, 0.0, 1.0) * speed;
+                    let friction = fast_clamp(FILM_FRICTION * dt, 0.0, 1.0) * speed;
                     speed * kept + fall + is_film * (slide * (lower[at] - upper[at]) - friction)
                 }
             });
         }
     }
 
-    /// Keeps the velocity of liquid and of spray, and spreads it into the air around them.
-    pub(super) fn extend_velocity(&mut self, limit: f32) {
+    /// Keeps the velocity of liquid and of spray, and extrapolates it into the air around them.
+    pub(super) fn extrapolate_velocity(&mut self, limit: f32) {
         let Self { grid, fill, solids, pressure, scratch: [spray, known, spread], .. } = self;
         let liquid = &pressure.is_fluid;
         grid.update(spray, |span| {
@@ -46,7 +46,7 @@ impl Water {
                 f32::from((fill[at] > 0.0) & (left[at] + right[at] + down[at] + up[at] + back[at] + front[at] == 0.0))
             }
         });
-        // Until the last pass, a speed that is not known is not a number.
+        // NaN marks an unknown speed until the last pass.
         known.fill(f32::NAN);
         spread.fill(f32::NAN);
         for (axis, speeds) in self.velocity.iter_mut().enumerate() {
@@ -63,7 +63,7 @@ impl Water {
                     if water > 0.0 { speeds[at] } else { f32::NAN }
                 }
             });
-            for _ in 0..EXTENT {
+            for _ in 0..EXTRAPOLATED_CELLS {
                 grid.update(spread, |span| {
                     let (around, own) = (span.around(grid, known), span.of(known));
                     move |at, _| {
@@ -79,9 +79,9 @@ impl Water {
             }
             grid.update(speeds, |span| {
                 let known = span.of(known);
-                move |at, _| if known[at].abs() > 1e-12 { between(known[at], -limit, limit) } else { 0.0 }
+                move |at, _| if known[at].abs() > 1e-12 { fast_clamp(known[at], -limit, limit) } else { 0.0 }
             });
         }
-        solids.impose(&mut self.velocity);
+        solids.enforce_wall_velocity(&mut self.velocity);
     }
 }

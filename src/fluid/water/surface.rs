@@ -1,25 +1,25 @@
-//! The water's surface as triangles, by surface nets: a vertex among each eight cells that are partly
-//! wet, and a quad between each wet cell and dry neighbour. It is closed, and flat against the box.
+//! Meshes the water's surface with surface nets. Each cube of eight partly wet cells gets a vertex, and each wet cell
+//! gets a quad towards each dry neighbour. The mesh is closed, and flat against the box.
 
 use glam::{USizeVec3, Vec3};
 
 use super::surface_between;
 use crate::fluid::grid::{Field, Grid, block};
-use crate::fluid::sweep::between;
+use crate::fluid::sweep::fast_clamp;
 
 /// Spray is drawn as drops once it fills this share of a cell.
-const FINEST_DROP: f32 = 0.08;
+const MIN_DROP: f32 = 0.08;
 
-/// Keep one between frames, and its memory is used again.
+/// A triangle mesh of the water. Reuse one between frames to avoid allocating.
 #[derive(Default)]
 pub struct Surface {
     pub positions: Vec<Vec3>,
-    /// Of unit length, pointing out of the water. The box's sides have their own vertices, so edges are sharp.
+    /// Unit normals that point out of the water. The box's sides have their own vertices, so edges are sharp.
     pub normals: Vec<Vec3>,
-    /// Anticlockwise from outside.
+    /// The triangles, anticlockwise as seen from outside.
     pub triangles: Vec<[u32; 3]>,
-    shown: Field,
-    /// By the first of its eight cells.
+    visible_fill: Field,
+    /// The vertex of each cube of eight cells, indexed by the cube's first cell.
     vertices: Vec<u32>,
 }
 
@@ -31,20 +31,20 @@ impl Surface {
     }
 
     pub(super) fn build(&mut self, grid: &Grid, fill: &[f32]) {
-        self.show(grid, fill);
+        self.compute_visible_fill(grid, fill);
         self.vertices.resize(fill.len(), 0);
         let corners = grid.corners();
         // Every quad is made at the last of its four vertices.
         for mut cell in block(USizeVec3::ZERO, grid.counts.with_x(0)) {
             let row = grid.index(cell);
-            let wet_end = |shown: &[f32], index: usize| {
+            let wet_end = |visible_fill: &[f32], index: usize| {
                 [0, 2, 4, 6]
                     .iter()
-                    .fold(0_u8, |wet, corner| wet | u8::from(shown[index + corners[*corner]] >= 0.5) << corner)
+                    .fold(0_u8, |wet, corner| wet | u8::from(visible_fill[index + corners[*corner]] >= 0.5) << corner)
             };
             let mut low_end = 0;
             for index in row..=row + grid.counts.x {
-                let high_end = wet_end(&self.shown, index + 1);
+                let high_end = wet_end(&self.visible_fill, index + 1);
                 let wet = std::mem::replace(&mut low_end, high_end) | high_end << 1;
                 if wet != 0 && wet != u8::MAX {
                     cell.x = index - row;
@@ -58,21 +58,21 @@ impl Surface {
         self.normals.iter_mut().for_each(|normal| *normal = normal.normalize_or(Vec3::Y));
     }
 
-    /// Swells spray until it can be seen, and makes the outside dry.
-    fn show(&mut self, grid: &Grid, fill: &[f32]) {
-        self.shown.clear();
-        self.shown.resize(fill.len(), 0.0);
-        grid.update(&mut self.shown, |span| {
+    /// Computes `visible_fill` from `fill`. Spray is enlarged until it is visible, and the outside of the box is made dry.
+    fn compute_visible_fill(&mut self, grid: &Grid, fill: &[f32]) {
+        self.visible_fill.clear();
+        self.visible_fill.resize(fill.len(), 0.0);
+        grid.update(&mut self.visible_fill, |span| {
             let (around, own) = (span.around(grid, fill), span.of(fill));
             move |at, _| {
-                let fullest = around.iter().fold(0.0, |fullest, side| between(side[at], fullest, 1.0));
-                let as_drop = between(own[at] * (0.5 / FINEST_DROP), 0.0, 0.6 + 0.4 * own[at]);
-                own[at] + (as_drop - own[at]) * between((0.95 - between(own[at], fullest, 1.0)) * 5.0, 0.0, 1.0)
+                let fullest = around.iter().fold(0.0, |fullest, side| fast_clamp(side[at], fullest, 1.0));
+                let as_drop = fast_clamp(own[at] * (0.5 / MIN_DROP), 0.0, 0.6 + 0.4 * own[at]);
+                own[at] + (as_drop - own[at]) * fast_clamp((0.95 - fast_clamp(own[at], fullest, 1.0)) * 5.0, 0.0, 1.0)
             }
         });
         for axis in 0..3 {
-            grid.for_layer(axis, 0, |ghost| self.shown[ghost] = 0.0);
-            grid.for_layer(axis, grid.counts[axis] + 1, |ghost| self.shown[ghost] = 0.0);
+            grid.for_layer(axis, 0, |ghost| self.visible_fill[ghost] = 0.0);
+            grid.for_layer(axis, grid.counts[axis] + 1, |ghost| self.visible_fill[ghost] = 0.0);
         }
     }
 
@@ -83,7 +83,7 @@ impl Surface {
             let offset = USizeVec3::new(corner & 1, corner >> 1 & 1, corner >> 2);
             for axis in (0..3).filter(|axis| wet >> (corner ^ 1 << axis) & 1 == 0 && !is_wall(grid, cell, *axis)) {
                 let dry = corner ^ 1 << axis;
-                let way = surface_between(self.shown[index + corners[corner]], self.shown[index + corners[dry]]);
+                let way = surface_between(self.visible_fill[index + corners[corner]], self.visible_fill[index + corners[dry]]);
                 sum += offset.as_vec3() + Vec3::AXES[axis] * if dry > corner { way } else { -way };
                 count += 1.0;
             }
@@ -93,12 +93,12 @@ impl Surface {
         self.vertices[index] = self.push(grid.point_at(cell.as_vec3() + offset), Vec3::ZERO);
     }
 
-    /// Between `cell` and the next one along `axis`.
+    /// Adds the quad between `cell` and the next cell along `axis`.
     fn add_quad(&mut self, grid: &Grid, cell: USizeVec3, axis: usize) {
         let (index, next, last) = (grid.index(cell), grid.strides[(axis + 1) % 3], grid.strides[(axis + 2) % 3]);
         let mut quad = [index - next - last, index - last, index, index - next].map(|first| self.vertices[first]);
         let mut outwards = Vec3::AXES[axis];
-        if self.shown[index] < 0.5 {
+        if self.visible_fill[index] < 0.5 {
             quad.reverse();
             outwards = -outwards;
         }

@@ -20,10 +20,10 @@ fn water(fluid: &mut Fluid) -> &mut Water {
     water
 }
 
-/// In metres a second.
+/// The water's highest speed, in metres a second.
 fn top_speed(fluid: &mut Fluid) -> f32 {
     let Water { grid, velocity, .. } = water(fluid);
-    (0..3).map(|axis| grid.largest(&velocity[axis]) * grid.cell[axis]).fold(0.0, f32::max)
+    (0..3).map(|axis| grid.max_abs(&velocity[axis]) * grid.cell[axis]).fold(0.0, f32::max)
 }
 
 /// The cubic metres in the cells whose centres pass the test.

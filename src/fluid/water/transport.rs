@@ -5,24 +5,24 @@ use glam::Vec3;
 
 use super::Water;
 use crate::fluid::grid::Grid;
-use crate::fluid::sweep::between;
+use crate::fluid::sweep::fast_clamp;
 
-/// A cell this close to empty or full is so.
+/// A fill this close to 0 or 1 is snapped to it.
 const ROUNDING: f32 = 1e-5;
 
 impl Water {
-    /// Turning the order of the axes round on every other call cancels its bias.
+    /// Advects the fill. Set `is_reversed` on every other call, so that the bias from the order of the axes cancels.
     pub(super) fn transport(&mut self, dt: f32, is_reversed: bool) {
         let Self { grid, fill, solids, pressure, scratch: [flux, ..], .. } = self;
         for axis in if is_reversed { [2, 0, 1] } else { [1, 0, 2] } {
             let (stride, speeds, passable) = (grid.strides[axis], &self.velocity[axis], &solids.passable[axis]);
             grid.update_each(flux, |face, _| {
-                let travel = between(speeds[face] * dt, -1.0, 1.0) * passable[face] * solids.open[face];
+                let travel = fast_clamp(speeds[face] * dt, -1.0, 1.0) * passable[face] * solids.open[face];
                 let donor = if travel > 0.0 { face - stride } else { face };
                 if travel == 0.0 || fill[donor] == 0.0 || fill[donor] == 1.0 {
                     return travel * fill[donor];
                 }
-                let share = share_leaving(fill[donor], slope(grid, fill, donor) * travel.signum(), axis, travel.abs());
+                let share = share_leaving(fill[donor], gradient(grid, fill, donor) * travel.signum(), axis, travel.abs());
                 // Thin water lets go of a wall behind it, or drops would hang from a ceiling for ever.
                 let behind = if travel > 0.0 { donor } else { donor + stride };
                 travel * if fill[donor] < 0.5 && passable[behind] == 0.0 { share.max(fill[donor]) } else { share }
@@ -32,7 +32,7 @@ impl Water {
                 let (lower, upper) = (span.of(speeds), span.above(speeds, stride));
                 let (liquid, open) = (span.of(&pressure.is_fluid), span.of(&solids.open));
                 move |at, fill| {
-                    let (lower, upper) = (between(lower[at] * dt, -1.0, 1.0), between(upper[at] * dt, -1.0, 1.0));
+                    let (lower, upper) = (fast_clamp(lower[at] * dt, -1.0, 1.0), fast_clamp(upper[at] * dt, -1.0, 1.0));
                     // Liquid is stretched along one axis by as much as it is squeezed along the others.
                     // A moving wall counts as that much water, since its cell is covered all at once.
                     let stretch = liquid[at] * (upper - lower);
@@ -50,8 +50,8 @@ impl Water {
     }
 }
 
-/// The direction in which the fill grows, from the 26 cells around, as Youngs weights them.
-fn slope(grid: &Grid, fill: &[f32], index: usize) -> Vec3 {
+/// The gradient of the fill, from the 26 neighbouring cells with Youngs' weights.
+fn gradient(grid: &Grid, fill: &[f32], index: usize) -> Vec3 {
     let [_, row, plane] = grid.strides;
     let line = |middle: usize| {
         let cells = &fill[middle - 1..][..3];
@@ -65,17 +65,17 @@ fn slope(grid: &Grid, fill: &[f32], index: usize) -> Vec3 {
     (back + 2.0 * level + front).with_z(front.z - back.z)
 }
 
-/// How full the slab of thickness `travel` is, at the high end of a cell along `axis`. The two other
-/// axes are merged into one, which leaves a line through a square.
-fn share_leaving(fill: f32, slope: Vec3, axis: usize, travel: f32) -> f32 {
-    let (next, last) = (slope[(axis + 1) % 3], slope[(axis + 2) % 3]);
-    let (along, across) = (slope[axis].abs(), (next * next + last * last).sqrt());
+/// The filled fraction of the slab of thickness `travel` at the high end of a cell along `axis`. The other two axes are
+/// merged into one, which reduces the problem to a line through a square.
+fn share_leaving(fill: f32, gradient: Vec3, axis: usize, travel: f32) -> f32 {
+    let (next, last) = (gradient[(axis + 1) % 3], gradient[(axis + 2) % 3]);
+    let (along, across) = (gradient[axis].abs(), (next * next + last * last).sqrt());
     if along < 1e-4 {
         return fill;
     }
     let (along, across) = (along / (along + across), across / (along + across));
     let height = line_height(along, across, fill);
-    let start = if slope[axis] > 0.0 { 0.0 } else { 1.0 - travel };
+    let start = if gradient[axis] > 0.0 { 0.0 } else { 1.0 - travel };
     area_below(along * travel, across, height - along * start)
 }
 

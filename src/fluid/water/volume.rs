@@ -1,34 +1,34 @@
-//! Keeps account of the water. Emitters add to what is owed; whatever rounding, moving walls and
-//! floating bodies then add or take away is made good over the whole surface.
+//! Conserves the water's volume. Emitters change the target volume. Errors from rounding, moving walls and floating
+//! bodies are then corrected over the whole surface.
 
 use super::{Down, Water};
-use crate::fluid::nozzle::Nozzle;
-use crate::fluid::sweep::between;
+use crate::fluid::emitter::GridEmitter;
+use crate::fluid::sweep::fast_clamp;
 
 /// Spray thinner than this is returned to the surface.
 const MIST: f32 = 0.01;
 /// How fast trapped air is squeezed out and froth sinks, per second.
 const SETTLING: f32 = 6.0;
 /// The most that a cell is made to swell or shrink in a step, as a share of its volume.
-const STRONGEST_SOURCE: f32 = 1.0;
+const MAX_EXPANSION: f32 = 1.0;
 
 impl Water {
     /// Returns the cells' worth of water that the emitter adds.
-    pub(super) fn pour(&mut self, dt: f32, nozzle: &Nozzle) -> f64 {
+    pub(super) fn pour(&mut self, dt: f32, source: &GridEmitter) -> f64 {
         let Self { grid, fill, solids, expansion, .. } = self;
-        let is_drain = nozzle.emitter.rate < 0.0;
+        let is_drain = source.emitter.rate < 0.0;
         // A drain draws only on the water that it touches.
         let weight = |cover: f32, fill: f32| if is_drain { cover * fill } else { cover };
-        let total: f32 = nozzle.cells(grid, solids).map(|(_, index, cover)| weight(cover, fill[index])).sum();
+        let total: f32 = source.cells(grid, solids).map(|(_, index, cover)| weight(cover, fill[index])).sum();
         if total < 1e-6 {
             return 0.0;
         }
-        let (dose, mut added) = (nozzle.emitter.rate * dt / grid.cell_volume() / total, 0.0);
-        for (_, index, cover) in nozzle.cells(grid, solids) {
+        let (dose, mut added) = (source.emitter.rate * dt / grid.cell_volume() / total, 0.0);
+        for (_, index, cover) in source.cells(grid, solids) {
             let share = (dose * weight(cover, fill[index])).max(-fill[index]);
             added += f64::from(share);
             if fill[index] >= 0.5 {
-                expansion[index] = between(expansion[index] * dt + share, -STRONGEST_SOURCE, STRONGEST_SOURCE) / dt;
+                expansion[index] = fast_clamp(expansion[index] * dt + share, -MAX_EXPANSION, MAX_EXPANSION) / dt;
             } else {
                 fill[index] = (fill[index] + share).min(1.0);
             }
@@ -36,10 +36,10 @@ impl Water {
         added
     }
 
-    /// Gives solids the fill of the cells beside them, so that the surface meets them level.
-    pub(super) fn extend_fill(&mut self, down: Down) {
+    /// Copies the fill of neighbouring cells into solids, so that the surface stays level where it meets them.
+    pub(super) fn extrapolate_fill(&mut self, down: Down) {
         let Self { grid, fill, solids, .. } = self;
-        for row in grid.rows().filter(|_| solids.has_any) {
+        for row in grid.rows().filter(|_| solids.has_solid_cells) {
             for index in (row..row + grid.counts.x).filter(|index| solids.is_solid(*index)) {
                 let (mut sum, mut total) = (0.0, f32::MIN_POSITIVE);
                 for (side, neighbour) in grid.neighbours(index).into_iter().enumerate() {
@@ -53,8 +53,8 @@ impl Water {
         grid.extend_to_ghosts(fill);
     }
 
-    /// Clears away what is too fine for the grid to move: mist, small bubbles, and froth on the surface.
-    pub(super) fn tidy(&mut self, dt: f32, down: Down) {
+    /// Removes what is too fine for the grid to move: mist, small bubbles, and froth on the surface.
+    pub(super) fn remove_fine_detail(&mut self, dt: f32, down: Down) {
         let Self { grid, fill, solids, .. } = self;
         let settled = (SETTLING * dt).min(1.0);
         for start in grid.rows() {
@@ -78,11 +78,12 @@ impl Water {
         }
     }
 
-    pub(super) fn restore_volume(&mut self, owed: f64, down: Down) {
+    /// Raises or lowers the surface until the water's volume is `target_volume`, in cells.
+    pub(super) fn restore_volume(&mut self, target_volume: f64, down: Down) {
         // Cells that fill up or run dry leave some of the error for another round.
         for _ in 0..3 {
-            let missing = (owed + self.bodies.displaced_cells - self.grid.dot(&self.fill, &self.solids.open)) as f32;
-            if f64::from(missing.abs()) <= owed * 1e-5 {
+            let missing = (target_volume + self.bodies.displaced_cells - self.grid.dot(&self.fill, &self.solids.open)) as f32;
+            if f64::from(missing.abs()) <= target_volume * 1e-5 {
                 return;
             }
             let Self { grid, fill, solids, scratch: [weights, ..], .. } = self;
@@ -97,7 +98,7 @@ impl Water {
             });
             let mut surface = grid.dot(weights, &solids.open) as f32;
             if surface < missing.abs().min(0.1) {
-                // There is no surface to move, so it gathers on floors, or draws away from ceilings.
+                // There is no surface to move, so add water on floors, or remove it under ceilings.
                 for index in grid.rows().flat_map(|start| start..start + grid.counts.x) {
                     let below = down.from(index);
                     let (wall, water) = if missing > 0.0 { (below, 1.0) } else { (2 * index - below, fill[index]) };
@@ -105,10 +106,10 @@ impl Water {
                 }
                 surface = grid.dot(weights, &solids.open) as f32;
             }
-            let rise = between(missing / surface.max(1e-6), -1.0, 1.0);
+            let rise = fast_clamp(missing / surface.max(1e-6), -1.0, 1.0);
             grid.update(fill, |span| {
                 let weights = span.of(weights);
-                move |at, fill| between(fill + rise * weights[at], 0.0, 1.0)
+                move |at, fill| fast_clamp(fill + rise * weights[at], 0.0, 1.0)
             });
         }
     }

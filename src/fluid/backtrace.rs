@@ -1,5 +1,5 @@
-//! Where the contents of each cell or face have come from in one step, and the reading of a field at
-//! those places, four at a time.
+//! Traces each cell or face back along the flow for one step, and samples fields at the traced positions, four at a
+//! time.
 
 use std::ops::Range;
 
@@ -7,10 +7,10 @@ use glam::{USizeVec3, Vec3};
 use wide::f32x4;
 
 use super::grid::{Faces, Grid, LANES};
-use super::solids::REACH;
-use super::sweep::between;
+use super::solids::MAX_TRAVEL;
+use super::sweep::fast_clamp;
 
-/// Vectors that are located before any is read. One loop for both would stall on its long chain of results.
+/// This many vectors are located before any is read. A single loop for both would stall on its long dependency chain.
 const BATCH: usize = 16;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -19,29 +19,29 @@ pub enum Direction {
     Downstream,
 }
 
-pub struct Paths {
+pub struct Backtrace {
     pub grid: Grid,
-    /// In cells.
+    /// How far the contents of each cell or face move in the step, in cells.
     pub travel: Faces,
-    /// The corners of the region that may be read in each direction.
+    /// The first and last corner of the region that may be sampled, for each `Direction`.
     regions: [[Vec3; 2]; 2],
 }
 
-/// Four places, each as the offset of its first corner and its share of the way to the last.
+/// Four sample positions. Each is the offset of its first corner cell, and its fraction of the way to the last corner.
 #[derive(Clone, Copy, Default)]
-struct Places {
+struct SamplePoints {
     offsets: [i32; LANES],
-    parts: [f32x4; 3],
+    fractions: [f32x4; 3],
 }
 
-impl Paths {
+impl Backtrace {
     pub fn new(grid: Grid) -> Self {
         Self { grid, travel: grid.faces(), regions: Default::default() }
     }
 
-    /// For the faces across `face_axis`, or for cells.
+    /// Traces the faces across `face_axis`, or the cells if that is `None`.
     pub fn trace(&mut self, velocity: &Faces, face_axis: Option<usize>, dt: f32, is_closed: bool) {
-        let (grid, reach) = (self.grid, f32::from(REACH));
+        let (grid, reach) = (self.grid, f32::from(MAX_TRAVEL));
         let back = face_axis.map_or(0, |axis| grid.strides[axis]);
         for (axis, (travel, speeds)) in self.travel.iter_mut().zip(velocity).enumerate() {
             let (back, next) = if face_axis == Some(axis) { (0, 0) } else { (back, grid.strides[axis]) };
@@ -50,13 +50,14 @@ impl Paths {
                 let (lower_behind, upper_behind) = (span.below(speeds, back), span.below(&speeds[next..], back));
                 move |at, _| {
                     let sum = (lower[at] + upper[at]) + (lower_behind[at] + upper_behind[at]);
-                    between(sum * (0.25 * dt), -reach, reach)
+                    fast_clamp(sum * (0.25 * dt), -reach, reach)
                 }
             });
         }
         let counts = grid.counts.as_vec3();
         let inside = [Vec3::ONE, counts + face_axis.map_or(Vec3::ZERO, |axis| Vec3::AXES[axis] * 0.999)];
-        // The ghosts of an open box hold what flows in. They know nothing of what has flowed out.
+        // The ghost cells of an open box hold the inflow. They do not hold the outflow, so downstream reads stay
+        // inside.
         self.regions = [if is_closed { inside } else { [Vec3::splat(0.001), counts + 0.999] }, inside];
     }
 
@@ -66,8 +67,8 @@ impl Paths {
         (cell.as_vec3() - travel).clamp(first, last)
     }
 
-    /// Reads `field` for `count` vectors of cells from `start` on. `take` is given each vector's number,
-    /// its values, and the corners that they were blended from.
+    /// Samples `field` for `count` vectors of cells, beginning at `start`. `take` receives each vector's number, its
+    /// values, and the corners that they were interpolated from.
     #[inline(always)]
     pub fn read_row(
         &self,
@@ -79,11 +80,11 @@ impl Paths {
         let [_, row, plane] = self.grid.strides;
         let line = |offset: usize| &field[offset..][..field.len() - plane - row];
         let (lines, index) = ([line(0), line(row), line(plane), line(plane + row)], self.grid.index(start));
-        let mut batch = [Places::default(); BATCH];
+        let mut batch = [SamplePoints::default(); BATCH];
         for first in (0..count).step_by(BATCH) {
             let vectors = first..count.min(first + BATCH);
             self.locate(start, vectors.clone(), direction, &mut batch);
-            for (vector, Places { offsets, parts: [x, y, z] }) in vectors.zip(&batch) {
+            for (vector, SamplePoints { offsets, fractions: [x, y, z] }) in vectors.zip(&batch) {
                 let corners = gather(lines, index + vector * LANES, *offsets);
                 let mix = |low: f32x4, high: f32x4, part: &f32x4| low + (high - low) * *part;
                 let along_x = |corner: usize| mix(corners[corner], corners[corner + 1], x);
@@ -93,7 +94,7 @@ impl Paths {
     }
 
     #[inline(always)]
-    fn locate(&self, start: USizeVec3, vectors: Range<usize>, direction: Direction, batch: &mut [Places; BATCH]) {
+    fn locate(&self, start: USizeVec3, vectors: Range<usize>, direction: Direction, batch: &mut [SamplePoints; BATCH]) {
         let start = start.with_x(start.x + vectors.start * LANES);
         let (index, [_, row, plane]) = (self.grid.index(start), self.grid.strides);
         let travel = |axis: usize| &self.travel[axis][index..].as_chunks::<LANES>().0[..vectors.len()];
@@ -101,10 +102,10 @@ impl Paths {
         let [first, last] = self.regions[direction as usize].map(|corner| corner - start.as_vec3());
         let split = |travel: [f32; LANES], least: f32x4, most: f32x4| {
             let travel = f32x4::from_array(travel);
-            let way = if direction == Direction::Upstream { -travel } else { travel }.fast_max(least).fast_min(most);
-            // Truncation is the floor once the number is positive, and the baseline x86-64 has no other.
-            let whole = (way + 16.0).fast_trunc_int().round_float() - 16.0;
-            (whole, way - whole)
+            let displacement = if direction == Direction::Upstream { -travel } else { travel }.fast_max(least).fast_min(most);
+            // Baseline x86-64 has no SIMD floor. Truncation equals the floor once the number is positive.
+            let whole = (displacement + 16.0).fast_trunc_int().round_float() - 16.0;
+            (whole, displacement - whole)
         };
         let mut along = f32x4::from_array([0.0, 1.0, 2.0, 3.0]);
         for (vector, places) in batch[..vectors.len()].iter_mut().enumerate() {
@@ -112,20 +113,20 @@ impl Paths {
             let (whole_y, part_y) = split(travel_y[vector], first.y.into(), last.y.into());
             let (whole_z, part_z) = split(travel_z[vector], first.z.into(), last.z.into());
             let offsets = (whole_x + whole_y * row as f32 + whole_z * plane as f32).fast_trunc_int().to_array();
-            *places = Places { offsets, parts: [part_x, part_y, part_z] };
+            *places = SamplePoints { offsets, fractions: [part_x, part_y, part_z] };
             along += LANES as f32;
         }
     }
 }
 
-/// The eight corners for each of four neighbouring cells, each at its own offset. `lines` are a field
-/// from the start of each of the four rows that a cube touches.
+/// Loads the eight corners for each of four neighbouring cells, each at its own offset. `lines` are four slices of one
+/// field, which start at the four rows that a cube touches.
 #[inline(always)]
 fn gather(lines: [&[f32]; 4], index: usize, offsets: [i32; LANES]) -> [f32x4; 8] {
     let first = |lane: usize| (index + lane).wrapping_add_signed(offsets[lane] as isize);
     let load = |line: &[f32], index: usize| f32x4::from_array(line[index..index + LANES].as_chunks().0[0]);
     let mut corners = [f32x4::ZERO; 8];
-    // In a smooth flow neighbours mostly read from neighbours, which takes one load for all four.
+    // In a smooth flow the four offsets are mostly equal, and then one load serves all four lanes.
     if offsets == [offsets[0]; LANES] {
         for (pair, line) in corners.as_chunks_mut().0.iter_mut().zip(lines) {
             *pair = [load(line, first(0)), load(line, first(1))];

@@ -1,48 +1,48 @@
-//! Vorticity confinement: a force around the core of each eddy, which gives back the spin that a
-//! coarse grid loses. It acts only where there is smoke or heat, so clear air comes to rest.
+//! Vorticity confinement: a force around the core of each eddy that restores the spin that a coarse grid loses. It acts
+//! only where there is smoke or heat, so clear air comes to rest.
 
 use crate::fluid::grid::{Faces, Field, Grid};
-use crate::fluid::sweep::{Span, between};
+use crate::fluid::sweep::{Span, fast_clamp};
 
 /// The force is at full strength where smoke and heat together exceed this.
 const FULL_PRESENCE: f32 = 0.1;
 
-pub struct Swirl {
+pub struct VorticityConfinement {
     grid: Grid,
-    /// First the velocity at the centres of cells, and then the force there.
+    /// A buffer that first holds the cell-centred velocity, and then the cell-centred force.
     centred: Faces,
     curl: Faces,
-    strength: Field,
-    /// What turns the slope of `strength` into a unit vector, faded out in clear air.
+    curl_magnitude: Field,
+    /// The factor that normalises the gradient of `curl_magnitude`. It fades to zero in clear air.
     scale: Field,
 }
 
-impl Swirl {
+impl VorticityConfinement {
     pub fn new(grid: Grid) -> Self {
-        Self { grid, centred: grid.faces(), curl: grid.faces(), strength: grid.field(), scale: grid.field() }
+        Self { grid, centred: grid.faces(), curl: grid.faces(), curl_magnitude: grid.field(), scale: grid.field() }
     }
 
-    /// At the centres of cells, in cells a second.
+    /// Computes the confinement force at the centres of cells, in cells a second.
     pub fn force(&mut self, velocity: &Faces, smoke: &[f32], heat: &[f32]) -> &Faces {
         self.find_curl(velocity);
-        let Self { grid, centred, curl, strength, scale } = self;
-        grid.update(strength, |span| {
+        let Self { grid, centred, curl, curl_magnitude, scale } = self;
+        grid.update(curl_magnitude, |span| {
             let [x, y, z] = [span.of(&curl[0]), span.of(&curl[1]), span.of(&curl[2])];
             move |at, _| (x[at] * x[at] + y[at] * y[at] + z[at] * z[at]).sqrt()
         });
         grid.update(scale, |span| {
-            let [left, right, down, up, back, front] = span.around(grid, strength);
+            let [left, right, down, up, back, front] = span.around(grid, curl_magnitude);
             let (smoke, heat) = (span.of(smoke), span.of(heat));
             move |at, _| {
                 let (x, y, z) = (right[at] - left[at], up[at] - down[at], front[at] - back[at]);
-                let presence = between((smoke[at] + heat[at].abs()) * (1.0 / FULL_PRESENCE), 0.0, 1.0);
+                let presence = fast_clamp((smoke[at] + heat[at].abs()) * (1.0 / FULL_PRESENCE), 0.0, 1.0);
                 presence / (x * x + y * y + z * z + 1e-6).sqrt()
             }
         });
         for (axis, force) in centred.iter_mut().enumerate() {
             let (next, last) = ((axis + 1) % 3, (axis + 2) % 3);
             grid.update(force, |span| {
-                let (slope_next, slope_last) = (slope(span, grid, strength, next), slope(span, grid, strength, last));
+                let (slope_next, slope_last) = (central_difference(span, grid, curl_magnitude, next), central_difference(span, grid, curl_magnitude, last));
                 let (curl_next, curl_last, scale) = (span.of(&curl[next]), span.of(&curl[last]), span.of(scale));
                 move |at, _| scale[at] * (slope_next(at) * curl_last[at] - slope_last(at) * curl_next[at])
             });
@@ -56,7 +56,8 @@ impl Swirl {
             let [stride, next, last] = [0, 1, 2].map(|turn| grid.strides[(axis + turn) % 3]);
             centred[..grid.swept().start].copy_from_slice(&speeds[..grid.swept().start]);
             grid.update(centred, |span| {
-                // The four cells beside one stand in for it, or eddies of a cell or two would grow into streaks.
+                // Use the mean of a cell's four neighbours in its place. Otherwise eddies a cell or two wide grow into
+                // streaks.
                 let beside = |speeds| {
                     [
                         span.below(speeds, next),
@@ -76,7 +77,7 @@ impl Swirl {
             let (next, last) = ((axis + 1) % 3, (axis + 2) % 3);
             grid.update(curl, |span| {
                 let (with, against) =
-                    (slope(span, grid, &centred[last], next), slope(span, grid, &centred[next], last));
+                    (central_difference(span, grid, &centred[last], next), central_difference(span, grid, &centred[next], last));
                 move |at, _| 0.5 * (with(at) - against(at))
             });
         }
@@ -85,7 +86,7 @@ impl Swirl {
 
 /// The difference between a cell's two neighbours along an axis.
 #[inline(always)]
-fn slope<'a>(span: Span, grid: &Grid, field: &'a [f32], axis: usize) -> impl Fn(usize) -> f32 + use<'a> {
+fn central_difference<'a>(span: Span, grid: &Grid, field: &'a [f32], axis: usize) -> impl Fn(usize) -> f32 + use<'a> {
     let (lower, upper) = (span.below(field, grid.strides[axis]), span.above(field, grid.strides[axis]));
     move |at| upper[at] - lower[at]
 }
