@@ -31,7 +31,7 @@ use std::process::{Child, Command, Stdio};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use net::hub::{Address, Hub, Visitor};
+use net::hub::{Address, Hub, JoinOptions};
 use value::Value;
 use value::hub::{HubEvent, HubRequest, Post, Session, avatar_stream};
 
@@ -85,10 +85,10 @@ fn redis(folder: &Path, appends: &str) -> (Server, String) {
 
 fn join(url: &str, room: usize) -> (Hub, Session) {
     let visitor =
-        Visitor { room: room.to_string().into(), name: "guest".into(), token: None, limits: Default::default() };
+        JoinOptions { room: room.to_string().into(), name: "guest".into(), token: None, limits: Default::default() };
     let (mut hub, start) = (Hub::open(Some(Address::parse(url).unwrap()), visitor).unwrap(), Instant::now());
     loop {
-        for news in hub.news() {
+        for news in hub.take_events() {
             if let HubEvent::Welcome { session, .. } = news {
                 return (hub, session);
             }
@@ -107,7 +107,7 @@ fn measure(url: &str, rooms: usize) -> Vec<f32> {
     let now = || start.elapsed().as_secs_f64();
     while now() < END {
         for ((hub, session), due) in copies.iter_mut().zip(&mut due) {
-            let (news, time) = (hub.news(), now());
+            let (news, time) = (hub.take_events(), now());
             for news in news {
                 match news {
                     HubEvent::Changed(_, pose) => {

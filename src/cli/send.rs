@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::Outcome;
 use crate::diagnostic::Problem;
-use crate::net::{LARGEST_DATAGRAM, bind_towards, resolve};
+use crate::net::{MAX_DATAGRAM_BYTES, bind_towards, resolve};
 use crate::scene::host_address;
 use crate::source::describe_io;
 use crate::value::{Message, Text, Value};
@@ -46,7 +46,7 @@ pub fn run(args: &Args) -> Outcome {
         return Ok(());
     }
     socket.set_read_timeout((message.name != "/subscribe").then_some(PATIENCE)).map_err(explain)?;
-    let (mut buffer, mut has_heard) = (vec![0; LARGEST_DATAGRAM], false);
+    let (mut buffer, mut has_heard) = (vec![0; MAX_DATAGRAM_BYTES], false);
     loop {
         match socket.recv(&mut buffer) {
             Ok(length) => {

@@ -5,8 +5,8 @@ use glam::{USizeVec3, Vec3};
 use rayon::prelude::*;
 use wide::f32x4;
 
-use super::grid::{Trilinear, Faces, Field, Grid, LANES, block};
-use super::backtrace::{Direction, Backtrace};
+use super::backtrace::{Backtrace, Direction};
+use super::grid::{Faces, Field, Grid, LANES, Trilinear, block};
 use super::solids::{MAX_TRAVEL, Solids};
 
 pub struct Advection {
@@ -67,7 +67,8 @@ impl Advection {
                 let travel = Vec3::new(travel[0][row + x], travel[1][row + x], travel[2][row + x]);
                 if travel.abs().max_element() >= f32::from(clearance) - 1.001 {
                     let cell = start.with_x(x + 1);
-                    self.near_solids.push((row + x, solids.trilinear_within_walls(cell, self.backtrace.source_of(cell, travel))));
+                    self.near_solids
+                        .push((row + x, solids.trilinear_within_walls(cell, self.backtrace.source_of(cell, travel))));
                 }
             }
         }
@@ -105,14 +106,17 @@ impl Advection {
         let (plane, count) = (grid.strides[2], (last.x + 1 - first.x).div_ceil(LANES));
         let last_ghosts = (grid.counts.z + 1) * plane;
         self.estimate[last_ghosts..][..plane].copy_from_slice(&field[last_ghosts..][..plane]);
-        let planes = grid.planes(&mut self.estimate).zip(grid.planes(&mut self.lower_bound)).zip(grid.planes(&mut self.upper_bound));
+        let planes = grid
+            .planes(&mut self.estimate)
+            .zip(grid.planes(&mut self.lower_bound))
+            .zip(grid.planes(&mut self.upper_bound));
         planes.for_each(|(((z, estimate), (_, lower_bound)), (_, upper_bound))| {
             let own = &field[z * plane..][..plane];
             estimate.copy_from_slice(own);
             for y in (first.y..last.y + 1).filter(|_| (first.z..=last.z).contains(&z)) {
                 let (start, ghost) = (y * grid.strides[1] + first.x, y * grid.strides[1] + grid.counts.x + 1);
-                let [values, lower_bound, upper_bound] =
-                    [&mut *estimate, lower_bound, upper_bound].map(|plane| &mut plane[start..].as_chunks_mut().0[..count]);
+                let [values, lower_bound, upper_bound] = [&mut *estimate, lower_bound, upper_bound]
+                    .map(|plane| &mut plane[start..].as_chunks_mut().0[..count]);
                 let row = (USizeVec3::new(first.x, y, z), count);
                 backtrace.read_row(field, row, Direction::Upstream, |vector, value, corners| {
                     values[vector] = value.to_array();
@@ -134,11 +138,17 @@ impl Advection {
                     .map(|field| &field[grid.index(start)..].as_chunks().0[..count]);
                 let outside = own[ghost];
                 let values = &mut own[y * grid.strides[1] + first.x..].as_chunks_mut().0[..count];
-                self.backtrace.read_row(&self.estimate, (start, count), Direction::Downstream, |vector, returned, _| {
-                    let lanes = f32x4::from_array;
-                    let value = lanes(estimate[vector]) + (lanes(values[vector]) - returned) * 0.5;
-                    values[vector] = value.fast_max(lanes(lower_bound[vector])).fast_min(lanes(upper_bound[vector])).to_array();
-                });
+                self.backtrace.read_row(
+                    &self.estimate,
+                    (start, count),
+                    Direction::Downstream,
+                    |vector, returned, _| {
+                        let lanes = f32x4::from_array;
+                        let value = lanes(estimate[vector]) + (lanes(values[vector]) - returned) * 0.5;
+                        values[vector] =
+                            value.fast_max(lanes(lower_bound[vector])).fast_min(lanes(upper_bound[vector])).to_array();
+                    },
+                );
                 own[ghost] = outside;
             }
         });

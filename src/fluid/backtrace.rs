@@ -102,7 +102,8 @@ impl Backtrace {
         let [first, last] = self.regions[direction as usize].map(|corner| corner - start.as_vec3());
         let split = |travel: [f32; LANES], least: f32x4, most: f32x4| {
             let travel = f32x4::from_array(travel);
-            let displacement = if direction == Direction::Upstream { -travel } else { travel }.fast_max(least).fast_min(most);
+            let displacement =
+                if direction == Direction::Upstream { -travel } else { travel }.fast_max(least).fast_min(most);
             // Baseline x86-64 has no SIMD floor. Truncation equals the floor once the number is positive.
             let whole = (displacement + 16.0).fast_trunc_int().round_float() - 16.0;
             (whole, displacement - whole)

@@ -2,19 +2,19 @@
 //! bits on any number of threads, and stays finite whatever it is given.
 
 mod advection;
-mod voxelize;
+mod backtrace;
+mod emitter;
 mod gas;
 mod grid;
 mod inputs;
 mod multigrid;
-mod emitter;
-mod backtrace;
 mod pockets;
 mod pressure;
 mod solids;
 mod sweep;
 #[cfg(test)]
 mod tests;
+mod voxelize;
 mod water;
 
 use glam::Vec3;

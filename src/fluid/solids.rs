@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use glam::{USizeVec3, Vec3};
 
-use super::voxelize::voxelize;
-use super::grid::{Trilinear, Faces, Field, Grid};
+use super::grid::{Faces, Field, Grid, Trilinear};
 use super::inputs::{Obstacle, sanitize_number};
+use super::voxelize::voxelize;
 
 /// The most cells that anything travels along an axis in one step.
 pub const MAX_TRAVEL: u8 = 6;
@@ -140,7 +140,8 @@ impl Solids {
         let grid = self.grid;
         self.wall_velocity.iter_mut().for_each(|velocity| velocity.fill(0.0));
         self.top_speed = 0.0;
-        let is_moving = |known: &&VoxelizedObstacle| (known.obstacle.velocity, known.obstacle.spin) != (Vec3::ZERO, Vec3::ZERO);
+        let is_moving =
+            |known: &&VoxelizedObstacle| (known.obstacle.velocity, known.obstacle.spin) != (Vec3::ZERO, Vec3::ZERO);
         for known in self.obstacles_by_id.values().filter(is_moving) {
             for &index in &known.cells {
                 let cell = grid.cell_at(index);

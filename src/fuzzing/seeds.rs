@@ -6,7 +6,7 @@ use super::{NEXT_FILE, TARGETS};
 use crate::mesh::sample_models;
 use crate::value::hub::{Entry, HubEvent, HubRequest, Post};
 use crate::value::{Message, Value};
-use crate::wire::hub::protocol::{Hello, PREAMBLE, Reply, Request, Terms};
+use crate::wire::hub::protocol::{Admission, Hello, PREAMBLE, Reply, Request};
 use crate::wire::{encode_osc, encode_text};
 
 /// With `FUZZ_CORPUS` set, this also writes the seeds into a folder there for each target.
@@ -142,7 +142,7 @@ fn conversations() -> Vec<Vec<u8>> {
     ];
     let entry = || Entry { stream: "s".into(), name: "n".into(), values: values() };
     let replies = [
-        Reply::Admitted(Terms { session: 1, done: 0, silence_ms: 500, is_known: false }),
+        Reply::Admitted(Admission { session: 1, done: 0, silence_ms: 500, is_known: false }),
         Reply::Event(HubEvent::Welcome { session: 1, users: vec![(1, "n".into())], stored: vec![entry()] }),
         Reply::Event(HubEvent::Joined(2, "m".into())),
         Reply::Event(HubEvent::Changed(2, entry())),

@@ -7,7 +7,8 @@ use super::recordings::assert_reads_back;
 use crate::scene::read_action;
 use crate::value::hub::Session;
 use crate::value::{Input, Message, Text, Value};
-use crate::wire::hub::protocol::{Frames, Reply, Request};
+use crate::wire::hub::framing::FrameReader;
+use crate::wire::hub::protocol::{Reply, Request};
 use crate::wire::hub::{HubLimits, Ledger, resp};
 use crate::wire::{Packet, decode, encode_osc, encode_text};
 
@@ -56,7 +57,7 @@ fn assert_can_be_sent_on(message: &Message) {
 /// One side of a connection. Each frame is read as a reply and as a request.
 pub fn hub(bytes: &[u8]) -> bool {
     const LARGEST_FRAME: usize = 1 << 20;
-    let (mut frames, mut hub, mut is_understood) = (Frames::default(), Hub::new(), false);
+    let (mut frames, mut hub, mut is_understood) = (FrameReader::default(), Hub::new(), false);
     for piece in bytes.chunks(bytes.len() / 3 + 1) {
         frames.fill(piece).unwrap();
         while let Ok(Some(frame)) = frames.take(LARGEST_FRAME) {
@@ -139,6 +140,6 @@ impl Hub {
 
 pub fn resp(mut bytes: &[u8]) -> bool {
     let sent = resp::command(&[bytes]);
-    assert_eq!(resp::read(&mut &sent[..]).unwrap(), resp::Answer::List(vec![resp::Answer::Bytes(bytes.into())]));
+    assert_eq!(resp::read(&mut &sent[..]).unwrap(), resp::RespValue::List(vec![resp::RespValue::Bytes(bytes.into())]));
     std::iter::from_fn(|| resp::read(&mut bytes).ok()).count() > 0
 }

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use ipnet::IpNet;
 
 use crate::diagnostic::{Limit, Problem, Result};
-use crate::net::{self, Admission, Arrival, Destination, Receiver, Sender};
+use crate::net::{self, Arrival, Destination, ReceivePolicy, Receiver, Sender};
 use crate::scene::{Protocol, Scene};
 use crate::source::describe_io;
 use crate::value::{Input, Message, Peer, Value};
@@ -73,10 +73,10 @@ impl Link {
                 None
             }
         };
-        let admission = Admission {
+        let admission = ReceivePolicy {
             allowed: options.allowed,
             accepts_actions: options.accepts_actions,
-            most_queued: scene.limits.get(Limit::Pending) as usize,
+            max_queued: scene.limits.get(Limit::Pending) as usize,
         };
         Ok(Self {
             address: socket.as_ref().and_then(|socket| socket.local_addr().ok()),

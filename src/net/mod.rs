@@ -10,11 +10,11 @@ use std::net::{SocketAddr, ToSocketAddrs, UdpSocket};
 
 use socket2::{Domain, Socket, Type};
 
-pub use receiver::{Admission, Arrival, Receiver};
+pub use receiver::{Arrival, ReceivePolicy, Receiver};
 pub use sender::{Destination, Sender};
 
-/// The largest that UDP can carry.
-pub const LARGEST_DATAGRAM: usize = 65_536;
+/// The size of the largest datagram that UDP can carry.
+pub const MAX_DATAGRAM_BYTES: usize = 65_536;
 
 pub fn bind(address: SocketAddr) -> io::Result<UdpSocket> {
     let socket = Socket::new(Domain::for_address(address), Type::DGRAM, None)?;
@@ -25,12 +25,12 @@ pub fn bind(address: SocketAddr) -> io::Result<UdpSocket> {
     Ok(socket.into())
 }
 
-/// In one write, so that a reader never sees half a port.
+/// Prints the listening address. It uses a single write, so that a reader never sees half a port number.
 pub fn announce(address: SocketAddr) {
     let _ = io::stderr().write_all(format!("listening on {address}\n").as_bytes());
 }
 
-/// A socket that can reach `peer`, and is open to other machines only if that is on one.
+/// Binds a socket that can reach `peer`. It is bound to loopback unless `peer` is on another machine.
 pub fn bind_towards(peer: SocketAddr) -> io::Result<UdpSocket> {
     let own = match (peer.is_ipv4(), peer.ip().is_loopback()) {
         (true, true) => "127.0.0.1:0",
@@ -41,7 +41,8 @@ pub fn bind_towards(peer: SocketAddr) -> io::Result<UdpSocket> {
     bind(resolve(own)?)
 }
 
-/// Prefers IPv4, since many programs listen on that alone while `localhost` is often both.
+/// Looks up `host:port`. It prefers IPv4, because `localhost` often has both kinds while many programs listen only on
+/// IPv4.
 pub fn resolve(address: &str) -> io::Result<SocketAddr> {
     address
         .to_socket_addrs()?

@@ -1,5 +1,5 @@
-//! Receives and decodes datagrams on a thread of its own. What does not fit the queue is dropped
-//! and counted.
+//! Receives and decodes datagrams on a thread of its own. Messages that do not fit in the queue are dropped and
+//! counted.
 
 use std::collections::VecDeque;
 use std::io;
@@ -9,25 +9,25 @@ use std::time::Duration;
 
 use ipnet::IpNet;
 
-use super::LARGEST_DATAGRAM;
+use super::MAX_DATAGRAM_BYTES;
 use crate::value::{Input, Peer, Value};
 use crate::wire::{Packet, decode};
 
-/// About 100,000 ordinary messages. More would only be answered seconds late.
-const MOST_QUEUED_BYTES: usize = 16 << 20;
+/// Holds about 100,000 ordinary messages. A longer queue would only be handled seconds late.
+const MAX_QUEUED_BYTES: usize = 16 << 20;
 
-pub struct Admission {
-    /// Empty lets anyone in who can reach the socket.
+pub struct ReceivePolicy {
+    /// The networks that may send. If this is empty, anyone who can reach the socket may.
     pub allowed: Vec<IpNet>,
     pub accepts_actions: bool,
-    pub most_queued: usize,
+    pub max_queued: usize,
 }
 
 pub struct Arrival {
     pub input: Input,
-    /// The Unix time that its bundle is tagged with.
+    /// The time tag of the message's OSC bundle, as Unix time.
     pub time: Option<f64>,
-    /// Roughly the memory that it holds.
+    /// An estimate of the memory that this arrival holds.
     pub bytes: usize,
 }
 
@@ -41,19 +41,19 @@ struct Queue {
 pub struct Receiver(Arc<Mutex<Queue>>);
 
 impl Receiver {
-    pub fn start(socket: UdpSocket, admission: Admission) -> Self {
+    pub fn start(socket: UdpSocket, policy: ReceivePolicy) -> Self {
         let queue = Arc::new(Mutex::new(Queue::default()));
         let shared = Self(queue.clone());
-        std::thread::spawn(move || shared.listen(|buffer| socket.recv_from(buffer), &admission));
+        std::thread::spawn(move || shared.listen(|buffer| socket.recv_from(buffer), &policy));
         Self(queue)
     }
 
-    /// Takes up to `most` arrivals, and says how many have been dropped since the last call. Of the
-    /// rest, only the newest `most_left` stay, so that what is answered is never long stale.
-    pub fn take(&self, most: usize, most_left: usize) -> (Vec<Arrival>, u64) {
+    /// Takes up to `max_taken` arrivals, and returns them with the number dropped since the last call. At most `max_left`
+    /// stay queued. The oldest are dropped to make that so, which keeps the delay short.
+    pub fn take(&self, max_taken: usize, max_left: usize) -> (Vec<Arrival>, u64) {
         let queue = &mut *self.queue();
-        let stale = queue.arrivals.len().saturating_sub(most.saturating_add(most_left));
-        let taken = queue.arrivals.drain(..queue.arrivals.len().min(stale + most));
+        let stale = queue.arrivals.len().saturating_sub(max_taken.saturating_add(max_left));
+        let taken = queue.arrivals.drain(..queue.arrivals.len().min(stale + max_taken));
         let arrivals = taken.inspect(|arrival| queue.bytes -= arrival.bytes).skip(stale).collect();
         (arrivals, std::mem::take(&mut queue.dropped) + stale as u64)
     }
@@ -62,12 +62,12 @@ impl Receiver {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Goes on for as long as someone else holds the queue.
-    fn listen(&self, mut receive: impl FnMut(&mut [u8]) -> io::Result<(usize, SocketAddr)>, admission: &Admission) {
-        let mut buffer = vec![0; LARGEST_DATAGRAM];
+    /// Receives until the owner of the queue drops it.
+    fn listen(&self, mut receive: impl FnMut(&mut [u8]) -> io::Result<(usize, SocketAddr)>, policy: &ReceivePolicy) {
+        let mut buffer = vec![0; MAX_DATAGRAM_BYTES];
         while Arc::strong_count(&self.0) > 1 {
             match receive(&mut buffer) {
-                Ok((length, sender)) => self.enqueue(admission.read(&buffer[..length], sender), admission.most_queued),
+                Ok((length, sender)) => self.enqueue(policy.read(&buffer[..length], sender), policy.max_queued),
                 // Windows reports here that something sent earlier was refused.
                 Err(error)
                     if matches!(error.kind(), io::ErrorKind::ConnectionReset | io::ErrorKind::ConnectionRefused) => {}
@@ -76,11 +76,11 @@ impl Receiver {
         }
     }
 
-    fn enqueue(&self, inputs: Vec<(Input, Option<f64>)>, most_queued: usize) {
+    fn enqueue(&self, inputs: Vec<(Input, Option<f64>)>, max_queued: usize) {
         let mut queue = self.queue();
         for (input, time) in inputs {
-            let bytes = size_of::<Arrival>() + held_bytes(&input);
-            if queue.arrivals.len() >= most_queued || queue.bytes + bytes > MOST_QUEUED_BYTES {
+            let bytes = size_of::<Arrival>() + heap_bytes(&input);
+            if queue.arrivals.len() >= max_queued || queue.bytes + bytes > MAX_QUEUED_BYTES {
                 queue.dropped += 1;
             } else {
                 queue.bytes += bytes;
@@ -90,7 +90,7 @@ impl Receiver {
     }
 }
 
-fn held_bytes(input: &Input) -> usize {
+fn heap_bytes(input: &Input) -> usize {
     let argument = |value: &Value| size_of::<Value>() + if let Value::Text(text) = value { text.len() } else { 0 };
     match input {
         Input::Receive { message, .. } => message.name.len() + message.args.iter().map(argument).sum::<usize>(),
@@ -99,7 +99,7 @@ fn held_bytes(input: &Input) -> usize {
     }
 }
 
-impl Admission {
+impl ReceivePolicy {
     fn read(&self, datagram: &[u8], address: SocketAddr) -> Vec<(Input, Option<f64>)> {
         let refuse = |reason: String| vec![(Input::Malformed(reason.into()), None)];
         let ip = address.ip().to_canonical();
@@ -125,8 +125,8 @@ impl Admission {
 mod tests {
     use super::*;
 
-    /// What is queued after the socket has given these results.
-    fn after(results: Vec<io::Result<&[u8]>>, most_queued: usize, most_taken: usize) -> (Vec<Arrival>, u64) {
+    /// Returns what is queued after the socket has given these results.
+    fn after(results: Vec<io::Result<&[u8]>>, max_queued: usize, max_taken: usize) -> (Vec<Arrival>, u64) {
         let receiver = Receiver(Arc::default());
         let (mut owner, mut results) = (Some(receiver.0.clone()), results.into_iter());
         let receive = |buffer: &mut [u8]| {
@@ -135,8 +135,8 @@ mod tests {
             buffer[..datagram.len()].copy_from_slice(datagram);
             Ok((datagram.len(), SocketAddr::from(([127, 0, 0, 1], 1))))
         };
-        receiver.listen(receive, &Admission { allowed: Vec::new(), accepts_actions: false, most_queued });
-        receiver.take(most_taken, 0)
+        receiver.listen(receive, &ReceivePolicy { allowed: Vec::new(), accepts_actions: false, max_queued });
+        receiver.take(max_taken, 0)
     }
 
     #[test]

@@ -1,5 +1,5 @@
-//! Sends datagrams on a thread of its own. A host that is down or has no address yet costs only
-//! its own messages, and is mentioned once.
+//! Sends datagrams on a thread of its own. A host that is down or not yet resolved loses only its own messages, and is
+//! warned about once.
 
 use std::collections::{HashMap, HashSet};
 use std::io;
@@ -13,11 +13,11 @@ use crate::diagnostic::Problem;
 use crate::source::describe_io;
 use crate::value::Text;
 
-const MOST_QUEUED_BYTES: usize = 64 << 20;
-const MOST_HELD_FOR_A_NAME: usize = 1000;
+const MAX_QUEUED_BYTES: usize = 64 << 20;
+const MAX_AWAITING_LOOKUP: usize = 1000;
 /// A name is looked up again this often, since a device may come back at another address.
-const NAME_LIFETIME: Duration = Duration::from_secs(10);
-const MOST_COMPLAINTS: usize = 100;
+const DNS_TTL: Duration = Duration::from_secs(10);
+const MAX_WARNINGS: usize = 100;
 
 #[derive(Clone)]
 pub enum Destination {
@@ -33,12 +33,13 @@ enum Job {
 
 pub struct Sender {
     jobs: mpsc::Sender<Job>,
-    /// Bytes that are queued or held, counting a job's own.
+    /// The bytes that are queued or waiting for a name lookup, including the size of each `Job`.
     unsent: Arc<AtomicUsize>,
 }
 
 impl Sender {
-    /// Sends from `listening` where that can reach, so that peers can answer to where a message came from.
+    /// Sends from the `listening` socket whenever it can reach the peer, so that the peer can reply to the source
+    /// address.
     pub fn start(listening: Option<UdpSocket>) -> Self {
         Self::start_with(listening, resolve)
     }
@@ -49,7 +50,7 @@ impl Sender {
         let mut worker = Worker {
             sockets,
             names: HashMap::new(),
-            said: HashSet::new(),
+            warned: HashSet::new(),
             jobs: jobs.clone(),
             unsent: Arc::clone(&unsent),
             resolve,
@@ -60,15 +61,15 @@ impl Sender {
 
     /// Returns false if the queue is full and the datagram was dropped.
     pub fn send(&self, to: Destination, datagram: Vec<u8>) -> bool {
-        let fits = self.unsent.load(Ordering::Relaxed) < MOST_QUEUED_BYTES;
+        let fits = self.unsent.load(Ordering::Relaxed) < MAX_QUEUED_BYTES;
         if fits {
-            self.unsent.fetch_add(weight(&datagram), Ordering::Relaxed);
+            self.unsent.fetch_add(queued_size(&datagram), Ordering::Relaxed);
             let _ = self.jobs.send(Job::Send(to, datagram));
         }
         fits
     }
 
-    /// Waits, for a moment at most, until all is sent.
+    /// Waits until everything is sent, for one second at most.
     pub fn flush(&self) {
         let deadline = Instant::now() + Duration::from_secs(1);
         while self.unsent.load(Ordering::Relaxed) > 0 && Instant::now() < deadline {
@@ -77,22 +78,22 @@ impl Sender {
     }
 }
 
-fn weight(datagram: &[u8]) -> usize {
+fn queued_size(datagram: &[u8]) -> usize {
     datagram.len() + size_of::<Job>()
 }
 
 #[derive(Default)]
-struct Name {
+struct DnsEntry {
     address: Option<SocketAddr>,
     is_being_looked_up: bool,
     looked_up: Option<Instant>,
-    held: Vec<Vec<u8>>,
+    awaiting_lookup: Vec<Vec<u8>>,
 }
 
 struct Worker {
     sockets: Vec<(SocketAddr, UdpSocket)>,
-    names: HashMap<Text, Name>,
-    said: HashSet<String>,
+    names: HashMap<Text, DnsEntry>,
+    warned: HashSet<String>,
     jobs: mpsc::Sender<Job>,
     unsent: Arc<AtomicUsize>,
     resolve: fn(&str) -> io::Result<SocketAddr>,
@@ -101,44 +102,46 @@ struct Worker {
 impl Worker {
     fn work(&mut self, job: Job) {
         match job {
-            Job::Send(Destination::Address(address), datagram) => self.dispose(Some(address), &datagram),
+            Job::Send(Destination::Address(address), datagram) => self.send_or_drop(Some(address), &datagram),
             Job::Send(Destination::Named(name), datagram) => match name.parse() {
-                Ok(address) => self.dispose(Some(address), &datagram),
+                Ok(address) => self.send_or_drop(Some(address), &datagram),
                 Err(_) => self.send_by_name(name, datagram),
             },
             Job::Resolved(name, found) => {
                 let found = found
-                    .map_err(|error| self.complain(format!("cannot find the host `{name}`: {}", describe_io(&error))));
+                    .map_err(|error| self.warn_once(format!("cannot find the host `{name}`: {}", describe_io(&error))));
                 let entry = self.names.entry(name).or_default();
                 (entry.address, entry.is_being_looked_up, entry.looked_up) =
                     (found.ok().or(entry.address), false, Some(Instant::now()));
-                let (address, held) = (entry.address, std::mem::take(&mut entry.held));
-                held.iter().for_each(|datagram| self.dispose(address, datagram));
+                let (address, awaiting_lookup) = (entry.address, std::mem::take(&mut entry.awaiting_lookup));
+                awaiting_lookup.iter().for_each(|datagram| self.send_or_drop(address, datagram));
             }
         }
     }
 
     fn send_by_name(&mut self, name: Text, datagram: Vec<u8>) {
         let entry = self.names.entry(name.clone()).or_default();
-        if !entry.is_being_looked_up && entry.looked_up.is_none_or(|when| when.elapsed() > NAME_LIFETIME) {
+        if !entry.is_being_looked_up && entry.looked_up.is_none_or(|when| when.elapsed() > DNS_TTL) {
             entry.is_being_looked_up = true;
             let (jobs, resolve) = (self.jobs.clone(), self.resolve);
             std::thread::spawn(move || jobs.send(Job::Resolved(name.clone(), resolve(&name))).ok());
         }
         match entry.address {
-            None if entry.is_being_looked_up && entry.held.len() < MOST_HELD_FOR_A_NAME => entry.held.push(datagram),
-            address => self.dispose(address, &datagram),
+            None if entry.is_being_looked_up && entry.awaiting_lookup.len() < MAX_AWAITING_LOOKUP => {
+                entry.awaiting_lookup.push(datagram)
+            }
+            address => self.send_or_drop(address, &datagram),
         }
     }
 
-    /// Sends a datagram, or drops it if it has nowhere to go.
-    fn dispose(&mut self, to: Option<SocketAddr>, datagram: &[u8]) {
+    /// Sends a datagram, or drops it if `to` is `None`.
+    fn send_or_drop(&mut self, to: Option<SocketAddr>, datagram: &[u8]) {
         if let Some(to) = to
             && let Err(error) = self.socket_towards(to).and_then(|socket| socket.send_to(datagram, to))
         {
-            self.complain(format!("cannot send to {to}: {}", describe_io(&error)));
+            self.warn_once(format!("cannot send to {to}: {}", describe_io(&error)));
         }
-        self.unsent.fetch_sub(weight(datagram), Ordering::Relaxed);
+        self.unsent.fetch_sub(queued_size(datagram), Ordering::Relaxed);
     }
 
     fn socket_towards(&mut self, peer: SocketAddr) -> io::Result<&UdpSocket> {
@@ -152,8 +155,8 @@ impl Worker {
         Ok(&self.sockets[index].1)
     }
 
-    fn complain(&mut self, message: String) {
-        if self.said.len() < MOST_COMPLAINTS && self.said.insert(message.clone()) {
+    fn warn_once(&mut self, message: String) {
+        if self.warned.len() < MAX_WARNINGS && self.warned.insert(message.clone()) {
             Problem::new(message).hint("the scene goes on, and keeps trying").warning(None).print();
         }
     }

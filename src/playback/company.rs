@@ -2,7 +2,7 @@
 
 use crate::cues::Guest;
 use crate::diagnostic::{Problem, Result};
-use crate::net::hub::{Address, Hub, Token, Visitor};
+use crate::net::hub::{Address, Hub, JoinOptions, Token};
 use crate::value::{Input, Text};
 use crate::world::Effect;
 
@@ -24,7 +24,7 @@ impl Company {
 
     fn open(&mut self, address: Option<Address>, room: Text, token: Option<Token>) -> Result<()> {
         self.hub =
-            Some(Hub::open(address, Visitor { room, name: self.name.clone(), token, limits: Default::default() })?);
+            Some(Hub::open(address, JoinOptions { room, name: self.name.clone(), token, limits: Default::default() })?);
         Ok(())
     }
 
@@ -42,7 +42,7 @@ impl Company {
     }
 
     pub fn news(&mut self) -> impl Iterator<Item = Input> + use<> {
-        self.hub.as_mut().map(Hub::news).unwrap_or_default().into_iter().map(Input::Hub)
+        self.hub.as_mut().map(Hub::take_events).unwrap_or_default().into_iter().map(Input::Hub)
     }
 
     /// Alone, a restart empties the room too.

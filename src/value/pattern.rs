@@ -57,7 +57,9 @@ fn matches(mut pattern: &str, text: &str, dialect: Dialect) -> bool {
                 reachable = match_alternatives(choices, &reachable, &text);
                 pattern = rest;
             }
-            '/' if dialect == Dialect::Address && pattern.starts_with('/') => match_many(&mut reachable, &text, |_| true),
+            '/' if dialect == Dialect::Address && pattern.starts_with('/') => {
+                match_many(&mut reachable, &text, |_| true)
+            }
             literal => match_one(&mut reachable, &text, |c| c == literal),
         }
         if !reachable.contains(&true) {

@@ -2,7 +2,7 @@
 
 use crate::value::Value;
 
-/// One line, with no ending. Text that a spreadsheet would run as a formula gets a `'` before it.
+/// Formats one row, with no line ending. Text that a spreadsheet would run as a formula gets a `'` before it.
 pub fn row(cells: impl Iterator<Item = Value>) -> String {
     let harmless = cells.map(|cell| match &cell {
         Value::Text(text)

@@ -20,12 +20,13 @@ pub enum Packet {
     /// Each message with the Unix time that its bundle is tagged with, if any.
     Osc(Vec<(Message, Option<f64>)>),
     Text(Vec<Message>),
-    /// XML, as VC takes it.
+    /// The XML of an `<action>`, as VC accepts it.
     Action(Text),
 }
 
 pub fn decode(datagram: &[u8]) -> Result<Packet> {
-    // OSC always holds a zero byte. Text written by C may end in one, but has a space or `;` before it.
+    // An OSC packet always contains a zero byte. Text sent from C may also end in one, but then a space or `;` comes
+    // before it.
     let head = datagram.split(|byte| *byte == 0).next().unwrap_or_default();
     let is_all_head = datagram[head.len()..].iter().all(|byte| *byte == 0);
     let is_text = head.len() == datagram.len()
@@ -43,7 +44,7 @@ pub fn decode(datagram: &[u8]) -> Result<Packet> {
     Ok(Packet::Text(text::decode(&text)))
 }
 
-/// UTF-8, or else Latin-1 as older senders have it.
+/// Decodes UTF-8, or else the Latin-1 that older senders use.
 fn decode_characters(bytes: &[u8]) -> Text {
     str::from_utf8(bytes)
         .map_or_else(|_| encoding_rs::WINDOWS_1252.decode_without_bom_handling(bytes).0.into(), Text::from)

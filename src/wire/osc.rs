@@ -1,5 +1,5 @@
-//! OSC 1.0 and 1.1. rosc encodes; decoding is ours, because rosc refuses what Max and older
-//! senders write (no leading `/`, no type tags, the type `S`) and drops a bad part of a bundle unsaid.
+//! OSC 1.0 and 1.1. The `rosc` crate encodes, but decoding is ours. `rosc` refuses what Max and older senders write: no
+//! leading `/`, no type tags, or the type `S`. It also drops a bad part of a bundle without saying so.
 
 use rosc::{OscBundle, OscMessage, OscPacket, OscTime, OscType};
 
@@ -10,9 +10,10 @@ use crate::value::{Message, Text, Value};
 /// Time tags count from 1900.
 const SECONDS_BEFORE_UNIX: f64 = 2_208_988_800.0;
 const TWO_TO_32: f64 = 4_294_967_296.0;
-const DEEPEST_BUNDLE: usize = 32;
+const MAX_BUNDLE_DEPTH: usize = 32;
 
-/// `types` may ask for `d` or `h`, its last letter repeating. With a Unix `time`, the message goes in a bundle.
+/// Encodes a message. `types` has a letter for each argument, and its last letter repeats: `d` asks for a double and
+/// `h` for a 64-bit integer. With a Unix `time`, the message is wrapped in a bundle.
 pub fn encode(message: &Message, types: &str, time: Option<f64>) -> Vec<u8> {
     let letters = types.chars().chain(std::iter::repeat(types.chars().last().unwrap_or(' ')));
     // A zero byte would end a string early, and let its rest be read as other arguments.
@@ -57,8 +58,8 @@ fn decode_packet(
         out.push((Message { name, args: args.into() }, time));
         return Ok(());
     }
-    if depth == DEEPEST_BUNDLE {
-        return Err(Problem::new(format!("bundles nest more than {DEEPEST_BUNDLE} deep")));
+    if depth == MAX_BUNDLE_DEPTH {
+        return Err(Problem::new(format!("bundles nest more than {MAX_BUNDLE_DEPTH} deep")));
     }
     // A bundle cannot be due before the one that holds it.
     let time = [reader.time()?, time].into_iter().flatten().reduce(f64::max);
@@ -85,10 +86,11 @@ impl<'a> Reader<'a> {
         Ok(decode_characters(&self.take((length + 1).next_multiple_of(4))?[..length]))
     }
 
-    /// `None` for "at once".
+    /// Reads a time tag as Unix time. `None` means "immediately".
     fn time(&mut self) -> Result<Option<f64>> {
         let tag = u64::from_be_bytes(self.array()?);
-        // The seconds wrap in 2036, so small ones are after that, but for the few that mean no time at all.
+        // The seconds wrap in 2036, so small values are later than that. The very smallest are not, as senders use them
+        // to mean no time.
         let era = if (1 << 48..1 << 62).contains(&tag) { TWO_TO_32 } else { 0.0 };
         Ok((tag > 1).then(|| tag as f64 / TWO_TO_32 + era - SECONDS_BEFORE_UNIX))
     }
@@ -99,7 +101,7 @@ impl<'a> Reader<'a> {
         }
         let tags = self.string()?;
         let tags = tags.strip_prefix(',').ok_or_else(|| Problem::new("its arguments have no type tags"))?;
-        // What is not a number stays out of the arithmetic, and reads back from a recording the same.
+        // NaN and infinities become text. That keeps them out of arithmetic, and a recording reads them back unchanged.
         let number = |value: Value| {
             if value.as_number().is_ok() { value } else { Value::text(value.to_string().to_lowercase()) }
         };

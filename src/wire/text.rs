@@ -1,9 +1,9 @@
-//! Text messages as Pure Data has them: words apart by spaces, ended by `;`, with `\` to escape.
+//! Pure Data's text messages (FUDI). Spaces separate words, `;` ends a message, and `\` escapes.
 
 use crate::value::{Message, Value};
 
-/// Escapes what would split a word or start another message. Pure Data has no empty word, so `""` keeps
-/// the place of one that others follow.
+/// Encodes a message, escaping anything that would split a word or start another message. Pure Data has no empty word,
+/// so an empty word that others follow is written as `""`.
 pub fn encode(message: &Message) -> Vec<u8> {
     let mut out = String::new();
     for (index, word) in [message.name.clone()].into_iter().chain(message.args.iter().map(Value::to_text)).enumerate() {

@@ -4,9 +4,9 @@ use glam::{USizeVec3, Vec3};
 
 use super::phase;
 use crate::fluid::advection::Advection;
+use crate::fluid::emitter::GridEmitter;
 use crate::fluid::grid::{Field, Grid, block};
 use crate::fluid::inputs::Tuning;
-use crate::fluid::emitter::GridEmitter;
 use crate::fluid::solids::Solids;
 use crate::fluid::sweep::fast_clamp;
 
@@ -115,7 +115,9 @@ impl Contents {
         let add = |field: &mut Field, kept: f32, per_fuel: f32, max: f32| {
             grid.update(field, |span| {
                 let (fuel, burn_noise) = (span.of(fuel), span.of(burn_noise));
-                move |at, value| fast_clamp(value * kept + fuel[at] * burnt_fraction(pace * burn_noise[at]) * per_fuel, 0.0, max)
+                move |at, value| {
+                    fast_clamp(value * kept + fuel[at] * burnt_fraction(pace * burn_noise[at]) * per_fuel, 0.0, max)
+                }
             });
         };
         add(&mut self.heat, 1.0, HEAT_OF_FUEL, MAX_HEAT);

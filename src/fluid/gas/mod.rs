@@ -2,16 +2,16 @@
 //! velocity when an emitter next feeds it.
 
 mod contents;
-mod vorticity;
 #[cfg(test)]
 mod tests;
+mod vorticity;
 
 use glam::Vec3;
 
 use super::advection::Advection;
+use super::emitter::GridEmitter;
 use super::grid::{Faces, Grid};
 use super::inputs::{Surroundings, Tuning, sanitize};
-use super::emitter::GridEmitter;
 use super::pressure::Pressure;
 use super::solids::{MAX_TRAVEL, Solids};
 use super::sweep::fast_clamp;

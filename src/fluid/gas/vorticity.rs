@@ -42,7 +42,10 @@ impl VorticityConfinement {
         for (axis, force) in centred.iter_mut().enumerate() {
             let (next, last) = ((axis + 1) % 3, (axis + 2) % 3);
             grid.update(force, |span| {
-                let (slope_next, slope_last) = (central_difference(span, grid, curl_magnitude, next), central_difference(span, grid, curl_magnitude, last));
+                let (slope_next, slope_last) = (
+                    central_difference(span, grid, curl_magnitude, next),
+                    central_difference(span, grid, curl_magnitude, last),
+                );
                 let (curl_next, curl_last, scale) = (span.of(&curl[next]), span.of(&curl[last]), span.of(scale));
                 move |at, _| scale[at] * (slope_next(at) * curl_last[at] - slope_last(at) * curl_next[at])
             });
@@ -76,8 +79,10 @@ impl VorticityConfinement {
         for (axis, curl) in curl.iter_mut().enumerate() {
             let (next, last) = ((axis + 1) % 3, (axis + 2) % 3);
             grid.update(curl, |span| {
-                let (with, against) =
-                    (central_difference(span, grid, &centred[last], next), central_difference(span, grid, &centred[next], last));
+                let (with, against) = (
+                    central_difference(span, grid, &centred[last], next),
+                    central_difference(span, grid, &centred[next], last),
+                );
                 move |at, _| 0.5 * (with(at) - against(at))
             });
         }

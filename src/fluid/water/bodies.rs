@@ -44,7 +44,14 @@ impl Bodies {
     }
 
     /// Finds what each body displaces, and the push on it.
-    pub fn update_buoyancy(&mut self, dt: f32, surroundings: &Surroundings, grid: &Grid, fill: &[f32], velocity: &Faces) {
+    pub fn update_buoyancy(
+        &mut self,
+        dt: f32,
+        surroundings: &Surroundings,
+        grid: &Grid,
+        fill: &[f32],
+        velocity: &Faces,
+    ) {
         self.pushes.clear();
         (self.displaced_cells, self.displaced_moment) = (0.0, Vec3::ZERO);
         for obstacle in surroundings.obstacles {

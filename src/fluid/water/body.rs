@@ -104,7 +104,8 @@ impl Body {
             // Summing the fill along a short vertical line gives the height of the surface on that line.
             let height = (block.size * own_up).length();
             let spacing = cell_height.max(0.5 * height);
-            let fill_at = |steps: f32| grid.trilinear(place + up / grid.cell * (steps * spacing), None).read(grid, fill);
+            let fill_at =
+                |steps: f32| grid.trilinear(place + up / grid.cell * (steps * spacing), None).read(grid, fill);
             let (under, over) = (fill_at(-0.5), fill_at(0.5));
             if under + over == 0.0 {
                 continue;
@@ -174,7 +175,8 @@ impl Body {
         };
         let (velocity, spin) = (obstacle.velocity.as_dvec3() + velocity_change, obstacle.spin.as_dvec3() + spin_change);
         let is_valid = push.force.is_finite() && push.torque.is_finite() && push.carried.is_finite();
-        self.prediction = is_valid.then_some(Prediction { velocity, spin, load, angular_load, mass, inertia, displaced });
+        self.prediction =
+            is_valid.then_some(Prediction { velocity, spin, load, angular_load, mass, inertia, displaced });
         is_valid.then_some(push)
     }
 

@@ -16,9 +16,9 @@ mod volume;
 use glam::Vec3;
 
 use super::advection::Advection;
+use super::emitter::GridEmitter;
 use super::grid::{Faces, Field, Grid};
 use super::inputs::{Surroundings, sanitize};
-use super::emitter::GridEmitter;
 use super::pressure::Pressure;
 use super::solids::Solids;
 use bodies::Bodies;

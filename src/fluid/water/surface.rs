@@ -83,7 +83,10 @@ impl Surface {
             let offset = USizeVec3::new(corner & 1, corner >> 1 & 1, corner >> 2);
             for axis in (0..3).filter(|axis| wet >> (corner ^ 1 << axis) & 1 == 0 && !is_wall(grid, cell, *axis)) {
                 let dry = corner ^ 1 << axis;
-                let way = surface_between(self.visible_fill[index + corners[corner]], self.visible_fill[index + corners[dry]]);
+                let way = surface_between(
+                    self.visible_fill[index + corners[corner]],
+                    self.visible_fill[index + corners[dry]],
+                );
                 sum += offset.as_vec3() + Vec3::AXES[axis] * if dry > corner { way } else { -way };
                 count += 1.0;
             }

@@ -22,7 +22,8 @@ impl Water {
                 if travel == 0.0 || fill[donor] == 0.0 || fill[donor] == 1.0 {
                     return travel * fill[donor];
                 }
-                let share = share_leaving(fill[donor], gradient(grid, fill, donor) * travel.signum(), axis, travel.abs());
+                let share =
+                    share_leaving(fill[donor], gradient(grid, fill, donor) * travel.signum(), axis, travel.abs());
                 // Thin water lets go of a wall behind it, or drops would hang from a ceiling for ever.
                 let behind = if travel > 0.0 { donor } else { donor + stride };
                 travel * if fill[donor] < 0.5 && passable[behind] == 0.0 { share.max(fill[donor]) } else { share }

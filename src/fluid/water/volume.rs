@@ -82,7 +82,8 @@ impl Water {
     pub(super) fn restore_volume(&mut self, target_volume: f64, down: Down) {
         // Cells that fill up or run dry leave some of the error for another round.
         for _ in 0..3 {
-            let missing = (target_volume + self.bodies.displaced_cells - self.grid.dot(&self.fill, &self.solids.open)) as f32;
+            let missing =
+                (target_volume + self.bodies.displaced_cells - self.grid.dot(&self.fill, &self.solids.open)) as f32;
             if f64::from(missing.abs()) <= target_volume * 1e-5 {
                 return;
             }

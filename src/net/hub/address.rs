@@ -1,25 +1,21 @@
-//! Where a hub is, and the token that opens it. Neither a password nor a token is ever printed,
-//! so no message here repeats what was written.
+//! Parses a hub's URL. A URL may hold a password, so no message here repeats what was written.
+//!
+//! The `url` crate is not used because it reads some of these URLs differently. It ends the host at the first `/`, `?`
+//! or `#`, so a password that contains one unescaped would be taken for part of a host or path.
 
 use std::fmt;
-use std::io::Read;
-use std::path::Path;
 
 use percent_encoding::percent_decode_str;
-use subtle::ConstantTimeEq;
 
 use crate::diagnostic::{Problem, Result};
-use crate::source::describe_io;
-use crate::value::Text;
-use crate::wire::hub::protocol::LONGEST_NAME;
 
-const FORMS: &str = "write `tcp://HOST:PORT` for `choreograph serve`, or `redis://HOST:PORT` for Redis or Valkey";
+const URL_HINT: &str = "write `tcp://HOST:PORT` for `choreograph serve`, or `redis://HOST:PORT` for Redis or Valkey";
 const REDIS_PORT: u16 = 6379;
 
 #[derive(Clone)]
 pub struct Address {
     pub(super) scheme: Scheme,
-    /// An IPv6 address has no brackets here.
+    /// A name or an IP address. An IPv6 address is stored without brackets.
     pub(super) host: String,
     pub(super) port: u16,
 }
@@ -27,24 +23,24 @@ pub struct Address {
 #[derive(Clone)]
 pub(super) enum Scheme {
     Tcp,
-    Redis(Login),
+    Redis(RedisLogin),
 }
 
-/// What was not given is empty, or 0.
+/// The login part of a Redis URL. A missing user or password is empty, and a missing database is 0.
 #[derive(Clone)]
-pub(super) struct Login {
+pub(super) struct RedisLogin {
     pub user: Vec<u8>,
     pub password: Vec<u8>,
     pub database: u32,
 }
 
 impl Address {
-    /// Takes `tcp://HOST:PORT`, or `redis://[[USER][:PASSWORD]@]HOST[:PORT][/DATABASE]`.
+    /// Parses `tcp://HOST:PORT` or `redis://[[USER][:PASSWORD]@]HOST[:PORT][/DATABASE]`.
     pub fn parse(written: &str) -> Result<Self> {
         let (scheme, rest) = written.trim().split_once("://").unwrap_or_default();
         let (login, rest) = rest.rsplit_once('@').unwrap_or(("", rest));
-        let (place, path) = rest.split_once('/').unwrap_or((rest, ""));
-        let (scheme, usual_port) = match scheme.to_ascii_lowercase().as_str() {
+        let (authority, path) = rest.split_once('/').unwrap_or((rest, ""));
+        let (scheme, default_port) = match scheme.to_ascii_lowercase().as_str() {
             "tcp" if !login.is_empty() => {
                 return Err(Problem::new("a `tcp://` hub takes no password in its address")
                     .hint("give its token with `--token-file`"));
@@ -55,18 +51,22 @@ impl Address {
                 );
             }
             "tcp" => (Scheme::Tcp, None),
-            "redis" | "valkey" => (Scheme::Redis(Login::parse(login, path)?), Some(REDIS_PORT)),
+            "redis" | "valkey" => (Scheme::Redis(RedisLogin::parse(login, path)?), Some(REDIS_PORT)),
             "rediss" | "valkeys" | "tls" => {
                 return Err(Problem::new("choreograph does not speak TLS to a hub")
                     .hint("open a tunnel with ssh or stunnel, and give the address of its near end"));
             }
-            _ => return Err(Problem::new("the hub's address starts with neither `tcp://` nor `redis://`").hint(FORMS)),
+            _ => {
+                return Err(
+                    Problem::new("the hub's address starts with neither `tcp://` nor `redis://`").hint(URL_HINT)
+                );
+            }
         };
-        let (host, port) = match place.rsplit_once(':').filter(|_| !place.ends_with(']')) {
+        let (host, port) = match authority.rsplit_once(':').filter(|_| !authority.ends_with(']')) {
             Some((host, port)) => (host, port.parse().ok().filter(|port| *port > 0)),
-            None => (place, usual_port),
+            None => (authority, default_port),
         };
-        let port = port.ok_or_else(|| Problem::new("the hub's address needs a port from 1 to 65535").hint(FORMS))?;
+        let port = port.ok_or_else(|| Problem::new("the hub's address needs a port from 1 to 65535").hint(URL_HINT))?;
         let host = match host.strip_prefix('[').and_then(|host| host.strip_suffix(']')) {
             Some(host) if host.contains(':') => host,
             _ if !host.is_empty() && host.chars().all(|c| c.is_alphanumeric() || "-._".contains(c)) => host,
@@ -79,7 +79,7 @@ impl Address {
     }
 }
 
-impl Login {
+impl RedisLogin {
     fn parse(login: &str, path: &str) -> Result<Self> {
         let (user, password) = login.split_once(':').unwrap_or((login, ""));
         let database = if path.is_empty() { Ok(0) } else { path.parse() }.map_err(|_| {
@@ -99,32 +99,5 @@ impl fmt::Display for Address {
         let scheme = if matches!(scheme, Scheme::Tcp) { "tcp" } else { "redis" };
         let (open, close) = if host.contains(':') { ("[", "]") } else { ("", "") };
         write!(out, "{scheme}://{open}{host}{close}:{port}")
-    }
-}
-
-#[derive(Clone)]
-pub struct Token(pub(super) Text);
-
-impl Token {
-    /// The file's one line, less the space around it.
-    pub fn read(path: &Path) -> Result<Self> {
-        let hint =
-            format!("write one line of random letters to it, as `openssl rand -hex 24 > {}` does", path.display());
-        let mut text = String::new();
-        let read = std::fs::File::open(path).and_then(|file| file.take(4096).read_to_string(&mut text));
-        let token = text.trim_start_matches('\u{feff}').trim();
-        let fault = match read {
-            Err(error) => format!("cannot be read: {}", describe_io(&error)),
-            Ok(_) if token.is_empty() => "is empty".into(),
-            Ok(_) if token.contains('\n') => "has more than one line".into(),
-            Ok(_) if token.len() > LONGEST_NAME => format!("is longer than {LONGEST_NAME} bytes"),
-            Ok(_) => return Ok(Self(token.into())),
-        };
-        Err(Problem::new(format!("the token file `{}` {fault}", path.display())).hint(hint))
-    }
-
-    /// Takes the same time however much of `given` is right.
-    pub(super) fn admits(&self, given: &str) -> bool {
-        self.0.as_bytes().ct_eq(given.as_bytes()).into()
     }
 }

@@ -1,15 +1,17 @@
-//! Hubs across a network: the client of `serve` and of Redis, and `serve` itself. A client's
-//! sockets are on threads of its own, behind bounded queues, so no hub can delay a frame.
+//! Hubs across a network: the clients of `serve` and of Redis, and `serve` itself. A client's sockets run on their own
+//! threads behind bounded queues, so no hub can delay a frame.
 
 mod address;
-mod allowance;
-mod link;
-mod mailbox;
+mod client;
+mod queues;
+mod rate_limiter;
 mod redis;
 mod server;
+mod socket;
 mod tcp;
 #[cfg(test)]
 mod tests;
+mod token;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -17,82 +19,86 @@ use std::time::Duration;
 use crate::diagnostic::{Problem, Result};
 use crate::value::Text;
 use crate::value::hub::{HubEvent, Post};
-use crate::wire::hub::protocol::{LARGEST_POST, LONGEST_NAME};
-use crate::wire::hub::{HubLimits, LocalHub, checked};
+use crate::wire::hub::protocol::{MAX_NAME_BYTES, MAX_POST_BYTES};
+use crate::wire::hub::{HubLimits, LocalHub, validate_post};
 use address::Scheme;
-use link::Link;
-use mailbox::Mailbox;
+use client::Client;
+use queues::ClientQueues;
 
-pub use address::{Address, Token};
+pub use address::Address;
 pub use server::Server;
+pub use token::Token;
 
 /// How long closing waits for posts to be applied.
-const PATIENCE: Duration = Duration::from_secs(2);
+const CLOSE_TIMEOUT: Duration = Duration::from_secs(2);
 
-/// Who joins which room.
+/// Who joins which room, and with what credentials.
 #[derive(Clone)]
-pub struct Visitor {
+pub struct JoinOptions {
     pub room: Text,
     pub name: Text,
-    /// For Redis, the password, unless the address has one.
+    /// The hub's token. For Redis it is the password, unless the address has one.
     pub token: Option<Token>,
-    /// For the hubs that have no process to hold limits: the one in this process, and Redis.
+    /// The limits for the in-process hub and for Redis. `serve` has its own.
     pub limits: HubLimits,
 }
 
 pub enum Hub {
     Local(Box<LocalHub>),
-    Remote(Remote),
+    Remote(RemoteHub),
 }
 
-/// Dropping it leaves the room without waiting for anything.
-pub struct Remote {
-    mailbox: Arc<Mailbox>,
-    largest_post: u64,
+/// The client of a network hub. Dropping it leaves the room without waiting.
+pub struct RemoteHub {
+    queues: Arc<ClientQueues>,
+    max_post_bytes: u64,
 }
 
 impl Hub {
-    /// Returns at once; a welcome, or the reason for none, comes as news. With no address the hub is in this process.
-    pub fn open(address: Option<Address>, visitor: Visitor) -> Result<Self> {
-        for (what, name) in [("room", &visitor.room), ("user", &visitor.name)] {
-            if name.len() > LONGEST_NAME {
+    /// Starts to join a room, without blocking. The outcome arrives as a `Welcome` or an `Away` event. With no address,
+    /// the hub runs in this process.
+    pub fn open(address: Option<Address>, options: JoinOptions) -> Result<Self> {
+        for (what, name) in [("room", &options.room), ("user", &options.name)] {
+            if name.len() > MAX_NAME_BYTES {
                 return Err(Problem::new(format!("the {what}'s name is too long"))
-                    .hint(format!("keep it to {LONGEST_NAME} bytes")));
+                    .hint(format!("keep it to {MAX_NAME_BYTES} bytes")));
             }
         }
         let Some(address) = address else {
-            return Ok(Self::Local(Box::new(LocalHub::new(visitor.name, visitor.limits))));
+            return Ok(Self::Local(Box::new(LocalHub::new(options.name, options.limits))));
         };
-        let largest_post = if matches!(address.scheme, Scheme::Tcp) { LARGEST_POST } else { visitor.limits.post_bytes };
-        Ok(Self::Remote(Remote { mailbox: Link::start(address, visitor)?, largest_post }))
+        let max_post_bytes =
+            if matches!(address.scheme, Scheme::Tcp) { MAX_POST_BYTES } else { options.limits.post_bytes };
+        Ok(Self::Remote(RemoteHub { queues: Client::start(address, options)?, max_post_bytes }))
     }
 
     pub fn post(&mut self, post: Post) {
         match self {
             Self::Local(hub) => hub.post(LocalHub::SESSION, post),
-            Self::Remote(hub) => hub.mailbox.post(checked(post, hub.largest_post)),
+            Self::Remote(hub) => hub.queues.post(validate_post(post, hub.max_post_bytes)),
         }
     }
 
-    /// All that has come since the last call.
-    pub fn news(&mut self) -> Vec<HubEvent> {
+    /// Takes the events that have arrived since the last call.
+    pub fn take_events(&mut self) -> Vec<HubEvent> {
         match self {
-            Self::Local(hub) => hub.news(),
-            Self::Remote(hub) => hub.mailbox.news(),
+            Self::Local(hub) => hub.take_events(),
+            Self::Remote(hub) => hub.queues.take_events(),
         }
     }
 
-    /// Gives waiting posts a moment to be applied, and leaves. Returns how many the hub has not confirmed.
+    /// Waits briefly for queued posts to be applied, and leaves the room. Returns how many posts the hub has not
+    /// confirmed.
     pub fn close(self) -> usize {
         match self {
             Self::Local(_) => 0,
-            Self::Remote(hub) => hub.mailbox.flush_and_close(PATIENCE),
+            Self::Remote(hub) => hub.queues.flush_and_close(CLOSE_TIMEOUT),
         }
     }
 }
 
-impl Drop for Remote {
+impl Drop for RemoteHub {
     fn drop(&mut self) {
-        self.mailbox.close();
+        self.queues.close();
     }
 }

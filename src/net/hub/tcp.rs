@@ -1,63 +1,65 @@
-//! One conversation with `choreograph serve`, from hello until goodbye or a break.
+//! The client of `choreograph serve`: one connection, from the hello until a goodbye or a failure.
 
 use std::io::{self, Write};
 use std::net::TcpStream;
 use std::time::Duration;
 
-use super::link::{Link, denial, dial, set_patience};
-use super::mailbox::{Errand, Mailbox};
-use crate::wire::hub::protocol::{Frames, Hello, PREAMBLE, Reply, Request, Unreadable, VERSION, heartbeat};
+use super::client::{Client, rejection};
+use super::queues::{ClientQueues, WriterTask};
+use super::socket::{connect, set_timeouts};
+use crate::wire::hub::framing::{FrameError, FrameReader};
+use crate::wire::hub::protocol::{Hello, PREAMBLE, Reply, Request, VERSION, heartbeat_interval};
 
-const LARGEST_REPLY: usize = i32::MAX as usize;
+const MAX_REPLY_BYTES: usize = i32::MAX as usize;
 
-/// Ends well only after a goodbye.
-pub fn converse(link: &Link) -> io::Result<()> {
-    let Link { address, visitor, mailbox, .. } = link;
-    let socket = dial(&address.host, address.port)?;
+/// Runs one connection to the hub. Returns `Ok` only after the client has left on purpose.
+pub fn run_connection(client: &Client) -> io::Result<()> {
+    let Client { address, options, queues, .. } = client;
+    let socket = connect(&address.host, address.port)?;
     let hello = Request::Hello(Hello {
-        token: visitor.token.clone().map(|token| token.0).unwrap_or_default(),
-        room: visitor.room.clone(),
-        name: visitor.name.clone(),
-        secret: link.secret,
-        sent: mailbox.highest_sent(),
+        token: options.token.clone().map(|token| token.0).unwrap_or_default(),
+        room: options.room.clone(),
+        name: options.name.clone(),
+        secret: client.secret,
+        sent: queues.highest_sent(),
     });
     let mut greeting = PREAMBLE.to_vec();
     hello.encode(&mut greeting);
     (&socket).write_all(&greeting)?;
 
-    let mut frames = Frames::default();
-    let terms = match await_reply(&socket, &mut frames)?.0 {
-        Reply::Admitted(terms) => terms,
-        Reply::Denied(why) => return Err(denial(why)),
-        _ => return Err(explain(Unreadable::Foreign)),
+    let mut frames = FrameReader::default();
+    let admission = match await_reply(&socket, &mut frames)?.0 {
+        Reply::Admitted(admission) => admission,
+        Reply::Denied(why) => return Err(rejection(why)),
+        _ => return Err(protocol_error(FrameError::NotOurProtocol)),
     };
     let (Reply::Event(welcome), bytes) = await_reply(&socket, &mut frames)? else {
-        return Err(explain(Unreadable::Foreign));
+        return Err(protocol_error(FrameError::NotOurProtocol));
     };
-    let silence = Duration::from_millis(terms.silence_ms);
-    set_patience(&socket, silence)?;
-    // A hub that is slowing this copy down reads late, and its heartbeats show that it is still there.
+    let silence = Duration::from_millis(admission.silence_ms);
+    set_timeouts(&socket, silence)?;
+    // A hub that throttles this client reads late, so writes must not time out. Missing heartbeats reveal a dead hub.
     socket.set_write_timeout(None)?;
-    mailbox.admit(terms, welcome, bytes);
-    link.talk(&[&socket], || listen(&socket, frames, mailbox), || speak(&socket, mailbox, silence))
+    queues.admit(admission, welcome, bytes);
+    client.run_duplex(&[&socket], || read_events(&socket, frames, queues), || write_posts(&socket, queues, silence))
 }
 
-fn explain(unreadable: Unreadable) -> io::Error {
-    denial(match unreadable {
-        Unreadable::Foreign => "what answers there is not `choreograph serve`".into(),
-        Unreadable::Version(theirs) => format!(
+fn protocol_error(error: FrameError) -> io::Error {
+    rejection(match error {
+        FrameError::NotOurProtocol => "what answers there is not `choreograph serve`".into(),
+        FrameError::Version(theirs) => format!(
             "it speaks version {theirs} of the protocol and this copy version {VERSION}; run the same choreograph on both"
         ),
     })
 }
 
-/// The next reply and its size, if it has come.
-fn take_reply(frames: &mut Frames) -> io::Result<Option<(Reply, usize)>> {
-    let Some(frame) = frames.take(LARGEST_REPLY).map_err(explain)? else { return Ok(None) };
-    Ok(Some((Reply::decode(frame).ok_or_else(|| explain(Unreadable::Foreign))?, frame.len())))
+/// Takes the next reply and its encoded size, if all of it is buffered.
+fn take_reply(frames: &mut FrameReader) -> io::Result<Option<(Reply, usize)>> {
+    let Some(frame) = frames.take(MAX_REPLY_BYTES).map_err(protocol_error)? else { return Ok(None) };
+    Ok(Some((Reply::decode(frame).ok_or_else(|| protocol_error(FrameError::NotOurProtocol))?, frame.len())))
 }
 
-fn await_reply(socket: &TcpStream, frames: &mut Frames) -> io::Result<(Reply, usize)> {
+fn await_reply(socket: &TcpStream, frames: &mut FrameReader) -> io::Result<(Reply, usize)> {
     loop {
         match take_reply(frames)? {
             Some(reply) => return Ok(reply),
@@ -66,42 +68,42 @@ fn await_reply(socket: &TcpStream, frames: &mut Frames) -> io::Result<(Reply, us
     }
 }
 
-fn listen(socket: &TcpStream, mut frames: Frames, mailbox: &Mailbox) -> io::Result<()> {
-    let mut news = Vec::new();
+fn read_events(socket: &TcpStream, mut frames: FrameReader, queues: &ClientQueues) -> io::Result<()> {
+    let mut events = Vec::new();
     loop {
         let (mut bytes, mut done) = (0, None);
         while let Some((reply, size)) = take_reply(&mut frames)? {
             match reply {
                 Reply::Event(item) => {
-                    news.push(item);
+                    events.push(item);
                     bytes += size;
                 }
                 Reply::Done(number) => done = Some(number),
-                Reply::Admitted(_) | Reply::Denied(_) => return Err(explain(Unreadable::Foreign)),
+                Reply::Admitted(_) | Reply::Denied(_) => return Err(protocol_error(FrameError::NotOurProtocol)),
             }
         }
-        mailbox.deliver(&mut news, bytes)?;
-        done.inspect(|done| mailbox.confirm(*done));
+        queues.deliver(&mut events, bytes)?;
+        done.inspect(|done| queues.confirm(*done));
         frames.fill(socket)?;
     }
 }
 
-fn speak(mut socket: &TcpStream, mailbox: &Mailbox, silence: Duration) -> io::Result<()> {
+fn write_posts(mut socket: &TcpStream, queues: &ClientQueues, silence: Duration) -> io::Result<()> {
     loop {
         let mut bytes = Vec::new();
-        match mailbox.errand(heartbeat(silence), Duration::ZERO) {
-            Errand::Send(posts) if posts.is_empty() => Request::Heartbeat.encode(&mut bytes),
-            Errand::Send(posts) => {
+        match queues.next_task(heartbeat_interval(silence), Duration::ZERO) {
+            WriterTask::Send(posts) if posts.is_empty() => Request::Heartbeat.encode(&mut bytes),
+            WriterTask::Send(posts) => {
                 posts.into_iter().for_each(|(number, post)| Request::Post(number, post).encode(&mut bytes));
             }
-            Errand::SayGoodbye => {
+            WriterTask::SayGoodbye => {
                 Request::Goodbye.encode(&mut bytes);
                 socket.write_all(&bytes)?;
-                // Closing with news unread would reset the connection, and the goodbye might be lost with it.
-                mailbox.await_hang_up(silence);
+                // Closing with unread data would reset the connection, which could discard the goodbye.
+                queues.await_disconnect(silence);
                 return Ok(());
             }
-            Errand::HangUp => return Ok(()),
+            WriterTask::Disconnect => return Ok(()),
         }
         socket.write_all(&bytes)?;
     }

@@ -1,5 +1,5 @@
-//! Numbers, texts and values as little-endian bytes, for the protocol, the store and the script
-//! that runs in Redis. Reading gives `None` for whatever writing could not have made.
+//! Numbers, texts and values as little-endian bytes. The protocol, the store and the Redis script share this encoding.
+//! A reader returns `None` for any bytes that a writer could not have produced.
 
 use crate::value::hub::{Entry, Session, Values};
 use crate::value::{Text, Value};
@@ -67,7 +67,7 @@ impl<'a> Reader<'a> {
         self.raw().map(u8::from_le_bytes)
     }
 
-    /// Never more than the bytes that remain, so it is safe to allocate by.
+    /// Reads a length or a count. It never exceeds the remaining bytes, so it is safe to allocate that much.
     pub fn count(&mut self) -> Option<usize> {
         let count = u32::from_le_bytes(self.raw()?) as usize;
         (count <= self.0.len()).then_some(count)
@@ -77,31 +77,31 @@ impl<'a> Reader<'a> {
         self.raw().map(u64::from_le_bytes)
     }
 
-    /// Counts from 1, and fits the whole numbers that scenes and recordings hold it in.
+    /// Reads a session number. It must be at least 1, and fit the `i64` that scenes and recordings store it in.
     pub fn session(&mut self) -> Option<Session> {
         self.number().filter(|number| number.cast_signed() > 0)
     }
 
-    pub fn counted(&mut self) -> Option<&'a [u8]> {
+    pub fn length_prefixed(&mut self) -> Option<&'a [u8]> {
         let count = self.count()?;
         self.0.split_off(..count)
     }
 
     pub fn text(&mut self) -> Option<Text> {
-        str::from_utf8(self.counted()?).ok().map(Text::new)
+        str::from_utf8(self.length_prefixed()?).ok().map(Text::new)
     }
 
     pub fn values(&mut self) -> Option<Values> {
-        let (count, mut is_sound) = (self.count()?, true);
-        // With no early end the length is known, so this allocates once.
+        let (count, mut is_valid) = (self.count()?, true);
+        // The iterator never ends early, so its length is known and collecting allocates once.
         let values = (0..count).map(|_| {
             self.value().unwrap_or_else(|| {
-                is_sound = false;
+                is_valid = false;
                 Value::NOTHING
             })
         });
         let values = values.collect();
-        is_sound.then_some(values)
+        is_valid.then_some(values)
     }
 
     #[inline]

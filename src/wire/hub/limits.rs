@@ -1,24 +1,24 @@
-//! The limits that keep one copy, or one room, from taking the hub with it.
+//! The limits that keep one client, or one room, from overloading the hub.
 
 use std::time::Duration;
 
-use super::protocol::LARGEST_POST;
+use super::protocol::MAX_POST_BYTES;
 use crate::diagnostic::{Problem, Result, one_of, quoted};
 
-/// Bytes are counted by [`weight`](super::weight), except those of the backlog.
+/// Sizes are measured by [`weight`](super::weight), except the backlog, which counts encoded bytes.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct HubLimits {
     pub post_bytes: u64,
-    /// Stored values that one copy was the last to write.
+    /// The total size of the stored values that one client wrote last.
     pub client_bytes: u64,
     pub room_bytes: u64,
-    /// Bytes of posts a second, from one copy.
+    /// The bytes of posts that one client may send in a second.
     pub rate: u64,
-    /// News that one copy has not taken yet.
+    /// The size of the events that one client may leave unread.
     pub backlog_bytes: u64,
-    /// A user who has not been heard for this long has left.
+    /// A user who sends nothing for this long is removed.
     pub silence_ms: u64,
-    /// In one room.
+    /// The most users in one room.
     pub users: u64,
     pub rooms: u64,
     pub connections: u64,
@@ -41,10 +41,10 @@ impl Default for HubLimits {
 }
 
 impl HubLimits {
-    /// Takes `NAME=N`.
+    /// Sets a limit from `NAME=N`.
     pub fn assign(&mut self, assignment: &str) -> Result<()> {
         let rows = [
-            ("post_bytes", &mut self.post_bytes, 1..=LARGEST_POST),
+            ("post_bytes", &mut self.post_bytes, 1..=MAX_POST_BYTES),
             ("client_bytes", &mut self.client_bytes, 1..=1 << 30),
             // All of a room must fit one welcome.
             ("room_bytes", &mut self.room_bytes, 1..=1 << 30),

@@ -1,5 +1,4 @@
-//! The hub inside the process: one room, heard by its one real user, who is session 1. Cues can
-//! speak for other users.
+//! The in-process hub. It has one room and one real user, who is session 1. Cues can act as other users.
 
 use super::HubLimits;
 use super::room::Room;
@@ -8,7 +7,7 @@ use crate::value::hub::{HubEvent, Post, Session};
 
 pub struct LocalHub {
     room: Room,
-    news: Vec<HubEvent>,
+    events: Vec<HubEvent>,
 }
 
 impl LocalHub {
@@ -17,25 +16,25 @@ impl LocalHub {
     pub fn new(name: Text, limits: HubLimits) -> Self {
         let mut room = Room::new(limits);
         room.join(Self::SESSION, name);
-        Self { news: vec![room.welcome(Self::SESSION)], room }
+        Self { events: vec![room.welcome(Self::SESSION)], room }
     }
 
-    /// Returns false, and does nothing, if that session is already here.
+    /// Adds a user. Returns false, and does nothing, if the session is already present.
     pub fn join(&mut self, session: Session, name: Text) -> bool {
-        self.room.join(session, name).map(|news| self.news.push(news)).is_some()
+        self.room.join(session, name).map(|event| self.events.push(event)).is_some()
     }
 
-    /// Returns false, and does nothing, unless that is another user who is here.
+    /// Removes a user. Returns false, and does nothing, if the session is absent or is the real user.
     pub fn part(&mut self, session: Session) -> bool {
-        session != Self::SESSION && self.room.leave(session).map(|news| self.news.push(news)).is_some()
+        session != Self::SESSION && self.room.leave(session).map(|event| self.events.push(event)).is_some()
     }
 
-    /// The real user also hears of others' refusals, which would otherwise go unnoticed.
+    /// Applies a post. The real user also receives other users' refusals, which would otherwise go unnoticed.
     pub fn post(&mut self, session: Session, post: Post) {
-        self.news.push(self.room.apply(session, post));
+        self.events.push(self.room.apply(session, post));
     }
 
-    pub fn news(&mut self) -> Vec<HubEvent> {
-        std::mem::take(&mut self.news)
+    pub fn take_events(&mut self) -> Vec<HubEvent> {
+        std::mem::take(&mut self.events)
     }
 }

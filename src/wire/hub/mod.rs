@@ -1,7 +1,8 @@
-//! The hub's rules, and what a hub and its copies say to each other as bytes. Nothing here has a
-//! socket, a file or a clock, so the same calls always give the same news.
+//! The hub's rules, and the encoding of what a hub and its clients send each other. Nothing here has a socket, a file
+//! or a clock, so the same calls always give the same events.
 
 pub mod bytes;
+pub mod framing;
 mod ledger;
 mod limits;
 mod local;
@@ -13,11 +14,11 @@ mod rules;
 #[cfg(test)]
 mod tests;
 
-pub use ledger::{Change, Ledger, MOST_REMEMBERED};
+pub use ledger::{Change, Ledger, MAX_REMEMBERED};
 pub use limits::HubLimits;
 pub use local::LocalHub;
 pub use outbox::Outbox;
-pub use rules::{Refusal, checked, weight};
+pub use rules::{Refusal, validate_post, weight};
 
 #[cfg(test)]
 pub use room::Room;

@@ -1,5 +1,5 @@
-//! A copy's posts, numbered, from when they are made until the hub has dealt with them. The hub
-//! skips numbers that it has seen, so sending again after a break applies each post once.
+//! A client's numbered posts, kept until the hub confirms them. The hub skips numbers that it has seen, so resending
+//! after a broken connection applies each post exactly once.
 
 use std::collections::BTreeMap;
 
@@ -9,12 +9,12 @@ use super::{Refusal, weight};
 use crate::value::Text;
 use crate::value::hub::{HubEvent, HubRequest, Post, Session, avatar_stream};
 
-/// Past this weight, new posts are refused and those that wait are kept.
-const MOST_WAITING: u64 = 64 << 20;
-/// Only this weight is on its way at once. The rest stays here, where a newer refresh can still replace an older.
+/// When the queued posts weigh this much, new posts are refused and the queued ones are kept.
+const MAX_QUEUED_WEIGHT: u64 = 64 << 20;
+/// The most weight that may be in flight. The rest stays queued, where a newer refresh can still replace an older one.
 const WINDOW: u64 = 256 << 10;
-/// The script that runs in Redis can store only so many with one command.
-const MOST_IN_A_BATCH: usize = 1000;
+/// The Redis script can store only this many posts with one command.
+const MAX_BATCH_POSTS: usize = 1000;
 
 #[derive(Default)]
 pub struct Outbox {
@@ -22,11 +22,11 @@ pub struct Outbox {
     /// For each stream and name whose newest post is a refresh, the number of that post.
     refreshes: FxHashMap<(Text, Text), u64>,
     newest: u64,
-    /// The highest number sent on this connection, and on any.
+    /// The highest post number sent on this connection, and on any connection.
     sent_now: u64,
     sent_ever: u64,
     weight: u64,
-    weight_on_its_way: u64,
+    weight_in_flight: u64,
 }
 
 impl Outbox {
@@ -36,8 +36,8 @@ impl Outbox {
         let replaced = self.refreshes.get(&key).copied().filter(|number| is_refresh && *number > self.sent_now);
         let freed = replaced.and_then(|number| self.posts.get(&number)).map_or(0, weight);
         let total = self.weight - freed + weight(&post);
-        if total > MOST_WAITING {
-            return Err(Refusal::TooManyWaiting.of(&post));
+        if total > MAX_QUEUED_WEIGHT {
+            return Err(Refusal::TooManyWaiting.event_for(&post));
         }
         // The newer one goes to the back, so it never overtakes a post that was made before it.
         replaced.inspect(|number| _ = self.posts.remove(number));
@@ -48,30 +48,30 @@ impl Outbox {
     }
 
     pub fn can_send(&self) -> bool {
-        self.weight_on_its_way < WINDOW && self.weight_on_its_way < self.weight
+        self.weight_in_flight < WINDOW && self.weight_in_flight < self.weight
     }
 
     /// The next posts to send, as many as the window has room for.
     pub fn send(&mut self) -> Vec<(u64, Post)> {
         let mut batch = Vec::new();
-        for (number, post) in self.posts.range(self.sent_now.saturating_add(1)..).take(MOST_IN_A_BATCH) {
-            if self.weight_on_its_way >= WINDOW {
+        for (number, post) in self.posts.range(self.sent_now.saturating_add(1)..).take(MAX_BATCH_POSTS) {
+            if self.weight_in_flight >= WINDOW {
                 break;
             }
-            self.weight_on_its_way += weight(post);
+            self.weight_in_flight += weight(post);
             (self.sent_now, self.sent_ever) = (*number, self.sent_ever.max(*number));
             batch.push((*number, post.clone()));
         }
         batch
     }
 
-    /// Lets go of the posts up to `done`.
+    /// Drops the posts numbered up to `done`, which the hub has confirmed.
     pub fn confirm(&mut self, done: u64) {
         while let Some(first) = self.posts.first_entry().filter(|first| *first.key() <= done) {
             let (number, post) = first.remove_entry();
             self.weight -= weight(&post);
             if number <= self.sent_now {
-                self.weight_on_its_way -= weight(&post);
+                self.weight_in_flight -= weight(&post);
             }
             let key = (post.stream, post.name);
             if self.refreshes.get(&key) == Some(&number) {
@@ -80,12 +80,12 @@ impl Outbox {
         }
     }
 
-    /// Call when a connection has broken: all that is left will be sent again.
+    /// Marks every unconfirmed post for resending. Call this when a connection has broken.
     pub fn rewind(&mut self) {
-        (self.sent_now, self.weight_on_its_way) = (0, 0);
+        (self.sent_now, self.weight_in_flight) = (0, 0);
     }
 
-    /// Moves the posts to a copy's own avatar over to its new session. Call while none is on its way.
+    /// Redirects posts from the client's old avatar stream to that of its new session. No post may be in flight.
     pub fn readdress(&mut self, old: Session, new: Session) {
         let (old, new) = (avatar_stream(old), avatar_stream(new));
         self.posts.values_mut().filter(|post| post.stream == old).for_each(|post| post.stream = new.clone());

@@ -1,28 +1,27 @@
-//! What a copy and a hub send each other: a preamble with the version, and then frames, each of
-//! them a length, a tag and fields. No bytes can make a decoder panic.
+//! The messages between a client and a hub. Each side sends a preamble with the version, and then frames. A frame is a
+//! length, a tag and fields. No input can make a decoder panic.
 
-use std::io::{self, Read};
 use std::time::Duration;
 
 use super::bytes::{Reader, Writer};
 use crate::value::Text;
 use crate::value::hub::{HubEvent, HubRequest, Post, Session};
 
-/// The script that runs in Redis writes replies too, so a new version changes it as well.
+/// The Redis script also encodes replies, so it must change whenever this version does.
 pub const VERSION: u8 = 1;
 pub const PREAMBLE: [u8; 8] = [b'c', b'h', b'o', b'r', b'h', b'u', b'b', VERSION];
-/// By weight, whatever a hub's own limit is.
-pub const LARGEST_POST: u64 = 1 << 20;
-/// In bytes, for each of a room's name, a user's name and a token.
-pub const LONGEST_NAME: usize = 256;
-pub const LARGEST_HELLO: usize = 1024;
+/// The largest weight of a post, whatever a hub's own limit is.
+pub const MAX_POST_BYTES: u64 = 1 << 20;
+/// The longest room name, user name or token, in bytes.
+pub const MAX_NAME_BYTES: usize = 256;
+pub const MAX_HELLO_BYTES: usize = 1024;
 
-/// Each side is heard this often, so that a few heartbeats can be late.
-pub fn heartbeat(silence: Duration) -> Duration {
+/// How often each side sends a heartbeat. A few can be late before `silence` runs out.
+pub fn heartbeat_interval(silence: Duration) -> Duration {
     silence / 5
 }
 
-/// A random number that one copy knows, and by which the hub knows it again.
+/// A random number that only one client knows. The hub recognises a reconnecting client by it.
 pub type Secret = [u8; 16];
 
 #[derive(Clone, Debug, PartialEq)]
@@ -31,15 +30,15 @@ pub struct Hello {
     pub room: Text,
     pub name: Text,
     pub secret: Secret,
-    /// The highest number of a post that may have reached the hub before. A hub that has no record of
-    /// this copy counts them all as applied, since it must not apply one twice.
+    /// The highest post number that may already have reached the hub. A hub with no record of this client treats those
+    /// posts as applied, because it must never apply one twice.
     pub sent: u64,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Request {
     Hello(Hello),
-    /// Numbers rise, with gaps.
+    /// A post and its number. Numbers increase, but may have gaps.
     Post(u64, Post),
     Heartbeat,
     Goodbye,
@@ -47,18 +46,18 @@ pub enum Request {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Reply {
-    /// Comes just before the welcome.
-    Admitted(Terms),
+    /// The hub accepted the hello. The welcome follows.
+    Admitted(Admission),
     Denied(Text),
-    /// Every post up to this number is dealt with. It is also the hub's heartbeat.
+    /// Acknowledges every post up to this number. It also serves as the hub's heartbeat.
     Done(u64),
     Event(HubEvent),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Terms {
+pub struct Admission {
     pub session: Session,
-    /// As in [`Reply::Done`].
+    /// The number of the last post that the hub has applied, as in [`Reply::Done`].
     pub done: u64,
     pub silence_ms: u64,
     /// Whether the hub had a record of this copy.
@@ -126,7 +125,7 @@ impl Request {
 impl Reply {
     pub fn encode(&self, out: &mut Vec<u8>) {
         frame(out, |writer| match self {
-            Self::Admitted(Terms { session, done, silence_ms, is_known }) => {
+            Self::Admitted(Admission { session, done, silence_ms, is_known }) => {
                 writer.tag(b'A').number(*session).number(*done).number(*silence_ms).tag(u8::from(*is_known))
             }
             Self::Denied(why) | Self::Event(HubEvent::Away(why)) => writer.tag(b'X').text(why),
@@ -147,7 +146,7 @@ impl Reply {
     pub fn decode(frame: &[u8]) -> Option<Self> {
         let mut reader = Reader(frame);
         let reply = match reader.tag()? {
-            b'A' => Self::Admitted(Terms {
+            b'A' => Self::Admitted(Admission {
                 session: reader.session()?,
                 done: reader.number()?,
                 silence_ms: reader.number()?,
@@ -168,57 +167,5 @@ impl Reply {
             _ => return None,
         };
         reader.0.is_empty().then_some(reply)
-    }
-}
-
-/// Cuts what one side sends into frames. Memory follows the bytes that came, not the length that they claim.
-#[derive(Default)]
-pub struct Frames {
-    buffer: Vec<u8>,
-    start: usize,
-    end: usize,
-    has_preamble: bool,
-}
-
-#[derive(Debug, PartialEq)]
-pub enum Unreadable {
-    Foreign,
-    Version(u8),
-}
-
-impl Frames {
-    const USUAL_BYTES: usize = 32 << 10;
-
-    /// Reads once. The end of the source is an error.
-    pub fn fill(&mut self, mut source: impl Read) -> io::Result<()> {
-        if self.start > 0 {
-            self.buffer.copy_within(self.start..self.end, 0);
-            (self.start, self.end) = (0, self.end - self.start);
-        }
-        self.buffer.resize(self.end + Self::USUAL_BYTES, 0);
-        self.buffer.shrink_to(4 * self.buffer.len());
-        match source.read(&mut self.buffer[self.end..]) {
-            Ok(0) => Err(io::ErrorKind::UnexpectedEof.into()),
-            Err(error) if error.kind() == io::ErrorKind::Interrupted => Ok(()),
-            read => read.map(|count| self.end += count),
-        }
-    }
-
-    /// The next frame, if all of it has come.
-    pub fn take(&mut self, most_bytes: usize) -> Result<Option<&[u8]>, Unreadable> {
-        if !self.has_preamble {
-            match Reader(&self.buffer[..self.end]).raw() {
-                None => return Ok(None),
-                Some(PREAMBLE) => (self.start, self.has_preamble) = (PREAMBLE.len(), true),
-                Some([name @ .., version]) if PREAMBLE.starts_with(&name) => return Err(Unreadable::Version(version)),
-                Some(_) => return Err(Unreadable::Foreign),
-            }
-        }
-        let Some((length, rest)) = self.buffer[self.start..self.end].split_first_chunk() else { return Ok(None) };
-        let length = u32::from_le_bytes(*length) as usize;
-        if length > most_bytes {
-            return Err(Unreadable::Foreign);
-        }
-        Ok(rest.get(..length).inspect(|_| self.start += 4 + length))
     }
 }

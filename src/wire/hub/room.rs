@@ -1,29 +1,30 @@
-//! One room: who is in it, what is stored, and what each post does to that. Everyone in the room
-//! hears the news that a call returns, except that only its sender hears a refusal.
+//! One room: its users, its stored values, and the effect of each post. An event that a method returns goes to everyone
+//! in the room, except that a refusal goes only to the sender.
 
 use std::collections::BTreeMap;
 
-use super::rules::{is_anothers_avatar, sum, weigh};
-use super::{HubLimits, Refusal, checked};
+use super::rules::{entry_weight, is_anothers_avatar, sum};
+use super::{HubLimits, Refusal, validate_post};
 use crate::value::Text;
 use crate::value::hub::{Entry, HubEvent, HubRequest, Post, Session, Values, avatar_stream};
 
 pub struct Room {
     limits: HubLimits,
     users: BTreeMap<Session, Text>,
-    /// By stream and then by name, each with its last writer.
+    /// The stored values by stream and then by name, each with its last writer.
     streams: BTreeMap<Text, BTreeMap<Text, (Session, Values)>>,
-    /// The weight of what each session was the last to write.
-    charges: BTreeMap<Session, u64>,
+    /// For each session, the total weight of the values that it wrote last.
+    usage: BTreeMap<Session, u64>,
     weight: u64,
 }
 
 impl Room {
     pub fn new(limits: HubLimits) -> Self {
-        Self { limits, users: BTreeMap::new(), streams: BTreeMap::new(), charges: BTreeMap::new(), weight: 0 }
+        Self { limits, users: BTreeMap::new(), streams: BTreeMap::new(), usage: BTreeMap::new(), weight: 0 }
     }
 
-    /// Gives no news if the session is already here. The joiner gets a welcome instead of this news.
+    /// Adds a user, and returns the event for the others. The new user gets a welcome instead. Returns `None` if the
+    /// session is already present.
     pub fn join(&mut self, session: Session, name: Text) -> Option<HubEvent> {
         (!self.users.contains_key(&session)).then(|| {
             self.users.insert(session, name.clone());
@@ -35,7 +36,7 @@ impl Room {
         self.users.remove(&session)?;
         let stream = avatar_stream(session);
         for (name, (writer, values)) in self.streams.remove(&stream).unwrap_or_default() {
-            self.refund(writer, weigh(&stream, &name, &values));
+            self.release(writer, entry_weight(&stream, &name, &values));
         }
         Some(HubEvent::Left(session))
     }
@@ -53,13 +54,13 @@ impl Room {
     }
 
     pub fn apply(&mut self, session: Session, post: Post) -> HubEvent {
-        match checked(post, self.limits.post_bytes) {
-            Ok(post) => self.carry_out(session, &post).unwrap_or_else(|refusal| refusal.of(&post)),
+        match validate_post(post, self.limits.post_bytes) {
+            Ok(post) => self.try_apply(session, &post).unwrap_or_else(|refusal| refusal.event_for(&post)),
             Err(refused) => refused,
         }
     }
 
-    fn carry_out(&mut self, session: Session, post: &Post) -> Result<HubEvent, Refusal> {
+    fn try_apply(&mut self, session: Session, post: &Post) -> Result<HubEvent, Refusal> {
         let Post { stream, name, request } = post;
         if !self.users.contains_key(&session) {
             return Err(Refusal::NotPresent);
@@ -74,12 +75,13 @@ impl Room {
             HubRequest::Set(values) | HubRequest::Refresh(values) => values.clone(),
             HubRequest::Add(step) => sum(old.map_or(&[], |(_, values)| values), step)?,
         };
-        let (writer, old_weight) = old.map_or((session, 0), |(writer, values)| (*writer, weigh(stream, name, values)));
-        let new_weight = weigh(stream, name, &values);
-        // A full room goes on working for all that does not grow.
+        let (writer, old_weight) =
+            old.map_or((session, 0), |(writer, values)| (*writer, entry_weight(stream, name, values)));
+        let new_weight = entry_weight(stream, name, &values);
+        // A full room still accepts writes that do not grow a value.
         if new_weight > old_weight {
-            let charge = self.charges.get(&session).unwrap_or(&0) - if writer == session { old_weight } else { 0 };
-            if charge + new_weight > self.limits.client_bytes {
+            let used = self.usage.get(&session).unwrap_or(&0) - if writer == session { old_weight } else { 0 };
+            if used + new_weight > self.limits.client_bytes {
                 return Err(Refusal::ClientFull(self.limits.client_bytes));
             }
             if self.weight - old_weight + new_weight > self.limits.room_bytes {
@@ -90,23 +92,23 @@ impl Room {
         Ok(HubEvent::Changed(session, entry(values)))
     }
 
-    /// Stores a value whatever the rules say.
+    /// Stores a value without checking any rule.
     pub(super) fn put(&mut self, writer: Session, Entry { stream, name, values }: Entry) {
-        let weight = weigh(&stream, &name, &values);
-        *self.charges.entry(writer).or_default() += weight;
+        let weight = entry_weight(&stream, &name, &values);
+        *self.usage.entry(writer).or_default() += weight;
         self.weight += weight;
         let old = self.streams.entry(stream.clone()).or_default().insert(name.clone(), (writer, values));
         if let Some((writer, values)) = old {
-            self.refund(writer, weigh(&stream, &name, &values));
+            self.release(writer, entry_weight(&stream, &name, &values));
         }
     }
 
-    fn refund(&mut self, writer: Session, weight: u64) {
+    fn release(&mut self, writer: Session, weight: u64) {
         self.weight -= weight;
-        let charge = self.charges.entry(writer).or_default();
-        *charge -= weight;
-        if *charge == 0 {
-            self.charges.remove(&writer);
+        let used = self.usage.entry(writer).or_default();
+        *used -= weight;
+        if *used == 0 {
+            self.usage.remove(&writer);
         }
     }
 
@@ -122,7 +124,7 @@ impl Room {
         &self.users
     }
 
-    pub(super) fn is_bare(&self) -> bool {
+    pub(super) fn is_empty(&self) -> bool {
         self.users.is_empty() && self.streams.is_empty()
     }
 }

@@ -1,4 +1,4 @@
-//! What a hub refuses, and in which words. All three hubs take their reasons from here.
+//! The reasons for which a hub refuses a post, and their wording. All three kinds of hub share them.
 
 use smol_str::format_smolstr;
 
@@ -21,7 +21,7 @@ pub enum Refusal {
 }
 
 impl Refusal {
-    pub fn of(self, post: &Post) -> HubEvent {
+    pub fn event_for(self, post: &Post) -> HubEvent {
         let past = |name, most, counts| format!("past the hub's `{name}` limit of {most} bytes {counts}");
         let why = match self {
             Self::NotPresent => "its sender is not in the room".into(),
@@ -39,8 +39,8 @@ impl Refusal {
 }
 
 impl HubLimits {
-    /// Why one more cannot join.
-    pub fn crowded(&self) -> Text {
+    /// The message for a client that cannot join a full room.
+    pub fn room_full_message(&self) -> Text {
         format_smolstr!("the room is at the hub's `users` limit of {}", self.users)
     }
 }
@@ -54,21 +54,22 @@ impl HubRequest {
     }
 }
 
-/// About the memory that a named value takes, and more than it takes as bytes. It is the same on every machine.
-pub(super) fn weigh(stream: &str, name: &str, values: &[Value]) -> u64 {
+/// The weight of a named value: an estimate of its memory in bytes. It exceeds the encoded size, and is the same on
+/// every machine.
+pub(super) fn entry_weight(stream: &str, name: &str, values: &[Value]) -> u64 {
     let texts = values.iter().map(|value| if let Value::Text(text) = value { text.len() } else { 0 });
     (64 + stream.len() + name.len() + 32 * values.len() + texts.sum::<usize>()) as u64
 }
 
 pub fn weight(post: &Post) -> u64 {
-    weigh(&post.stream, &post.name, post.request.values())
+    entry_weight(&post.stream, &post.name, post.request.values())
 }
 
-/// Spreads vectors, colours and lists, and refuses what no room could take.
-pub fn checked(mut post: Post, most_bytes: u64) -> Result<Post, HubEvent> {
+/// Flattens vectors, colours and lists in a post. Returns a refusal if no room could accept the post.
+pub fn validate_post(mut post: Post, max_bytes: u64) -> Result<Post, HubEvent> {
     match &mut post.request {
         HubRequest::Add(Value::Int(_) | Value::Number(_)) => {}
-        HubRequest::Add(_) => return Err(Refusal::NotANumber.of(&post)),
+        HubRequest::Add(_) => return Err(Refusal::NotANumber.event_for(&post)),
         HubRequest::Set(values) | HubRequest::Refresh(values) | HubRequest::Pass(values) => {
             if values.iter().any(Value::is_several) {
                 *values = values.iter().flat_map(Value::items).collect();
@@ -76,10 +77,10 @@ pub fn checked(mut post: Post, most_bytes: u64) -> Result<Post, HubEvent> {
         }
     }
     if post.request.values().iter().any(|value| matches!(value, Value::Number(number) if !number.is_finite())) {
-        return Err(Refusal::NotFinite.of(&post));
+        return Err(Refusal::NotFinite.event_for(&post));
     }
-    if weight(&post) > most_bytes {
-        return Err(Refusal::TooLarge(most_bytes).of(&post));
+    if weight(&post) > max_bytes {
+        return Err(Refusal::TooLarge(max_bytes).event_for(&post));
     }
     Ok(post)
 }

@@ -2,7 +2,8 @@ use std::collections::BTreeMap;
 
 use proptest::prelude::*;
 
-use super::protocol::{Frames, Hello, PREAMBLE, Reply, Request};
+use super::framing::FrameReader;
+use super::protocol::{Hello, PREAMBLE, Reply, Request};
 use super::*;
 use crate::value::hub::{Entry, HubEvent, HubRequest, Post, Values};
 use crate::value::{Text, Value};
@@ -48,7 +49,7 @@ proptest! {
         let mut bytes = PREAMBLE.to_vec();
         request.encode(&mut bytes);
         reply.encode(&mut bytes);
-        let (mut frames, mut whole) = (Frames::default(), Vec::new());
+        let (mut frames, mut whole) = (FrameReader::default(), Vec::new());
         for piece in bytes.chunks(piece) {
             frames.fill(piece).unwrap();
             while let Some(frame) = frames.take(10_000).unwrap() {
@@ -65,8 +66,8 @@ proptest! {
         let (mut request, mut reply) = (Vec::new(), Vec::new());
         Request::Post(7, post("a", HubRequest::Set(values.clone()))).encode(&mut request);
         welcome("a", values).encode(&mut reply);
-        let answer = b"....*3\r\n$2\r\nab\r\n*1\r\n:-5\r\n-ERR no\r\n".to_vec();
-        for mut bytes in [request, reply, answer].map(|bytes| bytes[4..].to_vec()) {
+        let resp_reply = b"....*3\r\n$2\r\nab\r\n*1\r\n:-5\r\n-ERR no\r\n".to_vec();
+        for mut bytes in [request, reply, resp_reply].map(|bytes| bytes[4..].to_vec()) {
             let (length, cut) = (bytes.len(), cut % bytes.len());
             prop_assert!(Request::decode(&bytes[..cut]).is_none() && Reply::decode(&bytes[..cut]).is_none());
             for (place, byte) in &damage {
@@ -113,9 +114,9 @@ fn cues_speak_for_other_users() {
     hub.post(7, inc("score"));
     assert_eq!([hub.part(7), hub.part(7)], [true, false]);
     hub.post(7, inc("score"));
-    let news = hub.news();
+    let events = hub.take_events();
     assert!(matches!(
-        news[..],
+        events[..],
         [
             HubEvent::Welcome { session: 1, .. },
             HubEvent::Joined(7, _),
@@ -130,7 +131,7 @@ fn cues_speak_for_other_users() {
 struct Disk(BTreeMap<Vec<u8>, Vec<u8>>);
 
 impl Disk {
-    /// Saves a ledger, and gives what a restart would make of it.
+    /// Saves a ledger, and loads it again as a restarted hub would.
     fn restart(&mut self, mut ledger: Ledger, limits: HubLimits) -> Ledger {
         for (key, value) in ledger.changes() {
             self.0.remove(&key);
@@ -161,12 +162,12 @@ fn only_refreshes_may_be_told_before_they_are_saved() {
     let (mut ledger, room) = (Ledger::new(HubLimits::default()), Text::from("a"));
     ledger.join(&hello("a", 1)).unwrap();
     let posts = [pose(1), inc("n"), post("n", HubRequest::Set([].into())), post("n", HubRequest::Pass([].into()))];
-    let promises = (1..).zip(posts).map(|(number, post)| {
+    let must_save = (1..).zip(posts).map(|(number, post)| {
         ledger.changes();
         ledger.apply(&room, 1, number, post).unwrap();
-        ledger.has_promised()
+        ledger.must_save()
     });
-    assert!(promises.eq([false, true, true, true]));
+    assert!(must_save.eq([false, true, true, true]));
     let mut ledger = Disk::default().restart(ledger, HubLimits::default());
     assert_eq!(ledger.apply(&room, 1, 4, inc("n")), None);
 }
@@ -174,7 +175,7 @@ fn only_refreshes_may_be_told_before_they_are_saved() {
 #[test]
 fn the_store_stays_bounded_as_copies_vanish() {
     let (limits, room) = (HubLimits::default(), Text::from("a"));
-    let (mut ledger, mut disk, last) = (Ledger::new(limits), Disk::default(), MOST_REMEMBERED as u64 + 50);
+    let (mut ledger, mut disk, last) = (Ledger::new(limits), Disk::default(), MAX_REMEMBERED as u64 + 50);
     for session in 1..=last {
         ledger.join(&hello("a", session.into())).unwrap();
         ledger.apply(&room, session, 3, Post { stream: crate::value::hub::avatar_stream(session), ..inc("hat") });
@@ -183,10 +184,10 @@ fn the_store_stays_bounded_as_copies_vanish() {
             ledger = disk.restart(ledger, limits);
         }
     }
-    assert_eq!(disk.0.len(), 1 + MOST_REMEMBERED);
+    assert_eq!(disk.0.len(), 1 + MAX_REMEMBERED);
     let mut rejoin = |secret| {
-        let (terms, _) = ledger.join(&Hello { sent: 9, ..hello("a", secret) }).unwrap();
-        (terms.session, terms.done, terms.is_known)
+        let (admission, _) = ledger.join(&Hello { sent: 9, ..hello("a", secret) }).unwrap();
+        (admission.session, admission.done, admission.is_known)
     };
     assert_eq!([rejoin(51), rejoin(50)], [(51, 3, true), (last + 1, 9, false)]);
 }

@@ -1,5 +1,5 @@
 -- The rules of one room, run atomically inside Redis. They match `wire::hub::Room` and `Ledger`, and
--- the news is written in the bytes of `wire::hub::protocol`. Names only ever arrive as arguments.
+-- events are encoded in the bytes of `wire::hub::protocol`. Names only ever arrive as arguments.
 --
 -- A room is one hash, and all that a call stores goes in one HSET at its end. Several writes would be
 -- logged as a transaction, and if a kill cuts one short Redis may replay half of it two restarts later.
@@ -12,12 +12,12 @@
 
 local room = KEYS[1]
 local verb, secret, channel, version = ARGV[1], ARGV[2], ARGV[3], ARGV[4]
-local silence, most_remembered = tonumber(ARGV[5]), tonumber(ARGV[6])
+local silence, max_remembered = tonumber(ARGV[5]), tonumber(ARGV[6])
 local FIRST = 7 -- the first argument that belongs to the verb
 local BARE_LIFETIME = 7 * 24 * 3600 * 1000 -- of a room with nothing stored but avatars
 local RENEWAL = 3600 * 1000
-local MOST_AT_ONCE = 500 -- `unpack` fails past 8000 values
-local STATE = { 'last_session', 'edition', 'weight', 'lasting', 'published', 'swept', 'calm_until', 'renewed' }
+local MAX_REMOVED_AT_ONCE = 500 -- `unpack` fails past 8000 values
+local STATE = { 'last_session', 'sequence', 'weight', 'lasting', 'published', 'swept', 'grace_until', 'renewed' }
 local STATE_FORMAT = '<' .. string.rep('d', #STATE)
 local INT, NUMBER = 2, 3
 local HALF = 2 ^ 32
@@ -40,9 +40,9 @@ end
 local function digits(number) return string.format('%.0f', number) end
 local function counted(bytes) return struct.pack('<I4', #bytes) .. bytes end
 
-local news = {}
-local function tell(tag, session, rest)
-  news[#news + 1] = counted(tag .. struct.pack('<I8', session) .. rest)
+local events = {}
+local function emit(tag, session, rest)
+  events[#events + 1] = counted(tag .. struct.pack('<I8', session) .. rest)
 end
 
 local function secrets(list) return (get(list) or ''):gmatch(string.rep('.', #secret)) end
@@ -79,7 +79,7 @@ local function leave(leavers)
   for _, member in ipairs(leavers) do
     avatars['Avatar_' .. digits(member.session)] = true
     unlist('present', member.secret)
-    tell('L', member.session, '')
+    emit('L', member.session, '')
   end
   for _, field in ipairs(redis.call('HKEYS', room)) do
     if field:sub(1, 6) == 'value:' and avatars[struct.unpack('<I4c0', field, 7)] and get(field) then
@@ -90,25 +90,25 @@ local function leave(leavers)
   end
 end
 
--- A user who may not ask is answered with a table.
+-- INFO gives an error table if the ACL forbids it. A restart is then assumed.
 local function may_have_restarted()
   local info = redis.pcall('INFO', 'server')
   return type(info) ~= 'string' or (tonumber(info:match('uptime_in_seconds:(%d+)')) or 0) < 60
 end
 
-local function drop_the_silent()
-  -- If it was Redis that was away, everyone gets time to come back.
-  if now - state.swept > silence / 2 and may_have_restarted() then state.calm_until = now + silence end
+local function remove_timed_out()
+  -- If Redis itself was down, give every client time to reconnect.
+  if now - state.swept > silence / 2 and may_have_restarted() then state.grace_until = now + silence end
   state.swept = now
-  if now < state.calm_until then return end
+  if now < state.grace_until then return end
   local silent = {}
   for who in secrets('present') do
     local member = load_member(who)
-    if member and member.deadline < now and #silent < MOST_AT_ONCE then
+    if member and member.deadline < now and #silent < MAX_REMOVED_AT_ONCE then
       silent[#silent + 1], member.deadline = member, 0
       save_member(member)
       enlist('vanished', who)
-      if #changes.vanished > most_remembered * #who then
+      if #changes.vanished > max_remembered * #who then
         changes['member:' .. changes.vanished:sub(1, #who)] = false
         changes.vanished = changes.vanished:sub(#who + 1)
       end
@@ -117,7 +117,7 @@ local function drop_the_silent()
   if #silent > 0 then leave(silent) end
 end
 
--- A whole number has 64 bits and Lua's numbers have 53, so it is added in halves.
+-- An integer has 64 bits and Lua's numbers have 53, so integers are added in 32-bit halves.
 local function sum(old, step)
   if not old or #old == 4 then return step end
   local old_tag, step_tag = old:byte(5), step:byte(5)
@@ -140,16 +140,16 @@ local function sum(old, step)
   return struct.pack('<I4Bd', 1, NUMBER, total)
 end
 
--- Returns why not, if the post is refused.
-local function apply(session, deed, key, values, weight, client_bytes, room_bytes)
+-- Applies one post. Returns a word for the reason if the post is refused.
+local function apply(session, request, key, values, weight, client_bytes, room_bytes)
   local stream = struct.unpack('<I4c0', key)
   local is_avatar = stream:match('^Avatar_[0-9]+$') == stream
   if is_avatar and stream ~= 'Avatar_' .. digits(session) then return 'avatar' end
-  if deed == 'p' then return tell('P', session, key .. values) end
+  if request == 'p' then return emit('P', session, key .. values) end
   local old = get('value:' .. key)
   local writer, old_weight = session, 0
   if old then writer, old_weight = struct.unpack('<I8I8', old) end
-  if deed == 'a' then
+  if request == 'a' then
     local why
     values, why = sum(old and old:sub(17), values)
     if why then return why end
@@ -164,7 +164,7 @@ local function apply(session, deed, key, values, weight, client_bytes, room_byte
   end
   changes['value:' .. key] = struct.pack('<I8I8', session, weight) .. values
   if not is_avatar then state.lasting = 1 end
-  tell('C', session, key .. values)
+  emit('C', session, key .. values)
 end
 
 local function welcome(session)
@@ -185,10 +185,10 @@ end
 local verbs = {}
 
 function verbs.join(member)
-  local name, sent, most_users = ARGV[FIRST], tonumber(ARGV[FIRST + 1]), tonumber(ARGV[FIRST + 2])
+  local name, sent, max_users = ARGV[FIRST], tonumber(ARGV[FIRST + 1]), tonumber(ARGV[FIRST + 2])
   local is_known = member and 1 or 0
   if not member or member.deadline == 0 then
-    if #(get('present') or '') >= most_users * #secret then return { 'crowded' } end
+    if #(get('present') or '') >= max_users * #secret then return { 'crowded' } end
     if member then
       unlist('vanished', secret)
     else
@@ -196,23 +196,23 @@ function verbs.join(member)
       member = { secret = secret, session = state.last_session, done = sent, name = name }
     end
     enlist('present', secret)
-    tell('J', member.session, counted(name))
+    emit('J', member.session, counted(name))
   end
   member.deadline = now + silence
   save_member(member)
   return { 'admitted', member.done, is_known, welcome(member.session) }
 end
 
--- With no posts, a heartbeat. Refusals follow the answer, each as the post's place and a word.
+-- A call with no posts is a heartbeat. The reply lists each refusal as the post's index and a word for the reason.
 function verbs.post(member)
   if not member or member.deadline == 0 then return { 'absent' } end
   local answer, place = { 'done' }, 0
   local client_bytes, room_bytes = tonumber(ARGV[FIRST]), tonumber(ARGV[FIRST + 1])
   for index = FIRST + 2, #ARGV, 3 do
-    local deed, number, weight = struct.unpack('<c1I8I8', ARGV[index])
+    local request, number, weight = struct.unpack('<c1I8I8', ARGV[index])
     if number > member.done then
       member.done = number
-      local why = apply(member.session, deed, ARGV[index + 1], ARGV[index + 2], weight, client_bytes, room_bytes)
+      local why = apply(member.session, request, ARGV[index + 1], ARGV[index + 2], weight, client_bytes, room_bytes)
       if why then answer[#answer + 1] = { place, why } end
     end
     place = place + 1
@@ -229,14 +229,14 @@ function verbs.leave(member)
 end
 
 local was_lasting = state.lasting
-if math.abs(now - state.swept) >= silence / 20 then drop_the_silent() end
+if math.abs(now - state.swept) >= silence / 20 then remove_timed_out() end
 local answer = verbs[verb](load_member(secret))
 
--- Each edition is numbered, so a listener can tell which its welcome already holds, and that it has missed
--- none. An empty one shows that the hub is still there.
-local is_publishing = #news > 0 or math.abs(now - state.published) >= silence / 5
-if is_publishing then state.edition, state.published = state.edition + 1, now end
-if answer[1] == 'admitted' then answer[#answer + 1] = state.edition end
+-- Publications are numbered, so a subscriber can skip those that its welcome includes, and detect a gap. An empty
+-- publication is the hub's heartbeat.
+local is_publishing = #events > 0 or math.abs(now - state.published) >= silence / 5
+if is_publishing then state.sequence, state.published = state.sequence + 1, now end
+if answer[1] == 'admitted' then answer[#answer + 1] = state.sequence end
 local is_renewing = state.lasting == 0 and now - state.renewed > RENEWAL
 if is_renewing then state.renewed = now end
 
@@ -253,7 +253,7 @@ end
 if state.lasting ~= was_lasting then redis.call('PERSIST', room) end
 redis.call('HSET', room, unpack(words))
 if is_renewing then redis.call('PEXPIRE', room, BARE_LIFETIME) end
--- Passing the news on to a replica would count as a second write. No copy listens there.
+-- Replicating the publication would count as a second write, and no client subscribes on a replica.
 redis.set_repl(redis.REPL_NONE)
-if is_publishing then redis.call('SPUBLISH', channel, struct.pack('<I8', state.edition) .. table.concat(news)) end
+if is_publishing then redis.call('SPUBLISH', channel, struct.pack('<I8', state.sequence) .. table.concat(events)) end
 return answer

@@ -1,5 +1,5 @@
-//! One client's socket at the server: requests in at no more than its rate, and replies out as fast
-//! as it takes them. Nothing here waits.
+//! One client's socket at the server. Requests are read at no more than the client's rate, and replies are written as
+//! fast as the socket takes them. Nothing here blocks.
 
 use std::collections::VecDeque;
 use std::io::{self, ErrorKind, IoSlice, Write};
@@ -8,77 +8,81 @@ use std::time::Instant;
 
 use mio::net::TcpStream;
 
-use super::super::allowance::Allowance;
+use super::super::rate_limiter::RateLimiter;
 use crate::value::Text;
 use crate::value::hub::Session;
-use crate::wire::hub::protocol::{Frames, LARGEST_HELLO, LARGEST_POST, Reply, Request};
+use crate::wire::hub::framing::FrameReader;
+use crate::wire::hub::protocol::{MAX_HELLO_BYTES, MAX_POST_BYTES, Reply, Request};
 use crate::wire::hub::weight;
 
-/// What a request that is no post takes from the allowance.
-const LEAST_COST: u64 = 16;
-const MOST_SLICES: usize = 64;
+/// What a request other than a post costs against the rate limit.
+const MIN_REQUEST_COST: u64 = 16;
+const MAX_IO_SLICES: usize = 64;
 
 pub struct Connection {
     socket: TcpStream,
-    frames: Frames,
-    allowance: Allowance,
-    /// News is encoded once, and shared by the queues of everyone in the room.
+    frames: FrameReader,
+    rate_limiter: RateLimiter,
+    /// The bytes that wait to be written. Events are encoded once, and shared by the queues of everyone in the room.
     queue: VecDeque<Arc<[u8]>>,
-    /// How much of the first in the queue has been written.
+    /// How many bytes of the first buffer in `queue` have been written.
     written: usize,
     backlog: u64,
-    /// The welcome's size for as long as it is queued, since a large room does not make a client slow.
-    excused: u64,
+    /// The unwritten bytes of the welcome. They do not count against the backlog limit, because a large room does not
+    /// mean that the client is slow.
+    exempt_bytes: u64,
     pub is_readable: bool,
     pub is_writable: bool,
-    pub stage: Stage,
-    /// The number to confirm, and whether to do that in this turn.
+    pub state: ConnectionState,
+    /// The number of the last post that was applied, and whether to send it as `Reply::Done` in this turn.
     pub done: u64,
-    pub is_owed_word: bool,
-    /// The tick at which it was accepted.
+    pub needs_ack: bool,
+    /// The tick at which the connection was accepted.
     pub accepted: u64,
 }
 
 #[derive(Clone, PartialEq)]
-pub enum Stage {
-    Greeting,
-    Seated(Text, Session),
-    /// It gets what is queued, if it takes that at once, and is closed.
-    Ending,
+pub enum ConnectionState {
+    Handshake,
+    Joined(Text, Session),
+    /// The connection is closed after one last attempt to write its queue.
+    Closing,
 }
 
 impl Connection {
     pub fn new(socket: TcpStream, rate: u64, tick: u64) -> Self {
         Self {
             socket,
-            frames: Frames::default(),
-            allowance: Allowance::new(rate, Instant::now()),
+            frames: FrameReader::default(),
+            rate_limiter: RateLimiter::new(rate, Instant::now()),
             queue: VecDeque::new(),
             written: 0,
             backlog: 0,
-            excused: 0,
+            exempt_bytes: 0,
             is_readable: false,
             is_writable: true,
-            stage: Stage::Greeting,
+            state: ConnectionState::Handshake,
             done: 0,
-            is_owed_word: false,
+            needs_ack: false,
             accepted: tick,
         }
     }
 
-    /// A client that is over its rate is left unread, so it is slowed and loses nothing.
-    pub fn is_due(&self, now: Instant) -> bool {
-        self.is_readable && self.stage != Stage::Ending && self.allowance.wait(now).is_zero()
+    /// Whether to read from the socket now. A client over its rate is left unread, which slows it without losing
+    /// anything.
+    pub fn should_read(&self, now: Instant) -> bool {
+        self.is_readable && self.state != ConnectionState::Closing && self.rate_limiter.delay(now).is_zero()
     }
 
-    /// The next request, if all of it has come.
+    /// Returns the next request, or `None` if none is complete or the client is over its rate.
     pub fn receive(&mut self, now: Instant) -> io::Result<Option<Request>> {
-        let most_bytes = if self.stage == Stage::Greeting { LARGEST_HELLO } else { LARGEST_POST as usize };
-        while self.is_due(now) {
-            if let Some(frame) = self.frames.take(most_bytes).map_err(|_| ErrorKind::InvalidData)? {
+        let max_bytes =
+            if self.state == ConnectionState::Handshake { MAX_HELLO_BYTES } else { MAX_POST_BYTES as usize };
+        while self.should_read(now) {
+            if let Some(frame) = self.frames.take(max_bytes).map_err(|_| ErrorKind::InvalidData)? {
                 let request = Request::decode(frame).ok_or(ErrorKind::InvalidData)?;
-                let cost = if let Request::Post(_, post) = &request { weight(post) } else { LEAST_COST };
-                self.allowance.spend(cost, now);
+                let cost = if let Request::Post(_, post) = &request { weight(post) } else { MIN_REQUEST_COST };
+                self.rate_limiter.spend(cost, now);
                 return Ok(Some(request));
             }
             match self.frames.fill(&self.socket) {
@@ -100,17 +104,17 @@ impl Connection {
         self.enqueue(bytes.into());
     }
 
-    pub fn excuse_backlog(&mut self) {
-        self.excused = self.backlog;
+    pub fn exempt_backlog(&mut self) {
+        self.exempt_bytes = self.backlog;
     }
 
-    /// Writes what the socket takes. It is an error for more than `most_backlog` bytes to be left.
-    pub fn flush(&mut self, most_backlog: u64) -> io::Result<()> {
+    /// Writes as much as the socket takes. Fails if more than `max_backlog` bytes remain.
+    pub fn flush(&mut self, max_backlog: u64) -> io::Result<()> {
         while self.is_writable && !self.queue.is_empty() {
-            let mut slices = [IoSlice::new(&[]); MOST_SLICES];
+            let mut slices = [IoSlice::new(&[]); MAX_IO_SLICES];
             slices.iter_mut().zip(&self.queue).for_each(|(slice, bytes)| *slice = IoSlice::new(bytes));
             slices[0].advance(self.written);
-            match self.socket.write_vectored(&slices[..self.queue.len().min(MOST_SLICES)]) {
+            match self.socket.write_vectored(&slices[..self.queue.len().min(MAX_IO_SLICES)]) {
                 Ok(0) => return Err(ErrorKind::WriteZero.into()),
                 Ok(count) => self.advance(count),
                 Err(error) if error.kind() == ErrorKind::WouldBlock => self.is_writable = false,
@@ -118,11 +122,12 @@ impl Connection {
                 Err(error) => return Err(error),
             }
         }
-        if self.backlog - self.excused > most_backlog { Err(ErrorKind::TimedOut.into()) } else { Ok(()) }
+        if self.backlog - self.exempt_bytes > max_backlog { Err(ErrorKind::TimedOut.into()) } else { Ok(()) }
     }
 
     fn advance(&mut self, count: usize) {
-        (self.backlog, self.excused) = (self.backlog - count as u64, self.excused.saturating_sub(count as u64));
+        (self.backlog, self.exempt_bytes) =
+            (self.backlog - count as u64, self.exempt_bytes.saturating_sub(count as u64));
         self.written += count;
         while let Some(bytes) = self.queue.pop_front_if(|bytes| bytes.len() <= self.written) {
             self.written -= bytes.len();

@@ -1,9 +1,9 @@
-//! The hub that `choreograph serve` runs, on one thread. Each turn reads what has come, saves it
-//! with one commit, and only then writes to anyone, so nobody hears what a crash could take back.
+//! The hub that `choreograph serve` runs, on one thread. Each turn reads requests, saves their effects in one commit,
+//! and only then writes replies. So no client sees a change that a crash could undo.
 
 mod connection;
+mod router;
 mod store;
-mod switchboard;
 
 use std::io::{self, ErrorKind};
 use std::net::SocketAddr;
@@ -20,14 +20,14 @@ use crate::source::describe_io;
 use crate::wire::hub::protocol::PREAMBLE;
 use crate::wire::hub::{HubLimits, Ledger};
 use connection::Connection;
+use router::Router;
 use store::Store;
-use switchboard::Switchboard;
 
 const TICK: Duration = Duration::from_millis(25);
 /// Refreshes are saved at least this often.
 const SAVE_INTERVAL: Duration = Duration::from_secs(1);
 const RETRY_INTERVAL: Duration = Duration::from_millis(250);
-/// Sockets beyond the `connections` limit, for clients that have yet to be told of it.
+/// Extra sockets beyond the `connections` limit, so that surplus clients can be told about the limit.
 const SPARE_SOCKETS: u64 = 256;
 const LISTENER: mio::Token = mio::Token(0);
 
@@ -36,7 +36,7 @@ pub struct Server {
     listener: TcpListener,
     pub address: SocketAddr,
     store: Store,
-    board: Switchboard,
+    router: Router,
     limits: HubLimits,
     last_id: usize,
     has_failed_to_accept: bool,
@@ -61,38 +61,39 @@ impl Server {
             Problem::new(format!("cannot listen on {address}: {}", describe_io(&error)))
                 .hint("choose another address with `--listen`; port 0 picks a free one")
         })?;
-        let board = Switchboard::new(ledger, token, limits);
-        Ok(Self { poll, listener, address, store, board, limits, last_id: 0, has_failed_to_accept: false })
+        let router = Router::new(ledger, token, limits);
+        Ok(Self { poll, listener, address, store, router, limits, last_id: 0, has_failed_to_accept: false })
     }
 
-    /// Serves until `stop` is set. Users stay in their rooms, to be found there by the next hub on this store.
+    /// Serves until `stop` is set. Users are not removed from their rooms, so the next hub on this store still knows
+    /// them.
     pub fn run(mut self, stop: &AtomicBool) -> Result<()> {
         let mut events = Events::with_capacity(1024);
         let (mut last_tick, mut last_save) = (Instant::now(), Instant::now());
         while !stop.load(Ordering::Relaxed) {
             self.wait(&mut events, last_tick + TICK)?;
             let now = Instant::now();
-            self.board.hear_requests(now);
+            self.router.read_requests(now);
             if now >= last_tick + TICK {
                 last_tick = now;
-                self.board.keep_time(now);
-                // No event tells that a socket which could not be accepted is still waiting.
+                self.router.advance_tick(now);
+                // Polling is edge-triggered, so no event repeats for a connection that could not be accepted earlier.
                 self.accept();
             }
-            if self.board.ledger.has_promised() || now >= last_save + SAVE_INTERVAL {
+            if self.router.ledger.must_save() || now >= last_save + SAVE_INTERVAL {
                 last_save = now;
                 self.save(stop)?;
             }
-            self.board.flush();
+            self.router.flush();
         }
         self.save(stop)
     }
 
     fn wait(&mut self, events: &mut Events, deadline: Instant) -> Result<()> {
         let now = Instant::now();
-        let has_work = self.board.connections.values().any(|connection| connection.is_due(now));
-        let patience = if has_work { Duration::ZERO } else { deadline.saturating_duration_since(now) };
-        if let Err(error) = self.poll.poll(events, Some(patience))
+        let has_work = self.router.connections.values().any(|connection| connection.should_read(now));
+        let timeout = if has_work { Duration::ZERO } else { deadline.saturating_duration_since(now) };
+        if let Err(error) = self.poll.poll(events, Some(timeout))
             && error.kind() != ErrorKind::Interrupted
         {
             return Err(Problem::new(format!("cannot wait for the network: {}", describe_io(&error))));
@@ -100,7 +101,7 @@ impl Server {
         for event in &*events {
             if event.token() == LISTENER {
                 self.accept();
-            } else if let Some(connection) = self.board.connections.get_mut(&event.token()) {
+            } else if let Some(connection) = self.router.connections.get_mut(&event.token()) {
                 connection.is_readable |= event.is_readable() || event.is_read_closed() || event.is_error();
                 connection.is_writable |= event.is_writable();
             }
@@ -109,7 +110,7 @@ impl Server {
     }
 
     fn accept(&mut self) {
-        while (self.board.connections.len() as u64) < self.limits.connections + SPARE_SOCKETS {
+        while (self.router.connections.len() as u64) < self.limits.connections + SPARE_SOCKETS {
             match self.accept_one() {
                 Ok(()) => {}
                 Err(error) if error.kind() == ErrorKind::WouldBlock => return,
@@ -134,15 +135,16 @@ impl Server {
         self.last_id += 1;
         let id = mio::Token(self.last_id);
         self.poll.registry().register(&mut socket, id, Interest::READABLE | Interest::WRITABLE)?;
-        let mut connection = Connection::new(socket, self.limits.rate, self.board.tick);
+        let mut connection = Connection::new(socket, self.limits.rate, self.router.tick);
         connection.enqueue(PREAMBLE.into());
-        self.board.connections.insert(id, connection);
+        self.router.connections.insert(id, connection);
         Ok(())
     }
 
-    /// While the store cannot be written the hub stands still, and posts wait in the copies that made them.
+    /// Saves the ledger's changes, retrying until that works. Meanwhile the hub stands still, and posts wait in their
+    /// clients.
     fn save(&mut self, stop: &AtomicBool) -> Result<()> {
-        let changes = self.board.ledger.changes();
+        let changes = self.router.ledger.changes();
         let mut has_warned = false;
         while let Some(Err(problem)) = (!changes.is_empty()).then(|| self.store.save(&changes)) {
             if stop.load(Ordering::Relaxed) {

@@ -1,5 +1,5 @@
-//! The hub's folder on disk: a file that gives its format and is locked while a hub runs, and a redb
-//! database. A save is whole or not at all, and has reached the disk when it returns.
+//! The hub's folder on disk. It holds a redb database, and a file that gives the format's version and is locked while a
+//! hub runs. A save is atomic, and is on disk when it returns.
 
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Read, Write};
@@ -15,12 +15,12 @@ const VERSION: u64 = 1;
 const FORMAT_FILE: &str = "hub.format";
 const DATABASE_FILE: &str = "hub.redb";
 const TABLE: TableDefinition<&[u8], &[u8]> = TableDefinition::new("ledger");
-/// The ledger has it all in memory already.
+/// The cache is small because the ledger already holds everything in memory.
 const CACHE_BYTES: usize = 8 << 20;
 
 pub struct Store {
     folder: PathBuf,
-    /// After a failed write, redb takes no more until it is opened again.
+    /// `None` after a failed write, because redb refuses further writes until it is reopened.
     database: Option<Database>,
     _lock: File,
 }
@@ -28,7 +28,7 @@ pub struct Store {
 impl Store {
     /// Fills `ledger` with what was saved.
     pub fn open(folder: &Path, ledger: &mut Ledger) -> Result<Self> {
-        let lock = claim(folder)?;
+        let lock = lock_folder(folder)?;
         let load = |ledger: &mut Ledger| {
             let database = open_database(folder)?;
             for row in database.begin_read()?.open_table(TABLE)?.range(..)? {
@@ -45,7 +45,7 @@ impl Store {
         Ok(Self { folder: folder.into(), database: Some(database), _lock: lock })
     }
 
-    /// After a failure, call it again with the same changes.
+    /// Commits `changes`. After a failure, call this again with the same changes.
     pub fn save(&mut self, changes: &[Change]) -> Result<()> {
         let database = self.database.take().map_or_else(|| open_database(&self.folder), Ok);
         let saved = database.and_then(|database| write(&database, changes).map(|()| database));
@@ -56,8 +56,8 @@ impl Store {
     }
 }
 
-/// Locks the folder and checks its format. The database is not touched before that, since opening it writes to it.
-fn claim(folder: &Path) -> Result<File> {
+/// Locks the folder and checks its format. This must come before the database is opened, because opening writes to it.
+fn lock_folder(folder: &Path) -> Result<File> {
     let refuse = |why: &str, hint: &str| Problem::new(format!("the store `{}` {why}", folder.display())).hint(hint);
     let cannot = |error: io::Error| {
         refuse(&format!("cannot be used: {}", describe_io(&error)), "choose another folder with `--store`")
@@ -84,12 +84,12 @@ fn claim(folder: &Path) -> Result<File> {
     Ok(file)
 }
 
-/// It is made under another name, so that a kill cannot leave half a database.
+/// Creates the database under a temporary name and then renames it, so that a kill cannot leave half a database.
 fn create_if_missing(folder: &Path) -> Result<(), redb::Error> {
     let (path, draft) = (folder.join(DATABASE_FILE), folder.join("hub.draft"));
     if !path.try_exists()? {
         let mut options = File::options();
-        // It holds the secrets by which copies prove their sessions.
+        // The database holds the secrets with which clients resume their sessions.
         #[cfg(unix)]
         std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
         options.write(true).create(true).truncate(true).open(&draft)?;

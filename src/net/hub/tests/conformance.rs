@@ -9,11 +9,11 @@ macro_rules! on_every_hub {
         mod $test {
             use super::*;
             #[test]
-            fn in_process() { Bed::in_process($limits).inspect($test); }
+            fn in_process() { TestHub::in_process($limits).inspect($test); }
             #[test]
-            fn serve() { Bed::serve($limits).inspect($test); }
+            fn serve() { TestHub::serve($limits).inspect($test); }
             #[test]
-            fn redis() { Bed::redis($limits).inspect($test); }
+            fn redis() { TestHub::redis($limits).inspect($test); }
         }
     )*};
 }
@@ -28,8 +28,8 @@ on_every_hub! {
     limits_refuse_only_what_grows with HubLimits { post_bytes: 700, client_bytes: 1000, room_bytes: 1500, ..Default::default() };
 }
 
-fn no_step_is_lost_and_all_hear_one_order(bed: &Bed) {
-    let mut users = ["ann", "bob", "cy", "di"].map(|name| bed.join(name));
+fn no_step_is_lost_and_all_hear_one_order(hub: &TestHub) {
+    let mut users = ["ann", "bob", "cy", "di"].map(|name| hub.join(name));
     for round in 0..500 {
         for user in &mut users {
             user.post("game", "cheer", HubRequest::Pass([Int(round)].into()));
@@ -40,25 +40,25 @@ fn no_step_is_lost_and_all_hear_one_order(bed: &Bed) {
     let orders = users.each_mut().map(|user| {
         user.until(|user| user.score() == 2000);
         user.assert_steady_score();
-        user.heard
+        user.events
             .iter()
-            .filter(|news| matches!(news, HubEvent::Changed(..) | HubEvent::Passed(..)))
+            .filter(|event| matches!(event, HubEvent::Changed(..) | HubEvent::Passed(..)))
             .collect::<Vec<_>>()
     });
     assert_eq!(orders[0].len(), 6000);
     assert!(orders.iter().all(|order| *order == orders[0]));
     let cheers =
-        orders[0].iter().filter_map(|news| if let HubEvent::Passed(2, entry) = news { Some(entry) } else { None });
+        orders[0].iter().filter_map(|event| if let HubEvent::Passed(2, entry) = event { Some(entry) } else { None });
     assert!(cheers.map(|entry| entry.values[0].clone()).eq((0..500).map(Int)));
 }
 
-fn a_late_joiner_gets_the_state_and_no_old_events(bed: &Bed) {
-    let mut ann = bed.join("ann");
+fn a_late_joiner_gets_the_state_and_no_old_events(hub: &TestHub) {
+    let mut ann = hub.join("ann");
     ann.post("game", "cheer", HubRequest::Pass([].into()));
     ann.post("game", "score", INC);
     ann.post("ball", "pose", HubRequest::Refresh([Number(0.5)].into()));
     assert_eq!(ann.ask("game", "mode", set([Bool(true)])), Ok(vec![Bool(true)]));
-    let mut bob = bed.join("bob");
+    let mut bob = hub.join("bob");
     bob.ask("game", "score", INC).unwrap();
     let entry =
         |stream: &str, name: &str, value| Entry { stream: stream.into(), name: name.into(), values: [value].into() };
@@ -71,15 +71,15 @@ fn a_late_joiner_gets_the_state_and_no_old_events(bed: &Bed) {
             entry("game", "score", Int(1)),
         ],
     };
-    assert_eq!(bob.heard, [welcome, HubEvent::Changed(2, entry("game", "score", Int(2)))]);
+    assert_eq!(bob.events, [welcome, HubEvent::Changed(2, entry("game", "score", Int(2)))]);
 }
 
-fn joining_in_mid_traffic_leaves_no_gap(bed: &Bed) {
-    let mut ann = bed.join("ann");
+fn joining_in_mid_traffic_leaves_no_gap(hub: &TestHub) {
+    let mut ann = hub.join("ann");
     let mut joiners: Vec<_> = (0..10)
         .map(|_| {
             (0..1000).for_each(|_| ann.post("game", "score", INC));
-            bed.join("bob")
+            hub.join("bob")
         })
         .collect();
     for joiner in &mut joiners {
@@ -88,8 +88,8 @@ fn joining_in_mid_traffic_leaves_no_gap(bed: &Bed) {
     }
 }
 
-fn namesakes_stay_apart_and_keep_to_their_own_avatars(bed: &Bed) {
-    let [mut first, mut second] = ["ann", "ann"].map(|name| bed.join(name));
+fn namesakes_stay_apart_and_keep_to_their_own_avatars(hub: &TestHub) {
+    let [mut first, mut second] = ["ann", "ann"].map(|name| hub.join(name));
     assert_eq!([first.session, second.session], [1, 2]);
     first.ask(&avatar_stream(1), "hat", INC).unwrap();
     for stream in ["Avatar_1", "Avatar_02", "Avatar_99"] {
@@ -100,14 +100,14 @@ fn namesakes_stay_apart_and_keep_to_their_own_avatars(bed: &Bed) {
     second.ask("Avatar_lounge", "hat", INC).unwrap();
     first.post("game", "score", INC);
     assert_eq!(first.close(), 0);
-    second.until(|user| user.heard.contains(&HubEvent::Left(1)));
-    let third = bed.join("ann");
+    second.until(|user| user.events.contains(&HubEvent::Left(1)));
+    let third = hub.join("ann");
     assert_eq!((third.session, third.score(), third.users.len()), (3, 1, 2));
     assert!(third.stored.keys().map(|(stream, _)| stream).eq(["Avatar_lounge", "game"]));
 }
 
-fn sums_are_exact_or_refused(bed: &Bed) {
-    let mut ann = bed.join("ann");
+fn sums_are_exact_or_refused(hub: &TestHub) {
+    let mut ann = hub.join("ann");
     assert_eq!(ann.ask("game", "new", HubRequest::Add(Int(-3))), Ok(vec![Int(-3)]));
     let mut sum = |start: &[Value], step| {
         ann.ask("game", "sum", set(start.to_vec())).unwrap();
@@ -133,22 +133,22 @@ fn sums_are_exact_or_refused(bed: &Bed) {
     }
 }
 
-fn any_name_and_value_comes_back_as_it_was(bed: &Bed) {
+fn any_name_and_value_comes_back_as_it_was(hub: &TestHub) {
     let names = ["", "a\0b\r\n", "../{*}", "']] error() --", "żółć 🩰", "Avatar_2\0", "Avatar_2\n"];
     let numbers = [Int(i64::MIN), Int(i64::MAX), Number(1.0), Number(5e-324), Number(f64::MAX), Bool(false)];
     let values: Vec<_> = numbers.into_iter().chain(names.map(Value::text)).collect();
-    let mut ann = bed.join(names[1]);
+    let mut ann = hub.join(names[1]);
     for name in names {
         assert_eq!(ann.ask(name, name, set(values.clone())).as_ref(), Ok(&values));
     }
     assert_eq!(ann.ask("a", "list", set([Value::list(values.clone())])).as_ref(), Ok(&values));
     assert!(ann.ask("a", "far", set([Number(f64::INFINITY)])).unwrap_err().contains("not finite"));
-    let bob = bed.join("bob");
+    let bob = hub.join("bob");
     assert_eq!((&bob.stored, &bob.users[&1]), (&ann.stored, &names[1].into()));
 }
 
-fn limits_refuse_only_what_grows(bed: &Bed) {
-    let [mut ann, mut bob] = ["ann", "bob"].map(|name| bed.join(name));
+fn limits_refuse_only_what_grows(hub: &TestHub) {
+    let [mut ann, mut bob] = ["ann", "bob"].map(|name| hub.join(name));
     for bytes in [700, 2 << 20] {
         assert!(ann.ask("s", "a", HubRequest::Pass(filler(bytes).into())).unwrap_err().contains("`post_bytes`"));
     }
@@ -165,7 +165,7 @@ fn limits_refuse_only_what_grows(bed: &Bed) {
 
 #[test]
 fn with_no_address_a_copy_answers_itself() {
-    let hub = Hub::open(None, visitor("room", "ann", HubLimits::default())).unwrap();
-    let mut ann = User::new(Line::Hub(hub)).welcomed();
+    let hub = Hub::open(None, join_options("room", "ann", HubLimits::default())).unwrap();
+    let mut ann = User::new(Transport::Hub(hub)).welcomed();
     assert_eq!((ann.session, ann.ask("game", "score", INC), ann.close()), (1, Ok(vec![Int(1)]), 0));
 }

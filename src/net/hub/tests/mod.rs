@@ -1,5 +1,5 @@
-//! The hubs, used as a scene uses them. This file holds the means: a hub of each kind on loopback, and
-//! a user that keeps all it has heard.
+//! Tests of the hubs, used as a scene uses them. This file holds the fixtures: a hub of each kind on loopback, and a
+//! user that records every event.
 
 mod breaks;
 mod conformance;
@@ -13,20 +13,20 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use super::{Address, Hub, Token, Visitor};
+use super::{Address, Hub, JoinOptions, Token};
 use crate::value::hub::{HubEvent, HubRequest, Post, Session};
 use crate::value::{Text, Value};
 use crate::wire::hub::{HubLimits, Room};
-use servers::Host;
+use servers::TestServer;
 
-const PATIENCE: Duration = Duration::from_secs(30);
+const TIMEOUT: Duration = Duration::from_secs(30);
 
-/// News is polled, as a frame does it.
+/// Polls until `is_met` holds, as a frame polls for events.
 #[track_caller]
 fn until(mut is_met: impl FnMut() -> bool) {
     let start = Instant::now();
     while !is_met() {
-        assert!(start.elapsed() < PATIENCE, "waited in vain");
+        assert!(start.elapsed() < TIMEOUT, "waited in vain");
         std::thread::sleep(Duration::from_millis(1));
     }
 }
@@ -45,80 +45,80 @@ fn filler(bytes: usize) -> [Value; 1] {
 
 const INC: HubRequest = HubRequest::Add(Value::Int(1));
 
-fn visitor(room: &str, name: &str, limits: HubLimits) -> Visitor {
-    Visitor { room: room.into(), name: name.into(), token: None, limits }
+fn join_options(room: &str, name: &str, limits: HubLimits) -> JoinOptions {
+    JoinOptions { room: room.into(), name: name.into(), token: None, limits }
 }
 
-fn with_token(token: &str) -> Visitor {
-    Visitor { token: Some(Token(token.into())), ..visitor("room", "ann", HubLimits::default()) }
+fn with_token(token: &str) -> JoinOptions {
+    JoinOptions { token: Some(Token(token.into())), ..join_options("room", "ann", HubLimits::default()) }
 }
 
-/// The room of the hub inside the process, with an inbox for every user and not only the first.
-struct Table {
+/// The in-process hub's room, with an inbox for every user instead of only the first.
+struct SharedRoom {
     room: Room,
     inboxes: Vec<Vec<HubEvent>>,
 }
 
-impl Table {
-    fn tell(&mut self, news: Option<HubEvent>) {
-        self.inboxes.iter_mut().for_each(|inbox| inbox.extend(news.clone()));
+impl SharedRoom {
+    fn broadcast(&mut self, event: Option<HubEvent>) {
+        self.inboxes.iter_mut().for_each(|inbox| inbox.extend(event.clone()));
     }
 }
 
-enum Bed {
-    InProcess(Rc<RefCell<Table>>),
-    Hosted(Host),
+enum TestHub {
+    InProcess(Rc<RefCell<SharedRoom>>),
+    Network(TestServer),
 }
 
-impl Bed {
+impl TestHub {
     fn in_process(limits: HubLimits) -> Option<Self> {
-        Some(Self::InProcess(Rc::new(RefCell::new(Table { room: Room::new(limits), inboxes: Vec::new() }))))
+        Some(Self::InProcess(Rc::new(RefCell::new(SharedRoom { room: Room::new(limits), inboxes: Vec::new() }))))
     }
 
     fn serve(limits: HubLimits) -> Option<Self> {
-        Host::serve(limits).map(Self::Hosted)
+        TestServer::serve(limits).map(Self::Network)
     }
 
     fn redis(limits: HubLimits) -> Option<Self> {
-        Host::redis(limits).map(Self::Hosted)
+        TestServer::redis(limits).map(Self::Network)
     }
 
     fn join(&self, name: &str) -> User {
         let shared = match self {
             Self::InProcess(shared) => shared,
-            Self::Hosted(host) => return host.join("room", name),
+            Self::Network(server) => return server.join("room", name),
         };
-        let mut table = shared.borrow_mut();
-        let session = table.inboxes.len() as Session + 1;
-        let joined = table.room.join(session, name.into());
-        table.tell(joined);
-        let welcome = table.room.welcome(session);
-        table.inboxes.push(vec![welcome]);
-        drop(table);
-        User::new(Line::Seat(Rc::clone(shared), session)).welcomed()
+        let mut shared_room = shared.borrow_mut();
+        let session = shared_room.inboxes.len() as Session + 1;
+        let joined = shared_room.room.join(session, name.into());
+        shared_room.broadcast(joined);
+        let welcome = shared_room.room.welcome(session);
+        shared_room.inboxes.push(vec![welcome]);
+        drop(shared_room);
+        User::new(Transport::InProcess(Rc::clone(shared), session)).welcomed()
     }
 }
 
-enum Line {
-    Seat(Rc<RefCell<Table>>, Session),
+enum Transport {
+    InProcess(Rc<RefCell<SharedRoom>>, Session),
     Hub(Hub),
 }
 
 struct User {
-    line: Line,
-    heard: Vec<HubEvent>,
+    transport: Transport,
+    events: Vec<HubEvent>,
     session: Session,
     users: BTreeMap<Session, Text>,
     stored: BTreeMap<(Text, Text), Vec<Value>>,
 }
 
 impl User {
-    fn new(line: Line) -> Self {
-        Self { line, heard: Vec::new(), session: 0, users: BTreeMap::new(), stored: BTreeMap::new() }
+    fn new(transport: Transport) -> Self {
+        Self { transport, events: Vec::new(), session: 0, users: BTreeMap::new(), stored: BTreeMap::new() }
     }
 
-    fn open(url: &str, visitor: Visitor) -> Self {
-        Self::new(Line::Hub(Hub::open(Some(Address::parse(url).unwrap()), visitor).unwrap()))
+    fn open(url: &str, options: JoinOptions) -> Self {
+        Self::new(Transport::Hub(Hub::open(Some(Address::parse(url).unwrap()), options).unwrap()))
     }
 
     #[track_caller]
@@ -127,46 +127,48 @@ impl User {
         self
     }
 
-    /// The reason that it is given first for not being let in.
+    /// Waits for the first event, which must be `Away`, and returns its reason.
     #[track_caller]
-    fn turned_away(&mut self) -> Text {
-        self.until(|user| !user.heard.is_empty());
-        let HubEvent::Away(why) = &self.heard[0] else { panic!("it heard {:?}", self.heard) };
+    fn rejection(&mut self) -> Text {
+        self.until(|user| !user.events.is_empty());
+        let HubEvent::Away(why) = &self.events[0] else { panic!("it heard {:?}", self.events) };
         why.clone()
     }
 
     fn post(&mut self, stream: &str, name: &str, request: HubRequest) {
-        match &mut self.line {
-            Line::Hub(hub) => hub.post(post(stream, name, request)),
-            Line::Seat(table, session) => {
-                let table = &mut *table.borrow_mut();
-                match table.room.apply(*session, post(stream, name, request)) {
-                    refused @ HubEvent::Refused(_) => table.inboxes[*session as usize - 1].push(refused),
-                    news => table.tell(Some(news)),
+        match &mut self.transport {
+            Transport::Hub(hub) => hub.post(post(stream, name, request)),
+            Transport::InProcess(shared_room, session) => {
+                let shared_room = &mut *shared_room.borrow_mut();
+                match shared_room.room.apply(*session, post(stream, name, request)) {
+                    refused @ HubEvent::Refused(_) => shared_room.inboxes[*session as usize - 1].push(refused),
+                    event => shared_room.broadcast(Some(event)),
                 }
             }
         }
     }
 
     fn close(self) -> usize {
-        match self.line {
-            Line::Hub(hub) => hub.close(),
-            Line::Seat(table, session) => {
-                let left = table.borrow_mut().room.leave(session);
-                table.borrow_mut().tell(left);
+        match self.transport {
+            Transport::Hub(hub) => hub.close(),
+            Transport::InProcess(shared_room, session) => {
+                let left = shared_room.borrow_mut().room.leave(session);
+                shared_room.borrow_mut().broadcast(left);
                 0
             }
         }
     }
 
     fn listen(&mut self) {
-        let news = match &mut self.line {
-            Line::Hub(hub) => hub.news(),
-            Line::Seat(table, session) => std::mem::take(&mut table.borrow_mut().inboxes[*session as usize - 1]),
+        let events = match &mut self.transport {
+            Transport::Hub(hub) => hub.take_events(),
+            Transport::InProcess(shared_room, session) => {
+                std::mem::take(&mut shared_room.borrow_mut().inboxes[*session as usize - 1])
+            }
         };
-        for news in news {
+        for event in events {
             let mut changed = Vec::new();
-            match news.clone() {
+            match event.clone() {
                 HubEvent::Welcome { session, users, stored } => {
                     (self.session, self.users, changed) = (session, users.into_iter().collect(), stored);
                     self.stored.clear();
@@ -177,7 +179,7 @@ impl User {
                 HubEvent::Passed(..) | HubEvent::Refused(_) | HubEvent::Away(_) => {}
             }
             self.stored.extend(changed.into_iter().map(|entry| ((entry.stream, entry.name), entry.values.to_vec())));
-            self.heard.push(news);
+            self.events.push(event);
         }
     }
 
@@ -189,14 +191,14 @@ impl User {
         });
     }
 
-    /// Posts, and waits for what comes of it: the values that it hears back, or the reason for refusing.
+    /// Posts, and waits for the outcome: the values in the resulting event, or the reason for the refusal.
     #[track_caller]
     fn ask(&mut self, stream: &str, name: &str, request: HubRequest) -> Result<Vec<Value>, Text> {
         self.listen();
-        let start = self.heard.len();
+        let start = self.events.len();
         self.post(stream, name, request);
         let outcome = |user: &Self| {
-            user.heard[start..].iter().find_map(|news| match news {
+            user.events[start..].iter().find_map(|event| match event {
                 HubEvent::Changed(by, entry) | HubEvent::Passed(by, entry)
                     if *by == user.session && entry.name == name =>
                 {
@@ -215,23 +217,23 @@ impl User {
     }
 
     fn count(&self, is_counted: impl Fn(&HubEvent) -> bool) -> usize {
-        self.heard.iter().filter(|news| is_counted(news)).count()
+        self.events.iter().filter(|event| is_counted(event)).count()
     }
 
     fn welcomes(&self) -> usize {
-        self.count(|news| matches!(news, HubEvent::Welcome { .. }))
+        self.count(|event| matches!(event, HubEvent::Welcome { .. }))
     }
 
     fn absences(&self) -> usize {
-        self.count(|news| matches!(news, HubEvent::Away(_)))
+        self.count(|event| matches!(event, HubEvent::Away(_)))
     }
 
-    /// Each step of the score that it heard is one more than what it knew, and no welcome took any back.
+    /// Asserts that each change raised the score by exactly one, and that no welcome lowered it.
     #[track_caller]
     fn assert_steady_score(&self) {
         let mut known = 0;
-        for news in &self.heard {
-            match news {
+        for event in &self.events {
+            match event {
                 HubEvent::Welcome { stored, .. } => {
                     let score = stored.iter().find(|entry| entry.name == "score");
                     let score = score.map_or(0, |entry| entry.values[0].as_int().unwrap());

@@ -1,4 +1,4 @@
-//! Stands between a copy and its hub, and breaks the connection at seeded bytes or when told to.
+//! A TCP proxy between a client and its hub. It breaks connections after a seeded number of bytes, or on request.
 
 use std::io::{self, Read};
 use std::net::{Shutdown, TcpListener, TcpStream};
@@ -47,7 +47,7 @@ impl Proxy {
         proxy
     }
 
-    /// Blocking also breaks the connections that there are.
+    /// Refuses or allows new connections. Blocking also breaks the existing ones.
     pub fn block(&self, is_blocked: bool) {
         let mut state = self.state.lock().unwrap();
         state.is_blocked = is_blocked;

@@ -2,17 +2,17 @@
 
 use super::servers::free_port;
 use super::*;
-use crate::wire::hub::resp::Answer;
+use crate::wire::hub::resp::RespValue;
 
 const KEY: &str = "choreograph:{/room}";
 
-fn keys(host: &Host) -> Vec<String> {
-    let Answer::List(keys) = host.ask(&["KEYS", "*"]) else { panic!("no list") };
+fn keys(server: &TestServer) -> Vec<String> {
+    let RespValue::List(keys) = server.ask(&["KEYS", "*"]) else { panic!("no list") };
     keys.iter().map(text).collect()
 }
 
-fn text(answer: &Answer) -> String {
-    let Answer::Bytes(bytes) = answer else { panic!("{answer:?}") };
+fn text(reply: &RespValue) -> String {
+    let RespValue::Bytes(bytes) = reply else { panic!("{reply:?}") };
     String::from_utf8_lossy(bytes).into()
 }
 
@@ -20,13 +20,13 @@ fn text(answer: &Answer) -> String {
 fn the_password_comes_from_the_address_or_the_token() {
     let user = "--user show on >p@ss ~choreograph:* &choreograph:* +@all -@dangerous";
     let options: Vec<_> = ["--requirepass", "sesame"].into_iter().chain(user.split(' ')).collect();
-    let Some(host) = Host::redis_with(HubLimits::default(), &options) else { return };
-    let nobody = || visitor("room", "ann", host.limits);
-    assert!(User::open(&host.url(), nobody()).turned_away().contains("wants a password"));
-    let why = User::open(&host.url(), with_token("sesam")).turned_away();
+    let Some(server) = TestServer::redis_with(HubLimits::default(), &options) else { return };
+    let nobody = || join_options("room", "ann", server.limits);
+    assert!(User::open(&server.url(), nobody()).rejection().contains("wants a password"));
+    let why = User::open(&server.url(), with_token("sesam")).rejection();
     assert!(why.contains("does not take") && !why.contains("sesam"));
-    let mut ann = User::open(&host.url(), with_token("sesame")).welcomed();
-    let mut bob = User::open(&format!("redis://show:p%40ss@127.0.0.1:{}/1", host.port), nobody()).welcomed();
+    let mut ann = User::open(&server.url(), with_token("sesame")).welcomed();
+    let mut bob = User::open(&format!("redis://show:p%40ss@127.0.0.1:{}/1", server.port), nobody()).welcomed();
     for user in [&mut ann, &mut bob] {
         assert_eq!((user.session, user.ask("game", "score", INC)), (1, Ok(vec![Value::Int(1)])));
     }
@@ -35,9 +35,9 @@ fn the_password_comes_from_the_address_or_the_token() {
 
 #[test]
 fn only_a_room_with_nothing_stored_expires() {
-    let Some(host) = Host::redis(HubLimits::default()) else { return };
-    let is_expiring = || host.ask(&["TTL", KEY]) != Answer::Integer(-1);
-    let mut ann = host.join("room", "ann");
+    let Some(server) = TestServer::redis(HubLimits::default()) else { return };
+    let is_expiring = || server.ask(&["TTL", KEY]) != RespValue::Integer(-1);
+    let mut ann = server.join("room", "ann");
     ann.ask("Avatar_1", "hat", INC).unwrap();
     assert!(is_expiring());
     ann.ask("game", "score", INC).unwrap();
@@ -46,49 +46,51 @@ fn only_a_room_with_nothing_stored_expires() {
 
 #[test]
 fn a_user_who_leaves_leaves_nothing_behind() {
-    let Some(host) = Host::redis(HubLimits::default()) else { return };
-    let mut ann = host.join("room", "ann");
-    let fields = host.ask(&["HLEN", KEY]);
-    let mut bob = host.join("room", "bob");
+    let Some(server) = TestServer::redis(HubLimits::default()) else { return };
+    let mut ann = server.join("room", "ann");
+    let fields = server.ask(&["HLEN", KEY]);
+    let mut bob = server.join("room", "bob");
     (0..9000).for_each(|index| bob.post("Avatar_2", &index.to_string(), set([])));
     bob.until(|user| user.stored.len() == 9000);
     bob.close();
-    ann.until(|user| user.heard.contains(&HubEvent::Left(2)));
-    assert_eq!((host.ask(&["HLEN", KEY]), keys(&host)), (fields, vec![KEY.into()]));
+    ann.until(|user| user.events.contains(&HubEvent::Left(2)));
+    assert_eq!((server.ask(&["HLEN", KEY]), keys(&server)), (fields, vec![KEY.into()]));
 }
 
-/// A kill can stop Redis in the middle of a write to its log. What it makes of that shows two restarts later.
+/// A kill can stop Redis in the middle of a write to its log. Any damage shows only two restarts later.
 #[test]
 fn a_torn_log_takes_no_step_and_adds_none() {
     for torn_bytes in [1, 20, 150] {
-        let Some(mut host) = Host::redis(HubLimits { silence_ms: 600_000, ..Default::default() }) else { return };
-        let mut ann = host.join("room", "ann");
+        let Some(mut server) = TestServer::redis(HubLimits { silence_ms: 600_000, ..Default::default() }) else {
+            return;
+        };
+        let mut ann = server.join("room", "ann");
         (0..2).for_each(|_| _ = ann.ask("game", "score", INC).unwrap());
-        host.stop();
+        server.stop();
         ann.until(|user| user.absences() > 0);
         drop(ann);
-        let log = host.folder.path().join("appendonlydir/appendonly.aof.1.incr.aof");
+        let log = server.folder.path().join("appendonlydir/appendonly.aof.1.incr.aof");
         let bytes = std::fs::read(&log).unwrap();
         std::fs::write(&log, &bytes[..bytes.len() - torn_bytes]).unwrap();
         for _ in 0..2 {
-            host.start();
-            let mut bob = host.join("room", "bob");
+            server.start();
+            let mut bob = server.join("room", "bob");
             assert_eq!(bob.score(), 1);
             bob.ask("game", "other", INC).unwrap();
             bob.close();
-            host.stop();
+            server.stop();
         }
     }
 }
 
 #[test]
 fn a_step_needs_no_transaction_even_with_a_replica() {
-    let Some(host) = Host::redis(HubLimits::default()) else { return };
-    let _replica = Host::redis_with(host.limits, &["--replicaof", "127.0.0.1", &host.port.to_string()]);
-    until(|| text(&host.ask(&["INFO", "replication"])).contains("connected_slaves:1"));
-    let log = host.folder.path().join("appendonlydir/appendonly.aof.1.incr.aof");
+    let Some(server) = TestServer::redis(HubLimits::default()) else { return };
+    let _replica = TestServer::redis_with(server.limits, &["--replicaof", "127.0.0.1", &server.port.to_string()]);
+    until(|| text(&server.ask(&["INFO", "replication"])).contains("connected_slaves:1"));
+    let log = server.folder.path().join("appendonlydir/appendonly.aof.1.incr.aof");
     let count = |command| String::from_utf8_lossy(&std::fs::read(&log).unwrap()).matches(command).count();
-    let mut ann = host.join("room", "ann");
+    let mut ann = server.join("room", "ann");
     ann.ask("game", "score", INC).unwrap();
     let (transactions, writes) = (count("MULTI"), count("HSET"));
     ann.ask("game", "score", INC).unwrap();
@@ -97,20 +99,20 @@ fn a_step_needs_no_transaction_even_with_a_replica() {
 
 #[test]
 fn a_room_of_another_version_is_left_alone() {
-    let Some(host) = Host::redis(HubLimits::default()) else { return };
-    host.ask(&["HSET", KEY, "version", "9"]);
-    assert!(User::open(&host.url(), visitor("room", "ann", host.limits)).turned_away().contains("version 9"));
-    assert_eq!((keys(&host).len(), host.ask(&["HLEN", KEY])), (1, Answer::Integer(1)));
+    let Some(server) = TestServer::redis(HubLimits::default()) else { return };
+    server.ask(&["HSET", KEY, "version", "9"]);
+    assert!(User::open(&server.url(), join_options("room", "ann", server.limits)).rejection().contains("version 9"));
+    assert_eq!((keys(&server).len(), server.ask(&["HLEN", KEY])), (1, RespValue::Integer(1)));
 }
 
 #[test]
 fn a_full_redis_loses_no_step() {
-    let Some(host) = Host::redis(HubLimits::default()) else { return };
-    let mut ann = host.join("room", "ann");
-    host.ask(&["CONFIG", "SET", "maxmemory", "1"]);
+    let Some(server) = TestServer::redis(HubLimits::default()) else { return };
+    let mut ann = server.join("room", "ann");
+    server.ask(&["CONFIG", "SET", "maxmemory", "1"]);
     (0..100).for_each(|_| ann.post("game", "score", INC));
-    ann.until(|user| user.count(|news| matches!(news, HubEvent::Away(why) if why.contains("OOM"))) > 0);
-    host.ask(&["CONFIG", "SET", "maxmemory", "0"]);
+    ann.until(|user| user.count(|event| matches!(event, HubEvent::Away(why) if why.contains("OOM"))) > 0);
+    server.ask(&["CONFIG", "SET", "maxmemory", "0"]);
     ann.ask("game", "end", INC).unwrap();
     assert_eq!(ann.score(), 100);
 }
@@ -118,7 +120,7 @@ fn a_full_redis_loses_no_step() {
 #[test]
 fn a_cluster_has_each_room_in_one_slot() {
     let buses = [free_port(), free_port()].map(|port| port.to_string());
-    let node = |bus| Host::redis_with(HubLimits::default(), &["--cluster-enabled", "yes", "--cluster-port", bus]);
+    let node = |bus| TestServer::redis_with(HubLimits::default(), &["--cluster-enabled", "yes", "--cluster-port", bus]);
     let (Some(first), Some(second)) = (node(&buses[0]), node(&buses[1])) else { return };
     first.ask(&["CLUSTER", "ADDSLOTSRANGE", "0", "8191"]);
     second.ask(&["CLUSTER", "ADDSLOTSRANGE", "8192", "16383"]);

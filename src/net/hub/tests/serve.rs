@@ -9,9 +9,9 @@ use super::servers::loopback;
 use super::*;
 use crate::wire::hub::protocol::{Hello, PREAMBLE, Request};
 
-fn connect(host: &Host, bytes: &[u8]) -> TcpStream {
-    let mut socket = TcpStream::connect(loopback(host.port)).unwrap();
-    socket.set_read_timeout(Some(PATIENCE)).unwrap();
+fn connect(server: &TestServer, bytes: &[u8]) -> TcpStream {
+    let mut socket = TcpStream::connect(loopback(server.port)).unwrap();
+    socket.set_read_timeout(Some(TIMEOUT)).unwrap();
     socket.write_all(bytes).unwrap();
     socket
 }
@@ -63,14 +63,16 @@ fn a_token_file_holds_one_line() {
 
 #[test]
 fn only_the_right_token_gets_in() {
-    let host = Host::serve_with(HubLimits::default(), Some("sesame"));
-    assert!(User::open(&host.url(), visitor("room", "ann", host.limits)).turned_away().contains("wants a token"));
-    let mut wrong = User::open(&host.url(), with_token("sesam"));
+    let server = TestServer::serve_with(HubLimits::default(), Some("sesame"));
+    assert!(
+        User::open(&server.url(), join_options("room", "ann", server.limits)).rejection().contains("wants a token")
+    );
+    let mut wrong = User::open(&server.url(), with_token("sesam"));
     wrong.post("game", "score", INC);
-    let why = wrong.turned_away();
+    let why = wrong.rejection();
     assert!(why.contains("token is wrong") && !why.contains("sesam"));
     assert_eq!(wrong.close(), 1);
-    assert_eq!(User::open(&host.url(), with_token("sesame")).welcomed().session, 1);
+    assert_eq!(User::open(&server.url(), with_token("sesame")).welcomed().session, 1);
 }
 
 #[test]
@@ -82,11 +84,11 @@ fn beyond_loopback_it_needs_a_token() {
 
 #[test]
 fn a_store_that_is_busy_newer_or_damaged_is_refused_and_left_alone() {
-    let mut host = Host::serve_with(HubLimits::default(), None);
-    let folder = host.folder.path().to_owned();
+    let mut server = TestServer::serve_with(HubLimits::default(), None);
+    let folder = server.folder.path().to_owned();
     let refusal = || Server::open(loopback(0), &folder, None, HubLimits::default()).err().unwrap().to_string();
     assert!(refusal().contains("in use by another hub"));
-    host.stop();
+    server.stop();
     for (format, expected) in [("2\n", "newer choreograph"), ("?", "damaged"), ("1\n", "cannot open")] {
         fs::write(folder.join("hub.format"), format).unwrap();
         fs::write(folder.join("hub.redb"), "unknown").unwrap();
@@ -108,30 +110,30 @@ fn another_version_is_told_once() {
         socket.write_all(b"chorhub\x09").unwrap();
         socket.read_to_end(&mut Vec::new()).unwrap();
     }
-    assert!(ann.turned_away().contains("version 9 of the protocol and this copy version 1"));
-    assert_eq!(ann.heard.len(), 1);
+    assert!(ann.rejection().contains("version 9 of the protocol and this copy version 1"));
+    assert_eq!(ann.events.len(), 1);
 }
 
 #[test]
 fn sockets_that_say_nothing_or_nonsense_are_closed() {
-    let host = Host::serve_with(HubLimits { silence_ms: 500, ..Default::default() }, None);
+    let server = TestServer::serve_with(HubLimits { silence_ms: 500, ..Default::default() }, None);
     let early_post = encoded(&PREAMBLE, Request::Post(1, post("game", "score", INC)));
     let too_long = [&PREAMBLE[..], &[255; 4]].concat();
     for bytes in [&b""[..], b"GET / HTTP/1.1\r\n\r\n", b"chorhub\x09", &early_post, &too_long] {
-        let mut answer = Vec::new();
-        connect(&host, bytes).read_to_end(&mut answer).unwrap();
-        assert_eq!(answer, PREAMBLE);
+        let mut reply = Vec::new();
+        connect(&server, bytes).read_to_end(&mut reply).unwrap();
+        assert_eq!(reply, PREAMBLE);
     }
-    connect(&host, &hello()).read_to_end(&mut Vec::new()).unwrap();
-    let ann = host.join("room", "ann");
+    connect(&server, &hello()).read_to_end(&mut Vec::new()).unwrap();
+    let ann = server.join("room", "ann");
     assert_eq!((ann.session, ann.users.len(), ann.score()), (2, 1, 0));
 }
 
 #[test]
 fn a_socket_that_is_never_read_is_dropped() {
     let limits = HubLimits { backlog_bytes: 1 << 20, rate: 1 << 30, silence_ms: 60_000, ..Default::default() };
-    let host = Host::serve_with(limits, None);
-    let (mut ann, mut deaf) = (host.join("room", "ann"), connect(&host, &hello()));
+    let server = TestServer::serve_with(limits, None);
+    let (mut ann, mut deaf) = (server.join("room", "ann"), connect(&server, &hello()));
     until(|| {
         ann.ask("game", "noise", HubRequest::Refresh(filler(60_000).into())).unwrap();
         deaf.write_all(&encoded(&[], Request::Heartbeat)).is_err()
@@ -141,20 +143,23 @@ fn a_socket_that_is_never_read_is_dropped() {
 
 #[test]
 fn a_large_room_welcomes_past_the_backlog_limit() {
-    let host = Host::serve_with(HubLimits { backlog_bytes: 100_000, rate: 1 << 30, ..Default::default() }, None);
-    let mut ann = host.join("room", "ann");
+    let server =
+        TestServer::serve_with(HubLimits { backlog_bytes: 100_000, rate: 1 << 30, ..Default::default() }, None);
+    let mut ann = server.join("room", "ann");
     (0..130)
         .for_each(|index| _ = ann.ask("game", &index.to_string(), HubRequest::Refresh(filler(60_000).into())).unwrap());
-    let bob = host.join("room", "bob");
+    let bob = server.join("room", "bob");
     assert_eq!((bob.stored.len(), bob.absences()), (130, 0));
 }
 
 #[test]
 fn connections_have_a_limit() {
-    let host = Host::serve_with(HubLimits { connections: 1, ..Default::default() }, None);
-    let _ann = host.join("room", "ann");
+    let server = TestServer::serve_with(HubLimits { connections: 1, ..Default::default() }, None);
+    let _ann = server.join("room", "ann");
     assert!(
-        User::open(&host.url(), visitor("other", "bob", host.limits)).turned_away().contains("`connections` limit")
+        User::open(&server.url(), join_options("other", "bob", server.limits))
+            .rejection()
+            .contains("`connections` limit")
     );
 }
 
@@ -164,5 +169,5 @@ fn a_hub_that_never_answers_holds_up_no_call() {
     let mut ann = User::open(&format!("tcp://{}", listener.local_addr().unwrap()), with_token(""));
     (0..1000).for_each(|_| ann.post("game", "score", INC));
     ann.listen();
-    assert_eq!((ann.heard.len(), ann.close()), (0, 1000));
+    assert_eq!((ann.events.len(), ann.close()), (0, 1000));
 }

@@ -11,11 +11,11 @@ use std::thread::{self, JoinHandle};
 use tempfile::TempDir;
 
 use super::super::{Server, Token};
-use super::{User, until, visitor};
+use super::{User, join_options, until};
 use crate::wire::hub::HubLimits;
-use crate::wire::hub::resp::{self, Answer};
+use crate::wire::hub::resp::{self, RespValue};
 
-pub struct Host {
+pub struct TestServer {
     pub port: u16,
     pub limits: HubLimits,
     pub folder: TempDir,
@@ -41,7 +41,7 @@ pub fn free_port() -> u16 {
     TcpListener::bind(loopback(0)).unwrap().local_addr().unwrap().port()
 }
 
-impl Host {
+impl TestServer {
     pub fn serve(limits: HubLimits) -> Option<Self> {
         Some(Self::serve_with(limits, None))
     }
@@ -69,13 +69,13 @@ impl Host {
     }
 
     fn new(kind: Kind, limits: HubLimits) -> Self {
-        let mut host = Self { port: 0, limits, folder: tempfile::tempdir().unwrap(), kind, running: None };
+        let mut server = Self { port: 0, limits, folder: tempfile::tempdir().unwrap(), kind, running: None };
         // Another test may take the port in between.
         until(|| {
-            host.port = free_port();
-            host.try_to_start()
+            server.port = free_port();
+            server.try_to_start()
         });
-        host
+        server
     }
 
     pub fn start(&mut self) {
@@ -95,7 +95,7 @@ impl Host {
         self.running.is_some()
     }
 
-    /// Redis is killed.
+    /// Stops the server. Redis is killed without warning.
     pub fn stop(&mut self) {
         match self.running.take() {
             Some(Running::Thread(stop, thread)) => {
@@ -117,18 +117,18 @@ impl Host {
 
     #[track_caller]
     pub fn join(&self, room: &str, name: &str) -> User {
-        User::open(&self.url(), visitor(room, name, self.limits)).welcomed()
+        User::open(&self.url(), join_options(room, name, self.limits)).welcomed()
     }
 
-    /// Asks Redis directly.
-    pub fn ask(&self, words: &[&str]) -> Answer {
+    /// Runs a command on Redis directly.
+    pub fn ask(&self, words: &[&str]) -> RespValue {
         let mut socket = TcpStream::connect(loopback(self.port)).unwrap();
         socket.write_all(&resp::command(words)).unwrap();
         resp::read(&mut BufReader::new(socket)).unwrap()
     }
 }
 
-impl Drop for Host {
+impl Drop for TestServer {
     fn drop(&mut self) {
         self.stop();
     }
