@@ -1,4 +1,4 @@
-//! The public API: load, step and read. It has types of its own, so that those inside can change.
+//! The public API: load, step and read. It has its own types, so that the internal ones can change.
 
 use std::fmt;
 use std::path::Path;
@@ -7,7 +7,7 @@ use glam::{Vec2, Vec3};
 
 use crate::cues::trace::Entry;
 use crate::diagnostic::{Diagnostic, Problem, Severity};
-use crate::playback::{Overrides, Plan, Playback, Stimulus};
+use crate::playback::{FrameInput, LoadPlan, Overrides, Playback};
 use crate::value::{self, Button, Message, key_named};
 use crate::world::NodeId;
 
@@ -82,13 +82,13 @@ impl Scene {
     /// If the scene has errors. All of them are in the text.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
         let overrides = Overrides { files: vec![path.as_ref().into()], ..Overrides::default() };
-        let mut playback = Plan::new(overrides, None).and_then(Playback::open).map_err(Error::of_all)?;
+        let mut playback = LoadPlan::new(overrides, None).and_then(Playback::open).map_err(Error::from_diagnostics)?;
         let warnings = playback.diagnostics.drain(..).map(|warning| warning.render(false)).collect();
         let mut scene = Self { playback, warnings };
         scene.step(&[]).map(|()| scene)
     }
 
-    /// What loading found doubtful or had to leave out.
+    /// The warnings from loading, as the command would print them.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
     }
@@ -99,8 +99,8 @@ impl Scene {
     /// # Errors
     /// If a key has no such name, or a number is not finite. The frame is then not run.
     pub fn step(&mut self, inputs: &[Input]) -> Result<(), Error> {
-        let inputs = inputs.iter().map(Input::inner).collect::<Result<_, _>>().map_err(Error::of)?;
-        self.playback.step(Stimulus { inputs, ..Stimulus::default() }, |_| {});
+        let inputs = inputs.iter().map(Input::to_internal).collect::<Result<_, _>>().map_err(Error::of)?;
+        self.playback.step(FrameInput { inputs, ..FrameInput::default() }, |_| {});
         Ok(())
     }
 
@@ -127,7 +127,7 @@ impl Scene {
     pub fn get(&self, node: &str, name: &str) -> Result<Value, Error> {
         let state = self.playback.world.state();
         let node = state.require(node, NodeId::ROOT).map_err(Error::of)?;
-        Ok(Value::outer(&state.value_of(node, state.property(node, name).map_err(Error::of)?)))
+        Ok(Value::from_internal(&state.value_of(node, state.property(node, name).map_err(Error::of)?)))
     }
 
     /// For each pixel, what the pointer would hover over there.
@@ -144,14 +144,14 @@ impl Hit<'_> {
         self.scene.playback.world.state().address(self.node).into()
     }
 
-    /// Where it was met, in the world.
+    /// The point where the pixel's ray hits the node, in world coordinates.
     pub fn point(&self) -> [f32; 3] {
         self.point.into()
     }
 }
 
 impl Input {
-    fn inner(&self) -> Result<value::Input, Problem> {
+    fn to_internal(&self) -> Result<value::Input, Problem> {
         Ok(match self {
             Self::Move(x, y) => {
                 value::Value::finite(f64::from(x + y)).map(|_| value::Input::Move(Vec2::new(*x, *y)))?
@@ -159,33 +159,34 @@ impl Input {
             Self::Press => value::Input::Press(Button::Left),
             Self::Release => value::Input::Release(Button::Left),
             Self::Key(name) => value::Input::Key(key_named(name)?),
-            Self::Message(name, arguments) => {
-                value::Input::Receive { message: Message::new(name, [Value::all_inner(arguments)?]), sender: None }
-            }
+            Self::Message(name, arguments) => value::Input::Receive {
+                message: Message::new(name, [Value::list_to_internal(arguments)?]),
+                sender: None,
+            },
         })
     }
 }
 
 impl Value {
-    fn outer(inner: &value::Value) -> Self {
-        match inner {
+    fn from_internal(internal: &value::Value) -> Self {
+        match internal {
             value::Value::Bool(on) => Self::Bool(*on),
             value::Value::Int(whole) => Self::Int(*whole),
             value::Value::Number(number) => Self::Number(*number),
             value::Value::Text(text) => Self::Text(text.as_str().into()),
-            several => Self::List(several.items().map(|item| Self::outer(&item)).collect()),
+            several => Self::List(several.items().map(|item| Self::from_internal(&item)).collect()),
         }
     }
 
-    fn all_inner(values: &[Self]) -> Result<value::Value, Problem> {
-        let inner = |value: &Self| match value {
+    fn list_to_internal(values: &[Self]) -> Result<value::Value, Problem> {
+        let convert = |value: &Self| match value {
             Self::Bool(on) => Ok(value::Value::Bool(*on)),
             Self::Int(whole) => Ok(value::Value::Int(*whole)),
             Self::Number(number) => value::Value::finite(*number),
             Self::Text(text) => Ok(value::Value::text(text)),
-            Self::List(items) => Self::all_inner(items),
+            Self::List(items) => Self::list_to_internal(items),
         };
-        values.iter().map(inner).collect::<Result<Vec<_>, _>>().map(value::Value::list)
+        values.iter().map(convert).collect::<Result<Vec<_>, _>>().map(value::Value::list)
     }
 }
 
@@ -194,7 +195,7 @@ impl Error {
         Self(problem.to_string())
     }
 
-    fn of_all(diagnostics: Vec<Diagnostic>) -> Self {
+    fn from_diagnostics(diagnostics: Vec<Diagnostic>) -> Self {
         let errors = diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error);
         Self(errors.map(|error| error.render(false)).collect::<Vec<_>>().join("\n\n"))
     }

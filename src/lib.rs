@@ -5,50 +5,44 @@
 #![doc = include_str!("../examples/embed.rs")]
 //! ```
 #![warn(missing_docs)]
+// A build with fewer features leaves some helpers of the shared modules unused. The full build still reports dead code.
+#![cfg_attr(not(all(feature = "window", feature = "audio", feature = "export")), allow(dead_code, unused_imports))]
 
+#[cfg(feature = "cli")]
 mod audio;
+#[cfg(feature = "cli")]
 mod cli;
 mod cues;
 mod diagnostic;
 mod embedding;
 mod expand;
+#[cfg(feature = "cli")]
 mod export;
 mod expr;
 mod fluid;
 #[cfg(any(test, fuzzing))]
 mod fuzzing;
+#[cfg(feature = "net")]
 mod host;
 mod mesh;
+#[cfg(feature = "net")]
 mod net;
 mod playback;
+#[cfg(feature = "cli")]
 mod render;
 mod scene;
 mod source;
+mod stack;
 mod value;
 mod wire;
 mod world;
 
 pub use embedding::{Error, Event, Hit, Input, Scene, Value};
 
-/// Enough for the highest `depth` limit.
-const STACK_BYTES: usize = 256 << 20;
-
 /// Runs the `choreograph` command with this process's arguments.
+#[cfg(feature = "cli")]
 pub fn run_command_line() -> std::process::ExitCode {
     cli::main()
-}
-
-/// Runs `work` on a deep stack, which it makes only if the caller is not on one.
-fn on_deep_stack<T>(work: impl FnOnce() -> T) -> T {
-    stacker::maybe_grow(STACK_BYTES / 2, STACK_BYTES, work)
-}
-
-/// Runs `work` on a thread with a deep stack, which spares each frame in it the making of one.
-fn with_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
-    std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
-        thread.expect("the system starts a thread").join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-    })
 }
 
 /// Property tests run the same cases every time, and leave no files behind.

@@ -5,74 +5,80 @@ use std::f32::consts::FRAC_PI_4;
 
 use glam::Vec2;
 
-use super::RATE;
+use super::SAMPLE_RATE;
 use crate::scene::Samples;
 use crate::world::Voice;
 
 /// Short enough to leave a drum its attack.
-const EDGE_SECONDS: f32 = 0.003;
+const RAMP_SECONDS: f32 = 0.003;
 /// Gains follow a move, and fall at a stop, with this time constant.
 const GLIDE_SECONDS: f32 = 0.005;
 const SILENT: f32 = 1e-5;
-/// Past this many, the quietest wait unheard.
-const MOST_VOICES: usize = 256;
+/// Past this number, the quietest voices are not mixed.
+const MAX_VOICES: usize = 256;
 const CEILING: f32 = 0.98;
 const LIMITER_RELEASE_SECONDS: f32 = 0.25;
 /// A source to one side is still heard a little on the other, as it is in a room.
-const WIDTH: f32 = 0.85;
+const STEREO_WIDTH: f32 = 0.85;
 /// Nearer than this in metres, a source passes through the middle and does not jump from ear to ear.
-const HEAD: f32 = 0.25;
+const HEAD_RADIUS: f32 = 0.25;
 
-struct Playing {
+struct ActiveVoice {
     voice: Voice,
-    /// In frames of its file.
+    /// The playhead, in sample frames of the sound file.
     position: f64,
-    /// From 0 to 1 over its first moments.
+    /// The fade-in, which rises from 0 to 1.
     attack: f32,
     gains: Vec2,
-    wanted: Vec2,
+    target_gains: Vec2,
     is_stopping: bool,
 }
 
 #[derive(Default)]
 pub struct Mixer {
-    playing: BTreeMap<u64, Playing>,
-    /// What the limiter divides by, less 1.
+    playing: BTreeMap<u64, ActiveVoice>,
+    /// The limiter divides the mix by one plus this.
     excess: f32,
 }
 
-/// Left and right.
+/// A voice's gains for the left and right channels.
 fn gains(voice: &Voice) -> Vec2 {
     let Some((place, reach)) = voice.placed else { return Vec2::splat(voice.level) };
     let distance = place.length().min(f32::MAX);
-    let sides = Vec2::from_angle((place.x / distance.max(HEAD) * WIDTH + 1.0) * FRAC_PI_4);
-    // One channel keeps its power as it moves across. Two keep their own levels in the middle.
+    let sides = Vec2::from_angle((place.x / distance.max(HEAD_RADIUS) * STEREO_WIDTH + 1.0) * FRAC_PI_4);
+    // A mono sound is panned at constant power. A stereo sound has its own levels when it is centred.
     let sides = if voice.samples.channels == 2 { (sides * 2_f32.sqrt()).min(Vec2::ONE) } else { sides };
     sides * voice.level * reach / distance.max(reach)
 }
 
 impl Mixer {
-    /// Takes up the voices of a new frame. Those that are not among them fade out.
+    /// Sets the voices of a new frame. Any other voice that is playing fades out.
     pub fn follow(&mut self, mut voices: Vec<Voice>) {
-        if voices.len() > MOST_VOICES {
+        if voices.len() > MAX_VOICES {
             voices.sort_by(|a, b| gains(b).max_element().total_cmp(&gains(a).max_element()));
-            voices.truncate(MOST_VOICES);
+            voices.truncate(MAX_VOICES);
         }
-        self.playing.values_mut().for_each(|playing| (playing.wanted, playing.is_stopping) = (Vec2::ZERO, true));
+        self.playing.values_mut().for_each(|playing| (playing.target_gains, playing.is_stopping) = (Vec2::ZERO, true));
         for voice in voices {
-            let (wanted, position) = (gains(&voice), voice.seconds * voice.speed * f64::from(voice.samples.rate));
-            let start =
-                || Playing { voice: voice.clone(), position, attack: 0.0, gains: wanted, wanted, is_stopping: false };
+            let (target_gains, position) = (gains(&voice), voice.seconds * voice.speed * f64::from(voice.samples.rate));
+            let start = || ActiveVoice {
+                voice: voice.clone(),
+                position,
+                attack: 0.0,
+                gains: target_gains,
+                target_gains,
+                is_stopping: false,
+            };
             let playing = self.playing.entry(voice.take).or_insert_with(start);
-            // A saved file takes the old one's place where that had got to.
+            // A reloaded sound file continues from the same time.
             if !std::sync::Arc::ptr_eq(&playing.voice.samples, &voice.samples) {
                 *playing = start();
             }
-            (playing.voice, playing.wanted, playing.is_stopping) = (voice, wanted, false);
+            (playing.voice, playing.target_gains, playing.is_stopping) = (voice, target_gains, false);
         }
     }
 
-    /// Fills `out` with what comes next, left and right.
+    /// Fills `out` with the next stereo samples.
     pub fn mix(&mut self, out: &mut [[f32; 2]]) {
         out.fill([0.0; 2]);
         self.playing.retain(|_, playing| {
@@ -81,36 +87,37 @@ impl Mixer {
         });
         for frame in out {
             let needed = Vec2::from(*frame).abs().max_element() / CEILING - 1.0;
-            let released = self.excess * (1.0 - 1.0 / (LIMITER_RELEASE_SECONDS * RATE as f32));
+            let released = self.excess * (1.0 - 1.0 / (LIMITER_RELEASE_SECONDS * SAMPLE_RATE as f32));
             self.excess = needed.max(if released < SILENT { 0.0 } else { released });
             *frame = frame.map(|value| value / (1.0 + self.excess));
         }
     }
 }
 
-impl Playing {
+impl ActiveVoice {
     fn add_to(&mut self, out: &mut [[f32; 2]]) {
         let Voice { samples, loops, .. } = &self.voice;
-        let (length, step) = (samples.frames() as f64, self.voice.speed * f64::from(samples.rate) / f64::from(RATE));
-        let edge_frames = EDGE_SECONDS * RATE as f32;
+        let (length, step) =
+            (samples.frames() as f64, self.voice.speed * f64::from(samples.rate) / f64::from(SAMPLE_RATE));
+        let ramp_frames = RAMP_SECONDS * SAMPLE_RATE as f32;
         for frame in out {
             if *loops && self.position >= length {
                 self.position %= length;
             }
-            let release = if *loops { 1.0 } else { (((length - self.position) / step) as f32 / edge_frames).min(1.0) };
-            self.gains += (self.wanted - self.gains) / (GLIDE_SECONDS * RATE as f32);
+            let release = if *loops { 1.0 } else { (((length - self.position) / step) as f32 / ramp_frames).min(1.0) };
+            self.gains += (self.target_gains - self.gains) / (GLIDE_SECONDS * SAMPLE_RATE as f32);
             if release > 0.0 {
-                let heard = between(samples, self.position, *loops) * self.gains * self.attack * release;
+                let heard = interpolate(samples, self.position, *loops) * self.gains * self.attack * release;
                 *frame = (Vec2::from(*frame) + heard).into();
             }
-            self.attack = (self.attack + 1.0 / edge_frames).min(1.0);
+            self.attack = (self.attack + 1.0 / ramp_frames).min(1.0);
             self.position += step;
         }
     }
 }
 
 /// The Catmull-Rom curve through the four nearest frames.
-fn between(samples: &Samples, position: f64, loops: bool) -> Vec2 {
+fn interpolate(samples: &Samples, position: f64, loops: bool) -> Vec2 {
     let (whole, share, length) = (position as i64, position.fract() as f32, samples.frames() as i64);
     let [before, from, to, after] = [-1, 0, 1, 2].map(|offset| {
         let index = if loops { (whole + offset).rem_euclid(length) } else { (whole + offset).clamp(0, length - 1) };

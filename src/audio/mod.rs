@@ -1,10 +1,12 @@
 //! Mixes what a world plays into two channels, for a sound device or a file. It only reads the world.
 
+#[cfg_attr(not(feature = "audio"), path = "no_device.rs")]
 mod device;
 mod mixer;
+mod output;
 
-pub use device::Speakers;
 pub use mixer::Mixer;
+pub use output::AudioOutput;
 
-/// Frames of sound a second. A device that wants another rate converts to it.
-pub const RATE: u32 = 48_000;
+/// In hertz. miniaudio resamples for a device that has another rate.
+pub const SAMPLE_RATE: u32 = 48_000;

@@ -8,7 +8,7 @@ use serde_json::Value as Json;
 use super::scene_args::SceneArgs;
 use super::{Failure, Outcome, print};
 use crate::export::OutputFolder;
-use crate::playback::{Plan, Playback, Stats, cannot_write};
+use crate::playback::{FrameStats, LoadPlan, Playback, cannot_write};
 
 #[derive(clap::Args)]
 pub struct BatchArgs {
@@ -32,19 +32,19 @@ pub struct Batch {
     pub playback: Playback,
     output: Option<OutputFolder>,
     load_time: Duration,
-    stats: Stats,
+    stats: FrameStats,
     stats_path: Option<PathBuf>,
 }
 
 impl Batch {
     /// `result` is the file that the command itself will write.
     pub fn open(args: BatchArgs, result: Option<&Path>) -> Result<Self, Failure> {
-        let plan = Plan::new(args.scene.with_files(args.files), args.cues.as_deref())?;
+        let plan = LoadPlan::new(args.scene.with_files(args.files), args.cues.as_deref())?;
         let start = Instant::now();
         let playback = Playback::open(plan)?;
         let (load_time, output) = (start.elapsed(), args.output.map(OutputFolder::new));
-        result.into_iter().chain(args.stats.as_deref()).try_for_each(|path| playback.check_overwriting(path))?;
-        Ok(Self { playback, output, load_time, stats: Stats::default(), stats_path: args.stats })
+        result.into_iter().chain(args.stats.as_deref()).try_for_each(|path| playback.check_not_an_input(path))?;
+        Ok(Self { playback, output, load_time, stats: FrameStats::default(), stats_path: args.stats })
     }
 
     /// `after_frame` is given the output folder, if there is one, to take the frame's screenshots.
@@ -61,7 +61,7 @@ impl Batch {
         played
     }
 
-    /// Writes the stats, with these counts among them.
+    /// Writes the stats file, if one was asked for, with `counts` added to it.
     pub fn finish(self, counts: &[(&str, Json)]) -> Outcome {
         if let Some(path) = &self.stats_path {
             let mut json = self.stats.to_json(self.load_time, self.playback.world.state().node_count());

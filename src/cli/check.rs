@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::scene_args::SceneArgs;
 use super::{Failure, Outcome, print};
 use crate::diagnostic::{Diagnostic, Severity};
-use crate::playback::{Plan, shown};
+use crate::playback::{LoadPlan, without_strict_only};
 use crate::render::Renderer;
 
 #[derive(clap::Args)]
@@ -30,15 +30,15 @@ enum Format {
 }
 
 pub fn run(args: Args) -> Outcome {
-    let loaded = Plan::new(args.scene.with_files(args.files), None)?.load();
-    let mut diagnostics = if args.strict { loaded.diagnostics } else { shown(loaded.diagnostics) };
+    let loaded = LoadPlan::new(args.scene.with_files(args.files), None)?.load();
+    let mut diagnostics = if args.strict { loaded.diagnostics } else { without_strict_only(loaded.diagnostics) };
     if let Some(scene) = loaded.scene.as_ref().filter(|scene| !scene.shaders.is_empty()) {
         match Renderer::without_a_display() {
             Ok(mut renderer) => {
                 renderer.compile_shaders(scene);
                 diagnostics.extend(renderer.take_warnings());
             }
-            // The scene is not at fault, so this does not count.
+            // The scene is not at fault, so this warning does not fail `--strict`.
             Err(problem) => problem.about("shaders are not checked").warning(None).print(),
         }
     }

@@ -4,11 +4,16 @@
 mod batch;
 mod check;
 mod new;
+#[cfg(feature = "export")]
 mod render;
+#[cfg(feature = "net")]
 mod run;
 mod scene_args;
+#[cfg(feature = "net")]
 mod send;
+#[cfg(feature = "net")]
 mod serve;
+mod signals;
 mod simulate;
 mod test;
 
@@ -21,6 +26,7 @@ use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
 
 use crate::diagnostic::{Diagnostic, Problem};
 use crate::scene::vocabulary::{manual, xsd};
+use crate::stack::in_deep_stack_thread;
 
 /// Runs interactive 3D scenes written in XML.
 #[derive(Parser)]
@@ -33,6 +39,7 @@ struct CommandLine {
 #[derive(Subcommand)]
 enum Command {
     /// Run a scene in real time, reloading it on save
+    #[cfg(feature = "net")]
     Run(run::Args),
     /// Run a scene as fast as possible, with no window or network, and print its trace
     Simulate(simulate::Args),
@@ -41,10 +48,13 @@ enum Command {
     /// Run every cue file under some paths, and check what they expect
     Test(test::Args),
     /// Draw a picture, or make a film or sound file, with no display
+    #[cfg(feature = "export")]
     Render(render::Args),
     /// Send one message: OSC if it starts with `/`, or else text
+    #[cfg(feature = "net")]
     Send(send::Args),
     /// Run a hub, where copies of a shared scene meet
+    #[cfg(feature = "net")]
     Serve(serve::Args),
     /// Make a folder with a starter scene and its test
     New(new::Args),
@@ -64,7 +74,7 @@ enum SchemaFormat {
     Markdown,
 }
 
-/// Why a command failed, unless it has said so itself.
+/// The diagnostics to print for a failed command. There are none if the command has printed them itself.
 struct Failure(Vec<Diagnostic>);
 
 type Outcome = Result<(), Failure>;
@@ -88,26 +98,36 @@ impl From<Problem> for Failure {
 }
 
 pub fn main() -> ExitCode {
-    crate::host::survive_file_size_limit();
-    let outcome = match CommandLine::parse_from(with_implied_run(std::env::args_os().collect())).command {
-        // macOS allows a window only on the main thread, where each frame borrows a deep stack.
-        Command::Run(args) if !args.headless && cfg!(target_os = "macos") => run::run(args),
-        command => crate::with_deep_stack(|| command.run()),
-    };
+    signals::survive_file_size_limit();
+    let command = CommandLine::parse_from(with_implied_run(std::env::args_os().collect())).command;
+    let outcome = if command.needs_the_main_thread() { command.run() } else { in_deep_stack_thread(|| command.run()) };
     let Err(Failure(diagnostics)) = outcome else { return ExitCode::SUCCESS };
     diagnostics.iter().for_each(Diagnostic::print);
     ExitCode::FAILURE
 }
 
 impl Command {
+    /// macOS allows a window only on the main thread. Each frame then maps a deep stack for itself.
+    fn needs_the_main_thread(&self) -> bool {
+        match self {
+            #[cfg(feature = "window")]
+            Self::Run(args) => cfg!(target_os = "macos") && !args.headless,
+            _ => false,
+        }
+    }
+
     fn run(self) -> Outcome {
         match self {
+            #[cfg(feature = "net")]
             Self::Run(args) => run::run(args),
             Self::Simulate(args) => simulate::run(args),
             Self::Check(args) => check::run(args),
             Self::Test(args) => test::run(&args),
+            #[cfg(feature = "export")]
             Self::Render(args) => render::run(args),
+            #[cfg(feature = "net")]
             Self::Send(args) => send::run(&args),
+            #[cfg(feature = "net")]
             Self::Serve(args) => serve::run(&args),
             Self::New(args) => new::run(&args),
             Self::Schema { format: SchemaFormat::Xsd } => print(xsd::schema()),
@@ -121,7 +141,7 @@ impl Command {
     }
 }
 
-/// A first word that is no command is a scene or an option of `run`, unless it looks like a mistyped command.
+/// Inserts `run` before a first word that is a file or an option. Any other unknown word is left for clap to report.
 fn with_implied_run(mut words: Vec<OsString>) -> Vec<OsString> {
     let Some(first) = words.get(1).map(|word| word.to_string_lossy()) else { return words };
     let is_ours = CommandLine::command().find_subcommand(&*first).is_some()
@@ -136,7 +156,7 @@ fn print(text: impl std::fmt::Display) -> Outcome {
     written_to_stdout(write!(anstream::stdout(), "{text}"))
 }
 
-/// A reader that has gone away, as `head` does, has had all that it wanted.
+/// A broken pipe is not a failure: a reader such as `head` closes it once it has read enough.
 fn written_to_stdout(result: std::io::Result<()>) -> Outcome {
     match result {
         Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {

@@ -7,9 +7,9 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::Outcome;
 use super::batch::{Batch, BatchArgs};
+use super::signals::catch_interrupts;
 use crate::diagnostic::Problem;
 use crate::export::{Export, Format};
-use crate::host::catch_interrupts;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -64,7 +64,7 @@ pub fn run(args: Args) -> Outcome {
         progress.set_position(playback.frames_run - 1);
         go_on()
     });
-    // Ctrl-C reaches ffmpeg too, which may well end first.
+    // Ctrl-C also ends ffmpeg. The interruption is reported then, and not the failure of ffmpeg.
     let finished = played
         .and_then(|()| export.finish(&mut batch.playback.world))
         .map_err(|problem| go_on().err().unwrap_or(problem));

@@ -6,11 +6,12 @@ use std::path::PathBuf;
 use ipnet::IpNet;
 
 use super::scene_args::SceneArgs;
+use super::signals::catch_interrupts;
 use super::{Failure, Outcome};
 use crate::diagnostic::Problem;
-use crate::host::{self, LinkOptions, Options, Show};
+use crate::host::{self, HubConnection, LiveRun, Options, UdpOptions};
 use crate::net::hub::{Address, Token};
-use crate::playback::{Plan, Playback};
+use crate::playback::{LoadPlan, Playback};
 use crate::value::Text;
 
 #[derive(clap::Args)]
@@ -83,28 +84,32 @@ fn network(written: &str) -> Result<IpNet, &'static str> {
 }
 
 pub fn run(args: Args) -> Outcome {
-    // Not left to the parser, which would print the address with any password in it.
+    // clap's own error would print the address, which may hold a password.
     let hub = args.hub.as_deref().map(Address::parse).transpose().unwrap_or_else(|problem| {
         clap::Error::raw(clap::error::ErrorKind::InvalidValue, format!("`--hub`: {problem}\n")).exit()
     });
-    let mut playback = Playback::open(Plan::new(args.scene.with_files(args.files), args.cues.as_deref())?)?;
+    let mut playback = Playback::open(LoadPlan::new(args.scene.with_files(args.files), args.cues.as_deref())?)?;
     if !args.headless {
         host::check_display()?;
     }
-    if let Some(address) = hub {
+    let join = |address| {
         let stem = playback.setup().files.last().and_then(|main| main.file_stem()).unwrap_or_default();
         let room = args.room.unwrap_or_else(|| stem.to_string_lossy().into());
-        playback.company.join(address, room, args.token_file.as_deref().map(Token::read).transpose()?)?;
-    }
+        let token = args.token_file.as_deref().map(Token::read).transpose()?;
+        HubConnection::join(&mut playback.hub, address, room, token)
+    };
+    let hub = hub.map(join).transpose()?;
     let beside_the_scene =
         || playback.setup().files.last().map(|main| main.with_extension("store")).unwrap_or_default();
     let options = Options {
-        link: LinkOptions {
+        udp: UdpOptions {
             listen: args.listen,
             allowed: args.allow,
             accepts_actions: args.accept_actions,
             reply_port: args.reply_port,
         },
+        hub,
+        is_interrupted: catch_interrupts(),
         watches: !args.no_watch,
         last_frame: args.frames,
         record: args.record,
@@ -112,10 +117,10 @@ pub fn run(args: Args) -> Outcome {
         output: args.output,
         store: args.store.unwrap_or_else(beside_the_scene),
     };
-    let show = Show::open(playback, options)?;
+    let run = LiveRun::open(playback, options)?;
     if args.headless {
-        Failure::unless(show.run_headless())
+        Failure::unless(run.run_headless())
     } else {
-        Err(host::run_in_window(show, args.fullscreen).into())
+        Err(host::run_in_window(run, args.fullscreen).into())
     }
 }

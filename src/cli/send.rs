@@ -12,7 +12,7 @@ use crate::source::describe_io;
 use crate::value::{Message, Text, Value};
 use crate::wire::{Packet, decode, encode_osc, encode_text};
 
-const PATIENCE: Duration = Duration::from_secs(1);
+const REPLY_TIMEOUT: Duration = Duration::from_secs(1);
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -45,7 +45,7 @@ pub fn run(args: &Args) -> Outcome {
     if !args.wait {
         return Ok(());
     }
-    socket.set_read_timeout((message.name != "/subscribe").then_some(PATIENCE)).map_err(explain)?;
+    socket.set_read_timeout((message.name != "/subscribe").then_some(REPLY_TIMEOUT)).map_err(explain)?;
     let (mut buffer, mut has_heard) = (vec![0; MAX_DATAGRAM_BYTES], false);
     loop {
         match socket.recv(&mut buffer) {

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use super::Outcome;
 use super::run::listening_address;
+use super::signals::catch_interrupts;
 use crate::diagnostic::Problem;
-use crate::host::catch_interrupts;
 use crate::net::announce;
 use crate::net::hub::{Server, Token};
 use crate::wire::hub::HubLimits;

@@ -6,7 +6,7 @@ use super::scene_args::SceneArgs;
 use super::{Failure, Outcome, print};
 use crate::cues::trace::Entry;
 use crate::diagnostic::{Diagnostic, Problem, Result};
-use crate::playback::{Plan, Playback, Stats, cannot_write, make_folder_of};
+use crate::playback::{FrameStats, LoadPlan, Playback, cannot_write, make_folder_of};
 use crate::source::{Files, describe_io};
 use crate::world::Effect;
 
@@ -39,7 +39,7 @@ pub fn run(args: &Args) -> Outcome {
         let outcome = run_case(case, args);
         failed += usize::from(outcome.is_err());
         let verdict = if outcome.is_ok() { "\x1b[32mok\x1b[0m  " } else { "\x1b[31mFAIL\x1b[0m" };
-        // The scene's own warnings may be just what a case that passes expects, so they are only counted.
+        // A passing case may expect its scene to warn, so the scene's own warnings are only counted.
         let is_of_cues = |warning: &Diagnostic| warning.span.as_ref().is_some_and(|span| span.file.path == *case);
         let (shown, counted) =
             outcome.map_or_else(|all| (all, Vec::new()), |warnings| warnings.into_iter().partition(is_of_cues));
@@ -72,12 +72,12 @@ fn find_cases(path: &Path, cases: &mut Vec<PathBuf>) -> std::io::Result<()> {
     Ok(())
 }
 
-/// Gives all that was reported, whether the case passes or fails.
+/// Returns the case's diagnostics, as `Ok` if it passes and as `Err` if it fails.
 fn run_case(path: &Path, args: &Args) -> Result<Vec<Diagnostic>, Vec<Diagnostic>> {
-    let mut playback = Playback::open(Plan::new(args.scene.with_files(Vec::new()), Some(path))?)?;
+    let mut playback = Playback::open(LoadPlan::new(args.scene.with_files(Vec::new()), Some(path))?)?;
     let kinds = playback.plan().stored_trace().map(|(_, stored)| stored.kinds.clone());
     let mut trace = Vec::new();
-    let _: std::io::Result<()> = playback.play_through(None, &mut Stats::default(), |playback| {
+    let _: std::io::Result<()> = playback.play_through(None, &mut FrameStats::default(), |playback| {
         for effect in &playback.effects {
             if let Effect::Warning(warning) = effect {
                 playback.diagnostics.push((**warning).clone());
@@ -95,7 +95,7 @@ fn run_case(path: &Path, args: &Args) -> Result<Vec<Diagnostic>, Vec<Diagnostic>
         let span = stored.span.clone();
         let outcome = match args.update {
             true if playback.has_failed => Ok(()),
-            true => playback.check_overwriting(&file).and_then(|()| {
+            true => playback.check_not_an_input(&file).and_then(|()| {
                 make_folder_of(&file)
                     .and_then(|()| std::fs::write(&file, &trace))
                     .map_err(|error| cannot_write(&file, &error))

@@ -9,27 +9,27 @@ use std::thread::JoinHandle;
 use glam::UVec2;
 
 use crate::diagnostic::Result;
-use crate::playback::{Outputs, cannot_write};
+use crate::playback::{OutputFiles, cannot_write};
 use crate::render::{Picture, Renderer};
 use crate::world::{Effect, World};
 
 /// Pictures that are asked for faster than they can be saved would otherwise fill the memory.
-const MOST_BEING_SAVED: usize = 4;
+const MAX_PENDING_SAVES: usize = 4;
 
 pub struct OutputFolder {
-    outputs: Outputs,
+    outputs: OutputFiles,
     wanted: Vec<PathBuf>,
     saving: VecDeque<JoinHandle<()>>,
-    /// Whether the latest picture was lost, which has then been said.
+    /// Whether the latest screenshot was lost. Only the first loss in a row gets a warning.
     is_failing: Arc<AtomicBool>,
-    /// Made when a run with no renderer of its own first needs one. `Some(None)` if that failed.
+    /// A run with no renderer of its own creates this at its first screenshot. It is `Some(None)` if that failed.
     spare_renderer: Option<Option<Renderer>>,
 }
 
 impl OutputFolder {
     pub fn new(path: PathBuf) -> Self {
         Self {
-            outputs: Outputs::new(path),
+            outputs: OutputFiles::new(path),
             wanted: Vec::new(),
             saving: VecDeque::new(),
             is_failing: Arc::default(),
@@ -44,7 +44,7 @@ impl OutputFolder {
         self.wanted.extend(effects.iter().filter_map(name));
     }
 
-    /// Takes those that are wanted, with the run's own renderer and at its size if it has one.
+    /// Takes the screenshots that were asked for. `own` is the run's renderer and picture size, if it has one.
     pub fn take_screenshots(&mut self, world: &mut World, own: Option<(&mut Renderer, UVec2)>) {
         if self.wanted.is_empty() {
             return;
@@ -72,7 +72,7 @@ impl OutputFolder {
     }
 
     fn save(&mut self, name: &Path, picture: Result<Picture>) {
-        let excess = (self.saving.len() + 1).saturating_sub(MOST_BEING_SAVED);
+        let excess = (self.saving.len() + 1).saturating_sub(MAX_PENDING_SAVES);
         self.saving.drain(..excess).for_each(|thread| _ = thread.join());
         let begun = picture.and_then(|picture| Ok((picture, self.outputs.new_picture(name)?)));
         let is_failing = Arc::clone(&self.is_failing);

@@ -63,7 +63,7 @@ fn words_are_typed_and_quotes_keep_them_whole() {
 #[test]
 fn deep_nesting_is_refused_and_long_sums_are_not() {
     let deep = format!("{}1{}", "(".repeat(100_000), ")".repeat(100_000));
-    let refusal = crate::with_deep_stack(|| printed(&deep, Syntax::Text));
+    let refusal = crate::stack::with_deep_stack(|| printed(&deep, Syntax::Text));
     assert!(refusal.contains("`depth` limit"), "{refusal}");
     assert_eq!(printed(&format!("(now{})", "+1".repeat(100_000)), Syntax::Text), "100000");
 }

@@ -1,5 +1,5 @@
 //! Entry points for `fuzz/run`. Each takes any bytes, opens no file or socket, and panics if a parser
-//! breaks its promise. It returns whether the parser accepted them, which keeps the seeds honest.
+//! breaks its promise. It returns whether the parser accepted them, so that a test can check the seeds.
 
 #[cfg(test)]
 mod finds;
@@ -52,7 +52,7 @@ unsafe extern "C" fn choreograph_fuzz(bytes: *const u8, length: usize) {
     TARGET(unsafe { std::slice::from_raw_parts(bytes, length) });
 }
 
-/// So low that whatever is slow or large has slipped past them.
+/// Very low limits. An input that is still slow or large under them has found a gap in the limits.
 fn low_limits() -> Limits {
     let mut limits = Limits::default();
     for limit in ["text_bytes=20_000", "depth=40", "elements=500", "memory=4_000_000", "steps=1000"] {

@@ -8,14 +8,14 @@ use crate::value::FRAMES_PER_SECOND;
 pub const FRAME_SECONDS: f64 = 1.0 / FRAMES_PER_SECOND;
 /// The scene's wall clock is left alone while it is within this many seconds of the system's.
 pub const CLOCK_TOLERANCE: f64 = 0.005;
-const MOST_CAUGHT_UP: u64 = FRAMES_PER_SECOND as u64;
+const MAX_CATCH_UP_FRAMES: u64 = FRAMES_PER_SECOND as u64;
 const WARNING_INTERVAL: Duration = Duration::from_secs(60);
 
 pub struct Pacer {
     pub is_paused: bool,
-    /// Frames to run although paused.
+    /// The number of frames that the inspector's Step button has asked for.
     pub single_steps: u64,
-    /// When frames are counted from, on both clocks. It starts anew after a pause or a slip.
+    /// The moment that `frames` counts from, on the monotonic clock and as Unix time. A pause resets it.
     origin: (Instant, f64),
     frames: u64,
     has_started: bool,
@@ -55,18 +55,18 @@ impl Pacer {
             self.origin.1 = unix_now() - self.origin.0.elapsed().as_secs_f64();
         }
         let due = ((elapsed * FRAMES_PER_SECOND) as u64).saturating_sub(self.frames) + 1;
-        if due > MOST_CAUGHT_UP {
-            self.frames += due - MOST_CAUGHT_UP;
-            self.warn_of_slip((due - MOST_CAUGHT_UP) as f64 * FRAME_SECONDS);
+        if due > MAX_CATCH_UP_FRAMES {
+            self.frames += due - MAX_CATCH_UP_FRAMES;
+            self.warn_of_slip((due - MAX_CATCH_UP_FRAMES) as f64 * FRAME_SECONDS);
         }
-        due.min(MOST_CAUGHT_UP)
+        due.min(MAX_CATCH_UP_FRAMES)
     }
 
     pub fn count_frame(&mut self) {
         self.frames += 1;
     }
 
-    /// When it is due, which may be a little before it runs.
+    /// The time at which the next frame is due. It may run a little later.
     pub fn unix_time_of_next_frame(&self) -> f64 {
         self.origin.1 + self.frames as f64 * FRAME_SECONDS
     }

@@ -5,10 +5,10 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use super::{is_full, warn_of_write};
+use super::{is_disk_full, warn_of_write};
 use crate::cues::{KeptFile, write};
 use crate::diagnostic::{Problem, Result};
-use crate::playback::{Playback, Stimulus, cannot_write};
+use crate::playback::{FrameInput, Playback, cannot_write};
 use crate::source::Snapshot;
 use crate::value::FRAMES_PER_SECOND;
 
@@ -24,15 +24,15 @@ pub struct Recorder {
 }
 
 impl Recorder {
-    /// `None`, having said so, if the disk is full.
+    /// If the disk is full, warns and returns `None`.
     pub fn create(path: &Path, playback: &Playback) -> Result<Option<Self>> {
         let begun = File::create_new(path).and_then(|file| {
-            // One with no head cannot be played, and would stand in the way of the next.
+            // A recording with no head cannot be played, and would block the next run from using its name.
             Self::begin(path, file, playback).inspect_err(|_| _ = std::fs::remove_file(path))
         });
         match begun {
             Ok(recorder) => Ok(Some(recorder)),
-            Err(error) if is_full(&error) => {
+            Err(error) if is_disk_full(&error) => {
                 warn_of_write(path, &error, "the scene runs without a recording");
                 Ok(None)
             }
@@ -47,13 +47,13 @@ impl Recorder {
     fn begin(path: &Path, file: File, playback: &Playback) -> io::Result<Self> {
         let mut recorder = Self { path: path.into(), file, kept: Snapshot::new(), copies: 0, last_written_frame: None };
         let files = recorder.keep(&playback.files)?;
-        recorder.file.write_all(write::head(playback.setup(), &files, playback.company.is_remote()).as_bytes())?;
+        recorder.file.write_all(write::head(playback.setup(), &files, playback.hub.is_remote()).as_bytes())?;
         Ok(recorder)
     }
 
-    /// Returns false, having said why, if the recording cannot go on.
-    pub fn record(&mut self, frame: u64, stimulus: &Stimulus) -> bool {
-        self.write_frame(frame, stimulus).inspect_err(|error| warn_of_write(&self.path, error, CUT_SHORT)).is_ok()
+    /// If the recording cannot go on, warns and returns false.
+    pub fn record(&mut self, frame: u64, input: &FrameInput) -> bool {
+        self.write_frame(frame, input).inspect_err(|error| warn_of_write(&self.path, error, CUT_SHORT)).is_ok()
     }
 
     pub fn finish(&mut self, last_frame: u64) {
@@ -64,14 +64,14 @@ impl Recorder {
         }
     }
 
-    fn write_frame(&mut self, frame: u64, stimulus: &Stimulus) -> io::Result<()> {
+    fn write_frame(&mut self, frame: u64, input: &FrameInput) -> io::Result<()> {
         let mut cues = Vec::new();
-        if let Some(loaded) = &stimulus.reload {
+        if let Some(loaded) = &input.reload {
             cues.extend(self.keep(&loaded.files)?.iter().map(write::file).chain(["reload".into()]));
         }
-        cues.extend(stimulus.restarts.then(|| "restart".into()));
-        cues.extend(stimulus.inputs.iter().map(write::input));
-        // So that a run which is killed while idle still replays to within a second of its end.
+        cues.extend(input.restarts.then(|| "restart".into()));
+        cues.extend(input.inputs.iter().map(write::input));
+        // A `wait` every second lets a run that is killed while idle replay to within a second of its end.
         if cues.is_empty() && self.last_written_frame.is_none_or(|last| frame - last >= FRAMES_PER_SECOND as u64) {
             cues.push("wait".into());
         }
@@ -105,7 +105,7 @@ impl Recorder {
         Ok(changed)
     }
 
-    /// Takes a name that is free, since a recording that was renamed may still use the others.
+    /// Copies a file under an unused name. The folder may hold the files of a recording that has been renamed.
     fn copy(&mut self, folder: &Path, original: &Path, bytes: &[u8]) -> io::Result<String> {
         std::fs::create_dir_all(folder)?;
         loop {

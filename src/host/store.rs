@@ -26,41 +26,48 @@ const SPARE_NAME: &str = "variables.spare.json";
 const SAVE_INTERVAL: Duration = Duration::from_millis(250);
 
 #[derive(Clone, Serialize, Deserialize)]
-struct Stored {
+struct StoreFile {
     version: u64,
-    /// By node and then by name. What the scene no longer has stays, in case it comes back.
+    /// Values by node and then by name. A variable that the scene has lost is kept, in case it comes back.
     #[serde(default)]
     nodes: BTreeMap<String, BTreeMap<String, Json>>,
 }
 
-impl Stored {
+impl StoreFile {
     const NEW: Self = Self { version: VERSION, nodes: BTreeMap::new() };
 
-    /// Returns whether that changed anything.
+    /// Returns whether the value differs from the one it replaces.
     fn put(&mut self, node: &str, name: &str, value: &Json) -> bool {
         self.nodes.entry(node.into()).or_default().insert(name.into(), value.clone()).as_ref() != Some(value)
     }
 }
 
-pub struct Store {
-    /// What was found at the start, with this run's values over it.
-    stored: Stored,
-    /// This run's alone, since another may be using the same folder for other nodes.
-    own: Stored,
+pub struct VariableStore {
+    /// The file as it was at the start, updated with this run's values.
+    stored: StoreFile,
+    /// Only the values that this run changed. Another run may be saving other nodes to the same folder.
+    own: StoreFile,
     is_unsaved: bool,
-    /// The world's revision when it was last looked at.
+    /// The world's revision of persisted variables at the last check.
     seen: u64,
     last_save: Option<Instant>,
-    writer: (SyncSender<Stored>, JoinHandle<()>),
+    writer: (SyncSender<StoreFile>, JoinHandle<()>),
 }
 
-impl Store {
-    /// Makes nothing on disk until there is something to keep.
+impl VariableStore {
+    /// Reads the store. The folder is not created until there is something to save.
     pub fn open(folder: PathBuf) -> Result<Self> {
         let stored = read(&folder.join(FILE_NAME))?;
         let (to_writer, queue) = mpsc::sync_channel(1);
         let writer = std::thread::spawn(move || keep_writing(&folder, &queue));
-        Ok(Self { stored, own: Stored::NEW, is_unsaved: false, seen: 0, last_save: None, writer: (to_writer, writer) })
+        Ok(Self {
+            stored,
+            own: StoreFile::NEW,
+            is_unsaved: false,
+            seen: 0,
+            last_save: None,
+            writer: (to_writer, writer),
+        })
     }
 
     pub fn restored(&self) -> impl Iterator<Item = Input> {
@@ -85,7 +92,7 @@ impl Store {
         }
         if self.is_unsaved && self.last_save.is_none_or(|last| last.elapsed() >= SAVE_INTERVAL) {
             self.last_save = Some(Instant::now());
-            // A slow disk leaves it unsaved for a later frame to try again.
+            // If the writer is still busy, a later frame tries again.
             self.is_unsaved = self.writer.0.try_send(self.own.clone()).is_err();
         }
     }
@@ -111,10 +118,10 @@ fn from_json(json: &Json) -> Value {
     }
 }
 
-fn read(path: &Path) -> Result<Stored> {
+fn read(path: &Path) -> Result<StoreFile> {
     let text = match fs::read(path) {
         Ok(bytes) => decode(&bytes),
-        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Stored::NEW),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(StoreFile::NEW),
         Err(error) => {
             return Err(Problem::new(format!("cannot read `{}`: {}", path.display(), describe_io(&error)))
                 .hint("choose another folder with `--store`"));
@@ -126,7 +133,7 @@ fn read(path: &Path) -> Result<Stored> {
             .hint("use that, or another `--store`"));
     }
     json.and_then(serde_json::from_value).or_else(|error| {
-        // A show must start, so the file is put aside for whoever wants to mend it.
+        // The run must start anyway, so the damaged file is renamed and kept for repair.
         let mut names = (1..).map(|number| path.with_extension(format!("damaged-{number}.json")));
         let aside = names.find(|name| !name.exists()).unwrap_or_default();
         fs::rename(path, &aside).map_err(|error| cannot_write(&aside, &error))?;
@@ -140,9 +147,9 @@ fn read(path: &Path) -> Result<Stored> {
     })
 }
 
-/// Tries a failed save again every second, until it works or a newer one comes.
-fn keep_writing(folder: &Path, queue: &mpsc::Receiver<Stored>) {
-    let mut failed: Option<Stored> = None;
+/// The writer thread. It retries a failed save every second, until that works or a newer save arrives.
+fn keep_writing(folder: &Path, queue: &mpsc::Receiver<StoreFile>) {
+    let mut failed: Option<StoreFile> = None;
     loop {
         let (stored, is_last) = match queue.recv_timeout(Duration::from_secs(1)) {
             Ok(stored) => (Some(stored), false),
@@ -161,7 +168,7 @@ fn keep_writing(folder: &Path, queue: &mpsc::Receiver<Stored>) {
     }
 }
 
-fn replace(folder: &Path, own: &Stored) -> io::Result<()> {
+fn replace(folder: &Path, own: &StoreFile) -> io::Result<()> {
     fs::create_dir_all(folder)?;
     // Two runs that share a folder must not write into one draft.
     let lock = File::create(folder.join("lock"))?;

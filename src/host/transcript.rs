@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use super::{is_full, warn_of_write};
+use super::{is_disk_full, warn_of_write};
 use crate::cues::trace;
 use crate::diagnostic::Result;
 use crate::playback::cannot_write;
@@ -14,15 +14,15 @@ const STDOUT: &str = "standard output";
 const NO_TRACE: &str = "the scene goes on without a trace";
 
 pub struct Transcript {
-    /// Given up at its first failure, since one with a hole in it would mislead.
+    /// The trace ends at its first failed write, since a trace with a gap would mislead.
     trace: Option<(PathBuf, BufWriter<Box<dyn Write>>)>,
-    /// False where the trace has standard output.
+    /// Whether the scene's prints are shown. They are not while the trace goes to standard output.
     prints: bool,
     has_failed_to_print: bool,
 }
 
 impl Transcript {
-    /// `-` is standard output.
+    /// A `trace` path of `-` means standard output.
     pub fn open(trace: Option<PathBuf>) -> Result<Self> {
         let prints = trace.as_deref() != Some(Path::new("-"));
         let out: Option<(_, Box<dyn Write>)> = match trace {
@@ -30,7 +30,7 @@ impl Transcript {
             Some(_) if !prints => Some((STDOUT.into(), Box::new(io::stdout()))),
             Some(path) => match File::create(&path) {
                 Ok(file) => Some((path, Box::new(file))),
-                Err(error) if is_full(&error) => {
+                Err(error) if is_disk_full(&error) => {
                     warn_of_write(&path, &error, NO_TRACE);
                     None
                 }

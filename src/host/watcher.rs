@@ -1,7 +1,7 @@
 //! Notices saves, and loads the new scene on a thread of its own.
 //!
 //! Events only say when to look; whether anything changed is decided by comparing content. Folders
-//! are watched, since a save by rename ends a file's own watch. Files are also looked at a few
+//! are watched, since a save by rename ends a file's own watch. Files are also polled a few
 //! times a second, which covers a folder that is replaced and a disk that sends no events.
 
 use std::collections::{BTreeSet, HashSet};
@@ -16,7 +16,7 @@ use crate::scene::{Loaded, Setup, load};
 use crate::source::{Files, Snapshot};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(250);
-/// An editor's steps follow each other within this.
+/// The file operations of one save follow each other within this time.
 const QUIET: Duration = Duration::from_millis(3);
 /// How long a save that looks unfinished is given to finish.
 const GRACE: Duration = Duration::from_millis(300);
@@ -25,8 +25,8 @@ pub struct Watcher(Receiver<Loaded>);
 
 impl Watcher {
     pub fn start(setup: Setup, files: Snapshot) -> Self {
-        let ((to_show, loads), (to_worker, events)) = (mpsc::sync_channel(1), mpsc::sync_channel(1024));
-        // Reading a file raises events too, and a full queue has said all that it needs to.
+        let ((to_run, loads), (to_worker, events)) = (mpsc::sync_channel(1), mpsc::sync_channel(1024));
+        // Reading a file raises events too, so those are filtered out. Events are dropped if the queue is full.
         let notifier = notify::recommended_watcher(move |event: notify::Result<Event>| {
             let is_write = |event: &Event| !event.kind.is_access() || event.kind == CLOSED_AFTER_WRITING;
             event.ok().filter(is_write).map(|event| to_worker.try_send(event));
@@ -41,7 +41,7 @@ impl Watcher {
             being_written: HashSet::new(),
         };
         worker.watch_folders();
-        std::thread::spawn(move || worker.run(&to_show));
+        std::thread::spawn(move || worker.run(&to_run));
         Self(loads)
     }
 
@@ -52,21 +52,21 @@ impl Watcher {
 
 const CLOSED_AFTER_WRITING: EventKind = EventKind::Access(AccessKind::Close(AccessMode::Write));
 
-type Stamp = Option<(u64, Option<SystemTime>, Option<SystemTime>)>;
+type FileStamp = Option<(u64, Option<SystemTime>, Option<SystemTime>)>;
 
 struct Worker {
     setup: Setup,
-    /// As the latest load found them, whether or not it succeeded.
+    /// The files as the latest load found them, whether or not it succeeded.
     files: Snapshot,
     notifier: Option<RecommendedWatcher>,
     events: Receiver<Event>,
     folders: BTreeSet<PathBuf>,
-    stamps: Vec<Stamp>,
+    stamps: Vec<FileStamp>,
     being_written: HashSet<PathBuf>,
 }
 
 impl Worker {
-    fn run(&mut self, to_show: &SyncSender<Loaded>) {
+    fn run(&mut self, to_run: &SyncSender<Loaded>) {
         let mut scenes = Vec::new();
         loop {
             if !self.wait_for_event(POLL_INTERVAL) && self.current_stamps() == self.stamps {
@@ -76,9 +76,9 @@ impl Worker {
             self.stamps = self.current_stamps();
             if let Some(loaded) = self.load_if_changed() {
                 self.files = loaded.files.clone();
-                // Holding the last two has an old scene freed here, and not in the middle of a frame.
+                // This thread holds the last two scenes, so that an old one is freed here and not in a frame.
                 scenes.extend(loaded.scene.clone());
-                if to_show.send(loaded).is_err() {
+                if to_run.send(loaded).is_err() {
                     return;
                 }
                 scenes.drain(..scenes.len().saturating_sub(2));
@@ -130,7 +130,7 @@ impl Worker {
         loop {
             let left = deadline.saturating_duration_since(Instant::now());
             let Ok(event) = self.events.recv_timeout(left) else {
-                // With no notifier the queue is closed, and answers at once.
+                // With no notifier the queue is closed and returns at once, so sleep instead.
                 std::thread::sleep(deadline.saturating_duration_since(Instant::now()));
                 return false;
             };
@@ -152,12 +152,12 @@ impl Worker {
         }
     }
 
-    fn current_stamps(&self) -> Vec<Stamp> {
+    fn current_stamps(&self) -> Vec<FileStamp> {
         let stamp = |path: &PathBuf| path.metadata().ok().map(|it| (it.len(), it.modified().ok(), it.created().ok()));
         self.files.keys().map(stamp).collect()
     }
 
-    /// Watching a folder again also takes up one that has been put in its place.
+    /// Watches every folder anew, which also covers a folder that has been replaced.
     fn watch_folders(&mut self) {
         let Some(notifier) = &mut self.notifier else { return };
         let paths =
@@ -165,7 +165,7 @@ impl Worker {
         let folders: BTreeSet<_> = paths
             .filter_map(|path| path.ancestors().skip(1).find(|folder| folder.is_dir()).map(Path::to_owned))
             .collect();
-        // A folder that cannot be watched is still looked at.
+        // Errors are ignored, since polling covers a folder that cannot be watched.
         self.folders.difference(&folders).for_each(|folder| _ = notifier.unwatch(folder));
         folders.iter().for_each(|folder| _ = notifier.watch(folder, RecursiveMode::NonRecursive));
         self.folders = folders;

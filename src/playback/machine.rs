@@ -43,6 +43,6 @@ fn cgroup_memory_limit() -> Option<u64> {
 /// Returns freed memory to the system now. The allocator would keep what loading freed for another second, while the
 /// world is built on top of it.
 pub fn return_freed_memory() {
-    #[cfg(target_os = "linux")]
+    #[cfg(all(target_os = "linux", feature = "cli"))]
     mimalloc::collect(true);
 }

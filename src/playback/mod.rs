@@ -1,7 +1,7 @@
-//! Joins loading, a world and cues. Every command plays its scene through here, frame by frame;
-//! none of it knows how fast those frames come.
+//! Joins loading, a world and cues. Every command plays its scene through here, frame by frame.
+//! The caller decides when each frame runs.
 
-mod company;
+mod hub_session;
 mod machine;
 mod outputs;
 mod plan;
@@ -13,17 +13,18 @@ use crate::cues::{CueAction, Tally};
 use crate::diagnostic::{Diagnostic, Problem, Severity};
 use crate::scene::{Loaded, Scene, Setup};
 use crate::source::Snapshot;
+use crate::stack::with_deep_stack;
 use crate::value::Input;
 use crate::world::{Effect, NodeId, Stage, World};
 
-use company::Company;
-pub use outputs::{Outputs, cannot_write, make_folder_of};
-pub use plan::{Overrides, Plan};
-pub use stats::Stats;
+pub use hub_session::HubSession;
+pub use outputs::{OutputFiles, cannot_write, make_folder_of};
+pub use plan::{LoadPlan, Overrides};
+pub use stats::FrameStats;
 
 /// All that happens to a scene from outside in one frame.
 #[derive(Default)]
-pub struct Stimulus {
+pub struct FrameInput {
     pub inputs: Vec<Input>,
     pub reload: Option<Loaded>,
     /// The scene starts again from frame 0.
@@ -32,35 +33,35 @@ pub struct Stimulus {
 
 pub struct Playback {
     pub world: World,
-    pub company: Company,
+    pub hub: HubSession,
     /// The files of the latest load, whether or not it succeeded.
     pub files: Snapshot,
-    /// What loading reported and failed expectations, until someone takes them to show.
+    /// Load diagnostics and failed expectations that have not been shown yet.
     pub diagnostics: Vec<Diagnostic>,
     pub has_failed: bool,
     pub has_exited: bool,
     /// What the latest frame caused.
     pub effects: Vec<Effect>,
-    /// How many frames have run. Unlike the world's frame, it goes on through a restart.
+    /// The number of frames run. Unlike the world's frame number, a restart does not reset it.
     pub frames_run: u64,
-    plan: Plan,
+    plan: LoadPlan,
     scene: Arc<Scene>,
     next_cue: usize,
     next_check: usize,
-    /// Kept only while something may yet be expected, since it grows with the run.
+    /// What has happened, for expectations. It grows with the run, so it is dropped after the last cue.
     tally: Option<Tally>,
 }
 
 impl Playback {
     /// Loads the scene. The error holds every diagnostic, warnings too.
-    pub fn open(mut plan: Plan) -> Result<Self, Vec<Diagnostic>> {
+    pub fn open(mut plan: LoadPlan) -> Result<Self, Vec<Diagnostic>> {
         let loaded = plan.load();
-        let Some(scene) = loaded.scene.clone() else { return Err(shown(loaded.diagnostics)) };
+        let Some(scene) = loaded.scene.clone() else { return Err(without_strict_only(loaded.diagnostics)) };
         machine::return_freed_memory();
         let expects = plan.cues().iter().any(|cue| matches!(cue.action, CueAction::Expect(_)));
         let mut playback = Self {
             world: World::new(scene.clone()),
-            company: Company::new(plan.setup.user.clone(), plan.has_own_hub())
+            hub: HubSession::new(plan.setup.user.clone(), plan.has_own_hub())
                 .map_err(|problem| vec![problem.error(None)])?,
             files: Snapshot::new(),
             diagnostics: std::mem::take(&mut plan.warnings),
@@ -78,7 +79,7 @@ impl Playback {
         Ok(playback)
     }
 
-    pub fn plan(&self) -> &Plan {
+    pub fn plan(&self) -> &LoadPlan {
         &self.plan
     }
 
@@ -91,54 +92,49 @@ impl Playback {
     }
 
     /// What the cues say happens in the next frame.
-    pub fn take_cued(&mut self) -> Stimulus {
-        let mut stimulus = Stimulus::default();
+    pub fn take_cued(&mut self) -> FrameInput {
+        let mut cued = FrameInput::default();
         while let Some(cue) = self.plan.cues().get(self.next_cue).filter(|cue| cue.frame <= self.frames_run) {
             match &cue.action {
-                CueAction::Input(input) => stimulus.inputs.push(input.clone()),
+                CueAction::Input(input) => cued.inputs.push(input.clone()),
                 CueAction::Guest(guest) => {
-                    if let Err(problem) = self.company.pretend(guest) {
+                    if let Err(problem) = self.hub.apply_guest_cue(guest) {
                         self.fail(problem.error(cue.span.clone()));
                     }
                 }
-                CueAction::Restart => stimulus.restarts = true,
+                CueAction::Restart => cued.restarts = true,
                 CueAction::File(_) | CueAction::Reload(_) => match self.plan.follow_file_cue(self.next_cue) {
-                    Ok(loaded) => stimulus.reload = loaded.or(stimulus.reload),
+                    Ok(loaded) => cued.reload = loaded.or(cued.reload),
                     Err(diagnostic) => self.fail(*diagnostic),
                 },
                 CueAction::Wait | CueAction::Expect(_) => {}
             }
             self.next_cue += 1;
         }
-        stimulus
+        cued
     }
 
-    pub fn step(&mut self, mut stimulus: Stimulus, after_stage: impl FnMut(Stage)) {
+    pub fn step(&mut self, mut input: FrameInput, after_stage: impl FnMut(Stage)) {
         self.effects.clear();
-        self.effects
-            .extend(stimulus.reload.as_ref().map(|loaded| Effect::Reload { succeeded: loaded.scene.is_some() }));
-        let mut reloaded = stimulus.reload.and_then(|loaded| self.note_load(loaded));
+        self.effects.extend(input.reload.as_ref().map(|loaded| Effect::Reload { succeeded: loaded.scene.is_some() }));
+        let mut reloaded = input.reload.and_then(|loaded| self.note_load(loaded));
         if let Some(scene) = &reloaded {
             self.scene = scene.clone();
         }
-        if stimulus.restarts {
-            crate::on_deep_stack(|| self.world.finish(&mut self.effects));
-            self.company.post(&self.effects);
-            self.company.restart();
-            stimulus
-                .inputs
-                .splice(..0, self.world.state().welcome().filter(|_| self.company.is_remote()).map(Input::Hub));
+        if input.restarts {
+            with_deep_stack(|| self.world.finish(&mut self.effects));
+            self.hub.post_locally(&self.effects);
+            self.hub.restart();
+            input.inputs.splice(..0, self.world.state().welcome().filter(|_| self.hub.is_remote()).map(Input::Hub));
             let persisted = self.world.state().persisted().into_iter();
-            stimulus.inputs.extend(persisted.map(|(node, name, value)| Input::Restore { node, name, value }));
+            input.inputs.extend(persisted.map(|(node, name, value)| Input::Restore { node, name, value }));
             (self.world, reloaded) = (World::new(self.scene.clone()), None);
         }
-        if !self.company.is_remote() {
-            stimulus.inputs.splice(..0, self.company.news());
-        }
+        input.inputs.splice(..0, self.hub.take_local_events());
         let first_new = self.effects.len();
-        let missing_before = self.missing_aims(&stimulus.inputs);
-        crate::on_deep_stack(|| self.world.step(reloaded, &stimulus.inputs, &mut self.effects, after_stage));
-        self.company.post(&self.effects[first_new..]);
+        let missing_before = self.aims_at_missing_nodes(&input.inputs);
+        with_deep_stack(|| self.world.step(reloaded, &input.inputs, &mut self.effects, after_stage));
+        self.hub.post_locally(&self.effects[first_new..]);
         self.has_exited |= self.effects.iter().any(|effect| matches!(effect, Effect::Exit));
         self.tally.iter_mut().for_each(|tally| tally.add_effects(&self.effects));
         self.check_cues(self.frames_run, &missing_before);
@@ -148,7 +144,7 @@ impl Playback {
         }
     }
 
-    /// The one that is `asked` for, or else the end of the cues.
+    /// The frame to stop at: `asked`, or else the last cue's.
     pub fn last_frame(&self, asked: Option<u64>) -> u64 {
         const WITHOUT_CUES: u64 = 60;
         asked.or(self.plan.cues().last().map(|cue| cue.frame)).unwrap_or(WITHOUT_CUES)
@@ -158,24 +154,24 @@ impl Playback {
     pub fn play_through<E>(
         &mut self,
         last_frame: Option<u64>,
-        stats: &mut Stats,
+        stats: &mut FrameStats,
         mut after_frame: impl FnMut(&mut Self) -> Result<(), E>,
     ) -> Result<(), E> {
         let last_frame = self.last_frame(last_frame);
         while self.frames_run <= last_frame && !self.has_exited {
-            let stimulus = self.take_cued();
-            stats.step(self, stimulus);
+            let input = self.take_cued();
+            stats.step(self, input);
             after_frame(self)?;
         }
         self.finish();
         after_frame(self)
     }
 
-    /// Ends the run. If the scene ended it early, what was expected later is checked now.
+    /// Ends the run. If the scene exited early, the remaining expectations are checked now.
     pub fn finish(&mut self) {
         self.effects.clear();
-        crate::on_deep_stack(|| self.world.finish(&mut self.effects));
-        self.company.post(&self.effects);
+        with_deep_stack(|| self.world.finish(&mut self.effects));
+        self.hub.post_locally(&self.effects);
         self.tally.iter_mut().for_each(|tally| tally.add_effects(&self.effects));
         if self.has_exited {
             self.check_cues(u64::MAX, &[]);
@@ -190,14 +186,14 @@ impl Playback {
     }
 
     fn note_load(&mut self, loaded: Loaded) -> Option<Arc<Scene>> {
-        let diagnostics = shown(loaded.diagnostics);
+        let diagnostics = without_strict_only(loaded.diagnostics);
         self.tally.iter_mut().for_each(|tally| tally.add_diagnostics(&diagnostics));
         self.diagnostics.extend(diagnostics);
         self.files = loaded.files;
         loaded.scene
     }
 
-    fn missing_aims(&self, inputs: &[Input]) -> Vec<Input> {
+    fn aims_at_missing_nodes(&self, inputs: &[Input]) -> Vec<Input> {
         let is_missing = |input: &&Input| matches!(input, Input::AimAtNode(node) if self.world.state().find(node, NodeId::ROOT).is_none());
         inputs.iter().filter(is_missing).cloned().collect()
     }
@@ -224,8 +220,8 @@ impl Playback {
         }
     }
 
-    /// Refuses a path for a result if the run itself was read from there.
-    pub fn check_overwriting(&self, path: &std::path::Path) -> Result<(), Problem> {
+    /// Refuses an output path that would overwrite one of the scene's files, or its cue file.
+    pub fn check_not_an_input(&self, path: &std::path::Path) -> Result<(), Problem> {
         let Ok(target) = path.canonicalize() else { return Ok(()) };
         let cue_file = self.plan.cues().first().map(|cue| &cue.span.file.path);
         match self.files.keys().chain(cue_file).any(|read| read.canonicalize().is_ok_and(|read| read == target)) {
@@ -244,7 +240,7 @@ impl Playback {
         !self.diagnostics.is_empty() || self.effects.iter().any(|effect| matches!(effect, Effect::Warning(_)))
     }
 
-    /// Prints what has been reported since this was last called, and the latest frame's warnings.
+    /// Prints the diagnostics not shown yet, and the latest frame's warnings.
     pub fn print_diagnostics(&mut self) {
         self.diagnostics.drain(..).for_each(|diagnostic| diagnostic.print());
         for effect in &self.effects {
@@ -255,8 +251,8 @@ impl Playback {
     }
 }
 
-/// Leaves out what only `check --strict` cares about.
-pub fn shown(mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
+/// Drops the diagnostics that only `check --strict` reports.
+pub fn without_strict_only(mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
     diagnostics.retain(|diagnostic| diagnostic.severity != Severity::IllFormed);
     diagnostics
 }

@@ -1,5 +1,5 @@
-//! The files that a scene writes. They go under one folder, are only ever added to, and a
-//! failure to write is said once and stops nothing.
+//! The files that a scene writes. They all go under one folder, and are only appended to.
+//! A failed write gives one warning, and the run goes on.
 
 use std::collections::HashMap;
 use std::fs::{File, OpenOptions};
@@ -12,10 +12,10 @@ use crate::value::Value;
 use crate::wire::csv_row;
 use crate::world::Effect;
 
-pub struct Outputs {
+pub struct OutputFiles {
     folder: PathBuf,
-    /// `None` once writing has failed, until it works again. Files are open for one frame only,
-    /// so that one which is moved away or deleted is started afresh.
+    /// `None` marks a file whose last write failed. Files stay open for one frame only,
+    /// so a file that is moved or deleted is created again.
     open: HashMap<PathBuf, Option<File>>,
 }
 
@@ -23,7 +23,7 @@ pub fn cannot_write(path: &Path, error: &io::Error) -> Problem {
     Problem::new(format!("cannot write `{}`: {}", path.display(), describe_io(error)))
 }
 
-impl Outputs {
+impl OutputFiles {
     pub fn new(folder: PathBuf) -> Self {
         Self { folder, open: HashMap::new() }
     }
@@ -84,7 +84,7 @@ pub fn make_folder_of(path: &Path) -> io::Result<()> {
     path.parent().map_or(Ok(()), std::fs::create_dir_all)
 }
 
-/// Takes back the part of a line that a full disk had room for, which would read as other numbers.
+/// Appends a whole line or nothing. A line cut short by a full disk would read as different numbers.
 fn append_whole(file: &mut File, line: &str) -> io::Result<()> {
     let line = format!("{line}\n");
     let count = file.write(line.as_bytes())?;
@@ -98,7 +98,7 @@ fn open_for_appending(path: &Path, header: Option<String>) -> io::Result<File> {
     if file.metadata()?.len() == 0 {
         return header.map_or(Ok(()), |header| append_whole(&mut file, &header)).map(|()| file);
     }
-    // A crash or an editor may have left the last line open.
+    // A crash or an editor may have left the last line without its newline.
     let mut last = [0];
     file.seek(SeekFrom::End(-1))?;
     file.read_exact(&mut last)?;

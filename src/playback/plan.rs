@@ -10,7 +10,7 @@ use crate::scene::{Loaded, Setup, load};
 use crate::source::{Files, Snapshot};
 use crate::value::Text;
 
-/// What the command line says, which wins over a cue file's head.
+/// Options from the command line. They win over a cue file's head lines.
 #[derive(Clone, Default)]
 pub struct Overrides {
     pub files: Vec<PathBuf>,
@@ -23,18 +23,18 @@ pub struct Overrides {
     pub limits: Vec<String>,
 }
 
-pub struct Plan {
+pub struct LoadPlan {
     pub setup: Setup,
     pub(super) warnings: Vec<Diagnostic>,
     cue_file: CueFile,
-    /// The cue file's.
+    /// The folder that holds the cue file.
     folder: PathBuf,
-    /// Stands in for the disk: a recording's copies, or what a `reload` cue gave.
+    /// Files that are read in place of the disk's: a recording's copies, or the content of a `reload` cue.
     given: Snapshot,
-    is_sealed: bool,
+    is_replay: bool,
 }
 
-impl Plan {
+impl LoadPlan {
     pub fn new(overrides: Overrides, cues: Option<&Path>) -> Result<Self, Vec<Diagnostic>> {
         let mut limits = Limits::default();
         let mut report = Report::default();
@@ -47,10 +47,10 @@ impl Plan {
             return Err(report.into_sorted());
         }
         let folder = cues.and_then(Path::parent).unwrap_or(Path::new("")).to_owned();
-        let is_sealed = cue_file.is_recording() && overrides.files.is_empty();
+        let is_replay = cue_file.is_recording() && overrides.files.is_empty();
         let mut setup = cue_file.setup.clone();
         setup.files = match cues {
-            _ if is_sealed => setup.files,
+            _ if is_replay => setup.files,
             Some(cues) if overrides.files.is_empty() && setup.files.is_empty() => vec![cues.with_extension("xml")],
             _ if overrides.files.is_empty() => setup.files.iter().map(|file| folder.join(file)).collect(),
             _ => overrides.files,
@@ -62,7 +62,7 @@ impl Plan {
         super::machine::affordable_bytes().into_iter().for_each(|bytes| setup.limits.lower_usual_memory(bytes));
         overrides.limits.iter().for_each(|limit| _ = setup.limits.assign(limit));
         let mut plan =
-            Self { setup, warnings: report.into_sorted(), cue_file, folder, given: Snapshot::new(), is_sealed };
+            Self { setup, warnings: report.into_sorted(), cue_file, folder, given: Snapshot::new(), is_replay };
         for kept in plan.cue_file.kept_files.clone() {
             plan.take_kept(&kept).map_err(|problem| vec![problem.error(None)])?;
         }
@@ -77,19 +77,19 @@ impl Plan {
         self.cue_file.has_own_hub
     }
 
-    /// With its path made usable from the working folder.
+    /// The trace that the cue file names, with its path relative to the working folder.
     pub fn stored_trace(&self) -> Option<(PathBuf, &StoredTrace)> {
         self.cue_file.stored_trace.as_ref().map(|stored| (self.folder.join(&stored.path), stored))
     }
 
     /// Whether the scene comes from a recording's copies, and not from the files that it names.
     pub fn is_replay(&self) -> bool {
-        self.is_sealed
+        self.is_replay
     }
 
     pub fn load(&self) -> Loaded {
         let files =
-            if self.is_sealed { Files::sealed(self.given.clone()) } else { Files::over_disk(self.given.clone()) };
+            if self.is_replay { Files::sealed(self.given.clone()) } else { Files::over_disk(self.given.clone()) };
         load(&self.setup, files)
     }
 
@@ -106,13 +106,13 @@ impl Plan {
                 self.given.extend(self.setup.files.last().map(|main| (main.clone(), Some(bytes))));
                 Ok(Some(self.load()))
             }
-            // The edits of a recording belong to its own scene, not to another that it is tried on.
-            _ => Ok((self.is_sealed || !self.cue_file.is_recording()).then(|| self.load())),
+            // A recording that is played on another scene skips its reloads, which were edits to its own scene.
+            _ => Ok((self.is_replay || !self.cue_file.is_recording()).then(|| self.load())),
         }
     }
 
     fn take_kept(&mut self, kept: &KeptFile) -> Result<()> {
-        if self.is_sealed {
+        if self.is_replay {
             let read = |copy: &PathBuf| Files::default().read(&self.folder.join(copy), &self.setup.limits);
             let bytes = kept.copy.as_ref().map(read).transpose();
             self.given.insert(

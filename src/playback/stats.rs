@@ -1,17 +1,17 @@
-//! How long frames and their stages take. It only watches: nothing here reaches the world.
+//! How long frames and their stages take. No measurement reaches the world.
 
 use std::time::{Duration, Instant};
 
 use serde_json::json;
 
-use super::{Playback, Stimulus};
+use super::{FrameInput, Playback};
 use crate::world::Stage;
 
 /// The weight of the latest frame in the running means.
 const SMOOTHING: f64 = 0.05;
 
 #[derive(Default)]
-pub struct Stats {
+pub struct FrameStats {
     /// Frame 0 does the work of starting, so it is kept apart from the rest.
     first_frame: Duration,
     frames: u32,
@@ -21,12 +21,12 @@ pub struct Stats {
     pub recent: [f64; Stage::ALL.len()],
 }
 
-impl Stats {
-    /// Returns the time of each stage.
-    pub fn step(&mut self, playback: &mut Playback, stimulus: Stimulus) -> [Duration; Stage::ALL.len()] {
+impl FrameStats {
+    /// Runs one frame, and returns the time that each stage took.
+    pub fn step(&mut self, playback: &mut Playback, input: FrameInput) -> [Duration; Stage::ALL.len()] {
         let start = Instant::now();
         let (mut last, mut taken) = (start, [Duration::ZERO; Stage::ALL.len()]);
-        playback.step(stimulus, |stage| {
+        playback.step(input, |stage| {
             let now = Instant::now();
             taken[stage as usize] = now - std::mem::replace(&mut last, now);
         });

@@ -16,11 +16,11 @@ mod token;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::diagnostic::{Problem, Result};
+use crate::diagnostic::Result;
 use crate::value::Text;
 use crate::value::hub::{HubEvent, Post};
-use crate::wire::hub::protocol::{MAX_NAME_BYTES, MAX_POST_BYTES};
-use crate::wire::hub::{HubLimits, LocalHub, validate_post};
+use crate::wire::hub::protocol::MAX_POST_BYTES;
+use crate::wire::hub::{HubLimits, LocalHub, check_name, validate_post};
 use address::Scheme;
 use client::Client;
 use queues::ClientQueues;
@@ -58,12 +58,8 @@ impl Hub {
     /// Starts to join a room, without blocking. The outcome arrives as a `Welcome` or an `Away` event. With no address,
     /// the hub runs in this process.
     pub fn open(address: Option<Address>, options: JoinOptions) -> Result<Self> {
-        for (what, name) in [("room", &options.room), ("user", &options.name)] {
-            if name.len() > MAX_NAME_BYTES {
-                return Err(Problem::new(format!("the {what}'s name is too long"))
-                    .hint(format!("keep it to {MAX_NAME_BYTES} bytes")));
-            }
-        }
+        check_name("room", &options.room)?;
+        check_name("user", &options.name)?;
         let Some(address) = address else {
             return Ok(Self::Local(Box::new(LocalHub::new(options.name, options.limits))));
         };

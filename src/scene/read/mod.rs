@@ -35,7 +35,7 @@ pub const RECEIVED: &str = "<datagram>";
 const DEFAULT_SIZE: UVec2 = UVec2::new(1280, 720);
 
 pub fn load(setup: &Setup, files: Files) -> Loaded {
-    crate::on_deep_stack(|| {
+    crate::stack::with_deep_stack(|| {
         let arena = Arena::new();
         let mut documents = Documents::new(files, &arena, setup.limits);
         let mut context = Context::new(setup.limits, setup.seed);

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::protocol::MAX_POST_BYTES;
+use super::protocol::{MAX_NAME_BYTES, MAX_POST_BYTES};
 use crate::diagnostic::{Problem, Result, one_of, quoted};
 
 /// Sizes are measured by [`weight`](super::weight), except the backlog, which counts encoded bytes.
@@ -72,4 +72,14 @@ impl HubLimits {
     pub fn silence(&self) -> Duration {
         Duration::from_millis(self.silence_ms)
     }
+}
+
+/// Checks the name of a room or a user. `what` says which, for the message.
+pub fn check_name(what: &str, name: &str) -> Result<()> {
+    if name.len() > MAX_NAME_BYTES {
+        return Err(
+            Problem::new(format!("the {what}'s name is too long")).hint(format!("keep it to {MAX_NAME_BYTES} bytes"))
+        );
+    }
+    Ok(())
 }

@@ -15,7 +15,7 @@ mod rules;
 mod tests;
 
 pub use ledger::{Change, Ledger, MAX_REMEMBERED};
-pub use limits::HubLimits;
+pub use limits::{HubLimits, check_name};
 pub use local::LocalHub;
 pub use outbox::Outbox;
 pub use rules::{Refusal, validate_post, weight};

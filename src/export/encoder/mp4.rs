@@ -1,4 +1,4 @@
-//! An MP4 film, through ffmpeg. That works in a folder of ours, and is given no text of the user's.
+//! An MP4 film, through ffmpeg. ffmpeg runs in a temporary folder, and its arguments hold no text from the user.
 
 use std::fs::File;
 use std::io::{self, Write};
@@ -42,7 +42,7 @@ impl Mp4 {
 
     pub fn add(&mut self, picture: &Picture) -> io::Result<()> {
         let written = self.ffmpeg.stdin.iter_mut().try_for_each(|input| input.write_all(&picture.rgb));
-        // It has stopped reading, and its log says why.
+        // If ffmpeg has stopped reading, its log gives a better reason than the pipe's error.
         written.or_else(|error| self.wait().and(Err(error)))
     }
 

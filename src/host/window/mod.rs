@@ -1,28 +1,34 @@
 //! The window: turns its events into inputs, in logical pixels, and draws after each batch of frames.
 
+mod display;
+mod inspector;
+mod keys;
+mod overlay;
+
 use egui_miniquad::EguiMq;
 use glam::{UVec2, Vec2};
 use miniquad::{EventHandler, KeyCode, KeyMods, MouseButton, RenderingBackend, window};
 
-use super::display::System;
-use super::inspector::Inspector;
-use super::{Show, keys, overlay};
+use super::LiveRun;
 use crate::render::{Gl, Renderer};
 use crate::scene::Navigation;
 use crate::value::{Input, Modifiers, key_named, walking_direction};
+use display::WindowSystem;
+pub use display::{check_display, run_in_window};
+use inspector::Inspector;
 
-pub struct Window {
-    show: Show,
+struct Window {
+    run: LiveRun,
     gl: Box<dyn RenderingBackend>,
     renderer: Renderer,
     gui: EguiMq,
     inspector: Inspector,
     modifiers: Modifiers,
     is_fullscreen: bool,
-    /// A size that has been asked of the window system, until that answers or time is up.
+    /// A size requested from the window system, and when. It is cleared on the answer or after half a second.
     awaited_size: Option<(UVec2, std::time::Instant)>,
     asked_size: UVec2,
-    /// Those of the keys that walk which are down.
+    /// The walking keys that are held down.
     walking_keys: Vec<&'static str>,
     has_failed_to_draw: bool,
 }
@@ -32,14 +38,14 @@ fn logical_size() -> UVec2 {
 }
 
 impl Window {
-    pub fn new(show: Show, is_fullscreen: bool) -> Self {
+    fn new(run: LiveRun, is_fullscreen: bool) -> Self {
         let mut gl = window::new_rendering_backend();
         // SAFETY: miniquad has made the window's context current on this thread, which is the only one to draw.
         let renderer = Renderer::new(unsafe { Gl::of_window() }.expect("the window has OpenGL 3.3"));
         let gui = EguiMq::new(&mut *gl);
         let (inspector, modifiers, walking_keys) = Default::default();
         let mut window = Self {
-            show,
+            run,
             gl,
             renderer,
             gui,
@@ -55,23 +61,23 @@ impl Window {
         window
     }
 
-    /// X11 and Windows open a window in physical pixels, and cues may resize it.
+    /// Resizes the window to the scene's logical size. X11 and Windows open it in physical pixels, and cues can change it.
     fn fit_to_the_scene(&mut self) {
-        let wanted = self.show.playback.world.state().window_size();
+        let wanted = self.run.playback.world.state().window_size();
         if std::mem::replace(&mut self.asked_size, wanted) != wanted && wanted != logical_size() && !self.is_fullscreen
         {
-            let asked = System::current().size_to_ask(wanted, window::dpi_scale());
+            let asked = WindowSystem::current().size_to_ask(wanted, window::dpi_scale());
             window::set_window_size(asked.x, asked.y);
             self.awaited_size = Some((wanted, std::time::Instant::now()));
         }
     }
 
     fn tell_the_scene_its_size(&mut self) {
-        let known = self.show.playback.world.state().window_size();
+        let known = self.run.playback.world.state().window_size();
         // On Windows a minimized window measures one pixel.
         let size = Some(logical_size()).filter(|size| *size != UVec2::ONE).unwrap_or(known);
         self.awaited_size.take_if(|(awaited, since)| *awaited == size || since.elapsed().as_secs_f32() > 0.5);
-        let pending = &mut self.show.pending;
+        let pending = &mut self.run.pending;
         if self.awaited_size.is_none() && (size != known || pending.restarts) {
             pending.inputs.retain(|input| !matches!(input, Input::Resize(_)));
             pending.inputs.insert(0, Input::Resize(size));
@@ -79,7 +85,7 @@ impl Window {
     }
 
     fn push(&mut self, input: Input) {
-        let inputs = &mut self.show.pending.inputs;
+        let inputs = &mut self.run.pending.inputs;
         // Of the moves between two frames, only those at a press or release matter.
         inputs.pop_if(|last| matches!((last, &input), (Input::Move(_) | Input::Leave, Input::Move(_) | Input::Leave)));
         inputs.push(input);
@@ -100,7 +106,7 @@ impl Window {
     }
 
     fn note_walking(&mut self, key: KeyCode, is_down: bool) {
-        let state = self.show.playback.world.state();
+        let state = self.run.playback.world.state();
         let walks = matches!(state.environment().navigation, Navigation::Walk { .. }) && !self.is_typing();
         let Some(name) = keys::walking_name_of(key).filter(|name| !is_down || walks && !state.binds_key(name)) else {
             return;
@@ -114,7 +120,7 @@ impl Window {
     }
 
     fn quit(&mut self) -> ! {
-        let has_succeeded = self.show.finish(|show| take_pictures(show, &mut self.renderer));
+        let has_succeeded = self.run.finish(|run| take_pictures(run, &mut self.renderer));
         std::process::exit(i32::from(!has_succeeded))
     }
 }
@@ -123,37 +129,37 @@ fn physical_size() -> UVec2 {
     Vec2::from(window::screen_size()).as_uvec2().max(UVec2::ONE)
 }
 
-fn take_pictures(show: &mut Show, renderer: &mut Renderer) {
-    show.output.take_screenshots(&mut show.playback.world, Some((renderer, physical_size())));
+fn take_pictures(run: &mut LiveRun, renderer: &mut Renderer) {
+    run.output.take_screenshots(&mut run.playback.world, Some((renderer, physical_size())));
 }
 
 impl EventHandler for Window {
     fn update(&mut self) {
-        if self.show.is_over() {
+        if self.run.is_over() {
             self.quit();
         }
-        if self.show.playback.has_cues_left() {
+        if self.run.playback.has_cues_left() {
             self.fit_to_the_scene();
         } else {
             self.tell_the_scene_its_size();
         }
-        self.show.advance(|show| take_pictures(show, &mut self.renderer));
+        self.run.advance(|run| take_pictures(run, &mut self.renderer));
     }
 
     fn draw(&mut self) {
-        let drawn = self.renderer.draw(&mut self.show.playback.world, physical_size());
+        let drawn = self.renderer.draw(&mut self.run.playback.world, physical_size());
         if let (false, Err(problem)) = (std::mem::replace(&mut self.has_failed_to_draw, drawn.is_err()), drawn) {
             problem.warning(None).print();
         }
         self.renderer.show_in_window();
         self.renderer.take_warnings().iter().for_each(|warning| warning.print());
         let shader_errors = self.renderer.shader_errors();
-        if self.inspector.is_open || overlay::has_content(&self.show.journal, shader_errors) {
+        if self.inspector.is_open || overlay::has_content(&self.run.activity, shader_errors) {
             self.gui.run(&mut *self.gl, |_, context| {
                 if self.inspector.is_open {
-                    self.inspector.show(context, &mut self.show);
+                    self.inspector.show(context, &mut self.run);
                 }
-                overlay::show(context, &self.show.journal, shader_errors);
+                overlay::show(context, &self.run.activity, shader_errors);
             });
             self.gui.draw(&mut *self.gl);
         }
@@ -164,7 +170,7 @@ impl EventHandler for Window {
         if self.inspector.is_open {
             self.gui.mouse_motion_event(x, y);
         }
-        // By the ratio of the sizes and not by the scale, since the logical size is rounded.
+        // The logical size is rounded, so the ratio of the two sizes is more exact than the DPI scale.
         let logical = Vec2::new(x, y) * logical_size().as_vec2() / Vec2::from(window::screen_size()).max(Vec2::ONE);
         self.push(if self.is_pointer_on_gui() { Input::Leave } else { Input::Move(logical) });
     }
@@ -178,7 +184,7 @@ impl EventHandler for Window {
     }
 
     fn mouse_wheel_event(&mut self, x: f32, y: f32) {
-        let [x, y] = [x, y].map(|scrolled| System::current().notches(scrolled));
+        let [x, y] = [x, y].map(|scrolled| WindowSystem::current().notches(scrolled));
         if self.is_pointer_on_gui() {
             self.gui.mouse_wheel_event(x * 40.0, y * 40.0);
         } else if y != 0.0 {
@@ -192,7 +198,7 @@ impl EventHandler for Window {
             self.gui.mouse_button_down_event(button, x, y);
         }
         if let Some(button) = keys::button_of(button).filter(|_| !self.is_pointer_on_gui()) {
-            self.inspector.selected = self.show.playback.world.state().hovered().or(self.inspector.selected);
+            self.inspector.selected = self.run.playback.world.state().hovered().or(self.inspector.selected);
             self.push(Input::Press(button));
         }
     }
@@ -219,18 +225,18 @@ impl EventHandler for Window {
     fn key_down_event(&mut self, key: KeyCode, before: KeyMods, is_repeat: bool) {
         self.note_modifiers(keys::modifiers_after(key, true, before));
         self.note_walking(key, true);
-        // A scene that binds one of our keys gets it, and shift then reaches ours.
-        let is_ours = |name| before.shift || !self.show.playback.world.state().binds_key(name);
+        // If the scene binds F1 or F5, it gets that key. The inspector and restart then need Shift.
+        let is_ours = |name| before.shift || !self.run.playback.world.state().binds_key(name);
         match keys::name_of(key) {
-            // For a layout with no Latin letters.
-            _ if key == KeyCode::Q && before.ctrl && System::current() == System::X11 => self.quit(),
+            // A layout with no Latin letters sends no `q` character, so the key's position counts too.
+            _ if key == KeyCode::Q && before.ctrl && WindowSystem::current() == WindowSystem::X11 => self.quit(),
             Some("f1") if is_ours("f1") => self.inspector.is_open ^= !is_repeat,
-            Some("f5") if is_ours("f5") => self.show.pending.restarts |= !is_repeat,
+            Some("f5") if is_ours("f5") => self.run.pending.restarts |= !is_repeat,
             _ if self.is_typing() => self.gui.key_down_event(key, before),
             Some(name) => self.push(Input::Key(name.into())),
             None => {}
         }
-        self.show.pacer.is_paused &= self.inspector.is_open;
+        self.run.pacer.is_paused &= self.inspector.is_open;
     }
 
     fn key_up_event(&mut self, key: KeyCode, before: KeyMods) {

@@ -4,15 +4,15 @@
 use egui::collapsing_header::CollapsingState;
 use egui::{CollapsingHeader, Color32, Context, Grid, Label, RichText, ScrollArea, SidePanel, TextEdit, Ui};
 
-use super::Show;
 use crate::cues::trace::{Entry, Kind};
+use crate::host::LiveRun;
 use crate::scene::Builtin;
 use crate::value::{Input, Text, Value};
 use crate::world::{NodeId, Property, Stage, State};
 
-/// Of a node's children, so that a huge scene keeps its frame rate.
-const MOST_LISTED: usize = 200;
-const LONGEST_EDITED: usize = 2000;
+/// The limit on one node's children and on search results. It lets a huge scene keep its frame rate.
+const MAX_LISTED_NODES: usize = 200;
+const MAX_EDITABLE_BYTES: usize = 2000;
 
 #[derive(Default)]
 pub struct Inspector {
@@ -25,11 +25,11 @@ pub struct Inspector {
 }
 
 impl Inspector {
-    pub fn show(&mut self, context: &Context, show: &mut Show) {
+    pub fn show(&mut self, context: &Context, run: &mut LiveRun) {
         let frame = egui::Frame::side_top_panel(&context.style()).inner_margin(10);
         SidePanel::right("inspector").frame(frame).default_width(340.0).show(context, |ui| {
-            transport(ui, show);
-            let (state, mut edits) = (show.playback.world.state(), Vec::new());
+            transport(ui, run);
+            let (state, mut edits) = (run.playback.world.state(), Vec::new());
             if state.has_physics() {
                 ui.checkbox(&mut self.draws_colliders, "Colliders and contacts");
             }
@@ -40,11 +40,11 @@ impl Inspector {
                 section(ui, "Nodes", 120.0, |ui| self.nodes(ui, &state));
                 let selected = self.selected.filter(|node| state.exists(*node)).unwrap_or(NodeId::ROOT);
                 section(ui, "Selected", 190.0, |ui| self.properties(ui, &state, selected, &mut edits));
-                section(ui, "Messages", 100.0, |ui| messages(ui, show));
-                section(ui, "Network", 70.0, |ui| network(ui, show));
-                section(ui, "Time per stage", 140.0, |ui| stage_times(ui, show));
+                section(ui, "Messages", 100.0, |ui| messages(ui, run));
+                section(ui, "Network", 70.0, |ui| network(ui, run));
+                section(ui, "Time per stage", 140.0, |ui| stage_times(ui, run));
             });
-            show.pending.inputs.append(&mut edits);
+            run.pending.inputs.append(&mut edits);
         });
     }
 
@@ -53,7 +53,7 @@ impl Inspector {
         if self.search.trim().is_empty() {
             return self.branch(ui, state, NodeId::ROOT);
         }
-        for &node in state.find_all(&format!("*{}*", self.search.trim())).iter().take(MOST_LISTED) {
+        for &node in state.find_all(&format!("*{}*", self.search.trim())).iter().take(MAX_LISTED_NODES) {
             ui.selectable_value(&mut self.selected, Some(node), state.address(node).as_str());
         }
     }
@@ -70,9 +70,9 @@ impl Inspector {
         }
         let header = CollapsingState::load_with_default_open(ui.ctx(), ui.make_persistent_id(id), id == NodeId::ROOT);
         header.show_header(ui, |ui| ui.selectable_value(&mut self.selected, Some(id), name)).body(|ui| {
-            node.children.iter().take(MOST_LISTED).for_each(|child| self.branch(ui, state, *child));
-            if node.children.len() > MOST_LISTED {
-                ui.label(format!("and {} more; search for them", node.children.len() - MOST_LISTED));
+            node.children.iter().take(MAX_LISTED_NODES).for_each(|child| self.branch(ui, state, *child));
+            if node.children.len() > MAX_LISTED_NODES {
+                ui.label(format!("and {} more; search for them", node.children.len() - MAX_LISTED_NODES));
             }
         });
     }
@@ -114,7 +114,7 @@ impl Inspector {
         };
         let mut text =
             self.editing.take_if(|(edited, _)| edited == name).map_or_else(|| shown.clone(), |(_, typed)| typed);
-        if !is_settable || text.len() > LONGEST_EDITED {
+        if !is_settable || text.len() > MAX_EDITABLE_BYTES {
             ui.add(Label::new(RichText::new(&text[..text.floor_char_boundary(200)]).weak()).truncate());
             return None;
         }
@@ -144,17 +144,17 @@ fn section(ui: &mut Ui, title: &str, height: f32, contents: impl FnOnce(&mut Ui)
     });
 }
 
-fn transport(ui: &mut Ui, show: &mut Show) {
+fn transport(ui: &mut Ui, run: &mut LiveRun) {
     ui.horizontal(|ui| {
-        ui.toggle_value(&mut show.pacer.is_paused, "Pause");
+        ui.toggle_value(&mut run.pacer.is_paused, "Pause");
         if ui.button("Step").clicked() {
-            (show.pacer.is_paused, show.pacer.single_steps) = (true, show.pacer.single_steps + 1);
+            (run.pacer.is_paused, run.pacer.single_steps) = (true, run.pacer.single_steps + 1);
         }
-        show.pending.restarts |= ui.button("Restart").clicked();
-        let state = show.playback.world.state();
+        run.pending.restarts |= ui.button("Restart").clicked();
+        let state = run.playback.world.state();
         ui.monospace(format!("frame {} · {:.2} s", state.frame, state.now()));
     });
-    if show.pacer.is_paused && show.pending.inputs.iter().any(|input| matches!(input, Input::Set { .. })) {
+    if run.pacer.is_paused && run.pending.inputs.iter().any(|input| matches!(input, Input::Set { .. })) {
         ui.label("Edits take effect at the next step.");
     }
     ui.separator();
@@ -165,8 +165,8 @@ fn line(ui: &mut Ui, text: &str, color: Option<Color32>) {
     ui.add(Label::new(color.map_or(text.clone(), |color| text.color(color))).truncate());
 }
 
-fn messages(ui: &mut Ui, show: &Show) {
-    for (frame, effect, count) in show.journal.happenings.iter().rev() {
+fn messages(ui: &mut Ui, run: &LiveRun) {
+    for (frame, effect, count) in run.activity.events.iter().rev() {
         let Some(Entry { kind, subject, value, .. }) = Entry::of(effect) else { continue };
         let verb = if kind == Kind::Message { "<-" } else { kind.name() };
         let times = if *count > 1 { format!(" ×{count}") } else { String::new() };
@@ -174,19 +174,19 @@ fn messages(ui: &mut Ui, show: &Show) {
     }
 }
 
-fn network(ui: &mut Ui, show: &Show) {
-    let (link, traffic) = (&show.link, show.link.traffic);
-    let address = link.address.map_or("not listening".into(), |address| address.to_string());
+fn network(ui: &mut Ui, run: &LiveRun) {
+    let (udp, traffic) = (&run.udp, run.udp.traffic);
+    let address = udp.address.map_or("not listening".into(), |address| address.to_string());
     ui.label(format!("{address} · {} in, {} out, {} dropped", traffic.received, traffic.sent, traffic.dropped));
-    for (host, message) in show.journal.traffic.iter().rev() {
+    for (host, message) in run.activity.traffic.iter().rev() {
         line(ui, &host.as_ref().map_or_else(|| format!("in: {message}"), |host| format!("to {host}: {message}")), None);
     }
 }
 
-fn stage_times(ui: &mut Ui, show: &Show) {
+fn stage_times(ui: &mut Ui, run: &LiveRun) {
     for pair in Stage::ALL.chunks(2) {
         let times =
-            pair.iter().map(|stage| format!("{:<9}{:>7.3} ms", stage.name(), show.stats.recent[*stage as usize]));
+            pair.iter().map(|stage| format!("{:<9}{:>7.3} ms", stage.name(), run.stats.recent[*stage as usize]));
         line(ui, &times.collect::<Vec<_>>().join("   "), None);
     }
 }

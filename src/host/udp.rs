@@ -16,19 +16,19 @@ use crate::wire::{encode_osc, encode_text};
 use crate::world::{Effect, Named, State, osc_spelling};
 
 const DEFAULT_PORT: u16 = 9000;
-/// How many messages a frame takes depends on what they have been costing, so that a flood leaves
-/// time for the scene itself.
-const PER_FRAME: std::ops::RangeInclusive<f64> = 64.0..=16_384.0;
+/// The range of the number of messages that one frame may take. The number follows their recent cost,
+/// so that a flood leaves time for the scene itself.
+const BUDGET_RANGE: std::ops::RangeInclusive<f64> = 64.0..=16_384.0;
 const TIME_FOR_INPUTS: Duration = Duration::from_millis(10);
-/// A backlog of more frames' worth than this loses its oldest.
+/// A backlog that would take more frames than this loses its oldest messages.
 const FRAMES_OF_BACKLOG: usize = 120;
-const MOST_SCHEDULED_BYTES: usize = 16 << 20;
-/// Subscribers may vanish without a word, so the oldest makes way for one more.
-const MOST_SUBSCRIBERS: usize = 32;
+const MAX_SCHEDULED_BYTES: usize = 16 << 20;
+/// Subscribers can vanish without unsubscribing, so past this number the oldest is dropped.
+const MAX_SUBSCRIBERS: usize = 32;
 /// A sender whose tags are this far ahead most likely has its clock wrong.
 const SUSPICIOUS_SECONDS_AHEAD: f64 = 600.0;
 
-pub struct LinkOptions {
+pub struct UdpOptions {
     pub listen: Option<SocketAddr>,
     pub allowed: Vec<IpNet>,
     pub accepts_actions: bool,
@@ -42,27 +42,28 @@ pub struct Traffic {
     pub dropped: u64,
 }
 
-pub struct Link {
+pub struct UdpEndpoint {
     pub address: Option<SocketAddr>,
     pub traffic: Traffic,
     receiver: Option<Receiver>,
-    /// How many messages a frame may take, and how many the last one did.
-    allowance: (f64, usize),
+    /// The number of messages that a frame may take.
+    budget: f64,
+    taken_last_frame: usize,
     sender: Sender,
     /// Tagged messages, by the microsecond that they are due and then by arrival.
     scheduled: BTreeMap<(u64, u64), Arrival>,
     scheduled_bytes: usize,
     subscribers: Vec<Peer>,
     reply_port: Option<u16>,
-    /// The port that the scene named at the start, unless `--listen` overrides it.
+    /// The scene's `listen` setting at the start, to warn if a reload changes it. It is `None` under `--listen`.
     scene_port: Option<Option<u16>>,
-    /// How many drops have been reported, and when last.
-    reported: (u64, Option<Instant>),
-    has_doubted_a_clock: bool,
+    reported_drops: u64,
+    last_drop_report: Option<Instant>,
+    has_warned_of_distant_tag: bool,
 }
 
-impl Link {
-    pub fn open(options: LinkOptions, scene: &Scene) -> Result<Self> {
+impl UdpEndpoint {
+    pub fn open(options: UdpOptions, scene: &Scene) -> Result<Self> {
         let asked_for = options.listen.or(scene.listen.map(|port| ([127, 0, 0, 1], port).into()));
         let address = asked_for.unwrap_or(([127, 0, 0, 1], DEFAULT_PORT).into());
         let socket = match net::bind(address).map_err(|error| cannot_listen(address, &error)) {
@@ -83,18 +84,20 @@ impl Link {
             traffic: Traffic::default(),
             sender: Sender::start(socket.as_ref().and_then(|socket| socket.try_clone().ok())),
             receiver: socket.map(|socket| Receiver::start(socket, admission)),
-            allowance: (*PER_FRAME.end(), 0),
+            budget: *BUDGET_RANGE.end(),
+            taken_last_frame: 0,
             scheduled: BTreeMap::new(),
             scheduled_bytes: 0,
             subscribers: Vec::new(),
             reply_port: options.reply_port,
             scene_port: options.listen.is_none().then_some(scene.listen),
-            reported: (0, None),
-            has_doubted_a_clock: false,
+            reported_drops: 0,
+            last_drop_report: None,
+            has_warned_of_distant_tag: false,
         })
     }
 
-    /// What has arrived for the frame that is due at the Unix time `now`.
+    /// Returns the inputs for the frame that is due at the Unix time `now`.
     pub fn receive(&mut self, now: f64) -> Vec<Input> {
         let microseconds = |time: f64| (time * 1e6) as u64;
         let mut inputs = Vec::new();
@@ -102,37 +105,36 @@ impl Link {
             self.scheduled_bytes -= entry.get().bytes;
             inputs.push(entry.remove().input);
         }
-        let most = self.allowance.0 as usize;
+        let most = self.budget as usize;
         let (arrivals, dropped) =
             self.receiver.as_ref().map(|receiver| receiver.take(most, most * FRAMES_OF_BACKLOG)).unwrap_or_default();
-        self.allowance.1 = arrivals.len();
+        self.taken_last_frame = arrivals.len();
         self.traffic.dropped += dropped;
         for arrival in arrivals {
             self.traffic.received += 1;
             match arrival.time.filter(|time| *time > now) {
                 None => inputs.push(arrival.input),
-                Some(_) if self.scheduled_bytes + arrival.bytes > MOST_SCHEDULED_BYTES => self.traffic.dropped += 1,
+                Some(_) if self.scheduled_bytes + arrival.bytes > MAX_SCHEDULED_BYTES => self.traffic.dropped += 1,
                 Some(time) => {
-                    self.doubt_clock(time - now);
+                    self.warn_of_distant_tag(time - now);
                     self.scheduled_bytes += arrival.bytes;
                     self.scheduled.insert((microseconds(time), self.traffic.received), arrival);
                 }
             }
         }
-        if self.reported.1.is_none_or(|when| when.elapsed() > Duration::from_secs(5)) {
+        if self.last_drop_report.is_none_or(|when| when.elapsed() > Duration::from_secs(5)) {
             self.report_drops();
         }
         inputs
     }
 
-    /// Learns from how long the last frame's inputs took.
+    /// Adjusts the budget to the time that the last frame's inputs took.
     pub fn note_cost(&mut self, cost: Duration) {
-        let (allowance, taken) = (self.allowance.0, self.allowance.1 as f64);
+        let (budget, taken) = (self.budget, self.taken_last_frame as f64);
         let affordable =
-            if taken < *PER_FRAME.start() { f64::MAX } else { taken * TIME_FOR_INPUTS.div_duration_f64(cost) };
-        // By halves and doubles at most, so that one hiccup costs no messages.
-        self.allowance.0 =
-            affordable.clamp(allowance / 2.0, allowance * 2.0).clamp(*PER_FRAME.start(), *PER_FRAME.end());
+            if taken < *BUDGET_RANGE.start() { f64::MAX } else { taken * TIME_FOR_INPUTS.div_duration_f64(cost) };
+        // The budget at most halves or doubles, so that one slow frame loses no messages.
+        self.budget = affordable.clamp(budget / 2.0, budget * 2.0).clamp(*BUDGET_RANGE.start(), *BUDGET_RANGE.end());
     }
 
     /// `origin` is the Unix time of the scene's time 0.
@@ -147,14 +149,14 @@ impl Link {
                             encode_osc(message, types, host.latency.map(|latency| origin + due + latency))
                         }
                     };
-                    self.post(Destination::Named(host.address.clone()), datagram);
+                    self.send_datagram(Destination::Named(host.address.clone()), datagram);
                 }
-                Effect::Reply { to, message } => self.tell(self.answering(*to, None), message),
+                Effect::Reply { to, message } => self.send_to_peer(self.reply_address(*to, None), message),
                 Effect::Subscribe { sender, port, is_on } => {
-                    let peer = self.answering(*sender, *port);
+                    let peer = self.reply_address(*sender, *port);
                     self.subscribers.retain(|known| known.address != peer.address);
                     self.subscribers.extend(is_on.then_some(peer));
-                    self.subscribers.drain(..self.subscribers.len().saturating_sub(MOST_SUBSCRIBERS));
+                    self.subscribers.drain(..self.subscribers.len().saturating_sub(MAX_SUBSCRIBERS));
                 }
                 Effect::Message(node, message) => {
                     self.publish(node, "message", || {
@@ -178,8 +180,8 @@ impl Link {
         self.report_drops();
     }
 
-    /// Only ever the sender's own machine, so that nobody can have a scene flood a third party.
-    fn answering(&self, mut peer: Peer, port: Option<u16>) -> Peer {
+    /// Where replies to `peer` go. Only the port can be changed, so that nobody can make a scene flood a third party.
+    fn reply_address(&self, mut peer: Peer, port: Option<u16>) -> Peer {
         peer.address.set_port(port.or(self.reply_port).unwrap_or(peer.address.port()));
         peer
     }
@@ -187,37 +189,38 @@ impl Link {
     fn publish(&mut self, node: &Named, topic: &str, args: impl FnOnce() -> Vec<Value>) {
         if !self.subscribers.is_empty() {
             let message = Message::new(format!("/node/{}/{topic}", osc_spelling(&node.label)), args());
-            self.subscribers.clone().into_iter().for_each(|peer| self.tell(peer, &message));
+            self.subscribers.clone().into_iter().for_each(|peer| self.send_to_peer(peer, &message));
         }
     }
 
-    fn tell(&mut self, peer: Peer, message: &Message) {
+    fn send_to_peer(&mut self, peer: Peer, message: &Message) {
         // An answer sent to our own port would be taken as a new question.
         let is_to_self = self.address.is_some_and(|own| {
             own.port() == peer.address.port() && (own.ip() == peer.address.ip() || peer.address.ip().is_loopback())
         });
         if !is_to_self {
-            self.post(
+            self.send_datagram(
                 Destination::Address(peer.address),
                 if peer.speaks_osc { encode_osc(message, "", None) } else { encode_text(message) },
             );
         }
     }
 
-    fn post(&mut self, to: Destination, datagram: Vec<u8>) {
+    fn send_datagram(&mut self, to: Destination, datagram: Vec<u8>) {
         *(if self.sender.send(to, datagram) { &mut self.traffic.sent } else { &mut self.traffic.dropped }) += 1;
     }
 
     fn report_drops(&mut self) {
-        if self.traffic.dropped > self.reported.0 {
-            self.reported = (self.traffic.dropped, Some(Instant::now()));
+        if self.traffic.dropped > self.reported_drops {
+            self.reported_drops = self.traffic.dropped;
+            self.last_drop_report = Some(Instant::now());
             let problem = Problem::new(format!("dropped {} network messages so far", self.traffic.dropped));
             problem.hint("they come faster than the scene can take them; send fewer").warning(None).print();
         }
     }
 
-    fn doubt_clock(&mut self, seconds_ahead: f64) {
-        if seconds_ahead > SUSPICIOUS_SECONDS_AHEAD && !std::mem::replace(&mut self.has_doubted_a_clock, true) {
+    fn warn_of_distant_tag(&mut self, seconds_ahead: f64) {
+        if seconds_ahead > SUSPICIOUS_SECONDS_AHEAD && !std::mem::replace(&mut self.has_warned_of_distant_tag, true) {
             let problem = Problem::new(format!("a bundle waits for its time tag, {seconds_ahead:.0} s from now"));
             problem.hint("if that is not meant, set the sender's clock").warning(None).print();
         }

@@ -3,8 +3,8 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-/// `timeout` sends its signal twice in a row, which is not yet impatience.
-const ECHO: Duration = Duration::from_millis(500);
+/// A repeat within this time does not force an exit, since `timeout` sends its signal twice.
+const REPEAT_GRACE: Duration = Duration::from_millis(500);
 
 /// Gives a flag that Ctrl-C, SIGTERM and SIGHUP raise. A later signal ends a process that is stuck.
 pub fn catch_interrupts() -> &'static AtomicBool {
@@ -14,7 +14,7 @@ pub fn catch_interrupts() -> &'static AtomicBool {
     let mut first = None;
     let _ = ctrlc::set_handler(move || {
         IS_INTERRUPTED.store(true, Ordering::Relaxed);
-        if first.get_or_insert_with(Instant::now).elapsed() > ECHO {
+        if first.get_or_insert_with(Instant::now).elapsed() > REPEAT_GRACE {
             std::process::exit(1);
         }
     });
@@ -26,13 +26,13 @@ pub fn catch_interrupts() -> &'static AtomicBool {
     &IS_INTERRUPTED
 }
 
-/// Has a write past `ulimit -f` fail as on a full disk, where it would end the process.
+/// Makes a write past `ulimit -f` fail as it would on a full disk. By default it kills the process.
 pub fn survive_file_size_limit() {
     #[cfg(unix)]
     ignore(libc::SIGXFSZ);
 }
 
-/// Returns whether it was ignored already.
+/// Ignores a signal, and returns whether it was ignored already.
 #[cfg(unix)]
 fn ignore(signal: libc::c_int) -> bool {
     // SAFETY: no handler is installed, so no code of ours comes to run inside a signal.

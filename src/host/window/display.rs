@@ -5,21 +5,21 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use glam::UVec2;
 use miniquad::conf::{Conf, LinuxBackend, Platform};
 
-use super::Show;
-use super::window::Window;
+use super::Window;
 use crate::diagnostic::{Problem, Result};
+use crate::host::LiveRun;
 
 const HEADLESS_HINT: &str = "run it from a desktop, or add `--headless` to run with no window";
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum System {
+pub enum WindowSystem {
     X11,
     Wayland,
     Windows,
     MacOs,
 }
 
-impl System {
+impl WindowSystem {
     pub fn current() -> Self {
         match std::env::consts::OS {
             "windows" => Self::Windows,
@@ -29,7 +29,7 @@ impl System {
         }
     }
 
-    /// miniquad passes on each system's own measure of the wheel. Some Wayland desktops give 15 for a notch.
+    /// Converts the system's wheel units, which miniquad passes on, to notches. Some Wayland desktops give 15 for a notch.
     pub fn notches(self, scrolled: f32) -> f32 {
         match self {
             Self::X11 => scrolled,
@@ -38,7 +38,7 @@ impl System {
         }
     }
 
-    /// What to ask for to get a logical size. Only macOS takes it as it is.
+    /// The size to request for a logical size. macOS takes logical pixels, and the others physical ones.
     pub fn size_to_ask(self, logical: UVec2, scale: f32) -> UVec2 {
         if self == Self::MacOs { logical } else { (logical.as_vec2() * scale).round().as_uvec2() }
     }
@@ -55,18 +55,18 @@ pub fn check_display() -> Result<()> {
 
 /// Returns only if no window could be opened. Otherwise it ends the process, since on macOS the
 /// event loop never returns.
-pub fn run_in_window(show: Show, is_fullscreen: bool) -> Problem {
+pub fn run_in_window(run: LiveRun, is_fullscreen: bool) -> Problem {
     static HAS_OPENED: AtomicBool = AtomicBool::new(false);
-    let size = show.playback.world.state().window_size();
+    let size = run.playback.world.state().window_size();
     let conf = Conf {
-        window_title: title(&show),
+        window_title: title(&run),
         window_width: size.x as i32,
         window_height: size.y as i32,
         high_dpi: true,
         fullscreen: is_fullscreen,
         icon: None,
         platform: Platform {
-            linux_backend: if System::current() == System::X11 {
+            linux_backend: if WindowSystem::current() == WindowSystem::X11 {
                 LinuxBackend::X11Only
             } else {
                 LinuxBackend::WaylandOnly
@@ -76,7 +76,7 @@ pub fn run_in_window(show: Show, is_fullscreen: bool) -> Problem {
         },
         ..Conf::default()
     };
-    // miniquad has no other way to say that it found no display or no OpenGL than to panic.
+    // miniquad panics if it finds no display or no OpenGL. That panic is hidden, and becomes a plain message.
     let usual_hook = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
         if HAS_OPENED.load(Ordering::Relaxed) {
@@ -85,7 +85,7 @@ pub fn run_in_window(show: Show, is_fullscreen: bool) -> Problem {
     }));
     let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
         miniquad::start(conf, move || {
-            let window = Window::new(show, is_fullscreen);
+            let window = Window::new(run, is_fullscreen);
             HAS_OPENED.store(true, Ordering::Relaxed);
             Box::new(window)
         });
@@ -96,10 +96,10 @@ pub fn run_in_window(show: Show, is_fullscreen: bool) -> Problem {
     }
 }
 
-fn title(show: &Show) -> String {
+fn title(run: &LiveRun) -> String {
     let file =
-        show.playback.setup().files.last().and_then(|file| file.file_name()).unwrap_or_default().to_string_lossy();
-    let own = show.playback.world.state().scene.root.parts[0].settings.word("title").replace(char::is_control, " ");
+        run.playback.setup().files.last().and_then(|file| file.file_name()).unwrap_or_default().to_string_lossy();
+    let own = run.playback.world.state().scene.root.parts[0].settings.word("title").replace(char::is_control, " ");
     if own.is_empty() { format!("{file} - choreograph") } else { format!("{own} - {file}") }
 }
 
@@ -110,10 +110,10 @@ mod tests {
     #[test]
     fn a_notch_and_a_size_mean_the_same_on_every_system() {
         for (system, notch, side) in [
-            (System::X11, 1.0, 800),
-            (System::Wayland, 10.0, 800),
-            (System::Windows, 120.0, 800),
-            (System::MacOs, 10.0, 400),
+            (WindowSystem::X11, 1.0, 800),
+            (WindowSystem::Wayland, 10.0, 800),
+            (WindowSystem::Windows, 120.0, 800),
+            (WindowSystem::MacOs, 10.0, 400),
         ] {
             assert_eq!((system.notches(notch), system.size_to_ask(UVec2::splat(400), 2.0)), (1.0, UVec2::splat(side)));
         }

@@ -51,8 +51,8 @@ pub fn is_printable(character: char) -> bool {
     !character.is_control() && !('\u{f700}'..='\u{f8ff}').contains(&character)
 }
 
-/// Ctrl-Q or Command-Q, by its character: Windows and macOS name a key by its place on an American
-/// keyboard, and Windows reports AltGr as Ctrl and Alt.
+/// Whether this is Ctrl-Q or Command-Q. It goes by the character, since Windows and macOS name a key by its place on
+/// an American keyboard. Windows reports AltGr as Ctrl and Alt.
 pub fn is_quit(character: char, held: KeyMods) -> bool {
     const CONTROL_Q: char = '\u{11}';
     character == CONTROL_Q || character.eq_ignore_ascii_case(&'q') && (held.ctrl && !held.alt || held.logo)

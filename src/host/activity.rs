@@ -4,18 +4,18 @@ use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use crate::diagnostic::{Diagnostic, Severity};
-use crate::playback::Stimulus;
+use crate::playback::FrameInput;
 use crate::value::{Input, Message, Text};
 use crate::world::Effect;
 
-const MOST_KEPT: usize = 100;
+const MAX_ENTRIES: usize = 100;
 const CAPTION_TIME: Duration = Duration::from_secs(4);
 
 #[derive(Default)]
-pub struct Journal {
-    /// Each with its frame, and how often it came in a row.
-    pub happenings: VecDeque<(u64, Effect, u32)>,
-    /// Each with the host that it went to, or `None` if it came in.
+pub struct RecentActivity {
+    /// Each effect with its frame, and the number of times that it came in a row.
+    pub events: VecDeque<(u64, Effect, u32)>,
+    /// Each UDP message with the host that it went to, or `None` if it was received.
     pub traffic: VecDeque<(Option<Text>, Message)>,
     /// Why the latest save did not load.
     pub load_errors: Vec<Diagnostic>,
@@ -23,15 +23,15 @@ pub struct Journal {
 }
 
 fn keep<T>(recent: &mut VecDeque<T>, item: T) {
-    if recent.len() == MOST_KEPT {
+    if recent.len() == MAX_ENTRIES {
         recent.pop_front();
     }
     recent.push_back(item);
 }
 
-impl Journal {
-    pub fn note_stimulus(&mut self, stimulus: &Stimulus) {
-        if let Some(loaded) = &stimulus.reload {
+impl RecentActivity {
+    pub fn note_input(&mut self, frame: &FrameInput) {
+        if let Some(loaded) = &frame.reload {
             self.load_errors = loaded
                 .diagnostics
                 .iter()
@@ -39,7 +39,7 @@ impl Journal {
                 .cloned()
                 .collect();
         }
-        for input in &stimulus.inputs[stimulus.inputs.len().saturating_sub(MOST_KEPT)..] {
+        for input in &frame.inputs[frame.inputs.len().saturating_sub(MAX_ENTRIES)..] {
             if let Input::Receive { message, .. } = input {
                 keep(&mut self.traffic, (None, message.clone()));
             }
@@ -48,20 +48,20 @@ impl Journal {
 
     pub fn note_effects(&mut self, frame: u64, effects: &[Effect]) {
         for effect in effects {
-            match (effect, self.happenings.back_mut()) {
-                // Poses would push all else out.
+            match (effect, self.events.back_mut()) {
+                // Shared poses are posted so often that they would fill the list.
                 (Effect::Post(_), _) => {}
                 (Effect::Caption(text), _) => self.caption = Some((text.clone(), Instant::now())),
                 (Effect::Udp { host, message, .. }, _) => {
                     keep(&mut self.traffic, (Some(host.id.clone()), message.clone()))
                 }
-                // A drag would otherwise push all else out within two seconds.
+                // Repeats are counted, since a drag would otherwise fill the list within two seconds.
                 (Effect::Message(node, message), Some((last_frame, Effect::Message(last_node, last), count)))
                     if node.node == last_node.node && message == last =>
                 {
                     (*last_frame, *count) = (frame, count.saturating_add(1));
                 }
-                _ => keep(&mut self.happenings, (frame, effect.clone(), 1)),
+                _ => keep(&mut self.events, (frame, effect.clone(), 1)),
             }
         }
     }

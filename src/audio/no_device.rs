@@ -1,0 +1,10 @@
+//! Stands in for `device` in a build without the `audio` feature.
+
+use std::sync::mpsc::Receiver;
+
+use crate::diagnostic::{Problem, Result};
+use crate::world::Voice;
+
+pub fn play_until(_end: &Receiver<()>, _frames: Receiver<Vec<Voice>>) -> Result<()> {
+    Err(Problem::new("this choreograph was built without its `audio` feature, so the scene runs in silence"))
+}
