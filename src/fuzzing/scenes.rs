@@ -2,7 +2,7 @@
 
 use super::{assert_can_be_shown, files_in, low_limits};
 use crate::diagnostic::{Report, Severity, SourceFile};
-use crate::scene::vocabulary::{ElementSpec, Kind, Need};
+use crate::scene::vocabulary::{ElementSpec, Kind, Need, Tag};
 use crate::scene::{Setup, load};
 use crate::source;
 
@@ -25,7 +25,7 @@ pub fn scene(bytes: &[u8]) -> bool {
 /// Most changes to a scene's text only break its XML. Here each byte is a choice from the vocabulary instead.
 pub fn vocabulary(bytes: &[u8]) -> bool {
     let mut author = Author { choices: bytes.iter(), xml: String::new() };
-    author.element(ElementSpec::of("scene"), 0);
+    author.element(Tag::Scene.spec(), 0);
     if std::env::var_os("FUZZ_SHOW").is_some() {
         eprintln!("{}", author.xml);
     }
@@ -89,7 +89,7 @@ impl Author<'_> {
         match self.choose(8) {
             0..4 => None,
             4 => self.pick(&ElementSpec::all().collect::<Vec<_>>()),
-            _ => self.pick(&parent.children().collect::<Vec<_>>()).map(ElementSpec::of),
+            _ => self.pick(&parent.children().collect::<Vec<_>>()),
         }
     }
 

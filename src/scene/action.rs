@@ -5,7 +5,12 @@ use std::sync::OnceLock;
 
 use smallvec::SmallVec;
 
-use super::vocabulary::{AttributeSpec, ElementSpec};
+use super::parts::appearance::attribute_given_by;
+use super::vocabulary::{
+    AttributeSpec, ElementSpec, Need, Tag, assignment, channels, message, osc_types, particle, screenshot,
+    set_current_viewpoint, set_internal_state, set_node_table_value, set_schedule_attribute_value, setter, text,
+    transformation, words,
+};
 use super::{Fields, Formula};
 use crate::diagnostic::{Diagnostic, Problem, Span, quoted};
 use crate::value::{Arithmetic, Message, Text, Value};
@@ -60,7 +65,7 @@ pub enum Place {
     /// The part at this index of the node.
     PartAt(usize),
     /// The channels of this appearance attribute.
-    Material(&'static str, Parts),
+    Material(&'static AttributeSpec, Parts),
     Schedule,
     /// The particle whose index is the narrowing position.
     Particle,
@@ -109,29 +114,28 @@ impl Action {
 
     /// What an elementary action's element amounts to: a setter with several children is several.
     pub fn from_fields(fields: &Fields) -> Result<Vec<Self>, Box<Diagnostic>> {
-        let operator = operator_of(fields);
-        let one = |verb, names: &[&str]| {
-            let operands = names.iter().filter(|name| fields.written(name).is_some() || **name == "value");
-            Ok(vec![Self::new(verb, operands.map(|name| fields.formula(name)).collect(), fields.span.clone())])
+        let one = |verb, attributes: &[&'static AttributeSpec]| {
+            let operands = attributes.iter().filter(|it| it.need != Need::Optional || fields.written(**it).is_some());
+            Ok(vec![Self::new(verb, operands.map(|it| fields.formula(*it)).collect(), fields.span.clone())])
         };
-        let value = &["value"];
-        match fields.spec.name {
-            "set_internal_state" => one(Verb::SetState, value),
-            "send_message" => one(Verb::Send, value),
-            "execute_message" => one(Verb::Execute, value),
-            "forward_message" => one(Verb::Send, &[]),
-            "send_message_udp" => one(Verb::Udp { types: osc_types(fields)? }, value),
-            "forward_message_udp" => one(Verb::Udp { types: osc_types(fields)? }, &[]),
-            "set_node_scalar_value" | "set_node_table_value" => {
-                one(Verb::SetVariable(operator), &["id", "value", "index"])
-            }
-            "set_current_viewpoint" => one(Verb::SetViewpoint, value),
-            "flush_delayed_actions" => one(Verb::Flush, &[]),
-            "exit" => one(Verb::Exit, &[]),
-            "write_console" => one(Verb::Console, value),
-            "write_message" => one(Verb::Caption, value),
-            "write_log_file" => one(Verb::LogLine, value),
-            "screenshot" => one(Verb::Screenshot, value),
+        match fields.spec.tag {
+            Tag::SetInternalState => one(Verb::SetState, &[set_internal_state::VALUE.spec]),
+            Tag::SendMessage => one(Verb::Send, &[message::VALUE.spec]),
+            Tag::ExecuteMessage => one(Verb::Execute, &[message::VALUE.spec]),
+            Tag::ForwardMessage => one(Verb::Send, &[]),
+            Tag::SendMessageUdp => one(Verb::Udp { types: types_of(fields)? }, &[message::VALUE.spec]),
+            Tag::ForwardMessageUdp => one(Verb::Udp { types: types_of(fields)? }, &[]),
+            Tag::SetNodeScalarValue | Tag::SetNodeTableValue => one(
+                Verb::SetVariable(fields.get(setter::OPERATOR).arithmetic()),
+                &[assignment::ID.spec, assignment::VALUE.spec, set_node_table_value::INDEX.spec],
+            ),
+            Tag::SetCurrentViewpoint => one(Verb::SetViewpoint, &[set_current_viewpoint::VALUE.spec]),
+            Tag::FlushDelayedActions => one(Verb::Flush, &[]),
+            Tag::Exit => one(Verb::Exit, &[]),
+            Tag::WriteConsole => one(Verb::Console, &[words::VALUE.spec]),
+            Tag::WriteMessage => one(Verb::Caption, &[words::VALUE.spec]),
+            Tag::WriteLogFile => one(Verb::LogLine, &[words::VALUE.spec]),
+            Tag::Screenshot => one(Verb::Screenshot, &[screenshot::VALUE.spec]),
             _ => {
                 let mut actions = Vec::new();
                 add_setters(fields, None, fields, &mut actions);
@@ -153,62 +157,59 @@ impl Action {
     }
 }
 
-/// The appearance attribute that a child of a shape or material stands for.
-pub fn appearance_named(element: &'static str) -> Option<&'static str> {
-    match element {
-        "diffuse" => Some("color"),
-        name => Some(name).filter(|name| super::shape::is_appearance(name)),
-    }
-}
-
-fn operator_of(action: &Fields) -> Option<Arithmetic> {
-    action.word("operator").chars().next().and_then(Arithmetic::from_symbol)
-}
-
 /// `part` is the shape or light that `fields` stands inside, if any.
 fn add_setters(action: &Fields, part: Option<&Fields>, fields: &Fields, out: &mut Vec<Action>) {
-    let place = match fields.spec.name {
-        "set_node_attribute_value" | "node" => Some(Place::Node),
-        "schedule" => Some(Place::Schedule),
-        "particle" => Some(Place::Particle),
-        "tabparticle" => None,
-        "window" | "view_volume" => Some(Place::Anywhere(fields.spec)),
-        "viewpoint" if action.spec.name == "set_user_attribute_value" => Some(Place::Anywhere(fields.spec)),
-        name if let Some(attribute) = appearance_named(name) => {
-            Some(Place::Material(attribute, part.map_or(Parts::AllShapes, |part| Parts::Like(part.spec))))
-        }
-        name if fields.spec.is_action() || name == "material" => None,
+    let place = match fields.spec.tag {
+        Tag::SetNodeAttributeValue | Tag::Node => Some(Place::Node),
+        Tag::Schedule => Some(Place::Schedule),
+        Tag::Particle => Some(Place::Particle),
+        Tag::Tabparticle | Tag::Material => None,
+        Tag::Window | Tag::ViewVolume => Some(Place::Anywhere(fields.spec)),
+        Tag::Viewpoint if action.spec.tag == Tag::SetUserAttributeValue => Some(Place::Anywhere(fields.spec)),
+        tag if let Some(of_shapes) = attribute_given_by(tag) => match part {
+            // A light or a fog has a `color` of its own.
+            Some(part) => part.spec.attribute(of_shapes.name).map(|own| Place::Material(own, Parts::Like(part.spec))),
+            None => Some(Place::Material(of_shapes, Parts::AllShapes)),
+        },
+        _ if fields.spec.is_action() => None,
         _ => Some(Place::Part(fields.spec)),
     };
     let part = if let Some(Place::Part(_)) = place { Some(fields) } else { part };
     let mut listed: Vec<_> = fields
         .written
         .iter()
-        .filter(|(attribute, _)| !matches!(attribute.name, "id" | "operator" | "index"))
+        .filter(|(attribute, _)| {
+            !(attribute.is_id() || attribute.is(setter::OPERATOR) || attribute.is(particle::INDEX))
+        })
         .cloned()
         .collect();
-    // A whole colour goes before its channels.
-    listed.sort_by_key(|(attribute, _)| attribute.name != "value");
+    // `value` goes first, so that a whole colour is set before its channels.
+    listed.sort_by_key(|(attribute, _)| !(attribute.is(channels::VALUE) || attribute.is(text::VALUE)));
     if let Some(place) = place.filter(|_| !listed.is_empty()) {
+        let or_nothing =
+            |written: Option<&Formula>| written.cloned().unwrap_or(Formula::constant(Value::NOTHING, &fields.span));
+        let holder = part.unwrap_or(fields);
         let narrowing = match place {
-            Place::Particle => [fields.formula("id"), fields.formula("index")],
-            Place::Schedule => [action.formula("variable"), action.formula("index")],
-            _ => ["id", "geometry"].map(|name| {
-                part.unwrap_or(fields).written(name).cloned().unwrap_or(Formula::constant(Value::NOTHING, &fields.span))
-            }),
+            Place::Particle => [or_nothing(fields.id()), fields.formula(particle::INDEX)],
+            Place::Schedule => [
+                action.formula(set_schedule_attribute_value::VARIABLE),
+                action.formula(set_schedule_attribute_value::INDEX),
+            ],
+            _ => [holder.id(), holder.written(transformation::GEOMETRY)].map(or_nothing),
         };
-        let mut setter = Action::assign(place, listed, &fields.span);
-        setter.operands[..2].clone_from_slice(&narrowing);
-        if let Verb::Set { operator, .. } = &mut setter.verb {
-            *operator = operator_of(action);
+        let mut set = Action::assign(place, listed, &fields.span);
+        set.operands[..2].clone_from_slice(&narrowing);
+        if let Verb::Set { operator, .. } = &mut set.verb {
+            *operator = action.get(setter::OPERATOR).arithmetic();
         }
-        out.push(setter);
+        out.push(set);
     }
     fields.children.iter().for_each(|child| add_setters(action, part, child, out));
 }
 
-fn osc_types(fields: &Fields) -> Result<Text, Box<Diagnostic>> {
-    type_letters(&fields.word("pattern")).map_err(|problem| problem.warning(fields.span_of("pattern")).into())
+fn types_of(fields: &Fields) -> Result<Text, Box<Diagnostic>> {
+    type_letters(&fields.get(osc_types::PATTERN).unwrap_or_default())
+        .map_err(|problem| problem.warning(fields.span_of(osc_types::PATTERN)).into())
 }
 
 pub fn type_letters(written: &str) -> Result<Text, Problem> {

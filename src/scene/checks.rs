@@ -3,8 +3,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::vocabulary::ElementSpec;
-use super::{Act, Action, Body, Builtin, FluidRule, Formula, PartData, Prototype, Scene, Step, Trigger, Verb, id_key};
+use super::vocabulary::Tag;
+use super::{Act, Action, Body, Builtin, FluidRule, Formula, PartKind, Prototype, Scene, Step, Trigger, Verb, id_key};
 use crate::diagnostic::{Problem, Span, quoted};
 use crate::expr::Expr;
 use crate::value::Text;
@@ -29,7 +29,7 @@ impl Prototype {
 
     /// Empty unless it has a fluid.
     pub fn fluid_readings(&self) -> &'static [&'static str] {
-        if self.parts.iter().any(|part| matches!(part.data, PartData::Fluid(_))) { &FluidRule::READINGS } else { &[] }
+        if self.has_part(PartKind::Fluid) { &FluidRule::READINGS } else { &[] }
     }
 
     pub fn lacks_property(&self, name: &str) -> Problem {
@@ -46,10 +46,7 @@ impl Prototype {
     fn has_property(&self, name: &str) -> bool {
         let is_declared = self.variable_index(name).is_some();
         let is_of_part = |(id, _)| self.parts.iter().any(|part| part.is_named(id));
-        let is_setting = || {
-            ElementSpec::of("window").attribute(name).is_some()
-                && self.parts.first().is_some_and(|part| part.settings.spec.name == "window")
-        };
+        let is_setting = || self.has_part(PartKind::Environment) && Tag::Window.spec().attribute(name).is_some();
         let is_particle =
             name.starts_with("particle_") && self.parts.iter().any(|part| part.settings.assets().spring_mesh.is_some());
         is_declared

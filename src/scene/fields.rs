@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::vocabulary::{AttributeSpec, ElementSpec};
+use super::vocabulary::{AttributeSpec, AttributeType, ElementSpec, Key};
 use crate::diagnostic::Span;
 use crate::expr::Expr;
 use crate::value::{Text, Value};
@@ -24,7 +24,7 @@ impl Formula {
     }
 }
 
-/// Equal wherever they stand, so that a reload sees only real edits.
+/// The span is ignored, so that a reload does not take a formula that only moved for an edited one.
 impl PartialEq for Formula {
     fn eq(&self, other: &Self) -> bool {
         self.expr == other.expr
@@ -45,39 +45,35 @@ impl Fields {
         Self { spec, span, written: SmallVec::new(), children: Vec::new() }
     }
 
-    pub fn written(&self, name: &str) -> Option<&Formula> {
-        self.written.iter().find(|(attribute, _)| attribute.name == name).map(|(_, formula)| formula)
+    pub fn written(&self, attribute: impl Into<&'static AttributeSpec>) -> Option<&Formula> {
+        let attribute = attribute.into();
+        self.written.iter().find(|(written, _)| *written == attribute).map(|(_, formula)| formula)
     }
 
-    /// What is written, or else the default, or else empty text.
-    pub fn formula(&self, name: &str) -> Formula {
-        self.written(name)
-            .cloned()
-            .unwrap_or_else(|| Formula::constant(self.value(name).unwrap_or(Value::NOTHING), &self.span))
+    /// The `id` that is written, whichever element this is.
+    pub fn id(&self) -> Option<&Formula> {
+        self.written.iter().find(|(written, _)| written.is_id()).map(|(_, formula)| formula)
     }
 
-    /// The constant that is written, or else the default.
-    pub fn value(&self, name: &str) -> Option<Value> {
-        match self.written(name) {
-            Some(formula) => formula.expr.constant().cloned(),
-            None => self.spec.attribute(name)?.default_value(),
-        }
+    /// The formula that is written, or else the default, or else empty text.
+    pub fn formula(&self, attribute: impl Into<&'static AttributeSpec>) -> Formula {
+        let attribute = attribute.into();
+        let default = || Formula::constant(attribute.default_value().cloned().unwrap_or(Value::NOTHING), &self.span);
+        self.written(attribute).cloned().unwrap_or_else(default)
     }
 
-    pub fn word(&self, name: &str) -> Text {
-        self.value(name).map(|value| value.to_text()).unwrap_or_default()
+    /// The constant that is written, or else the default. An expression that is evaluated later counts as not written.
+    pub fn get<T: AttributeType>(&self, key: Key<T>) -> T {
+        T::read(self.written(key).and_then(|formula| formula.expr.constant()).or_else(|| key.spec.default_value()))
     }
 
-    pub fn number(&self, name: &str) -> Option<f64> {
-        self.value(name)?.as_number().ok()
-    }
-
-    pub fn flag(&self, name: &str) -> bool {
-        self.value(name) == Some(Value::Bool(true))
+    /// As [`get`](Self::get), but `None` for an expression that is evaluated later.
+    pub fn constant<T: AttributeType>(&self, key: Key<T>) -> Option<T> {
+        self.written(key).is_none_or(|formula| formula.expr.constant().is_some()).then(|| self.get(key))
     }
 
     /// The place of an attribute's value, or else of the element.
-    pub fn span_of(&self, name: &str) -> Span {
-        self.written(name).map_or(&self.span, |formula| &formula.span).clone()
+    pub fn span_of(&self, attribute: impl Into<&'static AttributeSpec>) -> Span {
+        self.written(attribute).map_or(&self.span, |formula| &formula.span).clone()
     }
 }

@@ -4,17 +4,14 @@
 mod action;
 mod animation;
 mod attributes;
-mod body;
+
 mod checks;
 mod code;
 mod fields;
-mod fluid;
-mod form;
-mod part;
+pub mod parts;
 mod read;
+mod samples;
 mod script;
-mod shape;
-mod sound;
 #[cfg(test)]
 mod tests;
 mod variable;
@@ -36,21 +33,29 @@ use crate::value::Text;
 
 pub use action::{Action, Fixed, Parts, Place, Verb};
 pub use animation::{Animate, Interpolator, Schedule, Track, TrackTarget};
-pub use attributes::{Attributes, Builtin, NodeAttribute, Pick};
-pub use body::{BodyRule, Forces, Joint, JointKind, Particle, SpringMesh};
+pub use attributes::{Attributes, BodyRule, Builtin, NodeAttribute, Pick};
+
 pub use checks::lacks_node;
 pub use code::{Code, restrict_engine};
 pub use fields::{Fields, Formula};
-pub use fluid::FluidRule;
-pub use form::{
-    Avatar, Environment, Fill, Fog, Lens, Light, LightKind, Motion, Navigation, PartData, Timing, Touch, Viewpoint,
-};
-pub use part::Part;
+pub use parts::Part;
+pub use parts::appearance::{Look, Shader, Texture};
+pub use parts::bodies::{Forces, Joint, JointKind};
+pub use parts::cameras::{Lens, Viewpoint};
+pub use parts::environments::{Environment, Navigation};
+pub use parts::fluids::FluidRule;
+pub use parts::lights::{Fog, Light, LightKind};
+pub use parts::schedules::{Fill, Motion, Timing};
+pub use parts::sensors::Touch;
+pub use parts::shapes::Shape;
+pub use parts::sharing::Avatar;
+pub use parts::sounds::Sound;
+pub use parts::spring_meshes::{Particle, ParticleProperty, SpringMesh};
 pub use read::{RECEIVED, load, read_action};
+pub use samples::Samples;
 pub use script::{Act, Body, Condition, Handler, Handlers, Step, Target, Trigger};
-pub use shape::{Look, Shader, Shape, Texture};
-pub use sound::{Samples, Sound};
 pub use variable::{Holds, VariableSpec, Variables};
+pub use vocabulary::{PartData, PartKind};
 
 /// What to load, and with which settings. With the inputs, this fixes a run.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -128,7 +133,11 @@ impl Prototype {
     }
 
     pub fn has_stream(&self) -> bool {
-        self.parts.iter().any(|part| matches!(part.data, PartData::Stream(_)))
+        self.has_part(PartKind::Stream)
+    }
+
+    pub fn has_part(&self, kind: PartKind) -> bool {
+        self.parts.iter().any(|part| part.data.kind() == kind)
     }
 
     /// Itself and all its descendants, parents first.

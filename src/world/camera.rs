@@ -10,6 +10,7 @@ use super::steering::{Gait, Steering};
 use super::{NodeId, State};
 use crate::diagnostic::{Problem, Result, quoted};
 use crate::mesh::{Aabb, Ray};
+use crate::scene::vocabulary::viewpoint;
 use crate::scene::{Lens, Navigation, PartData, Viewpoint};
 use crate::value::Text;
 
@@ -123,11 +124,7 @@ impl State {
         let rank = |(node, live, _): &(NodeId, &super::graph::LivePart, _)| {
             let is_chosen =
                 self.camera.chosen.as_ref().is_some_and(|(chosen, id)| chosen == node && *id == live.part.settings.id);
-            (
-                !is_chosen,
-                live.part.settings.written("current").is_none_or(|current| current.as_bool() != Ok(true)),
-                live.order,
-            )
+            (!is_chosen, !live.part.settings.get(viewpoint::CURRENT), live.order)
         };
         self.viewpoints().min_by_key(rank).map(|(node, _, viewpoint)| (node, viewpoint))
     }

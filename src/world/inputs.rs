@@ -5,9 +5,11 @@ use std::rc::Rc;
 use glam::{UVec2, Vec3};
 
 use super::mailbox::{Channel, Event};
+use super::property::Property;
 use super::rosters::Role;
 use super::{NodeId, Runtime, State};
 use crate::diagnostic::{Problem, Result};
+use crate::scene::vocabulary::scene_settings;
 use crate::value::{Input, Text, Value};
 
 impl Runtime {
@@ -97,7 +99,7 @@ impl State {
         match key.as_str() {
             "(" | ")" => self.set(
                 NodeId::ROOT,
-                self.part_property(NodeId::ROOT, 0, "mouse_passive_selection")?,
+                Property::Part(0, scene_settings::MOUSE_PASSIVE_SELECTION.spec),
                 &Value::Bool(key == "("),
             ),
             _ => Ok(()),

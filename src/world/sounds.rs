@@ -9,6 +9,7 @@ use super::graph::Activity;
 use super::rosters::Role;
 use super::{Effect, NodeId, State};
 use crate::diagnostic::{Problem, Result, quoted};
+use crate::scene::vocabulary::sound;
 use crate::scene::{Host, PartData, Samples, Sound};
 use crate::value::{FRAMES_PER_SECOND, Message, SAME_TIME, Value};
 
@@ -161,7 +162,8 @@ impl State {
 
     pub(super) fn announce_sound(&mut self, node: NodeId, index: usize, starts: bool) {
         let settings = &self.graph[node].parts[index].part.settings;
-        let id = if settings.id.is_empty() { settings.word("href") } else { settings.id.clone() };
+        let id =
+            if settings.id.is_empty() { settings.get(sound::HREF).unwrap_or_default() } else { settings.id.clone() };
         self.effects.push(Effect::Sound { node: self.named(node), id, starts });
     }
 
@@ -177,10 +179,8 @@ impl State {
                 .hint("give it a `<sound href=\"…\"/>`"));
         }
         let now = Some(self.now().into());
-        let changes = if starts { vec![("begin", now), ("end", None)] } else { vec![("end", now)] };
-        let spec = self.graph[node].parts[sounds[0]].part.settings.spec;
-        let changes: Vec<_> =
-            changes.into_iter().filter_map(|(name, value)| Some((spec.attribute(name)?, value))).collect();
+        let (begin, end) = (sound::BEGIN.spec, sound::END.spec);
+        let changes = if starts { vec![(begin, now), (end, None)] } else { vec![(end, now)] };
         sounds.into_iter().try_for_each(|index| self.set_part(node, index, &changes))
     }
 }

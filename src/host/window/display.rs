@@ -8,6 +8,7 @@ use miniquad::conf::{Conf, LinuxBackend, Platform};
 use super::Window;
 use crate::diagnostic::{Problem, Result};
 use crate::host::LiveRun;
+use crate::scene::vocabulary::scene_settings;
 
 const HEADLESS_HINT: &str = "run it from a desktop, or add `--headless` to run with no window";
 
@@ -99,7 +100,8 @@ pub fn run_in_window(run: LiveRun, is_fullscreen: bool) -> Problem {
 fn title(run: &LiveRun) -> String {
     let file =
         run.playback.setup().files.last().and_then(|file| file.file_name()).unwrap_or_default().to_string_lossy();
-    let own = run.playback.world.state().scene.root.parts[0].settings.word("title").replace(char::is_control, " ");
+    let settings = &run.playback.world.state().scene.root.parts[0].settings;
+    let own = settings.get(scene_settings::TITLE).unwrap_or_default().replace(char::is_control, " ");
     if own.is_empty() { format!("{file} - choreograph") } else { format!("{own} - {file}") }
 }
 

@@ -8,7 +8,10 @@ use super::nodes::Draft;
 use crate::diagnostic::{Problem, Span};
 use crate::expand::{Expanded, Site};
 use crate::expr::Syntax;
-use crate::scene::vocabulary::{ElementSpec, Kind};
+use crate::scene::parts::transformations::nearer_quaternion;
+use crate::scene::vocabulary::{
+    AttributeSpec, Ease, ElementSpec, KeyElement, Kind, Tag, animate, interpolator, transformation,
+};
 use crate::scene::{
     Animate, Body, Fields, Formula, Handler, Interpolator, NodeAttribute, Part, Prototype, Schedule, Track,
     TrackTarget, Trigger, VariableSpec,
@@ -27,37 +30,43 @@ impl<'a> Reader<'a, '_> {
         let site = &element.site;
         self.children(spec, &element.children);
         let fields = self.fields(spec, site, When::Run)?;
-        let listed = match (fields.written("values"), fields.written("to")) {
+        use animate::{ATTRIBUTE, BEGIN, DUR, EASE, END, FROM, ID, REPEAT, TO, VALUES};
+        let listed: &[_] = match (fields.written(VALUES), fields.written(TO)) {
             (Some(_), _) => {
-                self.warn_of_idle(site, &["from", "to"], "an `<animate>` with `values`");
-                &["values"][..]
+                self.warn_of_no_effect(site, &[FROM.spec, TO.spec], "an `<animate>` with `values`");
+                &[VALUES.spec]
             }
-            (None, Some(_)) => &["from", "to"],
-            (None, None) => return self.or_refuse(site, site.span(), Err(needs("animate", "to"))),
+            (None, Some(_)) => &[FROM.spec, TO.spec],
+            (None, None) => &[],
         };
-        let keys = self.animation_keys(site, listed, &fields.word("attribute"))?;
+        let keys = self.animation_keys(site, listed, &fields.get(ATTRIBUTE))?;
         let animate = Arc::new(Animate {
-            id: fields.word("id"),
-            property: fields.formula("attribute"),
+            id: fields.get(ID).unwrap_or_default(),
+            property: fields.formula(ATTRIBUTE),
             starts_from_current: keys.len() == 1,
             keys,
-            duration: fields.formula("dur"),
-            passes: fields.formula("repeat"),
-            is_smooth: fields.word("ease") == "smooth",
+            duration: fields.formula(DUR),
+            passes: fields.formula(REPEAT),
+            is_smooth: fields.get(EASE) == Ease::Smooth,
         });
-        for (name, body) in [("begin", Body::Start(animate.clone())), ("end", Body::Stop(animate))] {
-            if let Some(trigger) = self.time_or_message(site, &fields, name) {
+        for (attribute, body) in [(BEGIN.spec, Body::Start(animate.clone())), (END.spec, Body::Stop(animate))] {
+            if let Some(trigger) = self.time_or_message(site, &fields, attribute) {
                 draft.logic().handlers.push(Arc::new(Handler { trigger, state: None, body, span: site.span() }));
             }
         }
         Some(())
     }
 
-    fn animation_keys(&mut self, site: &Site<'a>, attributes: &[&str], property: &str) -> Option<Vec<Formula>> {
+    fn animation_keys(
+        &mut self,
+        site: &Site<'a>,
+        attributes: &[&AttributeSpec],
+        property: &str,
+    ) -> Option<Vec<Formula>> {
         let kind =
             NodeAttribute::named(property).map(|attribute| attribute.spec().kind).filter(|kind| *kind == Kind::Color);
         let mut keys = Vec::new();
-        for written in attributes.iter().filter_map(|name| site.element.attribute(name)) {
+        for written in attributes.iter().filter_map(|attribute| site.element.attribute(attribute.name)) {
             let mut start = 0;
             for key in written.value.text.split(';') {
                 let span = site
@@ -81,16 +90,26 @@ impl<'a> Reader<'a, '_> {
                 keys.push(Formula { expr, span });
             }
         }
-        self.or_refuse(site, site.span(), if keys.is_empty() { Err(needs("animate", "to")) } else { Ok(keys) })
+        self.or_refuse(
+            site,
+            site.span(),
+            if keys.is_empty() { Err(needs(Tag::Animate.spec(), animate::TO)) } else { Ok(keys) },
+        )
     }
 
-    fn time_or_message(&mut self, site: &Site<'a>, fields: &Fields, name: &'static str) -> Option<Trigger> {
-        let begin = match fields.value(name).map(|value| value.to_text()) {
+    fn time_or_message(
+        &mut self,
+        site: &Site<'a>,
+        fields: &Fields,
+        attribute: &'static AttributeSpec,
+    ) -> Option<Trigger> {
+        let formula = fields.formula(attribute);
+        let begin = match formula.fixed_text() {
             Some(word) if word.trim().starts_with(|c: char| c.is_alphabetic() || "_/*".contains(c)) => {
                 return Some(Trigger::message(&word));
             }
-            Some(_) if fields.written(name).is_none() => fields.formula(name),
-            _ => self.reread(site, name, Kind::Number)?,
+            _ if fields.written(attribute).is_none() => attribute.default_value().map(|_| formula)?,
+            _ => self.reread(site, attribute, Kind::Number)?,
         };
         Some(Trigger::Timer { begin: Some(begin), period: None, end: None })
     }
@@ -106,16 +125,13 @@ impl<'a> Reader<'a, '_> {
         let site = &element.site;
         let fields = self.fields(spec, site, When::Load)?;
         let (schedules, keys): (Vec<_>, Vec<_>) =
-            self.children(spec, &element.children).into_iter().partition(|(spec, _)| spec.name == "schedule");
-        let kind = fields
-            .value("type")
-            .map(|kind| kind.to_text())
-            .or(keys.first().map(|(spec, _)| spec.name.into()))
-            .unwrap_or_default();
-        let drives_variable = kind == "scalar" || kind == "table";
-        let problem = match keys.iter().find(|(spec, _)| spec.name != kind) {
-            Some((_, odd)) => Some((
-                Problem::new(format!("this key is no `<{kind}>`")).hint("make all keys the element that `type` names"),
+            self.children(spec, &element.children).into_iter().partition(|(spec, _)| spec.tag == Tag::Schedule);
+        let kind = fields.get(interpolator::TYPE).map(KeyElement::tag).or(keys.first().map(|(spec, _)| spec.tag));
+        let drives_variable = matches!(kind, Some(Tag::Scalar | Tag::Table));
+        let problem = match kind.and_then(|kind| Some((kind, keys.iter().find(|(spec, _)| spec.tag != kind)?.1))) {
+            Some((kind, odd)) => Some((
+                Problem::new(format!("this key is no `<{}>`", kind.spec().name))
+                    .hint("make all keys the element that `type` names"),
                 odd.site.span(),
             )),
             None if keys.is_empty() => Some((
@@ -130,18 +146,18 @@ impl<'a> Reader<'a, '_> {
         if let Some((problem, span)) = problem {
             return self.or_refuse(site, span, Err(problem));
         }
-        self.check_size(site, &fields, keys.len());
+        self.check_size(site, &fields, interpolator::SIZE, keys.len());
         let mut interpolator = Interpolator {
-            id: fields.word("id"),
+            id: fields.get(interpolator::ID).unwrap_or_default(),
             variable: None,
             key_count: keys.len(),
             tracks: Vec::new(),
             schedules: Vec::new(),
             span: site.span(),
         };
-        match kind.as_str() {
-            "transformation" => self.transformation_keys(&keys, &mut interpolator, draft),
-            "node" => self.node_keys(&keys, &mut interpolator, draft),
+        match kind {
+            Some(Tag::Transformation) => self.transformation_keys(&keys, &mut interpolator, draft),
+            Some(Tag::Node) => self.node_keys(&keys, &mut interpolator, draft),
             _ => self.variable_keys(&keys, within, &mut interpolator, draft),
         }?;
         interpolator.schedules =
@@ -159,7 +175,7 @@ impl<'a> Reader<'a, '_> {
         self.part(spec, element, draft)?;
         for (spec, script) in self.children(spec, &element.children) {
             let handlers = self.script(spec, script);
-            if spec.name == "updateScript" { &mut schedule.on_update } else { &mut schedule.on_completion }
+            if spec.tag == Tag::UpdateScript { &mut schedule.on_update } else { &mut schedule.on_completion }
                 .extend(handlers);
         }
         Some(schedule)
@@ -177,10 +193,10 @@ impl<'a> Reader<'a, '_> {
             let fields = self.fields(spec, &key.site, When::Start)?;
             let mut part = self.part_from(&fields, key, index, &mut Vec::new())?;
             if let Some((_, previous)) = read.last() {
-                if previous.settings.word("geometry") != part.settings.word("geometry") {
+                if previous.settings.get(transformation::GEOMETRY) != part.settings.get(transformation::GEOMETRY) {
                     let problem = Problem::new("this key has another `geometry` than the one before")
                         .hint("use one interpolator for each");
-                    return self.or_refuse(&key.site, fields.span_of("geometry"), Err(problem));
+                    return self.or_refuse(&key.site, fields.span_of(transformation::GEOMETRY), Err(problem));
                 }
                 part = nearer_quaternion(previous, part);
             }
@@ -188,8 +204,8 @@ impl<'a> Reader<'a, '_> {
         }
         for attribute in keys[0].0.attributes().filter(|attribute| attribute.kind.is_numeric()) {
             let key = |(fields, part): &(Fields, Part)| {
-                let live = fields.written(attribute.name).filter(|formula| formula.expr.is_live()).cloned();
-                live.or_else(|| Some(Formula::constant(part.settings.get(attribute.name)?, &fields.span)))
+                let live = fields.written(attribute).filter(|formula| formula.expr.is_live()).cloned();
+                live.or_else(|| Some(Formula::constant(part.settings.value(attribute)?, &fields.span)))
             };
             let keys: Option<Vec<_>> = read.iter().map(key).collect();
             let keys = keys.filter(|keys| keys.iter().any(|key| *key != keys[0] || key.expr.is_live()));
@@ -249,7 +265,7 @@ impl<'a> Reader<'a, '_> {
                 let name = self.or_refuse(
                     &keys[0].1.site,
                     interpolator.span.clone(),
-                    name.ok_or_else(|| needs("interpolator", "id")),
+                    name.ok_or_else(|| needs(Tag::Interpolator.spec(), interpolator::ID)),
                 )?;
                 variables.declare(VariableSpec { name: name.clone(), ..first });
                 name
@@ -260,19 +276,6 @@ impl<'a> Reader<'a, '_> {
         interpolator.variable = Some(name);
         Some(())
     }
-}
-
-/// A quaternion and its negative are one rotation; blending should take the short way round.
-fn nearer_quaternion(previous: &Part, part: Part) -> Part {
-    let names = ["x", "y", "z", "w"];
-    let alignment: f32 = names.iter().map(|name| previous.settings.number(name) * part.settings.number(name)).sum();
-    if part.settings.word("geometry") != "quaternion" || alignment >= 0.0 {
-        return part;
-    }
-    let negated = |name: &str| {
-        Some((part.settings.spec.attribute(name)?, part.settings.optional_number(name).map(|it| Value::Number(-it))))
-    };
-    part.with(names.into_iter().filter_map(negated), &Default::default()).unwrap_or(part)
 }
 
 /// Returns whether the tracks cover every difference between the keys.
@@ -301,11 +304,11 @@ fn add_tracks(keys: &[&Prototype], path: &mut Vec<usize>, span: &Span, tracks: &
                 })
             })
         };
-        for attribute in part.settings.spec.attributes().filter(|attribute| attribute.name != "id") {
+        for attribute in part.settings.spec.attributes().filter(|attribute| !attribute.is_id()) {
             add(
                 attribute.kind,
                 TrackTarget::Part(index, attribute),
-                twins().map(|twin| twin?.settings.get(attribute.name)).collect(),
+                twins().map(|twin| twin?.settings.value(attribute)).collect(),
             );
         }
     }

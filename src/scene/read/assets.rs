@@ -6,15 +6,15 @@ use std::hash::{DefaultHasher, Hasher};
 use std::path::PathBuf;
 use std::sync::{Arc, LazyLock, Mutex, PoisonError, Weak};
 
-use glam::Vec2;
 use rustc_hash::FxHashMap;
 
 use super::Reader;
 use super::attributes::When;
-use crate::diagnostic::{Cause, Limit, Problem, Result};
+use crate::diagnostic::{Cause, Limit, Problem, Result, Span};
 use crate::expand::{Expanded, Site};
-use crate::mesh::{self, Axes, Finish, Image, Map, Mesh, Up, Wrap};
-use crate::scene::vocabulary::ElementSpec;
+use crate::mesh::{self, Axes, Finish, Image, Map, Mesh, Wrap};
+use crate::scene::parts::shapes::Handedness;
+use crate::scene::vocabulary::{AttributeSpec, ElementSpec, Tag, glsl, model, sound, texture};
 use crate::scene::{Code, Fields, Samples, Shader, Texture};
 use crate::source::Excerpt;
 use crate::value::Text;
@@ -23,7 +23,7 @@ use crate::value::Text;
 #[derive(Default)]
 pub struct Decoded {
     paths: FxHashMap<(Text, PathBuf), Result<PathBuf>>,
-    meshes: FxHashMap<(PathBuf, Option<bool>, bool), Result<Arc<Mesh>>>,
+    meshes: FxHashMap<(PathBuf, Axes), Result<Arc<Mesh>>>,
     images: FxHashMap<PathBuf, Result<Arc<Image>>>,
     sounds: FxHashMap<PathBuf, Result<Arc<Samples>>>,
     textures: Vec<Arc<Texture>>,
@@ -68,29 +68,42 @@ fn unless_alive<T: Any + Send + Sync>(
     Ok(asset)
 }
 
+/// A file that an element names, and where it does so.
+struct Href {
+    path: Text,
+    span: Span,
+}
+
+impl Href {
+    fn of(fields: &Fields, attribute: &'static AttributeSpec) -> Self {
+        let formula = fields.formula(attribute);
+        Self { path: formula.fixed_text().unwrap_or_default(), span: formula.span }
+    }
+}
+
 impl<'a> Reader<'a, '_> {
-    fn locate(&mut self, site: &Site, fields: &Fields) -> Result<PathBuf> {
-        let (href, limits) = (fields.word("href"), &self.context.scope.limits);
+    fn locate(&mut self, site: &Site, href: &Href) -> Result<PathBuf> {
+        let (href, limits) = (&href.path, &self.context.scope.limits);
         let known = self.decoded.paths.entry((href.clone(), site.file.path.clone()));
-        known.or_insert_with(|| self.documents.files.resolve(&href, &site.file.path, limits)).clone()
+        known.or_insert_with(|| self.documents.files.resolve(href, &site.file.path, limits)).clone()
     }
 
-    fn or_warn<T>(&mut self, site: &Site, fields: &Fields, asset: Result<T>) -> Option<T> {
+    fn or_warn<T>(&mut self, site: &Site, href: &Href, asset: Result<T>) -> Option<T> {
         let lenient = |problem: Problem| match problem.cause {
             Cause::Limit => problem,
             _ => problem.caused_by(Cause::Missing),
         };
-        self.or_refuse(site, fields.span_of("href"), asset.map_err(lenient))
+        self.or_refuse(site, href.span.clone(), asset.map_err(lenient))
     }
 
     fn decode<T: Any + Send + Sync>(
         &mut self,
         site: &Site,
-        fields: &Fields,
+        href: &Href,
         shelf: fn(&mut Decoded) -> &mut FxHashMap<PathBuf, Result<Arc<T>>>,
         decode: impl FnOnce(Arc<[u8]>, Charge) -> Result<T>,
     ) -> Option<Arc<T>> {
-        let asset = self.locate(site, fields).and_then(|path| {
+        let asset = self.locate(site, href).and_then(|path| {
             let limits = &self.context.scope.limits;
             let read = |path: &PathBuf| {
                 let bytes = self.documents.files.read(path, limits)?;
@@ -98,56 +111,54 @@ impl<'a> Reader<'a, '_> {
             };
             shelf(&mut self.decoded).entry(path).or_insert_with_key(read).clone()
         });
-        self.or_warn(site, fields, asset)
+        self.or_warn(site, href, asset)
     }
 
     pub(super) fn samples(&mut self, site: &Site, fields: &Fields) -> Option<Arc<Samples>> {
-        fields.value("href")?;
-        self.decode(site, fields, |decoded| &mut decoded.sounds, Samples::decode)
+        fields.get(sound::HREF)?;
+        self.decode(site, &Href::of(fields, sound::HREF.spec), |decoded| &mut decoded.sounds, Samples::decode)
     }
 
     pub(super) fn texture(&mut self, spec: &'static ElementSpec, element: &Expanded<'a>) -> Option<Arc<Texture>> {
         let fields = self.leniently(|reader| reader.leaf(spec, element, When::Load))?;
-        let image =
-            self.decode(&element.site, &fields, |it| &mut it.images, |bytes, charge| Image::decode(&bytes, charge));
-        let wrap = match fields.word("wrap").as_str() {
-            "mirror" => Wrap::Mirror,
-            _ if fields.written("repeat").is_none() && fields.written("wrap").is_none() => Wrap::Clamp,
-            "clamp" => Wrap::Clamp,
-            _ => Wrap::Repeat,
-        };
-        let is_smooth = fields.flag("smooth");
+        let image = self.decode(
+            &element.site,
+            &Href::of(&fields, texture::HREF.spec),
+            |it| &mut it.images,
+            |bytes, charge| Image::decode(&bytes, charge),
+        );
+        let usual_wrap = if fields.written(texture::REPEAT).is_some() { Wrap::Repeat } else { Wrap::Clamp };
+        let (wrap, is_smooth) = (fields.get(texture::WRAP).unwrap_or(usual_wrap), fields.get(texture::SMOOTH));
         let map = image.map_or_else(mesh::chequer, |image| Map { image, wrap: [wrap; 2], is_smooth });
-        let repeat = fields.value("repeat")?.as_numbers().ok()?;
-        let texture = Texture { map, repeat: Vec2::new(repeat[0] as f32, repeat[1] as f32) };
+        let texture = Texture { map, repeat: fields.get(texture::REPEAT) };
         Some(interned(&mut self.decoded.textures, texture))
     }
 
     pub(super) fn imported(&mut self, site: &Site, fields: &Fields) -> Arc<Mesh> {
-        let (is_z_up, is_left_handed) =
-            (fields.value("up").map(|up| up.to_text() == "z"), fields.word("handedness") == "left");
-        let axes = Axes { up: is_z_up.map(|is_z| if is_z { Up::Z } else { Up::Y }), is_left_handed };
+        let href = Href::of(fields, model::HREF.spec);
+        let axes =
+            Axes { up: fields.get(model::UP), is_left_handed: fields.get(model::HANDEDNESS) == Handedness::Left };
         let mut warnings = Vec::new();
-        let imported = self.locate(site, fields).and_then(|path| {
+        let imported = self.locate(site, &href).and_then(|path| {
             let limits = &self.context.scope.limits;
-            let read = |(path, ..): &(PathBuf, _, _)| {
+            let read = |(path, _): &(PathBuf, _)| {
                 let charge = &mut |more| charge(&mut self.bytes_charged, more, limits);
                 let model = mesh::import(path, axes, &mut self.documents.files, limits, charge)?;
                 warnings = model.warnings;
                 let finish = |material: Option<_>| material.map_or(Finish::Plain, |it| Finish::Tinted(Arc::new(it)));
                 Ok(Arc::new(Mesh::joined(model.pieces.into_iter().map(|piece| (finish(piece.material), piece.mesh)))))
             };
-            self.decoded.meshes.entry((path, is_z_up, is_left_handed)).or_insert_with_key(read).clone()
+            self.decoded.meshes.entry((path, axes)).or_insert_with_key(read).clone()
         });
-        warnings.into_iter().for_each(|problem| self.context.warn(site, problem, fields.span_of("href")));
-        self.or_warn(site, fields, imported).unwrap_or_else(mesh::placeholder)
+        warnings.into_iter().for_each(|problem| self.context.warn(site, problem, href.span.clone()));
+        self.or_warn(site, &href, imported).unwrap_or_else(mesh::placeholder)
     }
 
     pub(super) fn shader(&mut self, spec: &'static ElementSpec, element: &Expanded<'a>) -> Option<Arc<Shader>> {
         self.leniently(|reader| reader.fields(spec, &element.site, When::Load))?;
         let mut shader = Shader::default();
         for (spec, child) in self.children(spec, &element.children) {
-            let stage = if spec.name == "vertex_shader" { &mut shader.vertex } else { &mut shader.fragment };
+            let stage = if spec.tag == Tag::VertexShader { &mut shader.vertex } else { &mut shader.fragment };
             match stage {
                 Some(_) => self.warn_of_second(&child.site),
                 None => *stage = self.leniently(|reader| reader.glsl(spec, child)),
@@ -159,15 +170,16 @@ impl<'a> Reader<'a, '_> {
 
     fn glsl(&mut self, spec: &'static ElementSpec, element: &Expanded<'a>) -> Option<Code> {
         let (site, fields) = (&element.site, self.leaf(spec, element, When::Load)?);
-        let code = match (fields.value("href"), &site.element.text) {
+        let href = Href::of(&fields, glsl::HREF.spec);
+        let code = match (fields.get(glsl::HREF), &site.element.text) {
             (None, Some(text)) => Ok(Code { excerpt: text.clone(), file: site.file.clone() }),
-            (Some(_), None) => self.locate(site, &fields).and_then(|path| {
+            (Some(_), None) => self.locate(site, &href).and_then(|path| {
                 let file = self.documents.files.read_text(&path, &self.context.scope.limits)?;
                 Ok(Code { excerpt: Arc::new(Excerpt::whole(&file)), file })
             }),
             _ => Err(Problem::new(format!("`<{}>` needs either GLSL or `href`", spec.name)).hint("write just one")),
         };
-        self.or_warn(site, &fields, code)
+        self.or_warn(site, &href, code)
     }
 
     pub(super) fn warn_of_second(&mut self, site: &Site) {

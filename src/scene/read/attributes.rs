@@ -4,7 +4,8 @@ use super::Reader;
 use crate::diagnostic::{Cause, Problem, Result};
 use crate::expand::{Expanded, Site};
 use crate::expr::{Expr, Syntax};
-use crate::scene::vocabulary::{AttributeSpec, ElementSpec, Kind, Need};
+use crate::scene::parts::Warnings;
+use crate::scene::vocabulary::{AttributeSpec, ElementSpec, Key, Kind, Need, Tag};
 use crate::scene::{Fields, Formula};
 use crate::source::Attribute;
 use crate::value::Value;
@@ -35,12 +36,12 @@ impl<'a> Reader<'a, '_> {
 
     /// The attributes that could be read, and whether that was all of them.
     pub(super) fn sound_fields(&mut self, spec: &'static ElementSpec, site: &Site<'a>, when: When) -> (Fields, bool) {
-        self.fields_except("", spec, site, when)
+        self.fields_except(None, spec, site, when)
     }
 
     pub(super) fn fields_except(
         &mut self,
-        skipped: &str,
+        skipped: Option<&AttributeSpec>,
         spec: &'static ElementSpec,
         site: &Site<'a>,
         when: When,
@@ -49,7 +50,9 @@ impl<'a> Reader<'a, '_> {
         /// What an element of a script takes once it is read.
         const SCRIPT_BYTES: u64 = 800;
         let mut is_sound = when != When::Run || self.charge(site, SCRIPT_BYTES).is_some();
-        for attribute in site.element.attributes.iter().filter(|attribute| !attribute.is(skipped)) {
+        for attribute in
+            site.element.attributes.iter().filter(|attribute| skipped.is_none_or(|skipped| !attribute.is(skipped.name)))
+        {
             let Some(known) = self.known(spec, site, attribute) else { continue };
             match self.formula(site, known, attribute, when) {
                 Some(formula) => fields.written.push((known, formula)),
@@ -70,19 +73,19 @@ impl<'a> Reader<'a, '_> {
         }
         let required = spec.attributes().filter(|known| known.need == Need::Required);
         for missing in required.filter(|known| site.element.attribute(known.name).is_none()) {
-            self.refuse(site, needs(spec.name, missing.name), site.span());
+            self.refuse(site, needs(spec, missing), site.span());
             is_sound = false;
         }
         (fields, is_sound)
     }
 
     pub(super) fn check_macro(&mut self, site: &Site<'a>) {
-        let Some(spec) = ElementSpec::find(&site.element.name).filter(|spec| spec.name != "use") else { return };
+        let Some(spec) = ElementSpec::find(&site.element.name).filter(|spec| spec.tag != Tag::Use) else { return };
         for attribute in &site.element.attributes {
             self.known(spec, site, attribute);
         }
         let stray_child =
-            site.element.children.first().filter(|_| spec.name == "include").map(|child| child.name_range());
+            site.element.children.first().filter(|_| spec.tag == Tag::Include).map(|child| child.name_range());
         if let Some(stray) = stray_child.or(site.element.text.as_ref().map(|text| text.locate(None))) {
             let problem =
                 Problem::new(format!("this has no effect inside `<{}>`", spec.name)).hint("move it out, or remove it");
@@ -151,12 +154,11 @@ impl<'a> Reader<'a, '_> {
             Err(problem) if problem.cause == Cause::Missing => return Err(problem.caused_by(Cause::Fault)),
             parsed => parsed?,
         };
-        let is_fixed_in_scripts =
-            matches!(spec.name, "operator" | "bool_operator" | "pattern" | "type" | "immediate_interpretation");
+
         let value = match when {
             _ if let Expr::Constant(value) = expr => value,
-            When::Run if !is_fixed_in_scripts => return Ok(expr),
-            When::Start if expr.is_live() && spec.name != "id" => return Ok(expr),
+            When::Run if !spec.is_fixed_in_scripts => return Ok(expr),
+            When::Start if expr.is_live() && !spec.is_id() => return Ok(expr),
             _ => expr.eval(&mut self.context.scope)?,
         };
         if when != When::Run
@@ -188,25 +190,25 @@ impl<'a> Reader<'a, '_> {
         }
     }
 
-    /// Reports attributes that are written but mean nothing for this variety of the element.
-    pub(super) fn warn_of_idle(&mut self, site: &Site<'a>, names: &[&str], variety: &str) {
-        for attribute in names.iter().filter_map(|name| site.element.attribute(name)) {
-            let problem = Problem::new(format!("`{}` has no effect on {variety}", attribute.name)).hint("remove it");
-            self.context.warn(site, problem, site.file.span(attribute.name_range()));
+    /// Warns of each of `attributes` that is written. They have no effect on this `variety` of the element.
+    pub(super) fn warn_of_no_effect(&mut self, site: &Site<'a>, attributes: &[&AttributeSpec], variety: &str) {
+        for (problem, span) in Warnings::of_no_effect(site, attributes, variety) {
+            self.context.warn(site, problem, span);
         }
     }
 
     /// Warns if a `size` is written and is not `count`.
-    pub(super) fn check_size(&mut self, site: &Site<'a>, fields: &Fields, count: usize) {
-        if let Some(size) = fields.number("size").filter(|size| *size != count as f64) {
+    pub(super) fn check_size(&mut self, site: &Site<'a>, fields: &Fields, key: Key<Option<f64>>, count: usize) {
+        if let Some(size) = fields.get(key).filter(|size| *size != count as f64) {
             let problem = Problem::new(format!("`size` says {size}, but {count} are written"))
                 .hint("correct it, or leave it out");
-            self.context.warn(site, problem, fields.span_of("size"));
+            self.context.warn(site, problem, fields.span_of(key));
         }
     }
 }
 
-pub fn needs(element: &str, attribute: &str) -> Problem {
+pub fn needs(element: &ElementSpec, attribute: impl Into<&'static AttributeSpec>) -> Problem {
+    let (element, attribute) = (element.name, attribute.into().name);
     Problem::new(format!("`<{element}>` needs `{attribute}`")).hint(format!("add `{attribute}=\"…\"`"))
 }
 

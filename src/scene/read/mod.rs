@@ -9,7 +9,7 @@ mod nodes;
 mod parts;
 mod scripts;
 mod sharing;
-mod sounds;
+
 mod steps;
 mod surfaces;
 mod variables;
@@ -22,8 +22,8 @@ use glam::UVec2;
 use rustc_hash::FxHashMap;
 use typed_arena::Arena;
 
-use super::part::Settings;
-use super::vocabulary::ElementSpec;
+use super::parts::Settings;
+use super::vocabulary::{ElementSpec, Tag, use_macro, window};
 use super::{Act, Code, Handler, Host, Loaded, Log, Logic, Part, Prototype, Scene, Setup, checks};
 use crate::diagnostic::{Cause, Diagnostic, Limits, Problem, Result, Severity, SourceFile, Span};
 use crate::expand::{self, Context, Documents, Expanded, Request, Site};
@@ -73,7 +73,9 @@ pub fn read_action(text: &str, limits: Limits) -> Result<Act> {
     let written = document.map(|document| &*arena.alloc(document));
     let mut reader = Reader::new(Context::new(limits, 0), &mut documents);
     let act = match written.map(|document| (&document.elements[..], &document.file)) {
-        Some(([element], file)) if element.is("action") => reader.act(&Expanded::as_written(element, file)),
+        Some(([element], file)) if element.is(Tag::Action.spec().name) => {
+            reader.act(&Expanded::as_written(element, file))
+        }
         _ => None,
     };
     let mut report = reader.context.report;
@@ -91,7 +93,7 @@ pub fn read_action(text: &str, limits: Limits) -> Result<Act> {
 }
 
 fn is_node_attribute(name: &str) -> bool {
-    ElementSpec::of("node").attribute(name).is_some()
+    Tag::Node.spec().attribute(name).is_some()
 }
 
 struct Reader<'a, 'b> {
@@ -147,7 +149,7 @@ impl<'a, 'b> Reader<'a, 'b> {
             decoded: Default::default(),
             sites: FxHashMap::default(),
             rhai: None,
-            environment: Settings::new(ElementSpec::of("window")),
+            environment: Settings::new(Tag::Window.spec()),
             listen: None,
             avatar: None,
             has_fluid: false,
@@ -175,12 +177,14 @@ impl<'a, 'b> Reader<'a, 'b> {
                 site.span(),
             );
         }
-        let side = |name, default| {
-            self.environment.optional_number(name).map_or(default, |side| (side as u32).clamp(1, super::LARGEST_WINDOW))
+        let side = |key, default| {
+            self.environment.get::<Option<u32>>(key).map_or(default, |side| side.clamp(1, super::LARGEST_WINDOW))
         };
         let mut scene = Scene {
             root: Arc::new(root),
-            size: setup.size.unwrap_or(UVec2::new(side("width", DEFAULT_SIZE.x), side("height", DEFAULT_SIZE.y))),
+            size: setup
+                .size
+                .unwrap_or(UVec2::new(side(window::WIDTH, DEFAULT_SIZE.x), side(window::HEIGHT, DEFAULT_SIZE.y))),
             templates: std::mem::take(&mut self.templates),
             hosts: self.hosts.drain(..).map(Arc::new).collect(),
             logs: self.logs.drain(..).map(Arc::new).collect(),
@@ -227,15 +231,14 @@ impl<'a, 'b> Reader<'a, 'b> {
         };
         let unread = setup.constants.iter().filter(|(name, _)| is_unread(name));
         let mut warnings: Vec<_> = unread.map(|(name, _)| problem(name).warning(None)).collect();
-        for site in self.context.macros.iter().filter(|site| site.element.is("use")) {
-            for given in site
-                .element
-                .attributes
-                .iter()
-                .filter(|it| !it.is("href") && !is_node_attribute(&it.name) && is_unread(&it.name))
+        for site in self.context.macros.iter().filter(|site| site.element.is(Tag::Use.spec().name)) {
+            for given in
+                site.element.attributes.iter().filter(|it| {
+                    !it.is(use_macro::HREF.spec.name) && !is_node_attribute(&it.name) && is_unread(&it.name)
+                })
             {
-                let problem = problem(&given.name)
-                    .suggest(&given.name, ElementSpec::of("node").attributes().map(|known| known.name));
+                let problem =
+                    problem(&given.name).suggest(&given.name, Tag::Node.spec().attributes().map(|known| known.name));
                 warnings.push(self.context.diagnostic(
                     site,
                     problem,
@@ -287,7 +290,7 @@ impl<'a, 'b> Reader<'a, 'b> {
         let children = if self.context.report.passed_a_limit() { &[] } else { children };
         let known = children.iter().filter_map(|child| {
             let name = &child.site.element.name;
-            let found = ElementSpec::find(name).filter(|found| spec.children().any(|allowed| allowed == found.name));
+            let found = ElementSpec::find(name).filter(|found| spec.can_hold(found));
             if found.is_none() && self.context.report.is_first_at(&child.site.span()) {
                 self.context.warn(&child.site, spec.lacks_child(name), child.site.span());
             }

@@ -10,8 +10,9 @@ use super::Reader;
 use super::attributes::{When, needs};
 use crate::diagnostic::{Problem, Span, quoted};
 use crate::expand::{Expanded, Role, Site};
-use crate::scene::part::Settings;
-use crate::scene::vocabulary::{AttributeSpec, ElementSpec};
+use crate::scene::attributes::NODE_ATTRIBUTES;
+use crate::scene::parts::Settings;
+use crate::scene::vocabulary::{AttributeSpec, ElementSpec, ID, Tag, scene};
 use crate::scene::{
     Action, Attributes, Body, BodyRule, Formula, Logic, NodeAttribute, Part, Place, Prototype, Step, VariableSpec,
     id_key,
@@ -60,7 +61,7 @@ impl Draft {
     }
 
     fn assign(&mut self, spec: &'static AttributeSpec, formula: &Formula) {
-        match (NodeAttribute::named(spec.name), formula.expr.constant()) {
+        match (NodeAttribute::of(spec), formula.expr.constant()) {
             // The value is converted already, so it cannot be refused.
             (Some(attribute), Some(value)) => _ = self.attributes.set(attribute, Some(value)),
             (Some(_), None) => {
@@ -94,14 +95,14 @@ impl Draft {
 impl<'a> Reader<'a, '_> {
     /// Every `<scene>` merges into the root, and whatever else stands at the top of a file is held by it.
     pub(super) fn root(&mut self, top_level: &[Expanded<'a>], start: Span) -> Option<Prototype> {
-        let spec = ElementSpec::of("scene");
+        let spec = Tag::Scene.spec();
         let mut root = Draft { is_root: true, ..Draft::new(start) };
         // The environment comes first among the root's parts, but is known only at the end.
         root.parts.push(Arc::new(Part::new(Settings::new(self.environment.spec)).ok()?));
         root.children_before.push(0);
         let mut has_scene = false;
         for element in top_level {
-            if element.site.element.is("scene") {
+            if element.site.element.is(spec.name) {
                 (has_scene, root.span) = (true, element.site.span());
                 self.read_scene_attributes(element, &mut root);
                 self.fill(spec, &element.children, &mut root);
@@ -125,15 +126,15 @@ impl<'a> Reader<'a, '_> {
     }
 
     fn read_scene_attributes(&mut self, scene: &Expanded<'a>, root: &mut Draft) {
-        let (fields, _) = self.sound_fields(ElementSpec::of("scene"), &scene.site, When::Start);
+        let (fields, _) = self.sound_fields(Tag::Scene.spec(), &scene.site, When::Start);
         let (own, settings): (Vec<_>, Vec<_>) =
-            fields.written.iter().cloned().partition(|(spec, _)| super::is_node_attribute(spec.name));
+            fields.written.iter().cloned().partition(|(spec, _)| NODE_ATTRIBUTES.contains(spec));
         root.assign_together(&own);
         for (spec, formula) in &settings {
-            match (spec.name, formula.expr.constant()) {
-                ("listen", _) => self.listen = self.port(&scene.site, &fields, "listen"),
-                (_, Some(value)) => _ = self.environment.set(spec, Some(value)),
-                (_, None) => {
+            match formula.expr.constant() {
+                _ if spec.is(scene::LISTEN) => self.listen = self.port(&scene.site, &fields, spec),
+                Some(value) => _ = self.environment.set(spec, Some(value)),
+                None => {
                     root.logic().setup.push(Action::assign(Place::PartAt(0), [(*spec, formula.clone())], &formula.span))
                 }
             }
@@ -173,9 +174,9 @@ impl<'a> Reader<'a, '_> {
             if self.context.report.passed_a_limit() {
                 return;
             }
-            match spec.name {
-                "template" if !matches!(child.role, Role::Copy(_)) => _ = self.template(spec, child),
-                "node" | "template" => draft.children.push(Arc::new(self.node(spec, child))),
+            match spec.tag {
+                Tag::Template if !matches!(child.role, Role::Copy(_)) => _ = self.template(spec, child),
+                Tag::Node | Tag::Template => draft.children.push(Arc::new(self.node(spec, child))),
                 _ => {
                     hash_subtree(child.site.element, &mut draft.content);
                     self.fit(spec, child, draft);
@@ -186,23 +187,27 @@ impl<'a> Reader<'a, '_> {
     }
 
     fn fit(&mut self, spec: &'static ElementSpec, child: &Expanded<'a>, draft: &mut Draft) -> Option<()> {
-        match spec.name {
-            "scalar" | "table" => self.variable(spec, child, draft),
-            "animate" => self.animate(spec, child, draft),
-            "interpolator" => self.interpolator(spec, child, None, draft),
-            "on" => self.on(spec, child, draft),
-            "rhai" => self.library(spec, child),
-            "host" => self.host(spec, child),
-            "log" => self.log(spec, child),
-            "environment" => self.leniently(|reader| reader.configure(spec, child)),
-            "navigation" => self.navigation(spec, child),
-            "csg" => self.csg(spec, child, draft),
-            "user" | "viewpoints" => {
+        match spec.tag {
+            Tag::Scalar | Tag::Table => self.variable(spec, child, draft),
+            Tag::Animate => self.animate(spec, child, draft),
+            Tag::Interpolator => self.interpolator(spec, child, None, draft),
+            Tag::On => self.on(spec, child, draft),
+            Tag::Rhai => self.library(spec, child),
+            Tag::Host => self.host(spec, child),
+            Tag::Log => self.log(spec, child),
+            Tag::Environment => self.leniently(|reader| reader.configure(spec, child)),
+            Tag::Navigation => self.navigation(spec, child),
+            Tag::Csg => self.csg(spec, child, draft),
+            Tag::User | Tag::Viewpoints => {
                 self.fields(spec, &child.site, When::Load);
                 self.leniently(|reader| reader.fill(spec, &child.children, draft));
                 Some(())
             }
-            name if name.ends_with("cript") => {
+            Tag::Script
+            | Tag::InitializationScript
+            | Tag::TerminationScript
+            | Tag::RenderingScript
+            | Tag::AliasScript => {
                 let handlers = self.script(spec, child);
                 handlers.into_iter().for_each(|handler| draft.logic().handlers.push(handler));
                 Some(())
@@ -217,15 +222,15 @@ impl<'a> Reader<'a, '_> {
         draft.children_before.resize(draft.parts.len(), draft.children.len() as u32);
         let operand_of = Some(draft.parts.len() as u32 - 1);
         for (spec, child) in self.children(spec, &element.children) {
-            let operand = match spec.name {
-                "template" if !matches!(child.role, Role::Copy(_)) => {
+            let operand = match spec.tag {
+                Tag::Template if !matches!(child.role, Role::Copy(_)) => {
                     self.template(spec, child);
                     continue;
                 }
-                "node" | "template" => self.node(spec, child),
+                Tag::Node | Tag::Template => self.node(spec, child),
                 _ if spec.is_shape() => {
                     let mut holder = Draft::new(child.site.span());
-                    self.fill(ElementSpec::of("node"), std::slice::from_ref(child), &mut holder);
+                    self.fill(Tag::Node.spec(), std::slice::from_ref(child), &mut holder);
                     holder.id = holder.parts.first().map(|part| part.settings.id.clone()).unwrap_or_default();
                     holder.finish()
                 }
@@ -243,8 +248,7 @@ impl<'a> Reader<'a, '_> {
 
     fn template(&mut self, spec: &'static ElementSpec, element: &Expanded<'a>) -> Option<()> {
         let site = &element.site;
-        let id =
-            self.or_refuse(site, site.span(), site.element.attribute("id").ok_or_else(|| needs("template", "id")))?;
+        let id = self.or_refuse(site, site.span(), site.element.attribute(ID.name).ok_or_else(|| needs(spec, &ID)))?;
         let (id, template) = match &element.role {
             Role::Awaiting(constant) => {
                 let problem = Problem::new(format!(

@@ -9,12 +9,13 @@ use super::nodes::Draft;
 use super::surfaces::Surface;
 use crate::diagnostic::Problem;
 use crate::expand::{Expanded, Site};
-use crate::scene::action::appearance_named;
-use crate::scene::part::Settings;
-use crate::scene::shape::CORNERS;
-use crate::scene::vocabulary::ElementSpec;
+use crate::scene::parts::appearance::{attribute_given_by, color_of};
+use crate::scene::parts::{Settings, Warnings};
+use crate::scene::vocabulary::{ElementSpec, Tag, shininess, sound};
 use crate::scene::{Action, Fields, Part, PartData, Parts, Place};
-use crate::value::{Color, Value};
+
+/// What a part is charged against the `memory` limit. It is fixed, so that every build refuses the same scenes.
+const PART_BYTES: u64 = 288;
 
 /// An element with nothing inside, compared by how it is written.
 pub struct Wording<'a>(&'a crate::source::Element);
@@ -43,22 +44,21 @@ impl Hash for Wording<'_> {
 
 impl<'a> Reader<'a, '_> {
     pub(super) fn part(&mut self, spec: &'static ElementSpec, element: &Expanded<'a>, draft: &mut Draft) -> Option<()> {
-        for child in element.children.iter().filter(|child| spec.is_shape() && child.site.element.is("physical")) {
+        for child in
+            element.children.iter().filter(|child| spec.is_shape() && child.site.element.is(Tag::Physical.spec().name))
+        {
             self.physical(child, draft);
         }
-        if spec.name == "graph" && draft.parts.iter().any(|part| part.settings.assets().spring_mesh.is_some()) {
+        if spec.tag == Tag::Graph && draft.parts.iter().any(|part| part.settings.assets().spring_mesh.is_some()) {
             let problem =
                 Problem::missing("a node has one `<graph>` at most").hint("put this one in a node of its own");
             return self.or_refuse(&element.site, element.site.span(), Err(problem));
         }
-        let is_second = match spec.name {
-            "stream" | "fluid" => draft.parts.iter().any(|part| part.settings.spec == spec),
-            "avatar" => self.avatar.is_some(),
-            _ => false,
-        };
-        match spec.name {
-            "fluid" => self.has_fluid = true,
-            "emitter" => _ = self.emitter.get_or_insert(element.site),
+        let is_second = spec.is_one_per_node && draft.parts.iter().any(|part| part.settings.spec == spec)
+            || spec.tag == Tag::Avatar && self.avatar.is_some();
+        match spec.tag {
+            Tag::Fluid => self.has_fluid = true,
+            Tag::Emitter => _ = self.emitter.get_or_insert(element.site),
             _ => {}
         }
         if is_second {
@@ -67,7 +67,7 @@ impl<'a> Reader<'a, '_> {
         }
         let key = std::ptr::from_ref(element.site.element);
         let wording = (spec.is_shape()
-            && spec.name != "mesh"
+            && spec.tag != Tag::Mesh
             && element.is_fixed
             && element.children.is_empty()
             && element.site.element.text.is_none())
@@ -90,8 +90,11 @@ impl<'a> Reader<'a, '_> {
         self.shared.shapes.extend(wording.filter(|_| is_clean).map(|wording| (wording, part.clone())));
         draft.parts.push(part);
         for action in later {
-            let is_caption = spec.live_attribute().is_some_and(|name| action.operands.last() == fields.written(name));
-            if is_caption { &mut draft.logic().live_texts } else { &mut draft.logic().setup }.push(action);
+            let is_live_text = fields
+                .written
+                .iter()
+                .any(|(attribute, formula)| attribute.is_live && action.operands.last() == Some(formula));
+            if is_live_text { &mut draft.logic().live_texts } else { &mut draft.logic().setup }.push(action);
         }
         Some(())
     }
@@ -117,35 +120,37 @@ impl<'a> Reader<'a, '_> {
         let mut surface = Surface::default();
         // A schedule's children are scripts, which its interpolator reads.
         for (child_spec, child) in
-            self.children(spec, &element.children).into_iter().filter(|_| spec.name != "schedule")
+            self.children(spec, &element.children).into_iter().filter(|_| spec.tag != Tag::Schedule)
         {
-            match child_spec.name {
-                "color" | "diffuse" | "material" => _ = self.appearance(child_spec, child, &mut settings, index, later),
-                "texture" if settings.assets().texture.is_some() => self.warn_of_second(&child.site),
-                "shader" if settings.assets().shader.is_some() => self.warn_of_second(&child.site),
-                "texture" => settings.assets_mut().texture = self.texture(child_spec, child),
-                "shader" => settings.assets_mut().shader = self.shader(child_spec, child),
+            match child_spec.tag {
+                Tag::Color | Tag::Diffuse | Tag::Material => {
+                    _ = self.appearance(child_spec, child, &mut settings, index, later)
+                }
+                Tag::Texture if settings.assets().texture.is_some() => self.warn_of_second(&child.site),
+                Tag::Shader if settings.assets().shader.is_some() => self.warn_of_second(&child.site),
+                Tag::Texture => settings.assets_mut().texture = self.texture(child_spec, child),
+                Tag::Shader => settings.assets_mut().shader = self.shader(child_spec, child),
                 // These belong to the node.
-                _ if child_spec.name == "physical" || spec.name == "csg" => {}
+                _ if child_spec.tag == Tag::Physical || spec.tag == Tag::Csg => {}
                 _ => _ = self.surface_piece(child_spec, child, &mut surface),
             };
         }
-        match spec.name {
-            "mesh" => settings.assets_mut().mesh = Some(self.imported(site, fields)),
-            "sound" => settings.assets_mut().samples = self.samples(site, fields),
-            "graph" => settings.assets_mut().spring_mesh = Some(Arc::new(self.web(site, surface)?)),
-            "subdivision" => settings.assets_mut().cage = Some(Arc::new(self.cage(site, &surface)?)),
-            "strip" => settings.assets_mut().mesh = Some(Arc::new(self.strip(site, &surface)?)),
-            "patch" => settings.assets_mut().mesh = Some(Arc::new(self.patch(site, &surface)?)),
-            "bezier" => surface.give_points(&mut settings),
+        match spec.tag {
+            Tag::Mesh => settings.assets_mut().mesh = Some(self.imported(site, fields)),
+            Tag::Sound => settings.assets_mut().samples = self.samples(site, fields),
+            Tag::Graph => settings.assets_mut().spring_mesh = Some(Arc::new(self.web(site, surface)?)),
+            Tag::Subdivision => settings.assets_mut().cage = Some(Arc::new(self.cage(site, &surface)?)),
+            Tag::Strip => settings.assets_mut().mesh = Some(Arc::new(self.strip(site, &surface)?)),
+            Tag::Patch => settings.assets_mut().mesh = Some(Arc::new(self.patch(site, &surface)?)),
+            Tag::Bezier => surface.give_points(&mut settings),
             _ => {}
         }
-        self.charge(site, PartData::bytes_needed(&settings).saturating_add(size_of::<Part>() as u64))?;
-        self.warn_of_what_is_idle(site, fields, &settings);
+        self.charge(site, settings.kind().bytes_needed(&settings).saturating_add(PART_BYTES))?;
+        self.check_part(site, fields, &settings);
         let part = self.or_refuse(site, site.span(), Part::new(settings))?;
         if let PartData::Shape(shape) = &part.data
             && Arc::strong_count(&shape.mesh) == 1
-            && spec.name != "subdivision"
+            && spec.tag != Tag::Subdivision
         {
             self.charge(site, shape.mesh.bytes())?;
         }
@@ -164,83 +169,35 @@ impl<'a> Reader<'a, '_> {
         for (child_spec, child) in self.children(spec, &element.children) {
             self.appearance(child_spec, child, settings, index, later);
         }
-        let attribute = settings.spec.attribute(appearance_named(spec.name)?)?;
-        let value = match fields.value("s") {
-            Some(shininess) => shininess,
-            None if spec.name == "shininess" => attribute.default_value()?,
-            None => {
-                let base = fields.value("value").and_then(|color| color.as_color().ok()).unwrap_or(Color::BLACK);
-                let channels = ["r", "g", "b", "a"].into_iter().zip(base.0);
-                Value::list(channels.map(|(name, base)| fields.value(name).unwrap_or(f64::from(base).into())))
-            }
+        let attribute = settings.spec.attribute(attribute_given_by(spec.tag)?.name)?;
+        let value = match fields.written(shininess::S) {
+            Some(shininess) => shininess.expr.constant().or(attribute.default_value())?.clone(),
+            None => color_of(&fields),
         };
         let live: Vec<_> = fields.written.iter().filter(|(_, formula)| formula.expr.is_live()).cloned().collect();
         if !live.is_empty() {
-            later.push(Action::assign(Place::Material(attribute.name, Parts::At(index)), live, &fields.span));
+            later.push(Action::assign(Place::Material(attribute, Parts::At(index)), live, &fields.span));
         }
         self.or_refuse(&element.site, fields.span, settings.set(attribute, Some(&value)))
     }
 
-    fn warn_of_what_is_idle(&mut self, site: &Site<'a>, fields: &Fields, settings: &Settings) {
-        // VC files often repeat the colour's alpha in these, or write 0 for no light at all.
-        let alpha = |name| settings.written(name).and_then(|it| it.as_color().ok()).map_or(1.0, Color::alpha);
-        let sheer =
-            ["ambient", "specular", "emission"].into_iter().find(|name| alpha(*name) > 0.0 && alpha(*name) < 1.0);
-        if let Some(name) = sheer.filter(|_| alpha("color") >= 1.0) {
-            let problem = Problem::new(format!("the alpha of `{name}` does not make this shape translucent"));
-            self.context.warn(site, problem.hint("give it to `color` or `<diffuse>`"), fields.span_of(name));
+    fn check_part(&mut self, site: &Site<'a>, fields: &Fields, settings: &Settings) {
+        let mut warnings = Warnings::new(site, fields);
+        settings.kind().check(settings, &mut warnings);
+        for (problem, span) in warnings.into_found() {
+            self.context.warn(site, problem, span);
         }
-        match fields.spec.name {
-            "transformation" => {
-                let geometry = settings.word("geometry");
-                let idle: &[&str] = match geometry.as_str() {
-                    "rotation" => &["w", "matrix"],
-                    "quaternion" => &["angle", "matrix"],
-                    "matrix" => &["x", "y", "z", "w", "angle"],
-                    _ => &["w", "angle", "matrix"],
-                };
-                self.warn_of_idle(site, idle, &format!("a {geometry}"));
-            }
-            "light" => match settings.word("type").as_str() {
-                "parallel" => self.warn_of_idle(site, &["range", "angle"], "a parallel light"),
-                "spotlight" => {}
-                _ => self.warn_of_idle(site, &["angle", "look_at"], "a light that shines all around"),
-            },
-            "joint" => {
-                let kind = settings.word("type");
-                let idle: &[&str] = match kind.as_str() {
-                    "spring" => &["axis"],
-                    "rope" => &["axis", "stiffness", "damping"],
-                    "hinge" | "slider" => &["length", "stiffness", "damping"],
-                    _ => &["axis", "length", "stiffness", "damping"],
-                };
-                self.warn_of_idle(site, idle, &format!("a {kind} joint"));
-            }
-            "avatar" if settings.word("follow") == "none" => {
-                self.warn_of_idle(site, &["offset"], "an avatar that follows nothing")
-            }
-            "fluid" => match settings.word("kind").as_str() {
-                "water" => {
-                    self.warn_of_idle(site, &["wind", "closed", "buoyancy", "swirl", "fade", "cooling"], "water")
-                }
-                kind if settings.flag("closed") => {
-                    self.warn_of_idle(site, &["level", "wind"], &format!("closed {kind}"))
-                }
-                kind => self.warn_of_idle(site, &["level"], kind),
-            },
-            "fog" if fields.number("end").zip(fields.number("start")).is_some_and(|(end, start)| end <= start) => {
-                self.context.warn(
-                    site,
-                    Problem::new("this fog is a wall at its `start`").hint("make `end` further than that"),
-                    fields.span_of("end"),
-                );
-            }
-            "fog" if fields.written("end").is_some() => self.warn_of_idle(site, &["density"], "a fog with an `end`"),
-            "bezier" if settings.written("points").is_some() => {
-                self.warn_of_idle(site, CORNERS.as_flattened(), "a curve with points of its own")
-            }
-            "sound" => self.check_sound(site, fields),
-            _ => {}
+        if fields.written(sound::SOURCE).is_some() && fields.written(sound::HREF).is_none() {
+            self.spatialized.get_or_insert(*site);
+        }
+    }
+
+    /// Call once every host is known.
+    pub(super) fn check_spatializer(&mut self) {
+        if let Some(site) = self.spatialized.filter(|_| self.hosts.iter().all(|host| host.sound_range.is_none())) {
+            let problem = Problem::new("this sound has no file, and the scene has no spatializer to play it")
+                .hint("add `href=\"…\"`, or give a host `listen_sound_messages=\"true\"`");
+            self.context.warn(&site, problem, site.span());
         }
     }
 }

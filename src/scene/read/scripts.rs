@@ -8,12 +8,15 @@ use super::nodes::Draft;
 use crate::diagnostic::{Cause, Problem, Result, one_of};
 use crate::expand::{Expanded, Site};
 use crate::scene::action::type_letters;
-use crate::scene::vocabulary::{AttributeSpec, ElementSpec, Kind, Need};
+use crate::scene::vocabulary::{
+    AttributeSpec, Choice, ElementSpec, Kind, StateTest, Tag, TriggerType, command, guard, on, rhai as library, trigger,
+};
 use crate::scene::{Body, Code, Fields, Formula, Handler, Trigger, restrict_engine};
 use crate::source::Excerpt;
 use crate::value::{Text, key_named};
 
-const OCCASIONS: [&str; 6] = ["message", "key", "osc", "change", "at", "every"];
+const OCCASIONS: [&AttributeSpec; 6] =
+    [on::MESSAGE.spec, on::KEY.spec, on::OSC.spec, on::CHANGE.spec, on::AT.spec, on::EVERY.spec];
 
 type Guard = Option<(Text, bool)>;
 
@@ -28,7 +31,7 @@ impl<'a> Reader<'a, '_> {
                 .handlers
                 .get(&key)
                 .cloned()
-                .unwrap_or_else(|| self.command(spec.name, command).unwrap_or_default());
+                .unwrap_or_else(|| self.command(spec, command).unwrap_or_default());
             if command.is_fixed && command.site.is_repeated() {
                 self.shared.handlers.entry(key).or_insert_with(|| read.clone());
             }
@@ -38,35 +41,35 @@ impl<'a> Reader<'a, '_> {
     }
 
     /// One handler for each of the command's triggers.
-    fn command(&mut self, holder: &str, command: &Expanded<'a>) -> Option<Vec<Arc<Handler>>> {
-        let (spec, site) = (ElementSpec::of("command"), &command.site);
+    fn command(&mut self, holder: &ElementSpec, command: &Expanded<'a>) -> Option<Vec<Arc<Handler>>> {
+        let (spec, site) = (Tag::Command.spec(), &command.site);
         let fields = self.fields(spec, site, When::Load)?;
         let (triggers, steps): (Vec<_>, Vec<_>) =
-            self.children(spec, &command.children).into_iter().partition(|(spec, _)| spec.name == "trigger");
+            self.children(spec, &command.children).into_iter().partition(|(spec, _)| spec.tag == Tag::Trigger);
         let steps = Body::Steps(self.leniently(|reader| reader.steps(&steps)).into());
-        if holder != "aliasScript" {
-            self.warn_of_idle(site, &["pattern"], "a command outside an `<aliasScript>`");
+        if holder.tag != Tag::AliasScript {
+            self.warn_of_no_effect(site, &[command::PATTERN.spec], "a command outside an `<aliasScript>`");
         }
-        let occasions = match holder {
-            "script" if triggers.is_empty() => {
+        let occasions = match holder.tag {
+            Tag::Script if triggers.is_empty() => {
                 let problem = Problem::new("this command has no trigger, so it never runs")
                     .hint("add a `<trigger>`, or move it to an `<initializationScript>`");
                 self.context.warn(site, problem, site.span());
                 return None;
             }
-            "script" => triggers
+            Tag::Script => triggers
                 .iter()
                 .filter_map(|(spec, trigger)| self.leniently(|reader| reader.trigger(spec, trigger)))
                 .collect(),
             _ => {
                 for (_, trigger) in triggers {
-                    let problem = Problem::new(format!("a trigger has no effect in `<{holder}>`"))
+                    let problem = Problem::new(format!("a trigger has no effect in `<{}>`", holder.name))
                         .hint("remove it, or move the command to a `<script>`");
                     self.context.warn(&trigger.site, problem, trigger.site.span());
                 }
                 vec![(
                     self.leniently(|reader| {
-                        reader.or_refuse(site, fields.span_of("pattern"), implied_trigger(holder, &fields))
+                        reader.or_refuse(site, fields.span_of(command::PATTERN), implied_trigger(holder.tag, &fields))
                     })?,
                     None,
                 )]
@@ -79,43 +82,47 @@ impl<'a> Reader<'a, '_> {
     fn trigger(&mut self, spec: &'static ElementSpec, element: &Expanded<'a>) -> Option<(Trigger, Guard)> {
         let site = &element.site;
         let fields = self.leaf(spec, element, When::Run)?;
-        let kind = fields.word("type");
-        let (needed, idle): (_, &[&str]) = match kind.as_str() {
-            "absolute_time" => (None, &["value", "period", "end"]),
-            "cyclic_time" => (Some("period"), &["value"]),
-            _ => (Some("value"), &["begin", "period", "end"]),
+        use trigger::{BEGIN, END, PERIOD, TYPE, VALUE};
+        let kind = fields.get(TYPE);
+        let (needed, unused): (_, &[_]) = match kind {
+            TriggerType::AbsoluteTime => (None, &[VALUE.spec, PERIOD.spec, END.spec]),
+            TriggerType::CyclicTime => (Some(PERIOD.spec), &[VALUE.spec]),
+            TriggerType::Keystroke | TriggerType::Message => (Some(VALUE.spec), &[BEGIN.spec, PERIOD.spec, END.spec]),
         };
-        self.warn_of_idle(site, idle, &format!("a trigger of type `{kind}`"));
-        if let Some(missing) = needed.filter(|name| fields.written(name).is_none()) {
-            self.refuse(site, needs("trigger", missing), site.span());
+        self.warn_of_no_effect(site, unused, &format!("a trigger of type `{}`", kind.word()));
+        if let Some(missing) = needed.filter(|needed| fields.written(*needed).is_none()) {
+            self.refuse(site, needs(spec, missing), site.span());
             return None;
         }
-        let begin = Some(fields.written("begin").cloned().unwrap_or(Formula::constant(0.0.into(), &fields.span)));
-        let trigger = match kind.as_str() {
-            "absolute_time" => Trigger::Timer { begin, period: None, end: None },
-            "cyclic_time" => {
-                Trigger::Timer { begin, period: fields.written("period").cloned(), end: fields.written("end").cloned() }
+        let begin = Some(fields.written(BEGIN).cloned().unwrap_or(Formula::constant(0.0.into(), &fields.span)));
+        let trigger = match kind {
+            TriggerType::AbsoluteTime => Trigger::Timer { begin, period: None, end: None },
+            TriggerType::CyclicTime => {
+                Trigger::Timer { begin, period: fields.written(PERIOD).cloned(), end: fields.written(END).cloned() }
             }
-            "keystroke" => {
-                let key = key_named(&self.fixed_word(site, &fields, "value")?)
+            TriggerType::Keystroke => {
+                let key = key_named(&self.fixed_word(site, &fields, VALUE.spec)?)
                     .map_err(|problem| problem.caused_by(Cause::Missing));
-                Trigger::Key(self.or_refuse(site, fields.span_of("value"), key)?)
+                Trigger::Key(self.or_refuse(site, fields.span_of(VALUE), key)?)
             }
-            _ => Trigger::message(&self.fixed_word(site, &fields, "value")?),
+            TriggerType::Message => Trigger::message(&self.fixed_word(site, &fields, VALUE.spec)?),
         };
         Some((trigger, self.guard(site, &fields)?))
     }
 
     fn guard(&mut self, site: &Site<'a>, fields: &Fields) -> Option<Guard> {
-        if fields.written("state").is_none() {
+        if fields.written(guard::STATE).is_none() {
             return Some(None);
         }
-        Some(Some((self.fixed_word(site, fields, "state")?, fields.word("bool_operator") != "!=")))
+        Some(Some((
+            self.fixed_word(site, fields, guard::STATE.spec)?,
+            fields.get(trigger::BOOL_OPERATOR) == StateTest::Matches,
+        )))
     }
 
-    fn fixed_word(&mut self, site: &Site<'a>, fields: &Fields, name: &str) -> Option<Text> {
-        let value = fields.formula(name).expr.eval(&mut self.context.scope);
-        self.leniently(|reader| reader.or_refuse(site, fields.span_of(name), value)).map(|value| value.to_text())
+    fn fixed_word(&mut self, site: &Site<'a>, fields: &Fields, attribute: &'static AttributeSpec) -> Option<Text> {
+        let value = fields.formula(attribute).expr.eval(&mut self.context.scope);
+        self.leniently(|reader| reader.or_refuse(site, fields.span_of(attribute), value)).map(|value| value.to_text())
     }
 
     pub(super) fn on(&mut self, spec: &'static ElementSpec, element: &Expanded<'a>, draft: &mut Draft) -> Option<()> {
@@ -127,31 +134,12 @@ impl<'a> Reader<'a, '_> {
         let fields = self.fields(spec, site, When::Run);
         let code = site.element.text.as_ref().map(|text| self.code(site, text, site.file));
         let fields = fields?;
-        let mut occasions = OCCASIONS.into_iter().filter(|name| fields.written(name).is_some());
-        let trigger = match (occasions.next(), occasions.next()) {
-            (Some("at"), None) => Trigger::Timer { begin: Some(fields.formula("at")), period: None, end: None },
-            (Some("every"), None) if fields.word("every").trim().eq_ignore_ascii_case("frame") => Trigger::Frame,
-            (Some("every"), None) => {
-                Trigger::Timer { begin: None, period: Some(self.reread(site, "every", Kind::Size)?), end: None }
-            }
-            (Some(name), None) => match (name, self.fixed_word(site, &fields, name)?) {
-                ("key", key) => Trigger::Key(key),
-                ("osc", pattern) => Trigger::Address { pattern: pattern.trim().into(), types: Text::default() },
-                ("change", name) => Trigger::Change(name),
-                (_, message) => Trigger::message(&message),
-            },
-            _ => {
-                let problem = Problem::new("`<on>` needs exactly one occasion")
-                    .hint(format!("give it one of {}", one_of(OCCASIONS)));
-                self.refuse(site, problem, site.span());
-                return None;
-            }
-        };
+        let trigger = self.occasion(site, &fields)?;
         let body = match code {
             Some(code) => Body::Rhai(code?, site.moment),
             None => Body::Steps(Arc::default()),
         };
-        let span = if let Trigger::Change(_) = trigger { fields.span_of("change") } else { site.span() };
+        let span = if let Trigger::Change(_) = trigger { fields.span_of(on::CHANGE) } else { site.span() };
         let handler = Arc::new(Handler { trigger, state: self.guard(site, &fields)?, body, span });
         if element.is_fixed && site.is_repeated() && !self.context.libraries_read_constants {
             self.shared.handlers.insert(key, vec![handler.clone()]);
@@ -160,25 +148,48 @@ impl<'a> Reader<'a, '_> {
         Some(())
     }
 
-    /// Reads an attribute again, now that its neighbours have shown what kind it is.
-    pub(super) fn reread(&mut self, site: &Site<'a>, name: &'static str, kind: Kind) -> Option<Formula> {
-        self.formula(
-            site,
-            &AttributeSpec { name, kind, need: Need::Optional, help: "" },
-            site.element.attribute(name)?,
-            When::Run,
-        )
+    /// What makes an `<on>` run.
+    fn occasion(&mut self, site: &Site<'a>, fields: &Fields) -> Option<Trigger> {
+        let mut written = OCCASIONS.into_iter().filter(|occasion| fields.written(*occasion).is_some());
+        let (Some(occasion), None) = (written.next(), written.next()) else {
+            let problem = Problem::new("`<on>` needs exactly one occasion")
+                .hint(format!("give it one of {}", one_of(OCCASIONS.map(|occasion| occasion.name))));
+            self.refuse(site, problem, site.span());
+            return None;
+        };
+        if occasion.is(on::AT) {
+            return Some(Trigger::Timer { begin: Some(fields.formula(on::AT)), period: None, end: None });
+        }
+        if occasion.is(on::EVERY) {
+            if fields.get(on::EVERY).is_some_and(|every| every.to_text().trim().eq_ignore_ascii_case("frame")) {
+                return Some(Trigger::Frame);
+            }
+            let period = self.reread(site, occasion, Kind::Size)?;
+            return Some(Trigger::Timer { begin: None, period: Some(period), end: None });
+        }
+        Some(match self.fixed_word(site, fields, occasion)? {
+            key if occasion.is(on::KEY) => Trigger::Key(key),
+            pattern if occasion.is(on::OSC) => {
+                Trigger::Address { pattern: pattern.trim().into(), types: Text::default() }
+            }
+            property if occasion.is(on::CHANGE) => Trigger::Change(property),
+            message => Trigger::message(&message),
+        })
+    }
+
+    /// Reads an attribute of any kind again, now that its kind is known.
+    pub(super) fn reread(&mut self, site: &Site<'a>, attribute: &AttributeSpec, kind: Kind) -> Option<Formula> {
+        self.formula(site, &attribute.read_as(kind), site.element.attribute(attribute.name)?, When::Run)
     }
 
     pub(super) fn library(&mut self, spec: &'static ElementSpec, element: &Expanded<'a>) -> Option<()> {
         let site = &element.site;
         let fields = self.fields(spec, site, When::Load)?;
         let mut codes = Vec::new();
-        if let Some(href) = fields.value("href") {
+        if let Some(href) = fields.get(library::HREF) {
             let (files, limits) = (&mut self.documents.files, &self.context.scope.limits);
-            let file =
-                files.resolve(&href.to_text(), &site.file.path, limits).and_then(|path| files.read_text(&path, limits));
-            let file = file.map_err(|problem| self.context.error(site, problem, fields.span_of("href"))).ok()?;
+            let file = files.resolve(&href, &site.file.path, limits).and_then(|path| files.read_text(&path, limits));
+            let file = file.map_err(|problem| self.context.error(site, problem, fields.span_of(library::HREF))).ok()?;
             if !self.libraries.iter().any(|library| library.file.path == file.path) {
                 codes.extend(self.code(site, &Arc::new(Excerpt::whole(&file)), &file));
             }
@@ -209,13 +220,13 @@ impl<'a> Reader<'a, '_> {
     }
 }
 
-fn implied_trigger(holder: &str, command: &Fields) -> Result<Trigger> {
+fn implied_trigger(holder: Tag, fields: &Fields) -> Result<Trigger> {
     Ok(match holder {
-        "initializationScript" => Trigger::Initialization,
-        "terminationScript" => Trigger::Termination,
-        "renderingScript" => Trigger::Frame,
-        "aliasScript" => {
-            let written = command.value("pattern").ok_or_else(|| needs("command", "pattern"))?.to_text();
+        Tag::InitializationScript => Trigger::Initialization,
+        Tag::TerminationScript => Trigger::Termination,
+        Tag::RenderingScript => Trigger::Frame,
+        Tag::AliasScript => {
+            let written = fields.get(command::PATTERN).ok_or_else(|| needs(fields.spec, command::PATTERN))?;
             let (address, types) = written.trim().split_once(' ').unwrap_or((written.trim(), ""));
             Trigger::Address { pattern: address.into(), types: type_letters(types)? }
         }

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use super::Reader;
 use crate::diagnostic::{Problem, quoted};
-use crate::scene::part::Settings;
+use crate::scene::parts::Settings;
 use crate::scene::variable::{Holds, ItemKind};
-use crate::scene::vocabulary::ElementSpec;
+use crate::scene::vocabulary::Tag;
 use crate::scene::{Avatar, Part, PartData, Prototype, VariableSpec, id_key};
 use crate::value::Value;
 
@@ -46,7 +46,7 @@ fn fit(template: &mut Prototype) -> bool {
     let had_stream = template.has_stream();
     if !had_stream {
         template.parts.push(Arc::new(Part {
-            settings: Settings::new(ElementSpec::of("stream")),
+            settings: Settings::new(Tag::Stream.spec()),
             data: PartData::Stream(Default::default()),
         }));
         template.children_before.push(template.children.len() as u32);

@@ -6,9 +6,10 @@ use super::Reader;
 use super::attributes::When;
 use crate::diagnostic::Problem;
 use crate::expand::Expanded;
-use crate::scene::vocabulary::ElementSpec;
+use crate::scene::vocabulary::{
+    ElementSpec, Tag, TargetType, action, condition, repeat_action, scene_settings, target, window,
+};
 use crate::scene::{Act, Action, Condition, Fields, Step, Target, Verb};
-use crate::value::Comparison;
 
 type Known<'e, 'a> = (&'static ElementSpec, &'e Expanded<'a>);
 
@@ -18,23 +19,25 @@ impl<'a> Reader<'a, '_> {
     }
 
     fn step(&mut self, spec: &'static ElementSpec, element: &Expanded<'a>) -> Option<Step> {
-        if spec.name == "action" {
+        if spec.tag == Tag::Action {
             return self.act(element).map(|act| Step::Act(Arc::new(act)));
         }
         let fields = self.fields(spec, &element.site, When::Run);
         let children = self.children(spec, &element.children);
         let (before, after) = children
-            .split_at(children.iter().position(|(spec, _)| spec.name == "elseAction").unwrap_or(children.len()));
+            .split_at(children.iter().position(|(spec, _)| spec.tag == Tag::ElseAction).unwrap_or(children.len()));
         let (steps, otherwise) = (self.steps(before).into(), self.else_steps(after).into());
         let fields = fields?;
-        Some(match spec.name {
-            "repeatAction" => Step::Repeat {
-                counter: fields.formula("id"),
-                range: Box::new(["begin", "end", "step"].map(|name| fields.formula(name))),
+        Some(match spec.tag {
+            Tag::RepeatAction => Step::Repeat {
+                counter: fields.formula(repeat_action::ID),
+                range: Box::new(
+                    [repeat_action::BEGIN, repeat_action::END, repeat_action::STEP].map(|key| fields.formula(key)),
+                ),
                 steps,
             },
-            "ifAction" => Step::If { condition: condition(&fields)?, then: steps, otherwise },
-            "whileAction" => Step::While { condition: condition(&fields)?, steps },
+            Tag::IfAction => Step::If { condition: condition_of(&fields), then: steps, otherwise },
+            Tag::WhileAction => Step::While { condition: condition_of(&fields), steps },
             _ => Step::Break,
         })
     }
@@ -42,7 +45,7 @@ impl<'a> Reader<'a, '_> {
     fn else_steps(&mut self, elements: &[Known<'_, 'a>]) -> Vec<Step> {
         let mut steps = Vec::new();
         for (index, (spec, element)) in elements.iter().enumerate() {
-            if spec.name != "elseAction" {
+            if spec.tag != Tag::ElseAction {
                 steps.extend(self.step(spec, element));
                 continue;
             }
@@ -59,12 +62,12 @@ impl<'a> Reader<'a, '_> {
     }
 
     pub(super) fn act(&mut self, element: &Expanded<'a>) -> Option<Act> {
-        let spec = ElementSpec::of("action");
+        let spec = Tag::Action.spec();
         let fields = self.fields(spec, &element.site, When::Run);
         let (mut actions, mut targets) = (Vec::new(), Vec::new());
         for (spec, child) in self.children(spec, &element.children) {
             let fields = self.fields_with_children(spec, child);
-            if spec.name == "target" {
+            if spec.tag == Tag::Target {
                 targets.push(fields);
                 if targets.len() > 1 {
                     let problem = Problem::new("an action has one target, and the first counts")
@@ -84,8 +87,8 @@ impl<'a> Reader<'a, '_> {
         Some(Act {
             actions,
             target,
-            delay: fields.written("delay").cloned(),
-            is_immediate: fields.flag("immediate_interpretation"),
+            delay: fields.written(action::DELAY).cloned(),
+            is_immediate: fields.get(action::IMMEDIATE_INTERPRETATION),
         })
     }
 
@@ -101,8 +104,12 @@ impl<'a> Reader<'a, '_> {
                 self.context.warn(&child.site, problem, child.site.span());
             }
         }
-        if spec.name == "window" {
-            self.warn_of_idle(&element.site, &["width", "height", "title"], "a window that is open");
+        if spec.tag == Tag::Window {
+            self.warn_of_no_effect(
+                &element.site,
+                &[window::WIDTH.spec, window::HEIGHT.spec, scene_settings::TITLE.spec],
+                "a window that is open",
+            );
         }
         Some(Fields { children, ..fields? })
     }
@@ -110,19 +117,22 @@ impl<'a> Reader<'a, '_> {
 
 /// With no `type`, it is a host if there is a message for one and nothing for a node.
 fn target_of(fields: &Fields, actions: &[Action]) -> Target {
-    let kind = fields.word("type");
+    let kind = fields.get(target::TYPE);
     let is_for_hosts = || {
         actions.iter().any(|it| matches!(it.verb, Verb::Udp { .. })) && !actions.iter().any(|it| it.verb.is_for_nodes())
     };
-    let is_host = if fields.written("type").is_some() { kind.contains("host") } else { is_for_hosts() };
-    Target { name: fields.formula("value"), is_host, is_multiple: kind.starts_with("multiple") }
+    let is_host = match fields.written(target::TYPE) {
+        Some(_) => matches!(kind, TargetType::SingleHost | TargetType::MultipleHosts),
+        None => is_for_hosts(),
+    };
+    let is_multiple = matches!(kind, TargetType::MultipleNodes | TargetType::MultipleHosts);
+    Target { name: fields.formula(target::VALUE), is_host, is_multiple }
 }
 
-fn condition(fields: &Fields) -> Option<Box<Condition>> {
-    let symbol = fields.value("operator").or_else(|| fields.value("bool_operator"))?.to_text();
-    Some(Box::new(Condition {
-        left: fields.formula("value1"),
-        comparison: Comparison::from_symbol(&symbol)?,
-        right: fields.formula("value2"),
-    }))
+fn condition_of(fields: &Fields) -> Box<Condition> {
+    Box::new(Condition {
+        left: fields.formula(condition::VALUE1),
+        comparison: fields.get(condition::OPERATOR).unwrap_or(fields.get(condition::BOOL_OPERATOR)),
+        right: fields.formula(condition::VALUE2),
+    })
 }

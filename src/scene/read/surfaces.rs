@@ -12,9 +12,10 @@ use crate::expand::{Expanded, Site};
 use crate::expr::Syntax;
 use crate::mesh::{self, Mesh};
 use crate::scene::Fields;
-use crate::scene::part::Settings;
-use crate::scene::shape::{Cage, MOST_CONTROLS, control_points, is_appearance};
-use crate::scene::vocabulary::ElementSpec;
+use crate::scene::parts::Settings;
+use crate::scene::parts::shapes::{MOST_CONTROLS, control_points};
+use crate::scene::parts::surfaces::{Cage, count};
+use crate::scene::vocabulary::{ElementSpec, Key, Tag, bezier, look, vertex, vertex_coordinate, vertex_index};
 use crate::value::Value;
 
 #[derive(Default)]
@@ -30,9 +31,10 @@ pub struct Surface {
 impl Surface {
     /// Makes its vertices the control points of a `<bezier>`.
     pub fn give_points(&self, curve: &mut Settings) {
-        if let Some(points) = curve.spec.attribute("points").filter(|_| !self.vertices.is_empty()) {
+        if !self.vertices.is_empty() {
             // They were numbers within reach when they were read.
-            let _ = curve.set(points, Some(&Value::list(self.vertices.values().map(|vertex| (*vertex).into()))));
+            let _ = curve
+                .set(bezier::POINTS.spec, Some(&Value::list(self.vertices.values().map(|vertex| (*vertex).into()))));
         }
     }
 
@@ -53,25 +55,20 @@ impl<'a> Reader<'a, '_> {
         let site = &element.site;
         let fields = self.fields(spec, site, When::Load)?;
         let children = self.children(spec, &element.children);
-        let count = match spec.name {
-            "particle" | "edge" => {
-                if spec.name == "edge" { &mut surface.edges } else { &mut surface.particles }.push(fields);
+        let count = match spec.tag {
+            Tag::Particle | Tag::Edge => {
+                if spec.tag == Tag::Edge { &mut surface.edges } else { &mut surface.particles }.push(fields);
                 return Some(1);
             }
-            "bezier" => {
+            Tag::Bezier => {
                 let (mut curve, mut own) = (Settings::new(spec), Surface::default());
                 fields
                     .written
                     .iter()
                     .for_each(|(attribute, formula)| _ = curve.set(attribute, formula.expr.constant()));
-                let looks = fields
-                    .written
-                    .iter()
-                    .map(|(it, _)| it.name)
-                    .filter(|name| *name == "radius" || is_appearance(name));
-                self.warn_of_idle(site, &looks.collect::<Vec<_>>(), "a curve in a patch");
+                self.warn_of_no_effect(site, &[&[bezier::RADIUS.spec], look::ALL].concat(), "a curve in a patch");
                 for (spec, child) in children {
-                    match ["tabvertex", "vertex", "vertexCoordinate"].contains(&spec.name) {
+                    match matches!(spec.tag, Tag::Tabvertex | Tag::Vertex | Tag::VertexCoordinate) {
                         true => _ = self.surface_piece(spec, child, &mut own),
                         false => self.context.warn(
                             &child.site,
@@ -84,25 +81,27 @@ impl<'a> Reader<'a, '_> {
                 surface.curves.push(self.or_refuse(site, site.span(), control_points(&curve))?);
                 return Some(1);
             }
-            "vertex" => {
+            Tag::Vertex => {
                 surface.add_vertex(
-                    fields.number("index"),
-                    ["x", "y", "z"].map(|name| fields.number(name).unwrap_or_default()),
+                    fields.get(vertex::INDEX),
+                    [vertex::X, vertex::Y, vertex::Z].map(|key| fields.get(key)),
                 );
                 1
             }
-            "face" => self.face(site, surface).map(|()| 1)?,
-            "vertexCoordinate" => {
-                self.triples(site, &fields, "point")?.into_iter().map(|point| surface.add_vertex(None, point)).count()
-            }
-            "vertexIndex" => {
-                let faces = self.triples(site, &fields, "index")?;
-                surface.faces.extend(faces.iter().map(|face| (*face, fields.span_of("index"))));
+            Tag::Face => self.face(site, surface).map(|()| 1)?,
+            Tag::VertexCoordinate => self
+                .triples(site, &fields, vertex_coordinate::POINT)?
+                .into_iter()
+                .map(|point| surface.add_vertex(None, point))
+                .count(),
+            Tag::VertexIndex => {
+                let faces = self.triples(site, &fields, vertex_index::INDEX)?;
+                surface.faces.extend(faces.iter().map(|face| (*face, fields.span_of(vertex_index::INDEX))));
                 faces.len()
             }
             _ => children.into_iter().filter_map(|(spec, child)| self.surface_piece(spec, child, surface)).sum(),
         };
-        self.check_size(site, &fields, count);
+        self.check_size(site, &fields, count::SIZE, count);
         Some(count)
     }
 
@@ -127,15 +126,15 @@ impl<'a> Reader<'a, '_> {
         Some(())
     }
 
-    fn triples(&mut self, site: &Site<'a>, fields: &Fields, name: &str) -> Option<Vec<[f64; 3]>> {
-        let numbers = fields.value(name)?.as_numbers().ok()?;
+    fn triples(&mut self, site: &Site<'a>, fields: &Fields, key: Key<Vec<f64>>) -> Option<Vec<[f64; 3]>> {
+        let (name, numbers) = (key.spec.name, fields.get(key));
         let triples = match numbers.as_chunks() {
             (triples, []) => Ok(triples.to_vec()),
             _ => {
                 Err(Problem::new(format!("`{name}` holds {} numbers", numbers.len())).hint("they must come in threes"))
             }
         };
-        self.or_refuse(site, fields.span_of(name), triples)
+        self.or_refuse(site, fields.span_of(key), triples)
     }
 
     /// The faces, and only the vertices that they use.

@@ -7,7 +7,7 @@ use crate::diagnostic::{Problem, Result};
 use crate::expand::{Expanded, Site};
 use crate::expr::Syntax;
 use crate::scene::variable::{Holds, ItemKind, table_items};
-use crate::scene::vocabulary::{AttributeSpec, ElementSpec, Kind, Need};
+use crate::scene::vocabulary::{ElementSpec, Kind, Tag, table, variable};
 use crate::scene::{Action, Fields, Formula, VariableSpec, Verb};
 use crate::value::Value;
 
@@ -21,13 +21,13 @@ impl<'a> Reader<'a, '_> {
         let site = &element.site;
         let (fields, mut variable, value) = self.variable_spec(spec, site)?;
         if variable.name.is_empty() {
-            self.refuse(site, needs(spec.name, "id"), site.span());
+            self.refuse(site, needs(spec, variable::ID), site.span());
             return None;
         }
         if variable.persists && draft.id.is_empty() && !draft.is_root {
             let problem = Problem::new("a persisted variable of an unnamed node may come back to another")
                 .hint("give the node an `id`");
-            self.context.warn(site, problem, fields.span_of("persist"));
+            self.context.warn(site, problem, fields.span_of(variable::PERSIST));
         }
         let has_value = value.is_some();
         if let Some(live) = value.filter(|value| value.expr.is_live()) {
@@ -50,19 +50,17 @@ impl<'a> Reader<'a, '_> {
         site: &Site<'a>,
     ) -> Option<(Fields, VariableSpec, Option<Formula>)> {
         // `value` is read apart, since its syntax depends on `type`.
-        let (fields, is_sound) = self.fields_except("value", spec, site, When::Load);
-        let written = site.element.attribute("value").filter(|_| is_sound);
-        let declared =
-            [("int", ItemKind::Int), ("float", ItemKind::Float), ("string", ItemKind::Text), ("bool", ItemKind::Bool)];
-        let declared = declared.into_iter().find(|(name, _)| fields.word("type") == *name).map(|(_, kind)| kind);
-        let kind = match (spec.name, declared) {
-            ("scalar", Some(ItemKind::Int | ItemKind::Float))
+        let (fields, is_sound) = self.fields_except(Some(variable::VALUE.spec), spec, site, When::Load);
+        let written = site.element.attribute(variable::VALUE.spec.name).filter(|_| is_sound);
+        let declared = fields.get(variable::TYPE);
+        let kind = match (spec.tag, declared) {
+            (Tag::Scalar, Some(ItemKind::Int | ItemKind::Float))
                 if written.is_some_and(|it| !it.value.text.trim().is_empty()) =>
             {
                 Kind::Number
             }
-            ("scalar", Some(_)) => Kind::Text,
-            ("table", Some(ItemKind::Int | ItemKind::Float)) => Kind::Numbers,
+            (Tag::Scalar, Some(_)) => Kind::Text,
+            (Tag::Table, Some(ItemKind::Int | ItemKind::Float)) => Kind::Numbers,
             _ => Kind::Any,
         };
         let value = match written {
@@ -76,26 +74,21 @@ impl<'a> Reader<'a, '_> {
             Some(written) if let Some(words) = self.word_list(site, spec, kind, &written.value.text) => {
                 Some(Formula::constant(words, &site.span()))
             }
-            Some(written) => Some(self.formula(
-                site,
-                &AttributeSpec { name: "value", kind, need: Need::Optional, help: "" },
-                written,
-                When::Start,
-            )?),
+            Some(written) => Some(self.formula(site, &variable::VALUE.spec.read_as(kind), written, When::Start)?),
             None => None,
         };
         let fixed = value.as_ref().and_then(|value| value.expr.constant()).filter(|value| **value != Value::NOTHING);
         let is_wordy = fixed.is_some_and(|value| value.as_numbers().is_err());
-        let size = fields.number("size").map(|size| size.max(0.0) as usize);
+        let size = fields.get(table::SIZE).map(|size| size.max(0) as usize);
         // There must be room for the copy that a script changes too, which its node is then charged for.
         let bytes = (size.unwrap_or(0) as u64).saturating_mul(size_of::<Value>() as u64);
         self.charge(site, bytes.saturating_mul(2)).map(|()| self.bytes_charged -= bytes).filter(|()| is_sound)?;
         let mut variable = VariableSpec {
-            name: fields.word("id"),
+            name: fields.get(variable::ID).unwrap_or_default(),
             kind: declared.unwrap_or(if is_wordy { ItemKind::Text } else { ItemKind::Float }),
-            shape: if spec.name == "table" { Holds::Several(size) } else { Holds::One },
+            shape: if spec.tag == Tag::Table { Holds::Several(size) } else { Holds::One },
             initial: Value::NOTHING,
-            persists: fields.flag("persist"),
+            persists: fields.get(variable::PERSIST),
         };
         let initial = self.initial_value(&variable, fixed);
         variable.initial =
@@ -106,7 +99,7 @@ impl<'a> Reader<'a, '_> {
     /// The words of `(red, dark green)`, which are no expression.
     fn word_list(&mut self, site: &Site<'a>, spec: &ElementSpec, kind: Kind, text: &str) -> Option<Value> {
         let is_wordy =
-            spec.name == "table" && kind == Kind::Any && self.context.parse(site, text, Syntax::Any).is_err();
+            spec.tag == Tag::Table && kind == Kind::Any && self.context.parse(site, text, Syntax::Any).is_err();
         let inside = text.trim().strip_prefix('(')?.strip_suffix(')').filter(|_| is_wordy)?;
         let listed = self.context.parse(site, inside, Syntax::Label).ok()?.constant()?.to_text();
         let words: Vec<_> =

@@ -1,65 +1,229 @@
 //! The vocabulary of elementary actions.
 
-use super::Kind::{Any, Id, Int, Label, Message, Text};
-use super::fittings::FITTING_NAMES;
-use super::nodes::NODE_ATTRIBUTES;
-use super::shapes::{MATERIAL_NAMES, SHAPE_NAMES};
-use super::{AttributeSpec, ElementSpec, choice, element, optional, preset, required};
+use super::{attributes, choice, element};
+use crate::scene::attributes::NODE_ATTRIBUTES;
+use crate::scene::parts::appearance::MATERIAL_CHILDREN;
+use crate::scene::parts::shapes::SHAPES;
+use crate::value::{Arithmetic, Text, Value};
 
-#[rustfmt::skip]
-pub const NAMES: &[&str] = &[
-    "set_internal_state", "send_message", "execute_message", "forward_message", "send_message_udp", "forward_message_udp",
-    "set_node_scalar_value", "set_node_table_value", "set_node_attribute_value", "set_material_attribute_value",
-    "set_sound_attribute_value", "set_schedule_attribute_value", "set_user_attribute_value",
-    "set_environment_attribute_value", "set_current_viewpoint", "flush_delayed_actions", "exit", "write_console",
-    "write_message", "write_log_file", "screenshot",
-];
+choice! {
+    pub enum Operator { Assign = "=", Add = "+=", Subtract = "-=", Multiply = "*=", Divide = "/=", Remainder = "%=" }
+}
 
-const OPERATOR: AttributeSpec = preset(
-    "operator",
-    choice(&["=", "+=", "-=", "*=", "/=", "%="]),
-    "=",
-    "How the value is combined with the one there.",
-);
-const MESSAGE: AttributeSpec =
-    required("value", Message, "A name and arguments. Double quotes hold a word with spaces.");
-const TYPES: AttributeSpec =
-    optional("pattern", Label, "OSC types: `f`, `i`, `s`, `d` or `h`. If it is short, its last letter repeats.");
-const VARIABLE: AttributeSpec = required("id", Id, "The variable.");
-const NEW_VALUE: AttributeSpec = required("value", Any, "The new value.");
-const WORDS: &[&[AttributeSpec]] = &[&[required("value", Text, "The text.")]];
+impl Operator {
+    /// `None` for a plain assignment.
+    pub fn arithmetic(self) -> Option<Arithmetic> {
+        match self {
+            Self::Assign => None,
+            Self::Add => Some(Arithmetic::Add),
+            Self::Subtract => Some(Arithmetic::Subtract),
+            Self::Multiply => Some(Arithmetic::Multiply),
+            Self::Divide => Some(Arithmetic::Divide),
+            Self::Remainder => Some(Arithmetic::Remainder),
+        }
+    }
+}
 
-#[rustfmt::skip]
-pub const ACTIONS: &[ElementSpec] = &[
-    element("set_internal_state", "Sets the target's state at once.", &[&[required("value", Text, "The state.")]]),
-    element("send_message", "Queues a message for the target. It arrives in the same frame.", &[&[MESSAGE]]),
-    element("execute_message", "Delivers a message now, before the next action.", &[&[MESSAGE]]),
-    element("forward_message", "Queues the message being answered for the target.", &[]),
-    element("send_message_udp", "Sends a message to a host.", &[&[MESSAGE, TYPES]]),
-    element("forward_message_udp", "Sends the message being answered to a host.", &[&[TYPES]]),
-    element("set_node_scalar_value", "Sets a variable or attribute of the target.", &[&[VARIABLE, NEW_VALUE, OPERATOR]]),
-    element("set_node_table_value", "Sets a table of the target, or one of its items.", &[&[
-        VARIABLE, NEW_VALUE, optional("index", Int, "The item, from 1. Without it, the whole table."), OPERATOR,
-    ]]),
-    element("set_node_attribute_value", "Sets the node attributes written on it or on a `node` child. Any other child sets the target's own element of that name and `id`, or else its first. Only listed attributes change.", &[&[OPERATOR], NODE_ATTRIBUTES])
-        .holding(&[&["node", "particle"], SHAPE_NAMES, FITTING_NAMES]),
-    element("set_material_attribute_value", "Sets the listed colours of all the target's shapes.", &[&[OPERATOR]])
-        .holding(&[&["color", "material"], MATERIAL_NAMES]),
-    element("set_sound_attribute_value", "Sets the target's sound with that `id`, or else all its sounds.", &[&[OPERATOR]]).holding(&[&["sound"]]),
-    element("set_schedule_attribute_value", "Sets a schedule of the target.", &[&[
-        OPERATOR,
-        optional("variable", Id, "The variable or interpolator whose schedule it is. Without it, the first that drives no variable."),
-        preset("index", Int, "1", "Which of its schedules, from 1."),
-    ]]).holding(&[&["schedule"]]),
-    element("set_user_attribute_value", "Sets the view volume or a viewpoint, wherever in the scene it is.", &[&[OPERATOR]]).holding(&[&["user", "view_volume"]]),
-    element("set_environment_attribute_value", "Sets the background, navigation or mouse settings.", &[&[OPERATOR]]).holding(&[&["window", "windows", "environment"]]),
-    element("set_current_viewpoint", "Switches the camera.", &[&[required("value", Id, "The id of a viewpoint, or of a node that holds one.")]]),
-    element("flush_delayed_actions", "Drops the delayed actions that the target's scripts are waiting for, or with no target, all of them.", &[]),
-    element("exit", "Ends the run after this frame.", &[]),
-    element("write_console", "Prints a line.", WORDS),
-    element("write_message", "Shows a line on screen for a few seconds.", WORDS),
-    element("write_log_file", "Appends a line to `log.txt` in the output folder.", WORDS),
-    element("screenshot", "Saves the window's picture as a PNG in the output folder.", &[&[
-        preset("value", Text, "screenshot", "The file's name. If it is taken, a number is added."),
-    ]]),
-];
+attributes! {
+    /// Shared by the actions that set something.
+    pub mod setter {
+        /// How the value is combined with the one there.
+        OPERATOR("operator"): Operator = "=", fixed_in_scripts;
+    }
+}
+
+attributes! {
+    /// Shared by the actions that set a variable.
+    pub mod assignment {
+        /// The variable.
+        ID("id", Id): Text;
+        /// The new value.
+        VALUE("value"): Value;
+    }
+}
+
+attributes! {
+    /// Shared by the actions that send a message.
+    pub mod message {
+        /// A name and arguments. Double quotes hold a word with spaces.
+        VALUE("value", Message): Value;
+    }
+}
+
+attributes! {
+    /// Shared by the actions that send to a host.
+    pub mod osc_types {
+        /// OSC types: `f`, `i`, `s`, `d` or `h`. If it is short, its last letter repeats.
+        PATTERN("pattern", Label): Option<Text>, fixed_in_scripts;
+    }
+}
+
+attributes! {
+    /// Shared by the actions that write a line.
+    pub mod words {
+        /// The text.
+        VALUE("value"): Text;
+    }
+}
+
+element! {
+    /// Sets the target's state at once.
+    pub mod set_internal_state("set_internal_state") {
+        /// The state.
+        VALUE("value"): Text;
+    }
+}
+
+element! {
+    /// Queues a message for the target. It arrives in the same frame.
+    pub mod send_message("send_message") {
+        ..message::ALL;
+    }
+}
+
+element! {
+    /// Delivers a message now, before the next action.
+    pub mod execute_message("execute_message") {
+        ..message::ALL;
+    }
+}
+
+element! {
+    /// Queues the message being answered for the target.
+    pub mod forward_message("forward_message") {}
+}
+
+element! {
+    /// Sends a message to a host.
+    pub mod send_message_udp("send_message_udp") {
+        ..message::ALL;
+        ..osc_types::ALL;
+    }
+}
+
+element! {
+    /// Sends the message being answered to a host.
+    pub mod forward_message_udp("forward_message_udp") {
+        ..osc_types::ALL;
+    }
+}
+
+element! {
+    /// Sets a variable or attribute of the target.
+    pub mod set_node_scalar_value("set_node_scalar_value") {
+        ..assignment::ALL;
+        ..setter::ALL;
+    }
+}
+
+element! {
+    /// Sets a table of the target, or one of its items.
+    pub mod set_node_table_value("set_node_table_value") {
+        ..assignment::ALL;
+        /// The item, from 1. Without it, the whole table.
+        INDEX("index"): Option<i64>;
+        ..setter::ALL;
+    }
+}
+
+element! {
+    /// Sets the node attributes written on it or on a `node` child. Any other child sets the target's own element of
+    /// that name and `id`, or else its first. Only listed attributes change.
+    pub mod set_node_attribute_value("set_node_attribute_value") {
+        ..setter::ALL;
+        ..NODE_ATTRIBUTES;
+    }
+    .holding(&[&[Tag::Node, Tag::Particle], SHAPES])
+    .holding_parts()
+}
+
+element! {
+    /// Sets the listed colours of all the target's shapes.
+    pub mod set_material_attribute_value("set_material_attribute_value") {
+        ..setter::ALL;
+    }
+    .holding(&[&[Tag::Color, Tag::Material], MATERIAL_CHILDREN])
+}
+
+element! {
+    /// Sets the target's sound with that `id`, or else all its sounds.
+    pub mod set_sound_attribute_value("set_sound_attribute_value") {
+        ..setter::ALL;
+    }
+    .holding(&[&[Tag::Sound]])
+}
+
+element! {
+    /// Sets a schedule of the target.
+    pub mod set_schedule_attribute_value("set_schedule_attribute_value") {
+        ..setter::ALL;
+        /// The variable or interpolator whose schedule it is. Without it, the first that drives no variable.
+        VARIABLE("variable", Id): Option<Text>;
+        /// Which of its schedules, from 1.
+        INDEX("index"): i64 = "1";
+    }
+    .holding(&[&[Tag::Schedule]])
+}
+
+element! {
+    /// Sets the view volume or a viewpoint, wherever in the scene it is.
+    pub mod set_user_attribute_value("set_user_attribute_value") {
+        ..setter::ALL;
+    }
+    .holding(&[&[Tag::User, Tag::ViewVolume]])
+}
+
+element! {
+    /// Sets the background, navigation or mouse settings.
+    pub mod set_environment_attribute_value("set_environment_attribute_value") {
+        ..setter::ALL;
+    }
+    .holding(&[&[Tag::Window, Tag::Windows, Tag::Environment]])
+}
+
+element! {
+    /// Switches the camera.
+    pub mod set_current_viewpoint("set_current_viewpoint") {
+        /// The id of a viewpoint, or of a node that holds one.
+        VALUE("value", Id): Text;
+    }
+}
+
+element! {
+    /// Drops the delayed actions that the target's scripts are waiting for, or with no target, all of them.
+    pub mod flush_delayed_actions("flush_delayed_actions") {}
+}
+
+element! {
+    /// Ends the run after this frame.
+    pub mod exit("exit") {}
+}
+
+element! {
+    /// Prints a line.
+    pub mod write_console("write_console") {
+        ..words::ALL;
+    }
+}
+
+element! {
+    /// Shows a line on screen for a few seconds.
+    pub mod write_message("write_message") {
+        ..words::ALL;
+    }
+}
+
+element! {
+    /// Appends a line to `log.txt` in the output folder.
+    pub mod write_log_file("write_log_file") {
+        ..words::ALL;
+    }
+}
+
+element! {
+    /// Saves the window's picture as a PNG in the output folder.
+    pub mod screenshot("screenshot") {
+        /// The file's name. If it is taken, a number is added.
+        VALUE("value"): Text = "screenshot";
+    }
+}

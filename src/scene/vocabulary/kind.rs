@@ -1,4 +1,4 @@
-//! The types of attributes: how each is parsed, and what it accepts. A value from a file, a
+//! The kinds of attributes: how each is parsed, and what it accepts. A value from a file, a
 //! script or the network passes through the same conversion.
 
 use glam::DVec3;
@@ -14,7 +14,7 @@ pub const LARGEST_LENGTH: f64 = 1e15;
 pub enum Kind {
     Id,
     Text,
-    /// A path, title or pattern, whose parentheses are its own.
+    /// A path, title or pattern. Parentheses in it are text, and do not start an expression.
     Label,
     Message,
     Key,
@@ -33,7 +33,7 @@ pub enum Kind {
     Extent,
     Numbers,
     Color,
-    /// Its destination decides.
+    /// Any value. Whatever it is assigned to converts it.
     Any,
     Choice {
         values: &'static [&'static str],
@@ -51,6 +51,18 @@ impl Kind {
             Self::Vector | Self::Scale | Self::Extent | Self::Numbers | Self::Color => Syntax::List,
             Self::Any => Syntax::Any,
         }
+    }
+
+    /// Whether a Rust type that reads values of the kind `general` can read those of this kind.
+    pub(super) const fn is_readable_as(self, general: Self) -> bool {
+        matches!(
+            (self, general),
+            (_, Self::Any)
+                | (Self::Id | Self::Label | Self::Key, Self::Text)
+                | (Self::Int | Self::Size | Self::Positive, Self::Number)
+                | (Self::Scale, Self::Vector)
+                | (Self::Choice { .. }, Self::Choice { .. })
+        )
     }
 
     /// Whether `+=` and animation make sense for it.
@@ -102,7 +114,7 @@ impl Kind {
         })
     }
 
-    /// As the reference names it.
+    /// The name of this kind in the reference.
     pub fn describe(self) -> String {
         match self {
             Self::Id => "name",

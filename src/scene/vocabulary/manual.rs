@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::{AttributeSpec, CHAPTERS, ElementSpec, Need, UNSUPPORTED};
+use super::{AttributeSpec, CHAPTERS, ElementSpec, Need, Tag, UNSUPPORTED};
 use crate::diagnostic::Limit;
 use crate::expr::FUNCTIONS;
 
@@ -20,14 +20,14 @@ pub fn reference() -> String {
     out
 }
 
-fn link(name: &str) -> String {
-    format!("[`{name}`](#{})", name.to_lowercase())
+fn link(element: &ElementSpec) -> String {
+    format!("[`{}`](#{})", element.name, element.name.to_lowercase())
 }
 
 fn write_chapters(out: &mut String) -> std::fmt::Result {
-    for (title, elements) in CHAPTERS {
+    for (title, tags) in CHAPTERS {
         writeln!(out, "\n## {title}")?;
-        for element in elements {
+        for element in tags.iter().map(|tag| tag.spec()) {
             writeln!(out, "\n### {}\n\n{}", element.name, element.help)?;
             write_attributes(out, element)?;
             write_children(out, element)?;
@@ -36,14 +36,14 @@ fn write_chapters(out: &mut String) -> std::fmt::Result {
     Ok(())
 }
 
-/// The element under which a group of attributes that several share is spelt out.
-fn home_of(group: &[AttributeSpec]) -> Option<&'static ElementSpec> {
-    let mut sharing = [ElementSpec::of("node")].into_iter().chain(ElementSpec::all());
+/// The element whose section lists a long group of shared attributes. The other elements refer to that section.
+fn home_of(group: &[&AttributeSpec]) -> Option<&'static ElementSpec> {
+    let mut sharing = [Tag::Node.spec()].into_iter().chain(ElementSpec::all());
     sharing.find(|element| element.attributes.contains(&group)).filter(|_| group.len() > 3)
 }
 
 fn write_attributes(out: &mut String, element: &ElementSpec) -> std::fmt::Result {
-    let elsewhere = |group: &[AttributeSpec]| home_of(group).filter(|home| *home != element);
+    let elsewhere = |group: &[&AttributeSpec]| home_of(group).filter(|home| *home != element);
     let own = element.attributes.iter().filter(|group| elsewhere(group).is_none()).flat_map(|group| *group);
     for (index, attribute) in own.enumerate() {
         if index == 0 {
@@ -58,15 +58,15 @@ fn write_attributes(out: &mut String, element: &ElementSpec) -> std::fmt::Result
     }
     for (group, home) in element.attributes.iter().filter_map(|group| Some((group, elsewhere(group)?))) {
         let (first, last) = (group[0].name, group[group.len() - 1].name);
-        writeln!(out, "\nTakes the attributes of {} from `{first}` to `{last}`.", link(home.name))?;
+        writeln!(out, "\nTakes the attributes of {} from `{first}` to `{last}`.", link(home))?;
     }
     Ok(())
 }
 
 fn write_children(out: &mut String, element: &ElementSpec) -> std::fmt::Result {
-    let node = ElementSpec::of("node");
-    if element != node && element.children == node.children {
-        return writeln!(out, "\nHolds what a {} holds.", link("node"));
+    let node = Tag::Node.spec();
+    if element != node && element.children().eq(node.children()) {
+        return writeln!(out, "\nHolds what a {} holds.", link(node));
     }
     match element.children().map(link).collect::<Vec<_>>().join(", ") {
         children if children.is_empty() => Ok(()),

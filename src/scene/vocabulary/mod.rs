@@ -1,247 +1,172 @@
-//! The one table of elements and attributes, with types, defaults and help. Checks, suggestions,
-//! the XSD and the reference manual all come from it.
+//! Every element and attribute, with its type, default and help. Checks, suggestions, the XSD and the reference
+//! manual all come from here.
+//!
+//! Each element is declared once with the macros in [`declare`], and has one line in the list in [`elements`].
 
 mod actions;
-mod fittings;
-mod fluids;
+mod attribute;
+pub(super) mod declare;
+mod elements;
 mod kind;
 pub mod manual;
 mod nodes;
-
-mod physics;
 mod scripts;
 mod setup;
-mod shapes;
+mod types;
+mod unknown;
 pub mod xsd;
 
 use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
-use crate::diagnostic::{Problem, quoted};
-use crate::value::Value;
-
+pub use actions::{assignment, message, osc_types, setter, words};
+pub use attribute::{AttributeSpec, ID, Key, Need};
+pub(super) use declare::{attributes, choice, element};
+pub use elements::*;
 pub use kind::{Kind, LARGEST_LENGTH};
-pub use nodes::NODE_ATTRIBUTES;
+pub use nodes::{Ease, KeyElement, variable};
+pub use scripts::{StateTest, TargetType, TriggerType, condition, guard};
+pub use setup::{Format, VcFormat, host_id, spatializer};
+pub use types::{AttributeType, Choice, ToValue};
+use unknown::UNSUPPORTED;
+
+use super::parts::appearance::MATERIAL_CHILDREN;
+pub use super::parts::appearance::{channels, glsl, look};
+pub use super::parts::environments::scene_settings;
+use super::parts::shapes::SHAPES;
 
 #[derive(Debug)]
 pub struct ElementSpec {
+    pub tag: Tag,
     pub name: &'static str,
     pub help: &'static str,
-    attributes: &'static [&'static [AttributeSpec]],
-    children: &'static [&'static [&'static str]],
+    /// In groups, so that the manual can list a shared group once.
+    attributes: &'static [&'static [&'static AttributeSpec]],
+    children: &'static [&'static [Tag]],
+    /// Beside its `children`, it holds every part that a node can.
+    holds_parts: bool,
     /// Attributes that VC or a planned feature gives it, which have no effect here.
     inert: &'static [&'static str],
     pub holds_text: bool,
+    pub is_one_per_node: bool,
 }
 
-#[derive(Debug, PartialEq)]
-pub struct AttributeSpec {
-    pub name: &'static str,
-    pub kind: Kind,
-    pub need: Need,
-    pub help: &'static str,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Need {
-    Optional,
-    Default(&'static str),
-    Required,
-}
-
-pub const CHAPTERS: [(&str, &[ElementSpec]); 11] = [
-    ("Scene and hosts", setup::SCENE),
-    ("Load-time macros", setup::MACROS),
-    ("Nodes and variables", nodes::NODES),
-    ("Shapes and appearance", shapes::SHAPES),
-    ("Cameras, lights, sounds and sensors", fittings::FITTINGS),
-    ("Animation", nodes::ANIMATION),
-    ("Physics", physics::PHYSICS),
-    ("Fluids", fluids::FLUIDS),
-    ("Shared scenes", fittings::SHARING),
-    ("Scripts", scripts::SCRIPTS),
-    ("Elementary actions", actions::ACTIONS),
-];
-
-/// Elements of VC or of planned features. They are reported, and skipped with all that they hold.
-pub const UNSUPPORTED: &[(&str, &[&str])] = &[
-    (
-        "normals and texture coordinates are worked out; import a `<mesh>` to give your own",
-        &["tabnormal", "tabtextureCoord"],
-    ),
-    ("put a `<texture href>` inside the shape instead", &["textures", "image"]),
-    ("there is one font, and no video", &["video", "font", "fonts"]),
-    ("use `<vertex_shader>` and `<fragment_shader>` instead", &["shader_source"]),
-    ("nothing is drawn into a texture", &["frame_buffer", "framebuffer", "fbo"]),
-    ("use a `<table>` of 16 numbers instead", &["matrix", "set_node_matrix_value"]),
-    ("a scene never starts other programs; send them a UDP message instead", &["execute_system_command"]),
-    (
-        "it belongs to Virtual Choreographer and has no counterpart here",
-        &["set_video_attribute_value", "set_viewpoint", "write_frame", "tabweights"],
-    ),
-];
-
-const ID: AttributeSpec = optional("id", Kind::Id, "A name.");
-
-const fn optional(name: &'static str, kind: Kind, help: &'static str) -> AttributeSpec {
-    AttributeSpec { name, kind, need: Need::Optional, help }
-}
-
-const fn required(name: &'static str, kind: Kind, help: &'static str) -> AttributeSpec {
-    AttributeSpec { name, kind, need: Need::Required, help }
-}
-
-const fn preset(name: &'static str, kind: Kind, default: &'static str, help: &'static str) -> AttributeSpec {
-    AttributeSpec { name, kind, need: Need::Default(default), help }
-}
-
-const fn choice(values: &'static [&'static str]) -> Kind {
-    Kind::Choice { values, unsupported: &[] }
-}
-
-const fn element(
-    name: &'static str,
-    help: &'static str,
-    attributes: &'static [&'static [AttributeSpec]],
-) -> ElementSpec {
-    ElementSpec { name, help, attributes, children: &[], inert: &[], holds_text: false }
-}
-
+/// The builder methods that may follow an [`element!`].
 impl ElementSpec {
-    const fn holding(self, children: &'static [&'static [&'static str]]) -> Self {
+    pub(super) const fn new(
+        tag: Tag,
+        name: &'static str,
+        help: &'static str,
+        attributes: &'static [&'static [&'static AttributeSpec]],
+    ) -> Self {
+        Self {
+            tag,
+            name,
+            help: help.trim_ascii_start(),
+            attributes,
+            children: &[],
+            holds_parts: false,
+            inert: &[],
+            holds_text: false,
+            is_one_per_node: false,
+        }
+    }
+
+    pub(super) const fn holding(self, children: &'static [&'static [Tag]]) -> Self {
         Self { children, ..self }
     }
 
-    const fn ignoring(self, inert: &'static [&'static str]) -> Self {
+    pub(super) const fn holding_parts(self) -> Self {
+        Self { holds_parts: true, ..self }
+    }
+
+    pub(super) const fn ignoring(self, inert: &'static [&'static str]) -> Self {
         Self { inert, ..self }
     }
 
-    const fn with_text(self) -> Self {
+    pub(super) const fn with_text(self) -> Self {
         Self { holds_text: true, ..self }
     }
 
+    pub(super) const fn one_per_node(self) -> Self {
+        Self { is_one_per_node: true, ..self }
+    }
+}
+
+impl ElementSpec {
+    /// In the order of their tags.
     pub fn all() -> impl Iterator<Item = &'static Self> {
-        CHAPTERS.into_iter().flat_map(|(_, elements)| elements)
+        ELEMENTS.iter()
     }
 
+    /// Resolves a name from a scene or a script, in any case.
     pub fn find(name: &str) -> Option<&'static Self> {
         static BY_NAME: LazyLock<FxHashMap<&str, &ElementSpec>> =
             LazyLock::new(|| ElementSpec::all().map(|spec| (spec.name, spec)).collect());
         BY_NAME.get(name).copied().or_else(|| Self::all().find(|spec| spec.name.eq_ignore_ascii_case(name)))
     }
 
-    /// For a name written in our own code.
-    pub fn of(name: &'static str) -> &'static Self {
-        Self::find(name).expect("the vocabulary has every element that the code names")
-    }
-
     pub fn attributes(&self) -> impl Iterator<Item = &'static AttributeSpec> + use<> {
-        self.attributes.iter().copied().flatten()
+        self.attributes.iter().copied().flatten().copied()
     }
 
-    /// Any element may have an `id`, if only as a label for whoever reads the file.
+    /// Resolves a name from a scene or a script, in any case. Every element has an `id`.
     pub fn attribute(&self, name: &str) -> Option<&'static AttributeSpec> {
         self.attributes().chain([&ID]).find(|attribute| attribute.name.eq_ignore_ascii_case(name))
     }
 
-    pub fn children(&self) -> impl Iterator<Item = &'static str> + use<> {
-        self.children.iter().copied().flatten().copied()
+    pub fn children(&self) -> impl Iterator<Item = &'static Self> + use<> {
+        // The manual and the schema list transformations before the other parts.
+        let others = Self::all().map(|spec| spec.tag).filter(|tag| tag.is_node_part() && *tag != Tag::Transformation);
+        let parts = self.holds_parts.then(|| [Tag::Transformation].into_iter().chain(others));
+        self.children.iter().copied().flatten().copied().chain(parts.into_iter().flatten()).map(Tag::spec)
     }
 
-    /// The attribute whose expression is worked out again on every frame.
-    pub fn live_attribute(&self) -> Option<&'static str> {
-        match self.name {
-            "text" => Some("value"),
-            "stream" => Some("name"),
-            _ => None,
-        }
+    pub fn can_hold(&self, child: &Self) -> bool {
+        self.children.iter().any(|tags| tags.contains(&child.tag)) || self.holds_parts && child.tag.is_node_part()
     }
 
     pub fn is_shape(&self) -> bool {
-        shapes::SHAPE_NAMES.contains(&self.name)
+        SHAPES.contains(&self.tag)
     }
 
     pub fn is_action(&self) -> bool {
-        actions::NAMES.contains(&self.name)
+        ACTIONS.contains(&self.tag)
+    }
+
+    /// Whether it is an action that sends to a host.
+    pub fn is_for_hosts(&self) -> bool {
+        matches!(self.tag, Tag::SendMessageUdp | Tag::ForwardMessageUdp)
     }
 
     /// Whether it may stand inside a setter, to say what changes.
     pub fn can_be_set(&self) -> bool {
-        let others = [
-            "node",
-            "tabparticle",
-            "particle",
-            "color",
-            "material",
-            "schedule",
-            "user",
-            "viewpoints",
-            "view_volume",
-            "environment",
-            "windows",
-            "window",
-        ];
-        [shapes::SHAPE_NAMES, fittings::FITTING_NAMES, shapes::MATERIAL_NAMES, &others]
-            .iter()
-            .any(|names| names.contains(&self.name))
-    }
-
-    /// Why this element has no attribute `name`.
-    pub fn lacks_attribute(&self, name: &str) -> Problem {
-        let lower = name.to_ascii_lowercase();
-        if lower.starts_with("glsl_") || self.inert.iter().any(|inert| inert.eq_ignore_ascii_case(name)) {
-            return Problem::new(format!("{} on `<{}>` is not supported", quoted(name), self.name))
-                .hint("it has no effect");
-        }
-        let problem = Problem::missing(format!("`<{}>` has no attribute {}", self.name, quoted(name)));
-        let names = || self.attributes().map(|attribute| attribute.name);
-        match names().count() {
-            _ if self.is_shape() && Self::of("node").attribute(name).is_some() => {
-                problem.hint("write it on the `<node>` around this shape")
-            }
-            0 => problem.hint("it takes none"),
-            1..=10 => problem.hint(format!("it takes {}", crate::diagnostic::one_of(names()))).suggest(name, names()),
-            _ => match names().find(|known| known.split_once('_').is_some_and(|(_, rest)| rest == name)) {
-                Some(longer) => problem.hint(format!("did you mean `{longer}`?")),
-                None => problem.hint("the reference lists those that it has").suggest(name, names()),
-            },
-        }
-    }
-
-    /// Why this element cannot hold one called `name`.
-    pub fn lacks_child(&self, name: &str) -> Problem {
-        let is_named = |names: &[&str]| names.iter().any(|known| known.eq_ignore_ascii_case(name));
-        if let Some((reason, _)) = UNSUPPORTED.iter().find(|(_, names)| is_named(names)) {
-            return Problem::new(format!("`<{name}>` is not supported, and is skipped")).hint(*reason);
-        }
-        let Some(child) = Self::find(name) else {
-            return Problem::new(format!("unknown element `<{name}>`, skipped with all that it holds"))
-                .hint("the reference lists the elements")
-                .suggest(name, Self::all().map(|spec| spec.name))
-                .suggest(name, self.children());
-        };
-        let homes = Self::all().filter(|parent| parent.children().any(|known| known == child.name));
-        let homes: Vec<_> = homes.take(3).map(|parent| format!("<{}>", parent.name)).collect();
-        let hint = if homes.is_empty() {
-            "put it at the top of a file".into()
-        } else {
-            format!("put it inside {}", crate::diagnostic::one_of(homes))
-        };
-        Problem::new(format!("`<{name}>` has no effect inside `<{}>`", self.name)).hint(hint)
+        use Tag::{Color, Environment, Material, Node, Particle, Tabparticle, User, Viewpoints, Windows};
+        self.tag.part_kind().is_some()
+            || MATERIAL_CHILDREN.contains(&self.tag)
+            || matches!(
+                self.tag,
+                Node | Tabparticle | Particle | Color | Material | User | Viewpoints | Environment | Windows
+            )
     }
 }
 
 impl PartialEq for ElementSpec {
     fn eq(&self, other: &Self) -> bool {
-        self.name == other.name
+        self.tag == other.tag
     }
 }
 
-impl AttributeSpec {
-    pub fn default_value(&self) -> Option<Value> {
-        let Need::Default(text) = self.need else { return None };
-        self.kind.convert(&Value::Text(crate::value::Text::new_static(text))).ok()
+impl Tag {
+    pub fn spec(self) -> &'static ElementSpec {
+        &ELEMENTS[self as usize]
+    }
+
+    /// Whether it is a part that is written directly inside a node. Shapes have a list of their own.
+    fn is_node_part(self) -> bool {
+        use PartKind::{Environment, Lens, Shape, Timing};
+        !matches!(self.part_kind(), None | Some(Shape | Lens | Timing | Environment))
     }
 }
 
@@ -252,10 +177,11 @@ mod tests {
     #[test]
     fn the_table_is_consistent() {
         for element in ElementSpec::all() {
-            assert_eq!(ElementSpec::all().filter(|other| *other == element).count(), 1, "{}", element.name);
-            for child in element.children() {
-                assert!(ElementSpec::find(child).is_some(), "<{}> holds the unknown <{child}>", element.name);
-                assert_eq!(element.children().filter(|other| *other == child).count(), 1, "{child}");
+            assert_eq!(ElementSpec::all().filter(|other| other.name == element.name).count(), 1, "{}", element.name);
+            assert_eq!(format!("{:?}", element.tag).to_lowercase(), element.name.replace('_', "").to_lowercase());
+            for child in ElementSpec::all() {
+                let count = element.children().filter(|other| *other == child).count();
+                assert_eq!(count, usize::from(element.can_hold(child)), "<{}> in <{}>", child.name, element.name);
             }
             for attribute in element.attributes() {
                 let has_default = matches!(attribute.need, Need::Default(_));
@@ -264,6 +190,6 @@ mod tests {
             }
         }
         assert!(UNSUPPORTED.iter().flat_map(|(_, names)| *names).all(|name| ElementSpec::find(name).is_none()));
-        assert!(actions::ACTIONS.iter().map(|action| action.name).eq(actions::NAMES.iter().copied()));
+        assert!(MACROS.iter().map(|tag| tag.spec().name).eq(crate::expand::MACROS));
     }
 }

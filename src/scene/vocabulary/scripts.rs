@@ -1,74 +1,219 @@
 //! The vocabulary of scripts: their holders, triggers and steps.
 
-use super::Kind::{Any, Bool, Id, Key, Label, Number, Size, Text};
-use super::{AttributeSpec, ElementSpec, Kind, actions, choice, element, optional, preset, required};
-use crate::value::Comparison;
+use super::{ACTIONS, Choice, Tag, attributes, choice, element};
+use crate::value::{Comparison, Text, Value};
 
-const COMMANDS: &[&[&str]] = &[&["command"]];
-const STEPS: &[&str] = &["action", "repeatAction", "ifAction", "whileAction", "breakAction"];
-const STATE: AttributeSpec = optional("state", Text, "A pattern that the node's state must match.");
+const COMMANDS: &[&[Tag]] = &[&[Tag::Command]];
+const STEPS: &[Tag] = &[Tag::Action, Tag::RepeatAction, Tag::IfAction, Tag::WhileAction, Tag::BreakAction];
 
-const TRIGGERS: Kind = Kind::Choice {
-    values: &["message_event", "keystroke", "absolute_time", "cyclic_time"],
-    unsupported: &["time_limit", "random_cyclic_time", "varying_cyclic_time", "varying_random_cyclic_time"],
-};
+attributes! {
+    /// Shared by `<on>` and `<trigger>`.
+    pub mod guard {
+        /// A pattern that the node's state must match.
+        STATE("state"): Option<Text>;
+    }
+}
 
-const CONDITION: &[AttributeSpec] = &[
-    required("value1", Any, "The left side."),
-    required("value2", Any, "The right side."),
-    preset("bool_operator", choice(&Comparison::SYMBOLS), "==", "Words can only be equal or not."),
-    optional("operator", choice(&Comparison::SYMBOLS), "The same as `bool_operator`."),
-];
+element! {
+    /// Holds Rhai, which runs on one of these.
+    pub mod on("on") {
+        /// A message whose name matches this pattern. More words match its arguments.
+        MESSAGE("message"): Option<Text>;
+        /// A character, or a name such as `space`, `left` or `f2`.
+        KEY("key", Key): Option<Text>;
+        /// A network message whose address matches this pattern.
+        OSC("osc", Label): Option<Text>;
+        /// A change in this attribute or variable of the node; once a frame at most.
+        CHANGE("change", Id): Option<Text>;
+        /// The first frame at or after this time.
+        AT("at"): Option<f64>;
+        /// Seconds between runs, and before the first; or `frame`.
+        EVERY("every"): Option<Value>;
+        ..guard::ALL;
+    }
+    .with_text()
+}
 
-#[rustfmt::skip]
-pub const SCRIPTS: &[ElementSpec] = &[
-    element("on", "Holds Rhai, which runs on one of these.", &[&[
-        optional("message", Text, "A message whose name matches this pattern. More words match its arguments."),
-        optional("key", Key, "A character, or a name such as `space`, `left` or `f2`."),
-        optional("osc", Label, "A network message whose address matches this pattern."),
-        optional("change", Id, "A change in this attribute or variable of the node; once a frame at most."),
-        optional("at", Number, "The first frame at or after this time."),
-        optional("every", Any, "Seconds between runs, and before the first; or `frame`."),
-        STATE,
-    ]]).with_text(),
-    element("rhai", "Holds Rhai functions and constants for every `on` in the scene.", &[&[
-        optional("href", Label, "A file that holds them."),
-    ]]).with_text(),
-    element("script", "VC: commands, each with a trigger.", &[]).holding(COMMANDS),
-    element("initializationScript", "VC: commands that run once, when their node is made.", &[]).holding(COMMANDS),
-    element("terminationScript", "VC: commands that run when the run ends.", &[]).holding(COMMANDS),
-    element("renderingScript", "VC: commands that run on every frame after frame 0.", &[]).holding(COMMANDS),
-    element("aliasScript", "VC: commands that answer network messages.", &[]).holding(COMMANDS),
-    element("updateScript", "VC: commands that run on every frame in which their schedule moves.", &[]).holding(COMMANDS),
-    element("completionScript", "VC: commands that run when their schedule ends.", &[]).holding(COMMANDS),
-    element("command", "VC: a trigger, and then steps. A fault stops the command; something missing costs one action.", &[&[
-        optional("pattern", Label, "In an `aliasScript`: an address, and then the types of its arguments, as in `/gain f`."),
-    ]]).holding(&[&["trigger"], STEPS]),
-    element("trigger", "VC: when its command runs.", &[&[
-        required("type", TRIGGERS, "What it fires on."),
-        optional("value", Text, "The pattern of a message's name, or the key."),
-        optional("begin", Number, "When a timer first fires; by default 0."),
-        optional("period", Size, "Seconds between the ticks of a `cyclic_time`. An expression is read at each tick."),
-        optional("end", Number, "The last time at which a `cyclic_time` may tick."),
-        STATE,
-        preset("bool_operator", choice(&["==", "!="]), "==", "`!=` fires when the state does not match."),
-    ]]),
-    element("action", "VC: elementary actions, in order, and one target.", &[&[
-        optional("delay", Number, "Seconds until it runs."),
-        preset("immediate_interpretation", Bool, "false", "Evaluates a delayed action's expressions now, not when it runs."),
-    ]]).holding(&[actions::NAMES, &["target"]]),
-    element("target", "VC: whom the actions beside it are for. Without it, they are for the script's node and the first host.", &[&[
-        preset("type", choice(&["single_node", "multiple_nodes", "single_host", "multiple_hosts"]), "single_node", "The nearest match, or every match."),
-        required("value", Id, "`#id`, a path or a pattern."),
-    ]]),
-    element("repeatAction", "VC: runs its steps once for each value of a counter.", &[&[
-        required("id", Id, "The counter: a variable of the script's node, declared or not."),
-        preset("begin", Number, "1", "The first value."),
-        required("end", Number, "The last value, included."),
-        preset("step", Number, "1", "May be negative."),
-    ]]).holding(&[STEPS]),
-    element("ifAction", "VC: runs its steps if a comparison holds.", &[CONDITION]).holding(&[STEPS, &["elseAction"]]),
-    element("elseAction", "VC: the steps after it, or inside it, run if the comparison does not hold.", &[]).holding(&[STEPS]),
-    element("whileAction", "VC: runs its steps for as long as a comparison holds.", &[CONDITION]).holding(&[STEPS]),
-    element("breakAction", "VC: leaves the innermost loop, or the command if there is none.", &[]),
-];
+element! {
+    /// Holds Rhai functions and constants for every `on` in the scene.
+    pub mod rhai("rhai") {
+        /// A file that holds them.
+        HREF("href", Label): Option<Text>;
+    }
+    .with_text()
+}
+
+element! {
+    /// VC: commands, each with a trigger.
+    pub mod script("script") {}
+    .holding(COMMANDS)
+}
+
+element! {
+    /// VC: commands that run once, when their node is made.
+    pub mod initialization_script("initializationScript") {}
+    .holding(COMMANDS)
+}
+
+element! {
+    /// VC: commands that run when the run ends.
+    pub mod termination_script("terminationScript") {}
+    .holding(COMMANDS)
+}
+
+element! {
+    /// VC: commands that run on every frame after frame 0.
+    pub mod rendering_script("renderingScript") {}
+    .holding(COMMANDS)
+}
+
+element! {
+    /// VC: commands that answer network messages.
+    pub mod alias_script("aliasScript") {}
+    .holding(COMMANDS)
+}
+
+element! {
+    /// VC: commands that run on every frame in which their schedule moves.
+    pub mod update_script("updateScript") {}
+    .holding(COMMANDS)
+}
+
+element! {
+    /// VC: commands that run when their schedule ends.
+    pub mod completion_script("completionScript") {}
+    .holding(COMMANDS)
+}
+
+element! {
+    /// VC: a trigger, and then steps. A fault stops the command; something missing costs one action.
+    pub mod command("command") {
+        /// In an `aliasScript`: an address, and then the types of its arguments, as in `/gain f`.
+        PATTERN("pattern", Label): Option<Text>;
+    }
+    .holding(&[&[Tag::Trigger], STEPS])
+}
+
+choice! {
+    pub enum TriggerType {
+        Message = "message_event",
+        Keystroke = "keystroke",
+        AbsoluteTime = "absolute_time",
+        CyclicTime = "cyclic_time",
+    }
+    unsupported ["time_limit", "random_cyclic_time", "varying_cyclic_time", "varying_random_cyclic_time"]
+}
+
+choice! {
+    pub enum StateTest { Matches = "==", Differs = "!=" }
+}
+
+element! {
+    /// VC: when its command runs.
+    pub mod trigger("trigger") {
+        /// What it fires on.
+        TYPE("type"): TriggerType, fixed_in_scripts;
+        /// The pattern of a message's name, or the key.
+        VALUE("value"): Option<Text>;
+        /// When a timer first fires; by default 0.
+        BEGIN("begin"): Option<f64>;
+        /// Seconds between the ticks of a `cyclic_time`. An expression is read at each tick.
+        PERIOD("period", Size): Option<f64>;
+        /// The last time at which a `cyclic_time` may tick.
+        END("end"): Option<f64>;
+        ..guard::ALL;
+        /// `!=` fires when the state does not match.
+        BOOL_OPERATOR("bool_operator"): StateTest = "==", fixed_in_scripts;
+    }
+}
+
+element! {
+    /// VC: elementary actions, in order, and one target.
+    pub mod action("action") {
+        /// Seconds until it runs.
+        DELAY("delay"): Option<f64>;
+        /// Evaluates a delayed action's expressions now, not when it runs.
+        IMMEDIATE_INTERPRETATION("immediate_interpretation"): bool = "false", fixed_in_scripts;
+    }
+    .holding(&[ACTIONS, &[Tag::Target]])
+}
+
+choice! {
+    pub enum TargetType {
+        SingleNode = "single_node",
+        MultipleNodes = "multiple_nodes",
+        SingleHost = "single_host",
+        MultipleHosts = "multiple_hosts",
+    }
+}
+
+element! {
+    /// VC: whom the actions beside it are for. Without it, they are for the script's node and the first host.
+    pub mod target("target") {
+        /// The nearest match, or every match.
+        TYPE("type"): TargetType = "single_node", fixed_in_scripts;
+        /// `#id`, a path or a pattern.
+        VALUE("value", Id): Text;
+    }
+}
+
+element! {
+    /// VC: runs its steps once for each value of a counter.
+    pub mod repeat_action("repeatAction") {
+        /// The counter: a variable of the script's node, declared or not.
+        ID("id", Id): Text;
+        /// The first value.
+        BEGIN("begin"): f64 = "1";
+        /// The last value, included.
+        END("end"): f64;
+        /// May be negative.
+        STEP("step"): f64 = "1";
+    }
+    .holding(&[STEPS])
+}
+
+impl Choice for Comparison {
+    const VALUES: &[Self] = &[Self::Equal, Self::NotEqual, Self::Less, Self::AtMost, Self::Greater, Self::AtLeast];
+    const WORDS: &[&str] = &Self::SYMBOLS;
+}
+
+attributes! {
+    /// Shared by `<ifAction>` and `<whileAction>`.
+    pub mod condition {
+        /// The left side.
+        VALUE1("value1"): Value;
+        /// The right side.
+        VALUE2("value2"): Value;
+        /// Words can only be equal or not.
+        BOOL_OPERATOR("bool_operator"): Comparison = "==", fixed_in_scripts;
+        /// The same as `bool_operator`.
+        OPERATOR("operator"): Option<Comparison>, fixed_in_scripts;
+    }
+}
+
+element! {
+    /// VC: runs its steps if a comparison holds.
+    pub mod if_action("ifAction") {
+        ..condition::ALL;
+    }
+    .holding(&[STEPS, &[Tag::ElseAction]])
+}
+
+element! {
+    /// VC: the steps after it, or inside it, run if the comparison does not hold.
+    pub mod else_action("elseAction") {}
+    .holding(&[STEPS])
+}
+
+element! {
+    /// VC: runs its steps for as long as a comparison holds.
+    pub mod while_action("whileAction") {
+        ..condition::ALL;
+    }
+    .holding(&[STEPS])
+}
+
+element! {
+    /// VC: leaves the innermost loop, or the command if there is none.
+    pub mod break_action("breakAction") {}
+}

@@ -4,8 +4,10 @@ use std::fmt::Write;
 
 use quick_xml::escape::escape;
 
-use super::{AttributeSpec, ElementSpec, Kind, Need};
-use crate::expand::MACROS;
+use super::{AttributeSpec, ElementSpec, ID, Kind, MACROS, Need, Tag};
+
+/// The attribute that may also be written with the prefix `xlink:`.
+const LINK: &str = "href";
 
 const HEAD: &str = r#"<?xml version="1.0" encoding="UTF-8"?>
 <!-- Written by `choreograph schema`. -->
@@ -27,20 +29,20 @@ pub fn schema() -> String {
 fn write_element(out: &mut String, element: &ElementSpec) -> std::fmt::Result {
     writeln!(out, "  <xs:element name=\"{}\">\n    {}", element.name, annotation(element.help))?;
     writeln!(out, "    <xs:complexType{}>", if element.holds_text { " mixed=\"true\"" } else { "" })?;
-    if MACROS.contains(&element.name) {
+    if MACROS.contains(&element.tag) {
         writeln!(out, "      <xs:sequence><xs:any minOccurs=\"0\" maxOccurs=\"unbounded\"/></xs:sequence>")?;
     } else if element.children().next().is_some() {
-        let children: String =
-            element.children().chain(MACROS).map(|name| format!("<xs:element ref=\"{name}\"/>")).collect();
+        let children = element.children().chain(MACROS.iter().map(|tag| tag.spec()));
+        let children: String = children.map(|child| format!("<xs:element ref=\"{}\"/>", child.name)).collect();
         writeln!(out, "      <xs:choice minOccurs=\"0\" maxOccurs=\"unbounded\">{children}</xs:choice>")?;
     }
-    let id = element.attribute("id").filter(|_| element.attributes().all(|attribute| attribute.name != "id"));
+    let id = (!element.attributes().any(AttributeSpec::is_id)).then_some(&ID);
     for attribute in id.into_iter().chain(element.attributes()) {
         write_attribute(out, attribute)?;
     }
-    match element.name {
-        "use" => writeln!(out, "      <xs:anyAttribute processContents=\"skip\"/>")?,
-        _ if element.attribute("href").is_some() => {
+    match element.tag {
+        Tag::Use => writeln!(out, "      <xs:anyAttribute processContents=\"skip\"/>")?,
+        _ if element.attribute(LINK).is_some() => {
             writeln!(
                 out,
                 "      <xs:anyAttribute namespace=\"http://www.w3.org/1999/xlink\" processContents=\"skip\"/>"
@@ -62,8 +64,7 @@ fn write_attribute(out: &mut String, attribute: &AttributeSpec) -> std::fmt::Res
         Kind::Int | Kind::Number | Kind::Size | Kind::Positive => " type=\"number\"",
         _ => " type=\"xs:string\"",
     };
-    // `xlink:href` may stand in for `href`.
-    let usage = if attribute.need == Need::Required && attribute.name != "href" { " use=\"required\"" } else { "" };
+    let usage = if attribute.need == Need::Required && attribute.name != LINK { " use=\"required\"" } else { "" };
     write!(out, "      <xs:attribute name=\"{}\"{named_type}{usage}>{}", attribute.name, annotation(attribute.help))?;
     if !choices.is_empty() {
         let listed: String =

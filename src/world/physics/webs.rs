@@ -11,7 +11,7 @@ use super::bodies::{GROUND, SOLID, groups};
 use crate::diagnostic::{Problem, Result};
 use crate::mesh::inverse;
 use crate::scene::vocabulary::{AttributeSpec, Kind};
-use crate::scene::{Part, PartData, Particle, SpringMesh};
+use crate::scene::{Part, PartData, Particle, ParticleProperty, SpringMesh};
 use crate::value::{FRAMES_PER_SECOND, Value};
 use crate::world::rosters::Role;
 use crate::world::{NodeId, State};
@@ -170,12 +170,13 @@ impl State {
         let particle = live.map_or(&web.particles, |live| &live.particles).get(slot)?;
         let (position, velocity) =
             (to_node.transform_point3(particle.position), to_node.transform_vector3(particle.velocity));
-        Some(match field.map(|field| field.name) {
+        Some(match field.and_then(ParticleProperty::of) {
             None => position.into(),
-            Some("updatable") => Value::Bool(particle.is_free),
-            Some("m") => Value::from_f32(particle.mass),
-            Some("damp") => Value::from_f32(particle.damping),
-            Some(name) => Value::from_f32(if name.starts_with('d') { velocity } else { position }[axis_of(name)]),
+            Some(ParticleProperty::IsFree) => Value::Bool(particle.is_free),
+            Some(ParticleProperty::Mass) => Value::from_f32(particle.mass),
+            Some(ParticleProperty::Damping) => Value::from_f32(particle.damping),
+            Some(ParticleProperty::Position(axis)) => Value::from_f32(position[axis]),
+            Some(ParticleProperty::Velocity(axis)) => Value::from_f32(velocity[axis]),
         })
     }
 
@@ -195,21 +196,15 @@ impl State {
         let to_node = inverse(&space).unwrap_or(Affine3A::IDENTITY);
         let (mut position, mut velocity) =
             (to_node.transform_point3(particle.position), to_node.transform_vector3(particle.velocity));
-        match field.map(|field| field.name) {
+        match field.and_then(ParticleProperty::of) {
             None => position = value.as_vector()?.as_vec3(),
-            Some("updatable") => particle.is_free = value.as_bool()?,
-            Some("m") => particle.mass = value.as_number()? as f32,
-            Some("damp") => particle.damping = value.as_number()? as f32,
-            Some(name) => {
-                (if name.starts_with('d') { &mut velocity } else { &mut position })[axis_of(name)] =
-                    value.as_number()? as f32
-            }
+            Some(ParticleProperty::IsFree) => particle.is_free = value.as_bool()?,
+            Some(ParticleProperty::Mass) => particle.mass = value.as_number()? as f32,
+            Some(ParticleProperty::Damping) => particle.damping = value.as_number()? as f32,
+            Some(ParticleProperty::Position(axis)) => position[axis] = value.as_number()? as f32,
+            Some(ParticleProperty::Velocity(axis)) => velocity[axis] = value.as_number()? as f32,
         }
         (particle.position, particle.velocity) = (space.transform_point3(position), space.transform_vector3(velocity));
         Ok(())
     }
-}
-
-fn axis_of(name: &str) -> usize {
-    ['x', 'y', 'z'].iter().position(|axis| name.ends_with(*axis)).unwrap_or(0)
 }

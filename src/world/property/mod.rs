@@ -7,7 +7,7 @@ use glam::Vec3;
 
 use super::{NodeId, State};
 use crate::diagnostic::{Problem, Result, quoted};
-use crate::scene::vocabulary::AttributeSpec;
+use crate::scene::vocabulary::{AttributeSpec, look};
 use crate::scene::{Builtin, NodeAttribute};
 use crate::value::{Color, FRAMES_PER_SECOND, Value};
 
@@ -80,11 +80,9 @@ impl State {
             Property::Variable(index) => node.variables[index].clone(),
             Property::Part(index, attribute) => {
                 let part = &node.parts[index].part;
-                let inherited = || {
-                    matches!(attribute.name, "color" | "ambient")
-                        .then(|| part.settings.get("color").unwrap_or_else(color))
-                };
-                part.settings.get(attribute.name).or_else(inherited).unwrap_or(Value::NOTHING)
+                let inherited =
+                    || attribute.inherits_color.then(|| part.settings.value(look::COLOR.spec).unwrap_or_else(color));
+                part.settings.value(attribute).or_else(inherited).unwrap_or(Value::NOTHING)
             }
             Property::Particle(slot, field) => self.particle(id, slot, field).unwrap_or(Value::NOTHING),
             Property::Fluid(reading) => self.read_fluid(id, reading),
@@ -142,7 +140,7 @@ impl State {
                     || self.graph[node].simulated.is_some()
             }
             Property::Part(index, attribute) => {
-                self.graph[node].parts[index].part.settings.written(attribute.name).is_none()
+                self.graph[node].parts[index].part.settings.written(attribute).is_none()
             }
         };
         if is_derived {

@@ -65,7 +65,7 @@ impl State {
                 position[axis] = value.as_number()?;
                 self.set_attribute(id, NodeAttribute::Position, Some(&Value::Vector(position)))
             }
-            Property::Part(index, attribute) if attribute.name != "id" => {
+            Property::Part(index, attribute) if !attribute.is_id() => {
                 self.set_part(id, index, &[(attribute, Some(value.clone()))])
             }
             Property::Particle(slot, field) => self.set_particle(id, slot, field, value),
@@ -225,17 +225,16 @@ impl State {
             self.graph.settle_pose(id);
         }
         let live = &mut self.graph[id].parts[index];
-        live.is_overwritten |=
-            changes.iter().any(|(attribute, _)| Some(attribute.name) == live.part.settings.spec.live_attribute());
-        let sets_begin = changes.iter().any(|(attribute, _)| attribute.name == "begin");
+        live.is_overwritten |= changes.iter().any(|(attribute, _)| attribute.is_live);
+        let sets_begin = changes.iter().any(|(attribute, _)| attribute.restarts);
         if !sets_begin
-            && changes.iter().all(|(attribute, value)| live.part.settings.written(attribute.name) == value.as_ref())
+            && changes.iter().all(|(attribute, value)| live.part.settings.written(*attribute) == value.as_ref())
         {
             return Ok(());
         }
         let (fixed, free): (Vec<_>, Vec<_>) =
-            changes.iter().cloned().partition(|(attribute, _)| matches!(attribute.name, "href" | "up" | "handedness"));
-        let refused = fixed.into_iter().find(|(attribute, value)| live.part.settings.get(attribute.name) != *value);
+            changes.iter().cloned().partition(|(attribute, _)| attribute.is_fixed_at_load);
+        let refused = fixed.into_iter().find(|(attribute, value)| live.part.settings.value(attribute) != *value);
         live.part = Arc::new(live.part.with(free, &self.scene.limits)?);
         match (&mut live.activity, &live.part.data) {
             (Activity::Voice { restarts, .. }, _) => *restarts |= sets_begin,

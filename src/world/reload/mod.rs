@@ -13,6 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::graph::{Activity, LivePart};
 use super::{NodeId, Runtime, State};
 use crate::diagnostic::Limits;
+use crate::scene::vocabulary::transformation;
 use crate::scene::{BodyRule, NodeAttribute, Part, PartData, Prototype, Scene, id_key};
 use crate::value::Text;
 
@@ -236,7 +237,7 @@ impl State {
             (
                 part.settings.spec.name,
                 part.settings.id.clone(),
-                part.settings.written("geometry").map(|it| it.to_text()),
+                part.settings.written(transformation::GEOMETRY).map(|it| it.to_text()),
             )
         };
         let pairs = pair_up(old.parts.iter().map(key), new.parts.iter().map(key));
@@ -273,7 +274,7 @@ fn merge_part(old: &Arc<Part>, running: &Arc<Part>, new: &Arc<Part>, limits: &Li
         .settings
         .spec
         .attributes()
-        .filter(|it| it.name != "id" && old.settings.written(it.name) == new.settings.written(it.name));
-    let kept = unedited.map(|attribute| (attribute, running.settings.written(attribute.name).cloned()));
+        .filter(|it| !it.is_id() && old.settings.written(*it) == new.settings.written(*it));
+    let kept = unedited.map(|attribute| (attribute, running.settings.written(attribute).cloned()));
     new.with(kept, limits).map_or_else(|_| new.clone(), Arc::new)
 }

@@ -71,17 +71,17 @@ impl State {
             let name = action.operands.first()?.fixed_text()?;
             return self.set_named(node, &name, &new.variables()[new.variable_index(&name)?].initial).ok();
         };
-        let (index, name) = match *place {
-            Place::PartAt(index) => (index, attributes.first()?.name),
-            Place::Material(name, crate::scene::Parts::At(index)) => (index, name),
+        let (index, attribute) = match *place {
+            Place::PartAt(index) => (index, *attributes.first()?),
+            Place::Material(attribute, crate::scene::Parts::At(index)) => (index, attribute),
             _ => {
-                let attribute = NodeAttribute::named(attributes.first()?.name)?;
+                let attribute = NodeAttribute::of(attributes.first()?)?;
                 return self.set_attribute(node, attribute, new.attributes.get(attribute).as_ref()).ok();
             }
         };
         let settings =
             &new.parts.get(index).filter(|part| part.settings.spec == old.parts[index].settings.spec)?.settings;
-        self.set_part(node, index, &[(settings.spec.attribute(name)?, settings.written(name).cloned())]).ok()
+        self.set_part(node, index, &[(attribute, settings.written(attribute).cloned())]).ok()
     }
 
     fn carry_over_timers(&mut self, node: NodeId, old: &Prototype, new: &Prototype) {

@@ -165,11 +165,7 @@ fn act(bridge: &Bridge, context: &NativeCallContext, name: &str, mut settings: M
                 .transpose()?;
             let name = address.unwrap_or_else(|| target.to_string().into());
             let is_multiple = crate::value::pattern::is_pattern(&name);
-            Ok(Target {
-                name: Formula::constant(Value::Text(name), &span),
-                is_host: spec.name.ends_with("udp"),
-                is_multiple,
-            })
+            Ok(Target { name: Formula::constant(Value::Text(name), &span), is_host: spec.is_for_hosts(), is_multiple })
         });
         let actions = Action::from_fields(&fields_from(spec, &settings, state, &span)?)
             .map_err(|diagnostic| diagnostic.problem)?;
@@ -187,8 +183,7 @@ fn fields_from(spec: &'static ElementSpec, settings: &Map, state: &State, span: 
     let mut fields = Fields::new(spec, span.clone());
     for (name, value) in settings {
         if let Some(inner) = value.read_lock::<Map>() {
-            let child = ElementSpec::find(name)
-                .filter(|child| child.can_be_set() && spec.children().any(|known| known == child.name));
+            let child = ElementSpec::find(name).filter(|child| child.can_be_set() && spec.can_hold(child));
             fields.children.push(fields_from(child.ok_or_else(|| spec.lacks_child(name))?, &inner, state, span)?);
             continue;
         }
@@ -199,7 +194,7 @@ fn fields_from(spec: &'static ElementSpec, settings: &Map, state: &State, span: 
     }
     match spec
         .attributes()
-        .find(|it| it.need == crate::scene::vocabulary::Need::Required && fields.written(it.name).is_none())
+        .find(|it| it.need == crate::scene::vocabulary::Need::Required && fields.written(*it).is_none())
     {
         Some(missing) => Err(Problem::new(format!("`{}` needs `{}`", spec.name, missing.name))
             .hint(format!("pass `#{{ {}: … }}`", missing.name))),

@@ -3,7 +3,8 @@
 use smallvec::{SmallVec, smallvec};
 
 use crate::diagnostic::{Problem, Result, quoted};
-use crate::scene::vocabulary::{AttributeSpec, ElementSpec};
+use crate::scene::parts::appearance::channel_index;
+use crate::scene::vocabulary::{AttributeSpec, ElementSpec, Tag, transformation};
 use crate::scene::{Builtin, NodeAttribute, Part, Parts, Place, Verb};
 use crate::value::{Arithmetic, Value};
 use crate::world::property::Property;
@@ -46,17 +47,15 @@ impl State {
         let (id, narrowing) = (operands[0].to_text(), &operands[1]);
         let (node, parts): (_, Indices) = match *place {
             Place::Node => return self.set_node_attributes(node, operator, &assignments),
-            Place::Material(name, parts) => {
+            Place::Material(material, parts) => {
                 let parts = match parts {
                     Parts::AllShapes => self.own_shapes(node)?,
                     Parts::At(index) => smallvec![index],
                     Parts::Like(spec) => self.parts_like(node, spec, &id, narrowing)?,
                 };
-                return self.set_material(node, name, parts, operator, &assignments);
+                return self.set_material(node, material, parts, operator, &assignments);
             }
-            Place::PartAt(index)
-                if self.graph[node].parts[index].part.settings.spec.live_attribute() == Some(attributes[0].name) =>
-            {
+            Place::PartAt(index) if attributes[0].is_live => {
                 return self.set_caption(node, index, assignments[0]);
             }
             Place::PartAt(index) => (node, smallvec![index]),
@@ -116,7 +115,7 @@ impl State {
         assignments: &[Assignment],
     ) -> Result<()> {
         assignments.iter().try_for_each(|(spec, value)| {
-            let Some(attribute) = NodeAttribute::named(spec.name) else { return Ok(()) };
+            let Some(attribute) = NodeAttribute::of(spec) else { return Ok(()) };
             let value =
                 self.combined_for(node, Property::Builtin(Builtin::Attribute(attribute)), spec, operator, value)?;
             self.set_attribute(node, attribute, Some(&value)).map_err(|problem| problem.about(quoted(spec.name)))
@@ -146,15 +145,15 @@ impl State {
     fn set_material(
         &mut self,
         node: NodeId,
-        name: &str,
+        material: &'static AttributeSpec,
         shapes: Indices,
         operator: Option<Arithmetic>,
         assignments: &[Assignment],
     ) -> Result<()> {
         for index in shapes {
-            let property = self.part_property(node, index, name)?;
+            let property = Property::Part(index, material);
             for (attribute, value) in assignments {
-                match ["r", "g", "b", "a"].iter().position(|channel| *channel == attribute.name) {
+                match channel_index(attribute) {
                     Some(channel) => self.set_item(node, property, &Value::Int(channel as i64 + 1), operator, value)?,
                     None => self
                         .combined(node, property, operator, value)
@@ -172,7 +171,8 @@ impl State {
             return Ok(smallvec![*named]);
         }
         alike.retain(|index| {
-            *geometry == Value::NOTHING || parts[*index].part.settings.get("geometry").as_ref() == Some(geometry)
+            *geometry == Value::NOTHING
+                || parts[*index].part.settings.value(transformation::GEOMETRY.spec).as_ref() == Some(geometry)
         });
         // VC files give these ids that match nothing, which is no doubt while there is only one.
         if alike.is_empty()
@@ -187,7 +187,7 @@ impl State {
                 .hint("write one in that node for the action to change");
             return Err(problem.suggest(id, parts.iter().map(|live| &live.part.settings.id)));
         }
-        alike.truncate(if spec.name == "sound" { usize::MAX } else { 1 });
+        alike.truncate(if spec.tag == Tag::Sound { usize::MAX } else { 1 });
         Ok(alike)
     }
 

@@ -44,22 +44,23 @@ impl State {
         let held_in_world = parent.transform_point3(held);
         let rule = node.attributes.drag.as_deref().cloned().unwrap_or_default();
         let along = |axis: usize| parent.transform_vector3(Vec3::AXES[axis % 3]);
-        let (through, normal, freedom) = match (rule.axis, rule.across) {
-            (Some(axis), _) => {
-                // The plane that holds the axis and faces the camera best.
-                let facing = view.forward().reject_from(along(axis));
-                let normal = if facing.length_squared() > 1e-3 {
-                    facing
-                } else {
-                    (held_in_world - ray.origin).reject_from(along(axis))
-                };
-                (held_in_world, normal, DVec3::AXES[axis])
-            }
-            (None, Some(across)) => {
-                (held_in_world, along(across + 1).cross(along(across + 2)), DVec3::ONE - DVec3::AXES[across])
-            }
-            (None, None) => (grab.start, view.forward(), DVec3::ONE),
-        };
+        let (through, normal, freedom) =
+            match (rule.axis.map(|axis| axis as usize), rule.across.map(|plane| plane as usize)) {
+                (Some(axis), _) => {
+                    // The plane that holds the axis and faces the camera best.
+                    let facing = view.forward().reject_from(along(axis));
+                    let normal = if facing.length_squared() > 1e-3 {
+                        facing
+                    } else {
+                        (held_in_world - ray.origin).reject_from(along(axis))
+                    };
+                    (held_in_world, normal, DVec3::AXES[axis])
+                }
+                (None, Some(across)) => {
+                    (held_in_world, along(across + 1).cross(along(across + 2)), DVec3::ONE - DVec3::AXES[across])
+                }
+                (None, None) => (grab.start, view.forward(), DVec3::ONE),
+            };
         let target = ray.at(ray.meets_plane(through, normal).filter(|depth| *depth <= view.lens.far)?);
         let shift = (to_parent.transform_point3(target) - held).as_dvec3() * freedom;
         let is_still =

@@ -7,9 +7,11 @@ use glam::Affine3A;
 use super::poses::{FRAMES_BETWEEN_POSES, Glide, POSE, Pose};
 use crate::diagnostic::Result;
 use crate::mesh::inverse;
+use crate::scene::vocabulary::stream;
 use crate::scene::{self, PartData};
 use crate::value::hub::{Entry, HubRequest, Session, avatar_stream};
 use crate::value::{Text, Value};
+use crate::world::property::Property;
 use crate::world::rosters::Role;
 use crate::world::{NodeId, Runtime, State};
 
@@ -81,7 +83,7 @@ impl State {
             self.set_named(node, variable, &value)?;
         }
         if let Some((index, _)) = self.stream_of(node) {
-            self.set(node, self.part_property(node, index, "name")?, &Value::Text(avatar_stream(session)))?;
+            self.set(node, Property::Part(index, stream::NAME.spec), &Value::Text(avatar_stream(session)))?;
         }
         if !is_pilot {
             (self.graph[node].presence, self.graph[node].is_remote) = (Presence::Drone, true);

@@ -1,4 +1,4 @@
-//! A `<sound>`, and its file as samples.
+//! Decodes a sound file into samples.
 
 use std::io::Cursor;
 use std::sync::Arc;
@@ -7,45 +7,13 @@ use symphonia::core::errors::Error;
 use symphonia::core::formats::TrackType;
 use symphonia::core::io::MediaSourceStream;
 
-use super::part::Settings;
 use crate::diagnostic::{Problem, Result};
-
-#[derive(Clone)]
-pub struct Sound {
-    /// `None` if it names no file, or one that cannot be played.
-    pub samples: Option<Arc<Samples>>,
-    pub begin: Option<f64>,
-    pub end: f64,
-    pub loops: bool,
-    pub level: f32,
-    pub speed: f64,
-    /// How far it carries at its full level. `None` if it has no place.
-    pub reach: Option<f32>,
-    pub source: Option<i64>,
-}
-
-impl Sound {
-    pub(super) fn of(settings: &Settings) -> Self {
-        let source = settings.optional_number("source").map(|source| source as i64);
-        Self {
-            samples: settings.assets().samples.clone(),
-            begin: settings.optional_number("begin"),
-            end: settings.optional_number("end").unwrap_or(f64::INFINITY),
-            loops: settings.word("type") == "soundloop",
-            level: settings.number("level"),
-            speed: settings.number("speed").into(),
-            reach: settings.flag("placed").then(|| settings.number("reach")),
-            // VC numbers its sources from 0, which ADM-OSC has no object for.
-            source: source.filter(|source| *source > 0),
-        }
-    }
-}
 
 #[derive(PartialEq)]
 pub struct Samples {
     /// Frames a second.
     pub rate: u32,
-    /// 1 or 2, taking turns in `values`.
+    /// 1 or 2. Two are interleaved in `values`.
     pub channels: usize,
     /// Finite, and never empty.
     pub values: Vec<f32>,
@@ -60,7 +28,7 @@ impl Samples {
         self.frames() as f64 / f64::from(self.rate)
     }
 
-    /// `charge` is asked for memory before it is used. A file that is cut short gives what it has.
+    /// `charge` is asked for memory before it is used. A truncated file gives the samples that it holds.
     pub fn decode(bytes: Arc<[u8]>, charge: &mut dyn FnMut(u64) -> Result<()>) -> Result<Self> {
         let stream = MediaSourceStream::new(Box::new(Cursor::new(bytes)), Default::default());
         let mut format = symphonia::default::get_probe()

@@ -1,0 +1,220 @@
+//! The attributes of a node.
+
+mod builtin;
+mod declare;
+
+use std::ops::Deref;
+use std::sync::{Arc, LazyLock};
+
+use glam::{Affine3A, DVec3, EulerRot, Mat3, Vec3};
+
+use super::vocabulary::{AttributeSpec, AttributeType, Choice, Kind, ToValue, choice};
+use crate::diagnostic::Result;
+use crate::value::{Color, Text, Value};
+
+pub use builtin::Builtin;
+
+/// A node's id is kept in its prototype, and is no [`NodeAttribute`].
+static ID: AttributeSpec =
+    AttributeSpec::new::<Option<Text>>("id", "May hold spaces and `#`, and need not be unique.").of_kind(Kind::Id);
+
+declare::node_attributes! {
+    /// In its parent's space, in metres.
+    Position("position") in node.position: DVec3 = "0 0 0";
+    /// Degrees about x, then y, then z.
+    Rotation("rotation") in shared.rotation: DVec3 = "0 0 0";
+    /// Applied before the rotation.
+    Scale("scale", Scale) in shared.scale: DVec3 = "1";
+    /// Inherited; light grey at the root. Alpha 0 makes an unseen hit area.
+    Color("color") in shared.color: Option<Color>;
+    /// False hides the subtree from the eye and from sensors. Its scripts still run.
+    Displayed("displayed") in shared.displayed: bool = "true";
+    /// True takes the subtree out of everything, once it has heard its closing messages.
+    Disabled("disabled") in shared.disabled: bool = "false";
+    /// Open to hover and touch. Inherited; true at the root.
+    Testable("testable") in shared.testable: Option<bool>;
+    /// Open to catching. Inherited; true at the root.
+    Interactable("interactable") in shared.interactable: Option<bool>;
+    /// Open to dragging, if also interactable. Inherited; true at the root.
+    Draggable("draggable") in shared.draggable: Option<bool>;
+    /// Whether sensors meet the bounding box or the exact surface. Inherited; `box` at the root, and `shape` on a
+    /// physical node.
+    Pick("pick") in shared.pick: Option<Pick>;
+    /// The node stands for all shapes below it: it gets their messages and is what is dragged.
+    Compound("compound") in shared.compound: bool = "false";
+    /// The internal state.
+    State("state") in shared.state: Text = "";
+    /// Dragging follows this axis of the parent.
+    DragAxis("drag_axis", AXIS_OR_NONE) in drag.axis: Option<Axis>;
+    /// Dragging stays in this plane of the parent.
+    DragPlane("drag_plane", PLANE_OR_NONE) in drag.across: Option<DragPlane>;
+    /// The lowest position that dragging reaches.
+    DragMin("drag_min") in drag.min: Option<DVec3>;
+    /// The highest position that dragging reaches.
+    DragMax("drag_max") in drag.max: Option<DVec3>;
+    /// It falls, and is pushed by what it meets.
+    Physical("physical") in body.physical: bool = "false";
+    /// Nothing is blocked by it. Turning it off turns `volume_detect` off.
+    Phantom("phantom") in body.phantom: bool = "false";
+    /// It hears of solids that pass through it. `phantom` follows when it changes.
+    VolumeDetect("volume_detect") in body.detects: bool = "false";
+    /// Kilograms.
+    Mass("mass", Positive) in body.mass: f64 = "1";
+    /// Of two that touch, the mean counts.
+    Friction("friction", Size) in body.friction: f64 = "0.5";
+    /// From 0 to 1. Of two that touch, the higher counts.
+    Bounce("bounce", Size) in body.bounce: f64 = "0";
+    /// How fast it slows by itself.
+    Damping("damping", Size) in body.damping: f64 = "0";
+    /// In the world. For a node that is not physical, it reads how fast that moved in this frame.
+    Velocity("velocity") in body.velocity: DVec3 = "0 0 0";
+    /// Degrees a second about each axis of the world.
+    Spin("spin") in body.spin: DVec3 = "0 0 0";
+    /// Its pose, state and variables are kept alike in every copy of the scene.
+    Shared("shared") in shared.shared: bool = "false";
+}
+
+choice! {
+    pub enum Pick { Box = "box", Shape = "shape" }
+}
+
+impl Pick {
+    pub fn to_value(self) -> Value {
+        Value::text(self.word())
+    }
+}
+
+choice! {
+    /// `as usize` gives the index of the axis.
+    pub enum Axis { X = "x", Y = "y", Z = "z" }
+}
+
+choice! {
+    /// `as usize` gives the index of the axis that crosses the plane.
+    pub enum DragPlane { Yz = "yz", Xz = "xz", Xy = "xy" }
+}
+
+/// The word `none` is in neither enum, so it reads as `None`.
+impl Kind {
+    const AXIS_OR_NONE: Self = Self::Choice { values: &["x", "y", "z", "none"], unsupported: &[] };
+    const PLANE_OR_NONE: Self = Self::Choice { values: &["xy", "xz", "yz", "none"], unsupported: &[] };
+}
+
+impl NodeAttribute {
+    pub fn is_pose(self) -> bool {
+        matches!(self, Self::Position | Self::Rotation | Self::Scale)
+    }
+
+    pub fn spec(self) -> &'static AttributeSpec {
+        &SPECS[self as usize]
+    }
+
+    /// `None` for a node's `id`, and for the attributes of other elements.
+    pub fn of(spec: &AttributeSpec) -> Option<Self> {
+        Self::ALL.into_iter().find(|attribute| attribute.spec() == spec)
+    }
+
+    /// Resolves a name from a scene or a script, in any case.
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|attribute| attribute.spec().name.eq_ignore_ascii_case(name))
+    }
+
+    fn default_as<T: AttributeType>(self) -> T {
+        T::read(self.spec().default_value())
+    }
+}
+
+impl Deref for Attributes {
+    type Target = SharedAttributes;
+
+    #[inline]
+    fn deref(&self) -> &SharedAttributes {
+        &self.shared_attributes
+    }
+}
+
+impl Attributes {
+    /// Copies the shared attributes first, if another node holds them too.
+    pub fn shared_mut(&mut self) -> &mut SharedAttributes {
+        Arc::make_mut(&mut self.shared_attributes)
+    }
+
+    /// Drops its own copy of the shared attributes, if those of `other` are equal.
+    pub fn share_with(&mut self, other: &Self) {
+        if self.shared_attributes == other.shared_attributes {
+            self.shared_attributes = other.shared_attributes.clone();
+        }
+    }
+
+    /// `None` returns the attribute to its default, or makes it inherited again. On a problem, nothing changes.
+    pub fn set(&mut self, attribute: NodeAttribute, value: Option<&Value>) -> Result<()> {
+        let spec = attribute.spec();
+        let value = value.map(|value| spec.kind.convert(value)).transpose()?;
+        let used_to_detect = self.body.as_ref().is_some_and(|body| body.detects);
+        self.store(attribute, value.as_ref().or_else(|| spec.default_value()));
+        // Only a phantom can detect what passes through it, so these two follow each other.
+        if matches!(attribute, NodeAttribute::Phantom | NodeAttribute::VolumeDetect)
+            && let Some(body) = &mut self.shared_mut().body
+        {
+            if body.detects != used_to_detect {
+                body.phantom = body.detects;
+            }
+            body.detects &= body.phantom;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub fn body(&self) -> BodyRule {
+        self.body.as_deref().copied().unwrap_or_default()
+    }
+
+    pub fn needs_physics(&self) -> bool {
+        self.body.as_ref().is_some_and(|body| body.physical || body.detects)
+    }
+
+    /// Sets the position and rotation from `pose`. The scale stays as it is.
+    pub fn take_pose(&mut self, pose: &Affine3A) {
+        let unscaled = *pose * Affine3A::from_scale(self.scale.as_vec3().signum());
+        let (x, y, z) = crate::mesh::rigid_part(&unscaled).rotation.to_euler(EulerRot::XYZEx);
+        self.position = Vec3::from(pose.translation).as_dvec3();
+        self.shared_mut().rotation = Vec3::new(x, y, z).as_dvec3().map(f64::to_degrees);
+    }
+
+    /// Scale, then turn about x, y and z, then move.
+    pub fn pose(&self) -> Affine3A {
+        let scale = Mat3::from_diagonal(self.scale.as_vec3());
+        if self.rotation == DVec3::ZERO {
+            return Affine3A::from_mat3_translation(scale, self.position.as_vec3());
+        }
+        let Vec3 { x, y, z } = (self.rotation % 360.0).map(f64::to_radians).as_vec3();
+        Affine3A::from_mat3_translation(Mat3::from_euler(EulerRot::XYZEx, x, y, z) * scale, self.position.as_vec3())
+    }
+}
+
+impl BodyRule {
+    /// Whether this assignment turns a flag off. Of several assignments, those must go first: `phantom` and
+    /// `volume_detect` change each other, and only this order leaves both as written.
+    pub fn goes_first(spec: &AttributeSpec, value: Option<&Value>) -> bool {
+        spec.kind == Kind::Bool
+            && value.is_some_and(|value| {
+                matches!(value, Value::Bool(_) | Value::Int(_) | Value::Number(_) | Value::Text(_))
+                    && value.as_bool() == Ok(false)
+            })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_attribute_is_named_for_its_variant_and_starts_at_its_default() {
+        assert_eq!(NodeAttribute::ALL.len() + 1, NODE_ATTRIBUTES.len());
+        for attribute in NodeAttribute::ALL {
+            assert_eq!(format!("{attribute:?}").to_lowercase(), attribute.spec().name.replace('_', ""));
+            assert_eq!(Attributes::default().get(attribute).as_ref(), attribute.spec().default_value());
+            assert_eq!(NodeAttribute::of(attribute.spec()), Some(attribute));
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! Parts: the shapes, lights, sounds and other things that a node carries. Each file here holds one family, with its
+//! vocabulary, its data, and how that data is built and checked.
+
+pub mod appearance;
+pub mod bodies;
+pub mod cameras;
+pub mod clips;
+pub mod environments;
+pub mod fluids;
+pub mod lights;
+pub mod schedules;
+pub mod sensors;
+mod settings;
+pub mod shapes;
+pub mod sharing;
+pub mod sounds;
+pub mod spring_meshes;
+pub mod surfaces;
+pub mod transformations;
+mod warnings;
+
+use super::id_key;
+use super::vocabulary::{AttributeSpec, PartData, look};
+use crate::diagnostic::{Limit, Limits, Result};
+use crate::value::Value;
+
+pub use settings::Settings;
+pub use warnings::Warnings;
+
+/// An element that is a part.
+pub trait PartElement {
+    /// Runs at load, and again whenever an attribute changes. A problem refuses the element or the change.
+    fn build(settings: &Settings) -> Result<PartData>;
+
+    /// Runs at load, to warn of attributes that are valid but probably a mistake.
+    fn check(_: &Settings, _: &mut Warnings) {}
+
+    /// The memory that the part will take, if its attributes alone can make that huge. It is asked before `build`.
+    fn bytes_needed(_: &Settings) -> u64 {
+        0
+    }
+}
+
+/// A part keeps its attributes, so that any one can be read and set by name, and the data built from them.
+#[derive(Clone)]
+pub struct Part {
+    pub settings: Settings,
+    pub data: PartData,
+}
+
+impl Part {
+    pub fn new(settings: Settings) -> Result<Self> {
+        Ok(Self { data: settings.kind().build(&settings)?, settings })
+    }
+
+    /// A copy with these attributes changed. `None` returns one to its default.
+    pub fn with(
+        &self,
+        changes: impl IntoIterator<Item = (&'static AttributeSpec, Option<Value>)>,
+        limits: &Limits,
+    ) -> Result<Self> {
+        let mut settings = self.settings.clone();
+        let mut keeps_geometry = true;
+        for (attribute, value) in changes {
+            settings
+                .set(attribute, value.as_ref())
+                .map_err(|problem| problem.about(format!("`{}`", attribute.name)))?;
+            keeps_geometry &=
+                look::ALL.contains(&attribute) || settings.value(attribute) == self.settings.value(attribute);
+        }
+        limits.check(Limit::Memory, settings.kind().bytes_needed(&settings))?;
+        match &self.data {
+            PartData::Shape(shape) if keeps_geometry => {
+                Ok(Self { data: PartData::Shape(shape.with_look_of(&settings)), settings })
+            }
+            _ => Self::new(settings),
+        }
+    }
+
+    /// Whether its id is `id`. Spaces and `_` count as the same.
+    pub fn is_named(&self, id: &str) -> bool {
+        id_key(&self.settings.id) == id_key(id.strip_prefix('#').unwrap_or(id)) || self.settings.id == id
+    }
+}
+
+impl PartData {
+    pub fn shape(&self) -> Option<&shapes::Shape> {
+        if let Self::Shape(shape) = self { Some(shape) } else { None }
+    }
+}

@@ -1,0 +1,117 @@
+//! The attributes that are set on a part, and the assets that it was loaded with.
+
+use std::sync::Arc;
+
+use glam::Vec3;
+use smallvec::SmallVec;
+
+use super::appearance::{Shader, Texture};
+use super::spring_meshes::SpringMesh;
+use super::surfaces::Cage;
+use super::transformations;
+use crate::diagnostic::{Problem, Result};
+use crate::mesh::Mesh;
+use crate::scene::Samples;
+use crate::scene::vocabulary::{AttributeSpec, AttributeType, ElementSpec, Key, PartKind};
+use crate::value::{Text, Value};
+
+#[derive(Clone, PartialEq)]
+pub struct Settings {
+    pub spec: &'static ElementSpec,
+    pub id: Text,
+    /// Each value is converted to its attribute's kind.
+    written: SmallVec<[(&'static AttributeSpec, Value); 1]>,
+    /// `None` for the many parts that have no assets.
+    assets: Option<Arc<Assets>>,
+}
+
+/// What a part's children and files gave it. Unlike attributes, these are fixed at load.
+#[derive(Clone, Default)]
+pub struct Assets {
+    /// The triangles of a shape that lists or imports them.
+    pub mesh: Option<Arc<Mesh>>,
+    pub cage: Option<Arc<Cage>>,
+    /// The particles and springs of a `<graph>`.
+    pub spring_mesh: Option<Arc<SpringMesh>>,
+    pub texture: Option<Arc<Texture>>,
+    pub shader: Option<Arc<Shader>>,
+    pub samples: Option<Arc<Samples>>,
+}
+
+impl PartialEq for Assets {
+    fn eq(&self, other: &Self) -> bool {
+        // Pointers are compared first, because a reload compares every copy of a large asset.
+        fn same<T: PartialEq>(a: &Option<Arc<T>>, b: &Option<Arc<T>>) -> bool {
+            a.as_ref().map(Arc::as_ptr) == b.as_ref().map(Arc::as_ptr) || a == b
+        }
+        same(&self.mesh, &other.mesh)
+            && same(&self.cage, &other.cage)
+            && same(&self.spring_mesh, &other.spring_mesh)
+            && same(&self.texture, &other.texture)
+            && same(&self.shader, &other.shader)
+            && same(&self.samples, &other.samples)
+    }
+}
+
+impl Settings {
+    /// `spec` must be an element that is a part.
+    pub fn new(spec: &'static ElementSpec) -> Self {
+        Self { spec, id: Text::default(), written: SmallVec::new(), assets: None }
+    }
+
+    pub fn kind(&self) -> PartKind {
+        self.spec.tag.part_kind().expect("only a part has settings")
+    }
+
+    pub fn assets(&self) -> &Assets {
+        const NONE: &Assets =
+            &Assets { mesh: None, cage: None, spring_mesh: None, texture: None, shader: None, samples: None };
+        self.assets.as_deref().unwrap_or(NONE)
+    }
+
+    pub fn assets_mut(&mut self) -> &mut Assets {
+        Arc::make_mut(self.assets.get_or_insert_default())
+    }
+
+    /// `None` returns the attribute to its default.
+    pub fn set(&mut self, attribute: &'static AttributeSpec, value: Option<&Value>) -> Result<()> {
+        let value = value.map(|value| attribute.kind.convert(value)).transpose()?;
+        if attribute.is_id() {
+            self.id = value.map(|id| id.to_text()).unwrap_or_default();
+            return Ok(());
+        }
+        self.written.retain(|(written, _)| *written != attribute);
+        self.written.extend(value.map(|value| (attribute, value)));
+        Ok(())
+    }
+
+    pub fn written(&self, attribute: impl Into<&'static AttributeSpec>) -> Option<&Value> {
+        let attribute = attribute.into();
+        self.written.iter().find(|(written, _)| *written == attribute).map(|(_, value)| value)
+    }
+
+    /// The value that is written, or else the default.
+    pub fn get<T: AttributeType>(&self, key: Key<T>) -> T {
+        T::read(self.written(key).or_else(|| key.spec.default_value()))
+    }
+
+    /// As [`get`](Self::get), for an attribute that is known only at run time. Scripts read this.
+    pub fn value(&self, attribute: &'static AttributeSpec) -> Option<Value> {
+        match self.written(attribute).or_else(|| attribute.default_value()) {
+            Some(value) => Some(value.clone()),
+            None if attribute.is_id() => Some(Value::Text(self.id.clone())),
+            None => transformations::implied_value(self, attribute),
+        }
+    }
+
+    pub fn point(&self, keys: [Key<f32>; 3]) -> Vec3 {
+        keys.map(|key| self.get(key)).into()
+    }
+
+    /// A vector, scaled to a length of 1.
+    pub fn direction(&self, key: Key<Vec3>) -> Result<Vec3> {
+        self.get(key).try_normalize().ok_or_else(|| {
+            Problem::new(format!("this {} has no direction", key.spec.name)).hint("write one such as `0 1 0`")
+        })
+    }
+}

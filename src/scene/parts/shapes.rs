@@ -1,0 +1,399 @@
+//! Shapes: their vocabulary, and the triangles that their attributes amount to.
+
+use std::sync::Arc;
+
+use glam::{Affine3A, Quat, Vec2, Vec3};
+
+use super::appearance::{APPEARANCE, Look, look};
+use super::surfaces::Cage;
+use super::{PartElement, Settings, Warnings};
+use crate::diagnostic::{Problem, Result};
+use crate::mesh::{self, Mesh, Operation, Up};
+use crate::scene::vocabulary::{Key, PartData, Tag, attributes, choice, element};
+use crate::value::Text;
+
+/// A longer text would cost more triangles than anyone could read.
+const MOST_LETTERS: usize = 10_000;
+/// Evaluating a curve costs the square of its control points. With more than this, it no longer follows them anyway.
+pub const MOST_CONTROLS: usize = 64;
+
+#[rustfmt::skip]
+pub const SHAPES: &[Tag] = &[
+    Tag::Box, Tag::Sphere, Tag::Cylinder, Tag::Cone, Tag::Capsule, Tag::Torus, Tag::Plane, Tag::Quad, Tag::Line,
+    Tag::Point, Tag::Text, Tag::Mesh, Tag::Strip, Tag::Bezier, Tag::Patch, Tag::Subdivision, Tag::Graph, Tag::Csg,
+];
+const SHAPE_CHILDREN: &[&[Tag]] = &[APPEARANCE, &[Tag::Physical]];
+const SURFACE_CHILDREN: &[&[Tag]] =
+    &[APPEARANCE, &[Tag::Physical, Tag::Tabvertex, Tag::Tabface, Tag::VertexCoordinate, Tag::VertexIndex]];
+
+attributes! {
+    /// Shared by the shapes that are given by up to four points.
+    pub mod corners {
+        /// A coordinate.
+        X1("x1"): f32 = "0";
+        /// A coordinate.
+        Y1("y1"): f32 = "0";
+        /// A coordinate.
+        Z1("z1"): f32 = "0";
+        /// A coordinate.
+        X2("x2"): f32 = "0";
+        /// A coordinate.
+        Y2("y2"): f32 = "0";
+        /// A coordinate.
+        Z2("z2"): f32 = "0";
+        /// A coordinate.
+        X3("x3"): f32 = "0";
+        /// A coordinate.
+        Y3("y3"): f32 = "0";
+        /// A coordinate.
+        Z3("z3"): f32 = "0";
+        /// A coordinate.
+        X4("x4"): f32 = "0";
+        /// A coordinate.
+        Y4("y4"): f32 = "0";
+        /// A coordinate.
+        Z4("z4"): f32 = "0";
+    }
+}
+
+const CORNERS: [[Key<f32>; 3]; 4] = {
+    use corners::*;
+    [[X1, Y1, Z1], [X2, Y2, Z2], [X3, Y3, Z3], [X4, Y4, Z4]]
+};
+
+element! {
+    /// A box, centred on its node.
+    pub mod cuboid("box") {
+        /// The length of its edges.
+        SIZE("size", Scale): Vec3 = "1";
+        ..look::ALL;
+    }
+    .holding(SHAPE_CHILDREN)
+}
+
+element! {
+    /// A sphere, centred on its node.
+    pub mod sphere("sphere") {
+        /// In metres.
+        RADIUS("radius", Size): f32 = "1";
+        ..look::ALL;
+    }
+    .holding(SHAPE_CHILDREN)
+    .ignoring(&["segments", "slices", "stacks"])
+}
+
+element! {
+    /// VC: a cylinder or funnel along z, from 0.
+    pub mod cylinder("cylinder") {
+        /// At z = 0.
+        BASE_RADIUS("base_radius", Size): f32 = "1";
+        /// At the far end; by default `base_radius`.
+        TOP_RADIUS("top_radius", Size): Option<f32>;
+        /// Along z.
+        HEIGHT("height", Size): f32 = "1";
+        ..look::ALL;
+    }
+    .holding(SHAPE_CHILDREN)
+    .ignoring(&["segments", "slices", "stacks"])
+}
+
+element! {
+    /// A cone along y, centred, with its tip up.
+    pub mod cone("cone") {
+        /// Of its base.
+        RADIUS("radius", Size): f32 = "1";
+        /// Along y.
+        HEIGHT("height", Size): f32 = "1";
+        ..look::ALL;
+    }
+    .holding(SHAPE_CHILDREN)
+}
+
+element! {
+    /// A rod with round ends along y, centred.
+    pub mod capsule("capsule") {
+        /// Of the rod and its ends.
+        RADIUS("radius", Size): f32 = "0.5";
+        /// From tip to tip.
+        HEIGHT("height", Size): f32 = "2";
+        ..look::ALL;
+    }
+    .holding(SHAPE_CHILDREN)
+}
+
+element! {
+    /// A ring around y.
+    pub mod torus("torus") {
+        /// To the middle of the tube.
+        RADIUS("radius", Size): f32 = "1";
+        /// The tube's own radius.
+        TUBE("tube", Size): f32 = "0.25";
+        ..look::ALL;
+    }
+    .holding(SHAPE_CHILDREN)
+}
+
+element! {
+    /// A rectangle in xy, centred.
+    pub mod plane("plane") {
+        /// Its width and height.
+        SIZE("size"): Vec2 = "1";
+        ..look::ALL;
+    }
+    .holding(SHAPE_CHILDREN)
+}
+
+element! {
+    /// VC: a face with four corners, in order around it.
+    pub mod quad("quad") {
+        ..corners::ALL;
+        ..look::ALL;
+    }
+    .holding(SHAPE_CHILDREN)
+}
+
+element! {
+    /// A thin rod between two points.
+    pub mod line("line") {
+        ..corners::ALL.split_at(6).0;
+        /// Half its thickness, in metres.
+        RADIUS("radius", Size): f32 = "0.01";
+        ..look::ALL;
+    }
+    .holding(SHAPE_CHILDREN)
+}
+
+element! {
+    /// A small bead.
+    pub mod point("point") {
+        ..corners::ALL.split_at(3).0;
+        /// In metres.
+        RADIUS("radius", Size): f32 = "0.03";
+        ..look::ALL;
+    }
+    .holding(SHAPE_CHILDREN)
+}
+
+element! {
+    /// Lines of text in xy, centred.
+    pub mod text("text") {
+        /// An expression in it stays live. `&#10;` starts a new line.
+        VALUE("value"): Text = "", live;
+        /// The font size, in metres.
+        SIZE("size", Size): f32 = "1";
+        ..look::ALL;
+    }
+    .holding(SHAPE_CHILDREN)
+    .ignoring(&["font"])
+}
+
+choice! {
+    impl Up { Y = "y", Z = "z" }
+}
+
+choice! {
+    pub enum Handedness { Right = "right", Left = "left" }
+}
+
+element! {
+    /// A model from an OBJ, glTF, GLB, 3DS or STL file, with its materials. A colour on it or its nodes tints those.
+    pub mod model("mesh") {
+        /// The file.
+        HREF("href", Label): Text, fixed_at_load;
+        /// The file's upward axis: by default `z` for 3DS and `y` otherwise.
+        UP("up"): Option<Up>, fixed_at_load;
+        /// `left` negates z and reverses each triangle.
+        HANDEDNESS("handedness"): Handedness = "right", fixed_at_load;
+        /// Centres it on its node, and scales its longest side to this.
+        SIZE("size", Size): Option<f32>;
+        ..look::ALL;
+    }
+    .holding(SHAPE_CHILDREN)
+}
+
+element! {
+    /// VC: a band in which each vertex makes a triangle with the two before it, unless faces are written.
+    pub mod strip("strip") {
+        ..look::ALL;
+    }
+    .holding(SURFACE_CHILDREN)
+}
+
+element! {
+    /// VC: a Bézier curve. Alone it is a thin tube; in a `patch`, a row of control points.
+    pub mod bezier("bezier") {
+        /// x, y and z of each control point. Without these, its vertices count, or else its four corners.
+        POINTS("points"): Option<Vec<f64>>;
+        /// Of the tube.
+        RADIUS("radius", Size): f32 = "0.01";
+        ..corners::ALL;
+        ..look::ALL;
+    }
+    .holding(&[APPEARANCE, &[Tag::Physical, Tag::Tabvertex, Tag::Vertex, Tag::VertexCoordinate]])
+}
+
+element! {
+    /// VC: the Bézier surface across two or more curves.
+    pub mod patch("patch") {
+        ..look::ALL;
+    }
+    .holding(&[APPEARANCE, &[Tag::Physical, Tag::Bezier]])
+}
+
+element! {
+    /// VC: a surface of triangles, smoothed by Loop's scheme.
+    pub mod subdivision("subdivision") {
+        /// Each level makes four triangles of one. At 0 they are drawn as written.
+        LEVELS("levels"): u32 = "0";
+        ..look::ALL;
+    }
+    .holding(SURFACE_CHILDREN)
+}
+
+element! {
+    /// VC: a shape of particles joined by springs, drawn as its faces or else its edges. A node has one at most.
+    pub mod graph("graph") {
+        ..look::ALL;
+    }
+    .holding(&[APPEARANCE, &[Tag::Tabparticle, Tag::Tabedge, Tag::Tabface, Tag::Particle]])
+}
+
+choice! {
+    impl Operation { Union = "union", Difference = "difference", Intersection = "intersection" }
+}
+
+element! {
+    /// Combines the nodes and shapes inside it into one shape of its own node. They can still be moved and set.
+    pub mod csg("csg") {
+        /// A difference takes all the others from the first.
+        OPERATION("operation"): Operation = "union";
+        ..look::ALL;
+    }
+    .holding(&[APPEARANCE, &[Tag::Physical, Tag::Node, Tag::Template], SHAPES])
+}
+
+#[derive(Clone)]
+pub struct Shape {
+    pub mesh: Arc<Mesh>,
+    /// Puts the mesh, which may be a shared one of unit size, in its node's space.
+    pub fit: Affine3A,
+    pub look: Look,
+    /// Set for a `<csg>`. Its `mesh` is empty, because the world builds one from the operands.
+    pub operation: Option<Operation>,
+}
+
+impl Shape {
+    /// The same triangles, with the appearance that `settings` give.
+    pub(super) fn with_look_of(&self, settings: &Settings) -> Self {
+        Self { mesh: self.mesh.clone(), fit: self.fit, look: Look::of(settings), operation: self.operation }
+    }
+
+    /// Whether its bounding box is centred on its node's origin, however the node is turned.
+    pub fn is_centred(&self) -> bool {
+        self.mesh.is_symmetric() && self.fit.translation == glam::Vec3A::ZERO
+    }
+}
+
+/// Stands for all the elements in [`SHAPES`], which are one kind of part.
+pub enum AnyShape {}
+
+impl PartElement for AnyShape {
+    fn build(settings: &Settings) -> Result<PartData> {
+        let (mesh, fit) = geometry(settings)?;
+        let operation = (settings.spec.tag == Tag::Csg).then(|| settings.get(csg::OPERATION));
+        Ok(PartData::Shape(Shape { mesh, fit, look: Look::of(settings), operation }))
+    }
+
+    fn check(settings: &Settings, warnings: &mut Warnings) {
+        Look::check(settings, warnings);
+        if settings.written(bezier::POINTS).is_some() {
+            warnings.no_effect(corners::ALL, "a curve with points of its own");
+        }
+    }
+
+    fn bytes_needed(settings: &Settings) -> u64 {
+        const BYTES_PER_TRIANGLE: u64 = 96;
+        let Some(cage) = &settings.assets().cage else { return 0 };
+        let triangles_per_face = 4_u64.saturating_pow(settings.get(subdivision::LEVELS));
+        triangles_per_face.saturating_mul(cage.triangles.len() as u64 * BYTES_PER_TRIANGLE)
+    }
+}
+
+/// A shape's mesh, and the transform that fits it into its node's space.
+fn geometry(settings: &Settings) -> Result<(Arc<Mesh>, Affine3A)> {
+    let (number, assets) = (|key: Key<f32>| settings.get(key), settings.assets());
+    let (mesh, scale) = match settings.spec.tag {
+        Tag::Box => (mesh::cube(), settings.get(cuboid::SIZE)),
+        Tag::Sphere => (mesh::sphere(), Vec3::splat(number(sphere::RADIUS))),
+        Tag::Cylinder => {
+            let base = number(cylinder::BASE_RADIUS);
+            let top = settings.get(cylinder::TOP_RADIUS).unwrap_or(base);
+            let widest = base.max(top).max(f32::MIN_POSITIVE);
+            (mesh::frustum(base / widest, top / widest), Vec3::new(widest, widest, number(cylinder::HEIGHT)))
+        }
+        Tag::Cone => (mesh::upright_cone(), settings.point([cone::RADIUS, cone::HEIGHT, cone::RADIUS])),
+        Tag::Capsule => (mesh::capsule(number(capsule::RADIUS), number(capsule::HEIGHT)), Vec3::ONE),
+        Tag::Torus => (mesh::torus(number(torus::RADIUS), number(torus::TUBE)), Vec3::ONE),
+        Tag::Plane => (mesh::square(), settings.get(plane::SIZE).extend(1.0)),
+        Tag::Line => return Ok((mesh::rod(), line_fit(settings))),
+        Tag::Point => {
+            let size = Affine3A::from_scale(Vec3::splat(number(point::RADIUS)));
+            return Ok((mesh::bead(), Affine3A::from_translation(settings.point(CORNERS[0])) * size));
+        }
+        Tag::Quad => (Arc::new(mesh::quad(CORNERS.map(|corner| settings.point(corner)))), Vec3::ONE),
+        Tag::Bezier => (Arc::new(mesh::tube(&control_points(settings)?, number(bezier::RADIUS))), Vec3::ONE),
+        Tag::Text => match settings.get(text::VALUE) {
+            text if text.chars().count() > MOST_LETTERS => {
+                return Err(Problem::new(format!("a text holds {MOST_LETTERS} characters at most"))
+                    .hint("split it over several"));
+            }
+            text => (Arc::new(mesh::lettering(&text)), Vec3::splat(number(text::SIZE))),
+        },
+        Tag::Graph if let Some(graph) = &assets.spring_mesh => {
+            (Arc::new(graph.mesh(graph.particles.iter().map(|it| it.position).collect())), Vec3::ONE)
+        }
+        Tag::Subdivision if let Some(cage) = &assets.cage => {
+            (Arc::new(subdivided(cage, settings.get(subdivision::LEVELS))), Vec3::ONE)
+        }
+        Tag::Mesh if let Some(mesh) = &assets.mesh => return Ok((mesh.clone(), model_fit(mesh, settings))),
+        _ => (assets.mesh.clone().unwrap_or_else(|| Arc::new(Mesh::faceted([]))), Vec3::ONE),
+    };
+    Ok((mesh, Affine3A::from_scale(scale)))
+}
+
+fn line_fit(settings: &Settings) -> Affine3A {
+    let (from, radius) = (settings.point(CORNERS[0]), settings.get(line::RADIUS));
+    let (direction, length) = (settings.point(CORNERS[1]) - from).normalize_and_length();
+    let turn = Quat::from_rotation_arc(Vec3::Z, direction);
+    Affine3A::from_scale_rotation_translation(Vec3::new(radius, radius, length), turn, from)
+}
+
+/// Centres an imported mesh and scales its longest side to `size`, if that is written.
+fn model_fit(mesh: &Mesh, settings: &Settings) -> Affine3A {
+    settings.get(model::SIZE).map_or(Affine3A::IDENTITY, |size| {
+        let scale = size / mesh.bounds.extents().max_element().max(1e-20);
+        Affine3A::from_scale(Vec3::splat(scale)) * Affine3A::from_translation(-mesh.bounds.center())
+    })
+}
+
+fn subdivided(cage: &Cage, levels: u32) -> Mesh {
+    if levels == 0 || cage.triangles.is_empty() {
+        return Mesh::faceted(cage.triangles.iter().map(|corners| corners.map(|at| cage.positions[at as usize])));
+    }
+    let (positions, triangles) = mesh::subdivide(cage.positions.clone(), cage.triangles.clone(), levels);
+    Mesh::smooth(positions, triangles)
+}
+
+/// The control points of a `<bezier>`: its `points`, or else its vertices, or else its four corners.
+pub fn control_points(settings: &Settings) -> Result<Vec<Vec3>> {
+    let Some(numbers) = settings.get(bezier::POINTS) else {
+        return Ok(CORNERS.map(|corner| settings.point(corner)).into());
+    };
+    match numbers.as_chunks::<3>() {
+        (points, []) if (2..=MOST_CONTROLS).contains(&points.len()) => {
+            Ok(points.iter().map(|point| point.map(|number| number as f32).into()).collect())
+        }
+        _ => Err(Problem::new(format!("a curve needs 2 to {MOST_CONTROLS} control points, of three numbers each"))
+            .hint("write them as `0 0 0, 1 2 0, 2 0 0`")),
+    }
+}

@@ -1,0 +1,68 @@
+//! Explains an element or attribute that the vocabulary does not have, or does not allow where it is written.
+
+use super::{ElementSpec, Tag};
+use crate::diagnostic::{Problem, one_of, quoted};
+
+/// Elements of VC or of planned features. They are reported, and skipped with all that they hold.
+pub const UNSUPPORTED: &[(&str, &[&str])] = &[
+    (
+        "normals and texture coordinates are worked out; import a `<mesh>` to give your own",
+        &["tabnormal", "tabtextureCoord"],
+    ),
+    ("put a `<texture href>` inside the shape instead", &["textures", "image"]),
+    ("there is one font, and no video", &["video", "font", "fonts"]),
+    ("use `<vertex_shader>` and `<fragment_shader>` instead", &["shader_source"]),
+    ("nothing is drawn into a texture", &["frame_buffer", "framebuffer", "fbo"]),
+    ("use a `<table>` of 16 numbers instead", &["matrix", "set_node_matrix_value"]),
+    ("a scene never starts other programs; send them a UDP message instead", &["execute_system_command"]),
+    (
+        "it belongs to Virtual Choreographer and has no counterpart here",
+        &["set_video_attribute_value", "set_viewpoint", "write_frame", "tabweights"],
+    ),
+];
+
+impl ElementSpec {
+    /// Why this element has no attribute `name`.
+    pub fn lacks_attribute(&self, name: &str) -> Problem {
+        let lower = name.to_ascii_lowercase();
+        if lower.starts_with("glsl_") || self.inert.iter().any(|inert| inert.eq_ignore_ascii_case(name)) {
+            return Problem::new(format!("{} on `<{}>` is not supported", quoted(name), self.name))
+                .hint("it has no effect");
+        }
+        let problem = Problem::missing(format!("`<{}>` has no attribute {}", self.name, quoted(name)));
+        let names = || self.attributes().map(|attribute| attribute.name);
+        match names().count() {
+            _ if self.is_shape() && Tag::Node.spec().attribute(name).is_some() => {
+                problem.hint("write it on the `<node>` around this shape")
+            }
+            0 => problem.hint("it takes none"),
+            1..=10 => problem.hint(format!("it takes {}", one_of(names()))).suggest(name, names()),
+            _ => match names().find(|known| known.split_once('_').is_some_and(|(_, rest)| rest == name)) {
+                Some(longer) => problem.hint(format!("did you mean `{longer}`?")),
+                None => problem.hint("the reference lists those that it has").suggest(name, names()),
+            },
+        }
+    }
+
+    /// Why this element cannot hold one called `name`.
+    pub fn lacks_child(&self, name: &str) -> Problem {
+        let is_named = |names: &[&str]| names.iter().any(|known| known.eq_ignore_ascii_case(name));
+        if let Some((reason, _)) = UNSUPPORTED.iter().find(|(_, names)| is_named(names)) {
+            return Problem::new(format!("`<{name}>` is not supported, and is skipped")).hint(*reason);
+        }
+        let Some(child) = Self::find(name) else {
+            return Problem::new(format!("unknown element `<{name}>`, skipped with all that it holds"))
+                .hint("the reference lists the elements")
+                .suggest(name, Self::all().map(|spec| spec.name))
+                .suggest(name, self.children().map(|child| child.name));
+        };
+        let homes = Self::all().filter(|parent| parent.can_hold(child));
+        let homes: Vec<_> = homes.take(3).map(|parent| format!("<{}>", parent.name)).collect();
+        let hint = if homes.is_empty() {
+            "put it at the top of a file".into()
+        } else {
+            format!("put it inside {}", one_of(homes))
+        };
+        Problem::new(format!("`<{name}>` has no effect inside `<{}>`", self.name)).hint(hint)
+    }
+}
