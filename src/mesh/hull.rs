@@ -1,6 +1,6 @@
-//! A convex solid that rests properly. parry's own offers as its contact the first four corners of
-//! whichever face looks most that way. So a cone, whose tip is on no such face, sinks into the
-//! ground, and a cylinder stands on a sliver of its cap.
+//! A convex polyhedron with better contact faces than parry's. As its contact, parry offers the first four corners of
+//! the face whose normal is nearest to the direction. A cone's tip is on no such face, so the cone sinks into the
+//! ground. A cylinder stands on a sliver of its cap.
 
 use glam::Vec3;
 use parry3d::bounding_volume::{Aabb, BoundingSphere};
@@ -29,7 +29,7 @@ impl PolygonalFeatureMap for Hull {
             .max_by(|a, b| faces[a.0].normal.dot(direction).total_cmp(&faces[b.0].normal.dot(direction)));
         let Some((face, deepest)) = best else { return self.0.local_support_feature(direction, feature) };
         let ring = corners_of(face);
-        // Four corners evenly around the face, in its order, of which one is the deepest.
+        // Choose four corners spread evenly around the face, in winding order, starting with the deepest.
         let count = ring.len().min(4);
         for slot in 0..count {
             let corner = ring.start + (deepest - ring.start + slot * ring.len() / count) % ring.len();

@@ -1,4 +1,4 @@
-//! Pictures as plain pixels, upright, whatever format they came in.
+//! Decodes images of any supported format to upright RGBA pixels.
 
 use std::io::Cursor;
 
@@ -11,16 +11,17 @@ use crate::diagnostic::{Problem, Result};
 pub struct Image {
     pub width: u32,
     pub height: u32,
-    /// Top row first.
+    /// The pixels, top row first.
     pub rgba: Vec<u8>,
-    /// Some pixel is not opaque.
+    /// Whether any pixel is less than opaque.
     pub has_alpha: bool,
 }
 
 const FORMATS: &str = "save it as PNG, JPEG, GIF, BMP, TGA, WebP, PNM or TIFF";
 
 impl Image {
-    /// Tells the format from the content. `charge` is told of the bytes needed before they are allocated.
+    /// Decodes an image, detecting its format from the content. `charge` is called with the bytes needed before they
+    /// are allocated.
     pub fn decode(bytes: &[u8], charge: &mut dyn FnMut(u64) -> Result<()>) -> Result<Self> {
         // TGA alone has no signature.
         let format = image::guess_format(bytes).ok().filter(|format| *format != ImageFormat::Ico);
@@ -32,7 +33,7 @@ impl Image {
         let mut decoder = reader.into_decoder().map_err(explain)?;
         let (width, height) = decoder.dimensions();
         let pixels = u64::from(width) * u64::from(height);
-        // Any bytes can pass for a TGA header, but its runs hold 128 pixels at most.
+        // Any bytes can pass for a TGA header, so check the size: a TGA run holds 128 pixels at most.
         if pixels == 0 || (format.is_none() && pixels > bytes.len() as u64 * 128) {
             return Err(Problem::new("this image has no pixels, or is in no known format").hint(FORMATS));
         }

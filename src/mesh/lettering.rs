@@ -20,7 +20,7 @@ const TOLERANCE: f32 = 0.001;
 static FONT: LazyLock<Face> =
     LazyLock::new(|| Face::from_slice(epaint_default_fonts::UBUNTU_LIGHT, 0).expect("the bundled font is sound"));
 
-/// Lines of size 1 in the xy plane, centred on the origin. Missing characters show as boxes.
+/// Tessellates text at size 1 in the xy plane, centred on the origin. Missing characters show as boxes.
 pub fn lettering(text: &str) -> Mesh {
     let em = FONT.units_per_em() as f32;
     let capital_height = FONT.capital_height().map_or(0.7, |height| f32::from(height) / em);

@@ -12,14 +12,14 @@ pub struct Material {
     pub metallic: f32,
     pub roughness: f32,
     pub emission: Vec3,
-    /// Each multiplies the number above that it is named after.
+    /// Each map multiplies the factor of the same name above.
     pub color_map: Option<Map>,
     /// Roughness is in green, and metal in blue.
     pub metal_map: Option<Map>,
     pub emission_map: Option<Map>,
     pub normal_map: Option<Map>,
     pub normal_scale: f32,
-    /// In red.
+    /// The occlusion is in the red channel.
     pub occlusion_map: Option<Map>,
     pub coverage: Coverage,
     pub is_unlit: bool,
@@ -38,7 +38,7 @@ pub enum Coverage {
 pub struct Map {
     pub image: Arc<Image>,
     pub wrap: [Wrap; 2],
-    /// False keeps the pixels square when they are enlarged.
+    /// Whether to filter linearly when magnified. Otherwise texels stay square.
     pub is_smooth: bool,
 }
 
@@ -74,7 +74,7 @@ impl Map {
     }
 }
 
-/// Images are not compared pixel by pixel: equal files share one.
+/// Images are compared by pointer, since equal files share one image.
 impl PartialEq for Map {
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.image, &other.image) && (self.wrap, self.is_smooth) == (other.wrap, other.is_smooth)

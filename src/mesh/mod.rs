@@ -12,7 +12,7 @@ mod placeholder;
 mod primitives;
 mod queries;
 mod sections;
-mod solids;
+mod colliders;
 mod subdivision;
 
 use std::sync::{Arc, OnceLock};
@@ -34,39 +34,39 @@ pub use placeholder::{chequer, placeholder};
 pub use primitives::{bead, capsule, cube, frustum, quad, rod, rods, sphere, square, strip, torus, upright_cone};
 pub use queries::{Ray, ball_touches_box, inverse};
 pub use sections::{Finish, Section};
-pub use solids::rigid_part;
+pub use colliders::rigid_part;
 pub use subdivision::subdivide;
 
 pub struct Mesh {
     pub positions: Vec<Vec3>,
     pub normals: Vec<Vec3>,
-    /// Where each vertex is on a texture, from its top left corner. Empty if the mesh does not say.
+    /// The texture coordinates of each vertex, from the top left corner. Empty if the mesh has none.
     pub uvs: Vec<Vec2>,
     /// The linear colour of each vertex, or empty.
     pub colors: Vec<Vec4>,
     pub triangles: Vec<[u32; 3]>,
     pub bounds: Aabb,
-    /// Empty if it has no materials of its own.
+    /// The triangles of each material. Empty if the mesh has no materials of its own.
     sections: Vec<Section>,
-    ideal: Ideal,
+    analytic: AnalyticShape,
     volume: OnceLock<f64>,
-    /// Built when a ray first needs it.
-    searchable: OnceLock<Option<TriMesh>>,
-    /// The points of each, found when physics first needs them.
+    /// The acceleration structure for rays, built on first use.
+    ray_mesh: OnceLock<Option<TriMesh>>,
+    /// The points of each part of a convex decomposition, computed when physics first needs them.
     convex_parts: OnceLock<Vec<Vec<Vec3>>>,
 }
 
-/// The shape that the triangles stand for, where that gives a quicker or truer answer.
+/// The exact shape that the triangles approximate. Queries use it where it is faster or more accurate.
 #[derive(Clone, Copy, PartialEq)]
-enum Ideal {
+enum AnalyticShape {
     Triangles,
     Convex,
     Box,
     UnitSphere,
 }
 
-/// Up to this many vertices are each moved to find a turned mesh's box; past it, its corners are.
-const MOST_VERTICES_FOR_TIGHT_BOX: usize = 2048;
+/// A mesh with at most this many vertices is bounded by transforming each vertex. A larger one transforms its box.
+const MAX_VERTICES_FOR_TIGHT_BOX: usize = 2048;
 
 impl Mesh {
     fn new(positions: Vec<Vec3>, normals: Vec<Vec3>, triangles: Vec<[u32; 3]>) -> Self {
@@ -83,9 +83,9 @@ impl Mesh {
             triangles,
             bounds,
             sections: Vec::new(),
-            ideal: Ideal::Triangles,
+            analytic: AnalyticShape::Triangles,
             volume: OnceLock::new(),
-            searchable: OnceLock::new(),
+            ray_mesh: OnceLock::new(),
             convex_parts: OnceLock::new(),
         }
     }
@@ -111,7 +111,7 @@ impl Mesh {
     }
 
     fn convex(self) -> Arc<Self> {
-        Arc::new(Self { ideal: Ideal::Convex, ..self })
+        Arc::new(Self { analytic: AnalyticShape::Convex, ..self })
     }
 
     pub fn bytes(&self) -> u64 {
@@ -120,26 +120,26 @@ impl Mesh {
         (vertices + size_of_val(&self.triangles[..])) as u64
     }
 
-    /// What its triangles enclose. It is negative if they face inward.
+    /// The signed volume that the triangles enclose. It is negative if they face inward.
     pub fn volume(&self) -> f64 {
         let corner = |index: u32| (self.positions[index as usize] - self.bounds.center()).as_dvec3();
         let cone = |&[a, b, c]: &[u32; 3]| corner(a).dot(corner(b).cross(corner(c)));
         *self.volume.get_or_init(|| self.triangles.iter().map(cone).sum::<f64>() / 6.0)
     }
 
-    /// Whether it is known that, from outside, only the faces that look towards the eye can be seen.
+    /// Whether the mesh is known to be convex and not flat, so that its back faces are never visible from outside.
     pub fn is_convex_solid(&self) -> bool {
-        self.ideal != Ideal::Triangles && self.bounds.extents().min_element() > 0.0
+        self.analytic != AnalyticShape::Triangles && self.bounds.extents().min_element() > 0.0
     }
 
-    /// Whether [`half_size_at`](Self::half_size_at) holds: it is a box or a ball around its origin.
+    /// Whether the mesh is a box or a ball around its origin, so that [`half_size_at`](Self::half_size_at) is exact.
     pub fn is_symmetric(&self) -> bool {
-        matches!(self.ideal, Ideal::Box | Ideal::UnitSphere)
+        matches!(self.analytic, AnalyticShape::Box | AnalyticShape::UnitSphere)
     }
 
     /// Half the size of a world-aligned box around this mesh at `pose`.
     pub fn half_size_at(&self, pose: &Affine3A) -> Vec3 {
-        if self.ideal != Ideal::UnitSphere {
+        if self.analytic != AnalyticShape::UnitSphere {
             return pose.matrix3.abs() * self.bounds.half_extents();
         }
         let rows = pose.matrix3.transpose();
@@ -148,9 +148,9 @@ impl Mesh {
 
     /// The world-aligned box around this mesh at `pose`.
     pub fn bounds_at(&self, pose: &Affine3A) -> Aabb {
-        let centre = match self.ideal {
-            Ideal::Box | Ideal::UnitSphere => pose.translation.into(),
-            _ if (1..=MOST_VERTICES_FOR_TIGHT_BOX).contains(&self.positions.len()) => {
+        let centre = match self.analytic {
+            AnalyticShape::Box | AnalyticShape::UnitSphere => pose.translation.into(),
+            _ if (1..=MAX_VERTICES_FOR_TIGHT_BOX).contains(&self.positions.len()) => {
                 return Aabb::from_points(self.positions.iter().map(|position| pose.transform_point3(*position)));
             }
             _ => pose.transform_point3(self.bounds.center()),

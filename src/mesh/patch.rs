@@ -9,16 +9,17 @@ use super::Mesh;
 const STEPS: u32 = 32;
 const AROUND_TUBE: u32 = 10;
 
-/// The point at `share` of the way, by de Casteljau's method.
-fn along(controls: &[Vec3], share: f32) -> Vec3 {
+/// Evaluates a Bézier curve at the parameter `t`, by de Casteljau's method.
+fn evaluate(controls: &[Vec3], t: f32) -> Vec3 {
     let mut points = controls.to_vec();
     for left in (1..points.len()).rev() {
-        (0..left).for_each(|index| points[index] = points[index].lerp(points[index + 1], share));
+        (0..left).for_each(|index| points[index] = points[index].lerp(points[index + 1], t));
     }
     points[0]
 }
 
-/// `vertex` gives the place and normal at two shares, of which the second turns left of the first.
+/// Builds a grid of quads. `vertex` gives the position and normal at a column and a row. From the front, rows advance
+/// to the left of the direction in which columns advance.
 fn sheet(columns: u32, rows: u32, vertex: impl Fn(u32, u32) -> (Vec3, Vec3)) -> Mesh {
     let grid = |columns: u32, rows: u32| (0..rows).flat_map(move |row| (0..columns).map(move |column| (column, row)));
     let (positions, normals) = grid(columns + 1, rows + 1).map(|(column, row)| vertex(column, row)).unzip();
@@ -30,18 +31,19 @@ fn sheet(columns: u32, rows: u32, vertex: impl Fn(u32, u32) -> (Vec3, Vec3)) -> 
     Mesh { uvs: grid(columns + 1, rows + 1).map(uv).collect(), ..Mesh::new(positions, normals, triangles.collect()) }
 }
 
-/// Each curve is one row of control points. A texture runs along them, with the first at its bottom.
+/// A Bézier patch in which each curve is one row of control points. A texture runs along the curves, with the first at
+/// its bottom.
 pub fn patch(curves: &[Vec<Vec3>]) -> Mesh {
-    let share = |step| step as f32 / STEPS as f32;
-    let across = |column| curves.iter().map(|curve| along(curve, share(column))).collect::<Vec<_>>();
+    let t = |step| step as f32 / STEPS as f32;
+    let across = |column| curves.iter().map(|curve| evaluate(curve, t(column))).collect::<Vec<_>>();
     let columns: Vec<_> = (0..=STEPS).map(across).collect();
-    let flat = sheet(STEPS, STEPS, |column, row| (along(&columns[column as usize], share(row)), Vec3::Z));
+    let flat = sheet(STEPS, STEPS, |column, row| (evaluate(&columns[column as usize], t(row)), Vec3::Z));
     Mesh { uvs: flat.uvs, ..Mesh::smooth(flat.positions, flat.triangles) }
 }
 
 pub fn tube(controls: &[Vec3], radius: f32) -> Mesh {
-    let spine: Vec<_> = (0..=STEPS).map(|step| along(controls, step as f32 / STEPS as f32)).collect();
-    // Each ring is turned from the last by the least that follows the curve, so that the tube does not twist.
+    let spine: Vec<_> = (0..=STEPS).map(|step| evaluate(controls, step as f32 / STEPS as f32)).collect();
+    // Rotate each ring from the last by the smallest rotation that follows the curve, so that the tube does not twist.
     let mut turn = Quat::IDENTITY;
     let rings: Vec<_> = (0..spine.len())
         .map(|index| {

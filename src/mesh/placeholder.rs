@@ -1,4 +1,5 @@
-//! What stands in for a mesh or image that could not be loaded: a chequer that nobody takes for the real thing.
+//! The placeholder for a mesh or image that could not be loaded: a chequer pattern that nobody mistakes for the real
+//! thing.
 
 use std::sync::{Arc, LazyLock};
 

@@ -6,15 +6,15 @@ use std::sync::{Arc, LazyLock};
 
 use glam::{Vec2, Vec3};
 
-use super::{Ideal, Mesh};
+use super::{AnalyticShape, Mesh};
 
-const AROUND: u32 = 48;
-/// Floors and stages are made of these, and their few triangles leave room for a rounder edge.
-const AROUND_TAPERED: u32 = 128;
-const AROUND_SMALL: u32 = 12;
-const POLE_TO_POLE: u32 = 24;
+const SEGMENTS: u32 = 48;
+/// Cylinders and cones get more segments. They are used as floors and stages, and have few triangles per segment.
+const TAPERED_SEGMENTS: u32 = 128;
+const LOW_POLY_SEGMENTS: u32 = 12;
+const RINGS: u32 = 24;
 
-/// From -0.5 to 0.5 on each axis.
+/// A cube from -0.5 to 0.5 on each axis.
 pub fn cube() -> Arc<Mesh> {
     static CUBE: LazyLock<Arc<Mesh>> = LazyLock::new(|| Arc::new(unit_cube()));
     CUBE.clone()
@@ -25,17 +25,18 @@ pub(super) fn unit_cube() -> Mesh {
     flat_sided(sides.flat_map(|normal| side(normal / 2.0, Vec3::new(normal.z, normal.x, normal.y), normal)))
 }
 
-/// A texture stands upright on each side, as seen from outside, and on top as seen from the front.
+/// Builds a box from its faces. A texture is upright on each side as seen from outside, and on the top as seen from the
+/// front.
 fn flat_sided(faces: impl IntoIterator<Item = [Vec3; 3]>) -> Mesh {
     let mesh = Mesh::faceted(faces);
     let uv = |(position, normal): (&Vec3, &Vec3)| {
         let up = if normal.y == 0.0 { Vec3::Y } else { Vec3::NEG_Z * normal.y };
         Vec2::new(position.dot(up.cross(*normal)), -position.dot(up)) + 0.5
     };
-    Mesh { ideal: Ideal::Box, uvs: mesh.positions.iter().zip(&mesh.normals).map(uv).collect(), ..mesh }
+    Mesh { analytic: AnalyticShape::Box, uvs: mesh.positions.iter().zip(&mesh.normals).map(uv).collect(), ..mesh }
 }
 
-/// From -0.5 to 0.5 in x and y, facing z.
+/// A square from -0.5 to 0.5 in x and y, facing z.
 pub fn square() -> Arc<Mesh> {
     static SQUARE: LazyLock<Arc<Mesh>> = LazyLock::new(|| Arc::new(flat_sided(side(Vec3::ZERO, Vec3::X, Vec3::Z))));
     SQUARE.clone()
@@ -47,18 +48,18 @@ fn side(centre: Vec3, right: Vec3, normal: Vec3) -> [[Vec3; 3]; 2] {
     [[a, b, c], [a, c, d]]
 }
 
-/// A texture's bottom left corner is at the first, and its bottom right at the second.
+/// A quadrilateral. A texture's bottom left is at the first corner, and its bottom right at the second.
 pub fn quad(corners: [Vec3; 4]) -> Mesh {
     const UVS: [Vec2; 4] = [Vec2::Y, Vec2::ONE, Vec2::X, Vec2::ZERO];
     let [a, b, c, d] = corners;
-    // An arrowhead must be cut through its notch.
+    // A concave quad must be split along the diagonal through its reflex corner.
     let halves_agree = (b - a).cross(c - a).dot((c - a).cross(d - a)) >= 0.0;
     let faces = if halves_agree { [[0, 1, 2], [0, 2, 3]] } else { [[1, 2, 3], [1, 3, 0]] };
     let uvs = faces.as_flattened().iter().map(|corner| UVS[*corner]).collect();
     Mesh { uvs, ..Mesh::faceted(faces.map(|face| face.map(|corner| corners[corner]))) }
 }
 
-/// Each vertex after the second makes a triangle. A texture runs along it, with the first at its top left.
+/// A triangle strip. A texture runs along it, with its top left at the first vertex.
 pub fn strip(positions: Vec<Vec3>) -> Mesh {
     let count = positions.len() as u32;
     let triangles = (2..count).map(|last| [last - 2 + last % 2, last - 1 - last % 2, last]).collect();
@@ -66,63 +67,63 @@ pub fn strip(positions: Vec<Vec3>) -> Mesh {
     Mesh { uvs: uvs.collect(), ..Mesh::smooth(positions, triangles) }
 }
 
-/// Of radius 1.
+/// A sphere of radius 1.
 pub fn sphere() -> Arc<Mesh> {
-    static SPHERE: LazyLock<Arc<Mesh>> = LazyLock::new(|| ball(AROUND, POLE_TO_POLE));
+    static SPHERE: LazyLock<Arc<Mesh>> = LazyLock::new(|| ball(SEGMENTS, RINGS));
     SPHERE.clone()
 }
 
-/// A sphere of few triangles, to be seen small and in crowds.
+/// A low-poly sphere, for drawing small and in large numbers.
 pub fn bead() -> Arc<Mesh> {
-    static BEAD: LazyLock<Arc<Mesh>> = LazyLock::new(|| ball(AROUND_SMALL, AROUND_SMALL / 2));
+    static BEAD: LazyLock<Arc<Mesh>> = LazyLock::new(|| ball(LOW_POLY_SEGMENTS, LOW_POLY_SEGMENTS / 2));
     BEAD.clone()
 }
 
-fn ball(around: u32, pole_to_pole: u32) -> Arc<Mesh> {
-    let outline: Vec<_> = arc(Vec2::ZERO, 1.0, -FRAC_PI_2, PI, pole_to_pole).collect();
-    Arc::new(Mesh { ideal: Ideal::UnitSphere, ..lathe(around, &[&outline]) })
+fn ball(segments: u32, rings: u32) -> Arc<Mesh> {
+    let outline: Vec<_> = arc(Vec2::ZERO, 1.0, -FRAC_PI_2, PI, rings).collect();
+    Arc::new(Mesh { analytic: AnalyticShape::UnitSphere, ..lathe(segments, &[&outline]) })
 }
 
-/// A cylinder of few triangles, to be seen thin and in crowds.
+/// A low-poly cylinder, for drawing thin and in large numbers.
 pub fn rod() -> Arc<Mesh> {
-    static ROD: LazyLock<Arc<Mesh>> = LazyLock::new(|| along_z(AROUND_SMALL, 1.0, 1.0));
+    static ROD: LazyLock<Arc<Mesh>> = LazyLock::new(|| along_z(LOW_POLY_SEGMENTS, 1.0, 1.0));
     ROD.clone()
 }
 
-/// Along z from 0 to 1, with closed ends. The larger radius should be 1.
+/// A truncated cone along z from 0 to 1, with closed ends. The larger radius should be 1.
 pub fn frustum(base: f32, top: f32) -> Arc<Mesh> {
-    static CYLINDER: LazyLock<Arc<Mesh>> = LazyLock::new(|| along_z(AROUND_TAPERED, 1.0, 1.0));
-    if base == 1.0 && top == 1.0 { CYLINDER.clone() } else { along_z(AROUND_TAPERED, base, top) }
+    static CYLINDER: LazyLock<Arc<Mesh>> = LazyLock::new(|| along_z(TAPERED_SEGMENTS, 1.0, 1.0));
+    if base == 1.0 && top == 1.0 { CYLINDER.clone() } else { along_z(TAPERED_SEGMENTS, base, top) }
 }
 
-fn along_z(around: u32, base: f32, top: f32) -> Arc<Mesh> {
-    let upright = tapered(around, Vec2::new(base, 0.0), Vec2::new(top, 1.0));
+fn along_z(segments: u32, base: f32, top: f32) -> Arc<Mesh> {
+    let upright = tapered(segments, Vec2::new(base, 0.0), Vec2::new(top, 1.0));
     let turn = |vectors: Vec<Vec3>| vectors.into_iter().map(|v| Vec3::new(v.x, -v.z, v.y)).collect();
     Mesh { uvs: upright.uvs, ..Mesh::new(turn(upright.positions), turn(upright.normals), upright.triangles) }.convex()
 }
 
-/// Of radius 1, from -0.5 to its tip at 0.5 along y.
+/// A cone of radius 1 along y, with its base at -0.5 and its tip at 0.5.
 pub fn upright_cone() -> Arc<Mesh> {
     static CONE: LazyLock<Arc<Mesh>> =
-        LazyLock::new(|| tapered(AROUND_TAPERED, Vec2::new(1.0, -0.5), Vec2::new(0.0, 0.5)).convex());
+        LazyLock::new(|| tapered(TAPERED_SEGMENTS, Vec2::new(1.0, -0.5), Vec2::new(0.0, 0.5)).convex());
     CONE.clone()
 }
 
-fn tapered(around: u32, base: Vec2, top: Vec2) -> Mesh {
+fn tapered(segments: u32, base: Vec2, top: Vec2) -> Mesh {
     let straight = |from: Vec2, to: Vec2| [from, to].map(|point| (point, -(to - from).perp().normalize_or(Vec2::Y)));
-    lathe(around, &[&straight(base.with_x(0.0), base), &straight(base, top), &straight(top, top.with_x(0.0))])
+    lathe(segments, &[&straight(base.with_x(0.0), base), &straight(base, top), &straight(top, top.with_x(0.0))])
 }
 
-/// Along y. `height` runs from tip to tip.
+/// A capsule along y. `height` runs from tip to tip.
 pub fn capsule(radius: f32, height: f32) -> Arc<Mesh> {
     let centre = Vec2::Y * (height / 2.0 - radius).max(0.0);
-    let cap = |centre, start| arc(centre, radius, start, FRAC_PI_2, POLE_TO_POLE / 2);
-    lathe(AROUND, &[&cap(-centre, -FRAC_PI_2).chain(cap(centre, 0.0)).collect::<Vec<_>>()]).convex()
+    let cap = |centre, start| arc(centre, radius, start, FRAC_PI_2, RINGS / 2);
+    lathe(SEGMENTS, &[&cap(-centre, -FRAC_PI_2).chain(cap(centre, 0.0)).collect::<Vec<_>>()]).convex()
 }
 
-/// Lying flat, around y.
+/// A torus around the y axis.
 pub fn torus(radius: f32, tube: f32) -> Arc<Mesh> {
-    Arc::new(lathe(AROUND, &[&arc(Vec2::X * radius, tube, 0.0, TAU, POLE_TO_POLE).collect::<Vec<_>>()]))
+    Arc::new(lathe(SEGMENTS, &[&arc(Vec2::X * radius, tube, 0.0, TAU, RINGS).collect::<Vec<_>>()]))
 }
 
 /// A square bar between each pair of points.
@@ -134,40 +135,40 @@ pub fn rods(ends: impl Iterator<Item = [Vec3; 2]>, radius: f32) -> Mesh {
     }))
 }
 
-/// Points and their normals.
+/// The points of an arc, each with its normal.
 fn arc(centre: Vec2, radius: f32, start: f32, sweep: f32, steps: u32) -> impl Iterator<Item = (Vec2, Vec2)> {
     let normals = (0..=steps).map(move |step| Vec2::from_angle(start + sweep * step as f32 / steps as f32));
     normals.map(move |normal| (centre + normal * radius, normal))
 }
 
-/// Turns outlines about y. Each is smooth along itself, and rises where it faces outward.
-/// A texture wraps each once, with its middle facing z and its seam behind; a flat end takes it as a lid.
-fn lathe(around: u32, outlines: &[&[(Vec2, Vec2)]]) -> Mesh {
+/// Revolves outlines about y. Each outline is shaded smoothly, and must run upwards where it faces outward. A texture
+/// wraps once around each, with its middle facing z and its seam behind. A flat end gets a planar projection.
+fn lathe(segments: u32, outlines: &[&[(Vec2, Vec2)]]) -> Mesh {
     let (mut vertices, mut seam, mut triangles) = (Vec::new(), Vec::new(), Vec::new());
     let rings: u32 = outlines.iter().map(|outline| outline.len() as u32).sum();
-    let behind = around / 4;
+    let behind = segments / 4;
     for outline in outlines {
         let rise = |count: usize| outline[..count].windows(2).map(|pair| pair[0].0.distance(pair[1].0)).sum::<f32>();
         let lid_radius = outline.iter().all(|(_, normal)| normal.x == 0.0).then(|| rise(outline.len()).max(1e-20));
         for (index, (point, normal)) in outline.iter().enumerate() {
             let down = 1.0 - rise(index + 1) / rise(outline.len()).max(1e-20);
             let vertex = |step: u32, from_seam: u32| {
-                let turn = Vec2::from_angle(TAU * step as f32 / around as f32);
+                let turn = Vec2::from_angle(TAU * step as f32 / segments as f32);
                 let spin = |flat: &Vec2| Vec3::new(flat.x * turn.x, flat.y, -flat.x * turn.y);
                 let on_lid = |radius: f32| Vec2::new(spin(point).x, spin(point).z * normal.y) / (2.0 * radius) + 0.5;
                 (
                     spin(point),
                     spin(normal),
-                    lid_radius.map_or(Vec2::new(from_seam as f32 / around as f32, down), on_lid),
+                    lid_radius.map_or(Vec2::new(from_seam as f32 / segments as f32, down), on_lid),
                 )
             };
             let ring = seam.len() as u32;
-            vertices.extend((0..around).map(|step| vertex(step, (step + around - behind) % around)));
-            seam.push(vertex(behind, around));
-            for step in (0..around).filter(|_| index > 0) {
-                let here = |ring: u32| ring * around + step;
+            vertices.extend((0..segments).map(|step| vertex(step, (step + segments - behind) % segments)));
+            seam.push(vertex(behind, segments));
+            for step in (0..segments).filter(|_| index > 0) {
+                let here = |ring: u32| ring * segments + step;
                 let next = |ring: u32| {
-                    if step + 1 == behind { rings * around + ring } else { ring * around + (step + 1) % around }
+                    if step + 1 == behind { rings * segments + ring } else { ring * segments + (step + 1) % segments }
                 };
                 triangles
                     .extend([[here(ring - 1), next(ring - 1), next(ring)], [here(ring - 1), next(ring), here(ring)]]);

@@ -1,12 +1,12 @@
-//! Rays and balls against boxes and exact surfaces. From inside, a ray meets where it leaves.
+//! Intersects rays and balls with boxes and exact surfaces. A ray that starts inside a shape hits it where it leaves.
 
 use glam::{Affine3A, Vec3, Vec3A};
 use parry3d::query::{PointQuery, RayCast};
 use parry3d::shape::{TriMesh, Triangle};
 
-use super::{Aabb, Ideal, Mesh};
+use super::{Aabb, AnalyticShape, Mesh};
 
-/// Distances along a ray are in lengths of its `direction`.
+/// A ray. Distances along it are measured in lengths of `direction`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Ray {
     pub origin: Vec3,
@@ -66,7 +66,7 @@ impl Ray {
     }
 }
 
-/// `None` where a scale of 0 has flattened space.
+/// The inverse of `pose`, or `None` if a scale of 0 makes it singular.
 pub fn inverse(pose: &Affine3A) -> Option<Affine3A> {
     Some(pose.inverse()).filter(Affine3A::is_finite)
 }
@@ -78,7 +78,7 @@ pub fn ball_touches_box(centre: Vec3, radius: f32, bounds: &Aabb) -> bool {
 impl Mesh {
     pub fn meets_ray(&self, pose: &Affine3A, ray: &Ray) -> Option<f32> {
         let Some(inverse) = inverse(pose) else {
-            // Flattened by a scale of 0, it has no space of its own to take the ray into.
+            // A singular pose has no local space to transform the ray into, so test each triangle in world space.
             let hits = self
                 .faces_at(pose)
                 .filter_map(|[a, b, c]| Triangle::new(a, b, c).cast_local_ray(&ray.for_parry(), f32::MAX, false));
@@ -86,13 +86,13 @@ impl Mesh {
         };
         let local =
             Ray { origin: inverse.transform_point3(ray.origin), direction: inverse.transform_vector3(ray.direction) };
-        match self.ideal {
-            Ideal::Box => local.meets_box(&self.bounds),
-            Ideal::UnitSphere => local.meets_unit_sphere(),
-            Ideal::Triangles | Ideal::Convex => {
-                let searchable =
-                    self.searchable.get_or_init(|| TriMesh::new(self.positions.clone(), self.triangles.clone()).ok());
-                searchable.as_ref()?.cast_local_ray(&local.for_parry(), f32::MAX, false)
+        match self.analytic {
+            AnalyticShape::Box => local.meets_box(&self.bounds),
+            AnalyticShape::UnitSphere => local.meets_unit_sphere(),
+            AnalyticShape::Triangles | AnalyticShape::Convex => {
+                let ray_mesh =
+                    self.ray_mesh.get_or_init(|| TriMesh::new(self.positions.clone(), self.triangles.clone()).ok());
+                ray_mesh.as_ref()?.cast_local_ray(&local.for_parry(), f32::MAX, false)
             }
         }
     }
@@ -107,7 +107,7 @@ impl Mesh {
             let [a, b, c] = [a, b, c].map(|corner| (corner - centre).normalize_or_zero());
             solid_angle += 2.0 * libm::atan2f(a.dot(b.cross(c)), 1.0 + a.dot(b) + b.dot(c) + c.dot(a));
         }
-        // Seen from inside, a surface covers all 4π around; from outside, less than half of that.
+        // From inside, a surface covers a solid angle of 4π. From outside, it covers less than half of that.
         solid_angle.abs() > 2.1 * std::f32::consts::PI
     }
 }

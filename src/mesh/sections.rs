@@ -16,10 +16,10 @@ pub struct Section {
 /// Where a surface gets its look from.
 #[derive(Clone, Default, PartialEq)]
 pub enum Finish {
-    /// From the shape that shows it.
+    /// The look comes from the shape that shows the mesh.
     #[default]
     Plain,
-    /// From an asset's material, which a colour on the shape or its nodes tints.
+    /// An asset's material, tinted by any colour on the shape or its nodes.
     Tinted(Arc<Material>),
     Fixed(Arc<Material>),
 }
@@ -49,7 +49,7 @@ impl Mesh {
         Self { uvs, colors, sections, ..Self::new(positions, normals, triangles) }
     }
 
-    /// The triangles of one section, with the vertices that lie together for them.
+    /// Extracts one section as a mesh, with the contiguous range of vertices that it uses.
     pub(super) fn piece(&self, triangles: Range<usize>) -> Self {
         let corners = || self.triangles[triangles.clone()].as_flattened().iter().copied();
         let (first, end) = (corners().min().unwrap_or(0), corners().max().map_or(0, |last| last + 1));
@@ -66,14 +66,15 @@ impl Mesh {
         self.sections.iter().filter_map(|section| section.finish.material())
     }
 
-    /// They cover all its triangles.
+    /// The sections, which together cover every triangle. A mesh with no materials gives one plain section.
     pub fn sections(&self) -> impl Iterator<Item = Section> {
         let whole = Section { triangles: 0..self.triangles.len(), finish: Finish::Plain };
         self.sections.iter().cloned().chain(self.sections.is_empty().then_some(whole))
     }
 }
 
-/// Leaves `all` empty until some piece has values, and from then on as long as the vertices are many.
+/// Appends one piece's optional attribute. `all` stays empty until some piece has values, and is then padded to one
+/// value per vertex.
 fn append_padded<T: Copy>(all: &mut Vec<T>, more: Vec<T>, vertices: Range<usize>, neutral: T) {
     if !all.is_empty() || !more.is_empty() {
         all.resize(vertices.start, neutral);

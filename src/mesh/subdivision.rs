@@ -1,5 +1,5 @@
-//! Loop's subdivision. A rim, or an edge that more than two faces share, is smoothed along itself
-//! as a curve, and a vertex where such curves end or branch stays put.
+//! Loop subdivision. Boundary edges, and edges that more than two faces share, are smoothed as curves. A vertex where
+//! such curves end or branch does not move.
 
 use std::f32::consts::TAU;
 
@@ -16,7 +16,7 @@ pub fn subdivide(positions: Vec<Vec3>, mut triangles: Vec<[u32; 3]>, levels: u32
 struct Edge {
     ends: [u32; 2],
     faces: u32,
-    /// The sum of the corners that face it.
+    /// The sum of the vertices opposite this edge in its faces.
     opposite: Vec3,
 }
 

@@ -1,5 +1,5 @@
-//! Shapes as instances of their meshes. Plain opaque ones stay in buffers, of which only those that
-//! changed are uploaded. The rest are loose: they are sorted and sent whenever the picture is drawn.
+//! Groups shapes into instanced batches. Plain opaque shapes stay in GPU buffers, and only the buffers that changed are
+//! uploaded. The other shapes are unbatched: they are sorted and uploaded each time the picture is drawn.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -8,25 +8,25 @@ use parry3d::bounding_volume::BoundingVolume;
 use rustc_hash::FxHashMap;
 
 use super::gl::{Buffer, Gl};
-use super::instance::{Instance, Linearized};
+use super::instance::{Instance, LinearColorCache};
 use crate::mesh::{Aabb, Coverage, Mesh};
 use crate::scene::{Look, Shader, Texture};
 use crate::world::{Drawn, NodeId, ShapeId, State};
 
-/// Instances in one buffer: the most that one moved shape causes to be uploaded.
+/// The number of instances in one buffer, and so the most that one moved shape causes to be uploaded.
 const CHUNK: usize = 4096;
 
 /// What instances must have in common to be drawn in one call.
 #[derive(Clone)]
-pub struct Kind {
+pub struct DrawKey {
     pub mesh: Arc<Mesh>,
     pub texture: Option<Arc<Texture>>,
     pub is_mirrored: bool,
 }
 
-type KindKey = (*const Mesh, Option<*const Texture>, bool);
+type DrawKeyId = (*const Mesh, Option<*const Texture>, bool);
 
-impl Kind {
+impl DrawKey {
     pub fn plain(mesh: Arc<Mesh>) -> Self {
         Self { mesh, texture: None, is_mirrored: false }
     }
@@ -35,12 +35,12 @@ impl Kind {
         Self { mesh: drawn.mesh.clone(), texture: drawn.shape.look.texture.clone(), is_mirrored: key_of(drawn).2 }
     }
 
-    pub fn key(&self) -> KindKey {
+    pub fn key(&self) -> DrawKeyId {
         (Arc::as_ptr(&self.mesh), self.texture.as_ref().map(Arc::as_ptr), self.is_mirrored)
     }
 }
 
-fn key_of(drawn: &Drawn) -> KindKey {
+fn key_of(drawn: &Drawn) -> DrawKeyId {
     (
         Arc::as_ptr(drawn.mesh),
         drawn.shape.look.texture.as_ref().map(Arc::as_ptr),
@@ -48,7 +48,8 @@ fn key_of(drawn: &Drawn) -> KindKey {
     )
 }
 
-fn is_loose(drawn: &Drawn) -> bool {
+/// Whether a shape needs sorting or its own shader, which keeps it out of the batches.
+fn needs_own_draw(drawn: &Drawn) -> bool {
     let Look { texture, shader, .. } = &drawn.shape.look;
     let blends = |material: &Arc<crate::mesh::Material>| material.coverage == Coverage::Blended;
     shader.is_some()
@@ -57,8 +58,8 @@ fn is_loose(drawn: &Drawn) -> bool {
         || drawn.mesh.materials().any(blends)
 }
 
-pub struct Loose {
-    pub kind: Kind,
+pub struct UnbatchedShape {
+    pub draw_key: DrawKey,
     pub instance: Instance,
     pub bounds: Aabb,
     pub node: NodeId,
@@ -73,7 +74,7 @@ pub struct Chunk {
 }
 
 struct Batch {
-    kind: Kind,
+    draw_key: DrawKey,
     instances: Vec<Instance>,
     shapes: Vec<(ShapeId, Aabb)>,
     chunks: Vec<Chunk>,
@@ -81,58 +82,58 @@ struct Batch {
 
 #[derive(Default)]
 pub struct Batches {
-    /// By a number that rises, so that the order of drawing does not hang on addresses.
+    /// The batches by order of creation, so that the draw order does not depend on addresses.
     batches: BTreeMap<u64, Batch>,
-    numbers: FxHashMap<KindKey, u64>,
+    numbers: FxHashMap<DrawKeyId, u64>,
     next_number: u64,
-    /// For each shape that is not loose, its batch and its index there.
-    places: Vec<Option<(u64, usize)>>,
-    pub loose: BTreeMap<ShapeId, Loose>,
-    /// Around all that casts a shadow.
+    /// For each batched shape, its batch's number and its index in that batch.
+    slots: Vec<Option<(u64, usize)>>,
+    pub unbatched: BTreeMap<ShapeId, UnbatchedShape>,
+    /// The bounds of all shapes that cast a shadow.
     pub bounds: Option<Aabb>,
-    colors: Linearized,
+    colors: LinearColorCache,
 }
 
 impl Batches {
-    /// `None` for `redrawn` means that nothing known about the world still holds. Returns whether anything changed.
+    /// Updates the shapes in `redrawn`, or every shape if it is `None`. Returns whether anything changed.
     pub fn update(&mut self, gl: &Gl, state: &State, redrawn: Option<Vec<ShapeId>>) -> bool {
-        self.places.resize(self.places.len().max(state.shape_slots()), None);
-        let redrawn = redrawn.unwrap_or_else(|| (0..self.places.len() as u32).map(ShapeId).collect());
-        let is_seen = |drawn: &Drawn| drawn.color.is_none_or(|color| color.alpha() > 0.0);
-        redrawn.iter().for_each(|id| self.put(gl, *id, state.seen(*id).filter(is_seen)));
+        self.slots.resize(self.slots.len().max(state.shape_slots()), None);
+        let redrawn = redrawn.unwrap_or_else(|| (0..self.slots.len() as u32).map(ShapeId).collect());
+        let is_visible = |drawn: &Drawn| drawn.color.is_none_or(|color| color.alpha() > 0.0);
+        redrawn.iter().for_each(|id| self.put(gl, *id, state.seen(*id).filter(is_visible)));
         if !redrawn.is_empty() {
             self.batches.retain(|_, batch| {
                 batch.upload();
-                !batch.instances.is_empty() || self.numbers.remove(&batch.kind.key()).is_none()
+                !batch.instances.is_empty() || self.numbers.remove(&batch.draw_key.key()).is_none()
             });
-            let loose = self.loose.values().filter(|loose| !loose.instance.is_translucent()).map(|loose| loose.bounds);
-            self.bounds = self.chunks().map(|(_, chunk)| chunk.bounds).chain(loose).reduce(|a, b| a.merged(&b));
+            let unbatched = self.unbatched.values().filter(|unbatched| !unbatched.instance.is_translucent()).map(|unbatched| unbatched.bounds);
+            self.bounds = self.chunks().map(|(_, chunk)| chunk.bounds).chain(unbatched).reduce(|a, b| a.merged(&b));
         }
         !redrawn.is_empty()
     }
 
-    pub fn chunks(&self) -> impl Iterator<Item = (&Kind, &Chunk)> {
-        self.batches.values().flat_map(|batch| batch.chunks.iter().map(|chunk| (&batch.kind, chunk)))
+    pub fn chunks(&self) -> impl Iterator<Item = (&DrawKey, &Chunk)> {
+        self.batches.values().flat_map(|batch| batch.chunks.iter().map(|chunk| (&batch.draw_key, chunk)))
     }
 
     fn put(&mut self, gl: &Gl, id: ShapeId, drawn: Option<Drawn>) {
-        self.loose.remove(&id);
-        let wanted = drawn.as_ref().filter(|drawn| !is_loose(drawn)).map(|drawn| self.number_of(drawn));
-        if let Some((number, index)) = self.places[id.0 as usize].take_if(|(number, _)| Some(*number) != wanted)
+        self.unbatched.remove(&id);
+        let wanted = drawn.as_ref().filter(|drawn| !needs_own_draw(drawn)).map(|drawn| self.number_of(drawn));
+        if let Some((number, index)) = self.slots[id.0 as usize].take_if(|(number, _)| Some(*number) != wanted)
             && let Some(moved) = self.batches.get_mut(&number).and_then(|batch| batch.remove(index))
         {
-            self.places[moved.0 as usize] = Some((number, index));
+            self.slots[moved.0 as usize] = Some((number, index));
         }
         let Some(drawn) = drawn else { return };
         let (instance, bounds) = (Instance::of(&drawn, &mut self.colors), drawn.bounds);
         match wanted.and_then(|number| Some((number, self.batches.get_mut(&number)?))) {
             Some((number, batch)) => {
-                let (_, index) = *self.places[id.0 as usize].get_or_insert((number, batch.instances.len()));
+                let (_, index) = *self.slots[id.0 as usize].get_or_insert((number, batch.instances.len()));
                 batch.put(gl, index, instance, (id, bounds));
             }
             None => {
                 let shader = drawn.shape.look.shader.clone();
-                self.loose.insert(id, Loose { kind: Kind::of(&drawn), instance, bounds, node: drawn.node, shader });
+                self.unbatched.insert(id, UnbatchedShape { draw_key: DrawKey::of(&drawn), instance, bounds, node: drawn.node, shader });
             }
         }
     }
@@ -140,7 +141,7 @@ impl Batches {
     fn number_of(&mut self, drawn: &Drawn) -> u64 {
         *self.numbers.entry(key_of(drawn)).or_insert_with(|| {
             self.next_number += 1;
-            let batch = Batch { kind: Kind::of(drawn), instances: Vec::new(), shapes: Vec::new(), chunks: Vec::new() };
+            let batch = Batch { draw_key: DrawKey::of(drawn), instances: Vec::new(), shapes: Vec::new(), chunks: Vec::new() };
             self.batches.insert(self.next_number, batch);
             self.next_number
         })
@@ -160,7 +161,7 @@ impl Batch {
         (self.instances[index], self.shapes[index], self.chunks[index / CHUNK].is_stale) = (instance, shape, true);
     }
 
-    /// Returns the shape that has moved into the gap.
+    /// Swap-removes an instance. Returns the shape that moved into the gap.
     fn remove(&mut self, index: usize) -> Option<ShapeId> {
         self.instances.swap_remove(index);
         self.shapes.swap_remove(index);

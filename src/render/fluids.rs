@@ -1,13 +1,13 @@
-//! Draws smoke and fire as lit volumes, and water as a surface that bends and tints what is behind it.
-//! Both read the picture so far, so they sit rightly among solid shapes.
+//! Draws smoke and fire as lit volumes, and water as a surface that refracts and tints what is behind it. Both sample
+//! the colour and depth drawn so far, so they are composited correctly with solid shapes.
 
 use std::collections::BTreeMap;
 
 use glam::{Mat4, Vec3, Vec4};
 use rustc_hash::FxHashMap;
 
-use super::gas::{Gas, Glow};
-use super::gl::{Blend, Buffer, Canvas, Depth, DepthLayers, Faces, Filter, Gl, Program, Texture};
+use super::gas::{GasVolume, Firelight};
+use super::gl::{Blend, Buffer, Canvas, Depth, DepthLayers, Faces, Sampler, Gl, Program, Texture};
 use super::painter::Pass;
 use super::programs::{self, Feature, Features, unit};
 use crate::fluid::{Kind, Surface};
@@ -16,13 +16,13 @@ use crate::world::{NodeId, State};
 
 enum Contents {
     Gas([Texture; 2]),
-    /// Positions, normals and indices, and how many triangles those make.
+    /// The position, normal and index buffers, and the number of triangles.
     Water([Buffer; 3], usize),
 }
 
-struct Shown {
+struct GpuFluid {
     contents: Contents,
-    /// From the box's frame to the world.
+    /// The transform from the box's frame to the world.
     pose: Mat4,
     size: Vec3,
     cell: f32,
@@ -31,25 +31,25 @@ struct Shown {
 
 pub struct Fluids {
     gl: Gl,
-    shown: BTreeMap<NodeId, Shown>,
-    pub glows: Vec<Glow>,
-    /// The frame that they were taken from.
+    uploaded: BTreeMap<NodeId, GpuFluid>,
+    pub firelights: Vec<Firelight>,
+    /// The frame in which `uploaded` was last updated.
     frame: Option<u64>,
-    gas: Gas,
+    gas: GasVolume,
     surface: Surface,
-    /// By whether they draw water.
+    /// The programs, keyed by whether they draw water and by their features.
     programs: FxHashMap<(bool, Features), Program>,
-    /// The depth at which each line of sight leaves the water.
+    /// The depth of the water's back faces, which gives its thickness at each pixel.
     far_side: Option<DepthLayers>,
-    smooth: Filter,
-    sharp: Filter,
+    linear: Sampler,
+    nearest: Sampler,
 }
 
 impl Fluids {
     pub fn new(gl: &Gl) -> Self {
-        let (shown, glows, frame, gas, surface, programs, far_side) = Default::default();
-        let (smooth, sharp) = (Filter::plain(gl, true), Filter::plain(gl, false));
-        Self { gl: gl.clone(), shown, glows, frame, gas, surface, programs, far_side, smooth, sharp }
+        let (uploaded, firelights, frame, gas, surface, programs, far_side) = Default::default();
+        let (linear, nearest) = (Sampler::plain(gl, true), Sampler::plain(gl, false));
+        Self { gl: gl.clone(), uploaded, firelights, frame, gas, surface, programs, far_side, linear, nearest }
     }
 
     /// Returns whether anything changed.
@@ -57,8 +57,8 @@ impl Fluids {
         if self.frame.replace(state.frame) == Some(state.frame) && !is_new_world {
             return false;
         }
-        let had_any = !std::mem::take(&mut self.shown).is_empty();
-        self.glows.clear();
+        let had_any = !std::mem::take(&mut self.uploaded).is_empty();
+        self.firelights.clear();
         for (node, live) in state.shown_fluids() {
             let (layout, pose) =
                 (live.fluid.layout(), Mat4::from_rotation_translation(live.pose.rotation, live.pose.translation));
@@ -66,15 +66,15 @@ impl Fluids {
                 live.fluid.write_surface(&mut self.surface);
                 let Surface { positions, normals, triangles, .. } = &self.surface;
                 let buffers = [
-                    Buffer::holding(&self.gl, positions),
-                    Buffer::holding(&self.gl, normals),
-                    Buffer::holding(&self.gl, triangles),
+                    Buffer::with_data(&self.gl, positions),
+                    Buffer::with_data(&self.gl, normals),
+                    Buffer::with_data(&self.gl, triangles),
                 ];
                 (!triangles.is_empty()).then_some(Contents::Water(buffers, triangles.len()))
             } else {
                 let turn_back = live.pose.rotation.inverse();
-                self.gas.take(&live.fluid, turn_back * towards_sun, turn_back * Vec3::Y).then(|| {
-                    self.glows.extend(self.gas.glow.map(|glow| Glow { position: live.pose * glow.position, ..glow }));
+                self.gas.update(&live.fluid, turn_back * towards_sun, turn_back * Vec3::Y).then(|| {
+                    self.firelights.extend(self.gas.glow.map(|glow| Firelight { position: live.pose * glow.position, ..glow }));
                     Contents::Gas(
                         [&self.gas.smoke, &self.gas.light]
                             .map(|cells| Texture::volume(&self.gl, layout.cells(), cells)),
@@ -84,79 +84,79 @@ impl Fluids {
             let (cell, color) = (layout.size.max_element() / layout.resolution as f32, live.rule.color.linear());
             let color =
                 if layout.kind == Kind::Water { color } else { color.with_w(f32::from(!live.rule.tuning.is_closed)) };
-            self.shown
-                .extend(contents.map(|contents| (node, Shown { contents, pose, size: layout.size, cell, color })));
+            self.uploaded
+                .extend(contents.map(|contents| (node, GpuFluid { contents, pose, size: layout.size, cell, color })));
         }
-        had_any || !self.shown.is_empty()
+        had_any || !self.uploaded.is_empty()
     }
 
     pub fn bounds(&self) -> impl Iterator<Item = Aabb> {
-        self.shown.values().map(|shown| {
-            Aabb::from_half_extents(shown.pose.w_axis.truncate(), Vec3::splat(shown.size.max_element() / 2.0))
+        self.uploaded.values().map(|uploaded| {
+            Aabb::from_half_extents(uploaded.pose.w_axis.truncate(), Vec3::splat(uploaded.size.max_element() / 2.0))
         })
     }
 
-    /// Nearest first, with the depth at which each takes its turn among what is translucent.
+    /// The fluids from nearest to furthest, each with the depth at which it is sorted among translucent shapes.
     pub fn by_depth(&self, view: &Mat4) -> Vec<(f32, NodeId)> {
-        let depth = |shown: &Shown| {
-            let ahead = -(*view * shown.pose).row(2);
-            // What is in the water must be drawn before it.
+        let depth = |uploaded: &GpuFluid| {
+            let ahead = -(*view * uploaded.pose).row(2);
+            // Water is sorted by its nearest point, because shapes inside it must be drawn first.
             ahead.w
-                - if let Contents::Water(..) = shown.contents {
-                    ahead.truncate().abs().dot(shown.size / 2.0)
+                - if let Contents::Water(..) = uploaded.contents {
+                    ahead.truncate().abs().dot(uploaded.size / 2.0)
                 } else {
                     0.0
                 }
         };
-        let mut sorted: Vec<_> = self.shown.iter().map(|(node, shown)| (depth(shown), *node)).collect();
+        let mut sorted: Vec<_> = self.uploaded.iter().map(|(node, uploaded)| (depth(uploaded), *node)).collect();
         sorted.sort_by(|a, b| a.0.total_cmp(&b.0));
         sorted
     }
 
     pub fn draw(&mut self, node: NodeId, canvas: &Canvas, pass: &Pass) {
-        let (gl, shown, to_clip) = (&self.gl, &self.shown[&node], pass.projection * pass.view);
-        let is_water = matches!(shown.contents, Contents::Water(..));
+        let (gl, uploaded, to_clip) = (&self.gl, &self.uploaded[&node], pass.projection * pass.view);
+        let is_water = matches!(uploaded.contents, Contents::Water(..));
         let mut apply = |features: Features| {
             let program = self.programs.entry((is_water, features)).or_insert_with(|| match is_water {
                 true => {
-                    programs::own(gl, features, include_str!("shaders/water.vert"), include_str!("shaders/water.frag"))
+                    programs::link_builtin(gl, features, include_str!("shaders/water.vert"), include_str!("shaders/water.frag"))
                 }
-                false => programs::everywhere(gl, features, include_str!("shaders/gas.frag")),
+                false => programs::fullscreen(gl, features, include_str!("shaders/gas.frag")),
             });
             program.apply();
             let matrices = [
                 ("to_clip", to_clip),
                 ("from_clip", to_clip.inverse()),
-                ("from_box", shown.pose),
-                ("to_box", shown.pose.inverse()),
+                ("from_box", uploaded.pose),
+                ("to_box", uploaded.pose.inverse()),
             ];
             matrices.iter().for_each(|(name, matrix)| program.set(name, matrix.as_ref()));
-            program.set("box", shown.size.extend(shown.cell).as_ref());
-            program.set("tint", shown.color.as_ref());
+            program.set("box", uploaded.size.extend(uploaded.cell).as_ref());
+            program.set("tint", uploaded.color.as_ref());
         };
-        canvas.offer_so_far([(unit("scene_colors"), &self.smooth), (unit("scene_depths"), &self.sharp)]);
-        match &shown.contents {
+        canvas.bind_resolved([(unit("scene_colors"), &self.linear), (unit("scene_depths"), &self.nearest)]);
+        match &uploaded.contents {
             Contents::Gas([smoke, light]) => {
-                smoke.offer(unit("smoke"), &self.smooth);
-                light.offer(unit("smoke_light"), &self.smooth);
+                smoke.bind_with_sampler(unit("smoke"), &self.linear);
+                light.bind_with_sampler(unit("smoke_light"), &self.linear);
                 canvas.resume();
                 gl.set_state(Blend::Premultiplied, Depth::Ignore);
                 apply(pass.features);
-                gl.draw_everywhere();
+                gl.draw_fullscreen();
             }
             Contents::Water([positions, normals, indices], triangles) => {
                 self.far_side.take_if(|far_side| far_side.size != canvas.size.extend(1));
                 let far_side = self.far_side.get_or_insert_with(|| DepthLayers::new(gl, canvas.size.extend(1)));
-                gl.feed_nothing();
-                gl.feed(positions, 3, &[(0, 0, 3)], false);
-                gl.feed(normals, 3, &[(1, 0, 3)], false);
+                gl.unbind_attributes();
+                gl.bind_attributes(positions, 3, &[(0, 0, 3)], false);
+                gl.bind_attributes(normals, 3, &[(1, 0, 3)], false);
                 far_side.begin(0);
-                gl.show_faces(Faces::Clockwise);
+                gl.set_culling(Faces::Clockwise);
                 apply(Features::default().with(Feature::DepthOnly, true));
                 gl.draw(indices, 0..*triangles, 1);
-                far_side.texture.offer(unit("far_side"), &self.sharp);
+                far_side.texture.bind_with_sampler(unit("far_side"), &self.nearest);
                 canvas.resume();
-                gl.show_faces(Faces::Anticlockwise);
+                gl.set_culling(Faces::Anticlockwise);
                 apply(pass.features);
                 gl.draw(indices, 0..*triangles, 1);
             }

@@ -1,38 +1,40 @@
-//! Smoke and fire as two volume textures: what is in each cell, and how much light reaches it.
+//! Converts smoke and fire to two volume textures: the contents of each cell, and the light that reaches it.
 
 use glam::{USizeVec3, Vec2, Vec3, Vec4};
 
 use crate::fluid::{Fluid, GasCell, Kind};
 
-/// The share of light that a metre of smoke at density 1 stops, as in `shaders/gas.frag`.
+/// The extinction per metre of smoke at density 1. `shaders/gas.frag` has the same constant.
 const THICKNESS: f32 = 5.0;
-/// Real smoke scatters light onward, so its shade is lighter than its thickness says.
+/// Scales the extinction of sunlight and of skylight. Real smoke scatters light onward, so its shadow is lighter than
+/// its extinction implies.
 const SHADING: [f32; 2] = [0.55, 0.2];
 const GLOWING_HEAT: f32 = 0.25;
 const FIRELIGHT: Vec3 = Vec3::new(1.0, 0.5, 0.18);
 
 /// The light that a fire sheds on its surroundings.
 #[derive(Clone, Copy)]
-pub struct Glow {
+pub struct Firelight {
     pub position: Vec3,
     pub color: Vec3,
     pub range: f32,
 }
 
 #[derive(Default)]
-pub struct Gas {
+pub struct GasVolume {
     cells: Vec<GasCell>,
-    /// The colour times the density, and the density.
+    /// For each cell, the colour premultiplied by the density, and the density.
     pub smoke: Vec<Vec4>,
-    /// The shares of the sun's light and of the sky's that get through, and the heat of any flame.
+    /// For each cell, the fractions of sunlight and skylight that reach it, and the heat of any flame.
     pub light: Vec<Vec4>,
-    /// In the box's frame.
-    pub glow: Option<Glow>,
+    /// The fire's light, positioned in the box's frame.
+    pub glow: Option<Firelight>,
 }
 
-impl Gas {
-    /// Returns whether there is anything to see. The directions are in the box's frame.
-    pub fn take(&mut self, fluid: &Fluid, towards_sun: Vec3, up: Vec3) -> bool {
+impl GasVolume {
+    /// Reads the cells of `fluid` and lights them. Returns whether there is anything to see. The directions are in the
+    /// box's frame.
+    pub fn update(&mut self, fluid: &Fluid, towards_sun: Vec3, up: Vec3) -> bool {
         fluid.write_gas(&mut self.cells);
         let layout = fluid.layout();
         let (counts, cell) = (layout.cells().as_usizevec3(), layout.size / layout.cells().as_vec3());
@@ -45,20 +47,20 @@ impl Gas {
         [towards_sun, up]
             .into_iter()
             .enumerate()
-            .for_each(|(channel, towards)| self.shine(channel, towards, counts, cell));
+            .for_each(|(channel, towards)| self.propagate_light(channel, towards, counts, cell));
         self.glow = self.firelight(counts, cell);
         true
     }
 
-    /// Carries light through the grid one layer at a time, from the side that faces it.
-    fn shine(&mut self, channel: usize, towards: Vec3, counts: USizeVec3, cell: Vec3) {
+    /// Propagates light through the grid one layer at a time, from the side that faces the light.
+    fn propagate_light(&mut self, channel: usize, towards: Vec3, counts: USizeVec3, cell: Vec3) {
         let in_cells = towards / cell;
         let axis = in_cells.abs().max_position();
         let (step, [first, second]) =
             (in_cells / in_cells[axis].abs().max(1e-20), [1, 2].map(|turn| (axis + turn) % 3));
-        let stopping = THICKNESS * SHADING[channel] * (step * cell).length();
+        let extinction = THICKNESS * SHADING[channel] * (step * cell).length();
         let strides = USizeVec3::new(1, counts.x, counts.x * counts.y);
-        // What leaves the last layer, with a rim of full light around it.
+        // The light that leaves the previous layer, with a border of full light around it.
         let width = counts[first] + 3;
         let (mut leaving, mut next) =
             (vec![1.0_f32; width * (counts[second] + 3)], vec![1.0; width * (counts[second] + 3)]);
@@ -72,7 +74,7 @@ impl Gas {
                 let (here, index) =
                     (row * width + column, layer * strides[axis] + column * strides[first] + row * strides[second]);
                 let arriving = along(here + shift) * (1.0 - share.y) + along(here + shift + width) * share.y;
-                let depth = self.cells[index].density * stopping;
+                let depth = self.cells[index].density * extinction;
                 self.light[index][channel] = arriving / (1.0 + depth / 2.0);
                 next[here + width + 1] = arriving / (1.0 + depth + depth * depth / 2.0);
             }
@@ -80,15 +82,15 @@ impl Gas {
         }
     }
 
-    fn firelight(&self, counts: USizeVec3, cell: Vec3) -> Option<Glow> {
+    fn firelight(&self, counts: USizeVec3, cell: Vec3) -> Option<Firelight> {
         let burning = self.light.iter().enumerate().filter(|(_, light)| light.z > GLOWING_HEAT);
         let place =
             |index: usize| USizeVec3::new(index % counts.x, index / counts.x % counts.y, index / counts.x / counts.y);
-        let weighed: Vec4 =
+        let weighted: Vec4 =
             burning.map(|(index, light)| place(index).as_vec3().extend(1.0) * (light.z - GLOWING_HEAT)).sum();
         // The side of a cube of flame that would shine as much.
-        let size = (weighed.w * cell.element_product()).cbrt();
-        let position = (weighed.truncate() / weighed.w + 0.5 - counts.as_vec3() / 2.0) * cell;
-        (size > 0.0).then_some(Glow { position, color: FIRELIGHT * (size * 6.0).min(4.0), range: 3.0 + size * 12.0 })
+        let size = (weighted.w * cell.element_product()).cbrt();
+        let position = (weighted.truncate() / weighted.w + 0.5 - counts.as_vec3() / 2.0) * cell;
+        (size > 0.0).then_some(Firelight { position, color: FIRELIGHT * (size * 6.0).min(4.0), range: 3.0 + size * 12.0 })
     }
 }

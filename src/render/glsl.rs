@@ -1,16 +1,16 @@
-//! Fits a scene's own GLSL to the renderer, and finds the lines that the driver complains of.
+//! Rewrites a scene's own GLSL so that it fits the renderer, and checks its inputs and outputs.
 
 use super::gl::Stage;
 use crate::diagnostic::{Diagnostic, Problem, Span, one_of, quoted};
 use crate::scene::{Code, Shader};
 
-/// What a fragment shader is given, unless the scene's own vertex shader declares the name.
+/// The inputs that a fragment shader gets for free. A scene's vertex shader may declare and write them itself.
 const VARYINGS: [&str; 4] = ["uv", "world_position", "world_normal", "local_position"];
-/// The lines that we add are numbered from here.
-const OUR_LINES: usize = 1_000_000;
-const MOST_ERRORS: usize = 5;
+/// The lines that we append are numbered from here, so that errors in them are not blamed on the scene's lines.
+const APPENDED_LINE: usize = 1_000_000;
+const MAX_ERRORS: usize = 5;
 
-/// With the version that it asks for or else 330, the words of older GLSL, and its own line numbers.
+/// Adds a `#version` of at least 330, and defines the keywords of older GLSL. The code keeps its own line numbers.
 fn modernized(code: &Code, prelude: &str) -> String {
     let asked = |line: &str| {
         line.trim()
@@ -21,17 +21,17 @@ fn modernized(code: &Code, prelude: &str) -> String {
     // Some drivers refuse what is not ASCII even in a comment, and a zero would end the text.
     let plain = |line: &str| line.replace(|c: char| !c.is_ascii() || c == '\0', "?") + "\n";
     let lines: String = code.text().lines().map(|line| plain(if asked(line).is_some() { "" } else { line })).collect();
-    format!("#version {version}\n#define texture2D texture\n{prelude}#line 1\n{lines}#line {OUR_LINES}\n")
+    format!("#version {version}\n#define texture2D texture\n{prelude}#line 1\n{lines}#line {APPENDED_LINE}\n")
 }
 
-/// Theirs runs first, and what it leaves wholly clear then hides nothing.
+/// Wraps a scene's fragment shader. Pixels that it leaves fully transparent are discarded, so they write no depth.
 pub fn fragment_stage(code: &Code) -> String {
     let named = output(code).map(|output| output.name);
     let own = if named.is_none() { "out vec4 cg_pixel;\n" } else { "" };
-    let theirs = modernized(code, &format!("#define varying in\n#define main their_main\n{own}"))
+    let custom = modernized(code, &format!("#define varying in\n#define main their_main\n{own}"))
         .replace("gl_FragColor", "cg_pixel");
     format!(
-        "{theirs}#undef main\nvoid main() {{ their_main(); if ({}.a <= 0.0) discard; }}\n",
+        "{custom}#undef main\nvoid main() {{ their_main(); if ({}.a <= 0.0) discard; }}\n",
         named.as_deref().unwrap_or("cg_pixel")
     )
 }
@@ -40,13 +40,13 @@ fn output(fragment: &Code) -> Option<Declaration> {
     declarations(fragment).into_iter().find(|it| it.qualifier == "out")
 }
 
-/// What some drivers let pass, and then draw as black or not at all.
-pub fn slips(shader: &Shader) -> Vec<Diagnostic> {
+/// Finds mistakes that some drivers accept, and then draw as black or not at all.
+pub fn lint(shader: &Shader) -> Vec<Diagnostic> {
     let Some(fragment) = &shader.fragment else { return Vec::new() };
-    let theirs =
+    let custom =
         shader.vertex.iter().flat_map(declarations).filter(|it| matches!(it.qualifier.as_str(), "out" | "varying"));
-    let given: Vec<_> = theirs.map(|it| it.name).chain(VARYINGS.map(String::from)).collect();
-    let slip = |it: Declaration| {
+    let given: Vec<_> = custom.map(|it| it.name).chain(VARYINGS.map(String::from)).collect();
+    let check = |it: Declaration| {
         let problem = match it.qualifier.as_str() {
             "in" | "varying" if !given.contains(&it.name) => {
                 Problem::new(format!("GLSL: nothing gives {} a value", quoted(&it.name)))
@@ -59,16 +59,17 @@ pub fn slips(shader: &Shader) -> Vec<Diagnostic> {
         };
         Some(problem.warning(fragment.span_of_line(it.line)))
     };
-    declarations(fragment).into_iter().filter_map(slip).collect()
+    declarations(fragment).into_iter().filter_map(check).collect()
 }
 
-/// `ours` runs theirs, and then passes on whatever that did not.
-pub fn vertex_stage(theirs: Option<&Code>, defines: &str, ours: &str) -> String {
-    let Some(code) = theirs else { return format!("#version 330\n{defines}{ours}") };
+/// Joins a scene's vertex shader, if any, with ours. Our `main` calls the scene's, and then writes the outputs that it
+/// left out.
+pub fn vertex_stage(custom: Option<&Code>, defines: &str, builtin: &str) -> String {
+    let Some(code) = custom else { return format!("#version 330\n{defines}{builtin}") };
     let declared = declarations(code).into_iter().filter(|it| VARYINGS.contains(&it.name.as_str()));
     let declared: String = declared.map(|it| format!("#define THEIR_{}\n", it.name)).collect();
     let head = modernized(code, "#define attribute in\n#define varying out\n#define main their_main\n");
-    format!("{head}#undef main\n#define THEIR_main\n{declared}{defines}{ours}")
+    format!("{head}#undef main\n#define THEIR_main\n{declared}{defines}{builtin}")
 }
 
 struct Declaration {
@@ -78,7 +79,7 @@ struct Declaration {
     line: usize,
 }
 
-/// Those of inputs and outputs, as far as they can be told without a preprocessor.
+/// Finds the declarations of inputs and outputs, as far as that is possible without a preprocessor.
 fn declarations(code: &Code) -> Vec<Declaration> {
     const QUALIFIERS: [&str; 4] = ["in", "out", "varying", "attribute"];
     const PRECISIONS: [&str; 3] = ["lowp", "mediump", "highp"];
@@ -91,8 +92,8 @@ fn declarations(code: &Code) -> Vec<Declaration> {
             continue;
         };
         let mut lists = declaring.split(',').map(|list| list.split('[').next().unwrap_or_default().split_whitespace());
-        let words = lists.next().into_iter().flatten().skip_while(|word| !QUALIFIERS.contains(word));
-        if let [qualifier, kind, first] = words.filter(|word| !PRECISIONS.contains(word)).collect::<Vec<_>>()[..] {
+        let message = lists.next().into_iter().flatten().skip_while(|word| !QUALIFIERS.contains(word));
+        if let [qualifier, kind, first] = message.filter(|word| !PRECISIONS.contains(word)).collect::<Vec<_>>()[..] {
             let declared =
                 |name: &str| Declaration { qualifier: qualifier.into(), kind: kind.into(), name: name.into(), line };
             found.extend([first].into_iter().chain(lists.flatten()).map(declared));
@@ -101,7 +102,7 @@ fn declarations(code: &Code) -> Vec<Declaration> {
     found
 }
 
-/// Lines stay where they were.
+/// Removes comments, and keeps the line numbers.
 fn without_comments(mut text: &str) -> String {
     let mut kept = String::new();
     while let Some(start) = text.find('/') {
@@ -117,7 +118,7 @@ fn without_comments(mut text: &str) -> String {
     kept + text
 }
 
-pub fn place_of_uniform(shader: &Shader, name: &str) -> Option<Span> {
+pub fn uniform_span(shader: &Shader, name: &str) -> Option<Span> {
     let has_name = |line: &str| line.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == name);
     let place = |code: &Code| Some(code.span_of_line(without_comments(code.text()).lines().position(has_name)? + 1));
     shader.stages().into_iter().flatten().find_map(place)
@@ -127,44 +128,45 @@ pub fn diagnose(shader: &Shader, stage: Option<Stage>, log: &str) -> Vec<Diagnos
     let code = if stage == Some(Stage::Vertex) { &shader.vertex } else { &shader.fragment };
     let code = code.as_ref().or(shader.vertex.as_ref());
     let mut errors: Vec<_> =
-        log.lines().filter(|line| line.to_lowercase().contains("error")).map(split_complaint).collect();
+        log.lines().filter(|line| line.to_lowercase().contains("error")).map(parse_log_line).collect();
     errors.dedup_by_key(|(line, _)| *line);
     errors.extend(errors.is_empty().then(|| (None, log.trim())));
-    let diagnostic = |(line, words): (Option<usize>, &str)| {
-        let hint = match words {
+    let diagnostic = |(line, message): (Option<usize>, &str)| {
+        let hint = match message {
             _ if stage.is_none() => "each stage needs a `main`, and each `in` of the fragment shader an `out` to match",
-            _ if words.contains("undeclared") || words.contains("undefined") => {
+            _ if message.contains("undeclared") || message.contains("undefined") => {
                 "declare it first, as in `uniform float time;` or `in vec2 uv;`"
             }
             _ => "look at this line, and at the end of the one before",
         };
-        let span = code.map(|code| code.span_of_line(line.unwrap_or(OUR_LINES)));
-        Problem::new(format!("GLSL: {}", words.replace("their_main", "main"))).hint(hint).warning(span)
+        let span = code.map(|code| code.span_of_line(line.unwrap_or(APPENDED_LINE)));
+        Problem::new(format!("GLSL: {}", message.replace("their_main", "main"))).hint(hint).warning(span)
     };
-    errors.into_iter().take(MOST_ERRORS).map(diagnostic).collect()
+    errors.into_iter().take(MAX_ERRORS).map(diagnostic).collect()
 }
 
-/// The line number and the words, as Mesa, NVIDIA, AMD and Apple each write them.
-fn split_complaint(complaint: &str) -> (Option<usize>, &str) {
-    let rest = complaint.trim().trim_start_matches("ERROR: ");
+/// Splits one error of a driver's log into its line number and message. It knows the formats of Mesa, NVIDIA, AMD and
+/// Apple.
+fn parse_log_line(log_line: &str) -> (Option<usize>, &str) {
+    let rest = log_line.trim().trim_start_matches("ERROR: ");
     let Some(numbered) = rest.strip_prefix("0:").or(rest.strip_prefix("0(")) else {
         return (None, rest.trim_start_matches("error: "));
     };
     let line = numbered.split(|c: char| !c.is_ascii_digit()).next().and_then(|digits| digits.parse().ok());
-    let words = numbered.split_once(": ").map_or(numbered, |(_, words)| words);
-    (line, words.trim_start_matches("error: ").trim())
+    let message = numbered.split_once(": ").map_or(numbered, |(_, message)| message);
+    (line, message.trim_start_matches("error: ").trim())
 }
 
 #[cfg(test)]
 mod tests {
     #[test]
-    fn each_drivers_complaint_gives_its_line() {
-        for (complaint, words) in [
+    fn each_drivers_error_gives_its_line() {
+        for (log_line, message) in [
             ("0:12(5): error: `x' undeclared", "`x' undeclared"),
             ("0(12) : error C1008: undefined variable \"x\"", "error C1008: undefined variable \"x\""),
             ("ERROR: 0:12: Use of undeclared identifier 'x'", "Use of undeclared identifier 'x'"),
         ] {
-            assert_eq!(super::split_complaint(complaint), (Some(12), words));
+            assert_eq!(super::parse_log_line(log_line), (Some(12), message));
         }
     }
 }

@@ -1,31 +1,31 @@
-//! The scene's lights or the default ones, its fog and its backdrop, as the shaders take them.
+//! Builds the per-frame uniforms: the scene's lights or the default ones, its fog and its backdrop.
 
 use bytemuck::Zeroable;
 use glam::{UVec2, Vec3, Vec4};
 
-use super::gas::Glow;
+use super::gas::Firelight;
 use super::programs::{Feature, Features};
 use super::shadows::{ShadowPlan, Sun};
 use crate::mesh::Aabb;
 use crate::scene::LightKind;
 use crate::world::{State, View};
 
-pub const MOST_LIGHTS: usize = 8;
+pub const MAX_LIGHTS: usize = 8;
 /// The top and bottom of the default background, in sRGB.
 const BACKDROP: [Vec4; 2] = [Vec4::new(0.155, 0.175, 0.235, 1.0), Vec4::new(0.045, 0.05, 0.075, 1.0)];
 const NO_CONE: f32 = -2.0;
 
-/// As `shaders/frame.glsl` has it, where the fields are described.
+/// The layout must match `shaders/frame.glsl`, which describes the fields.
 #[derive(Clone, Copy, PartialEq, bytemuck::Pod, Zeroable)]
 #[repr(C)]
-pub struct Frame {
+pub struct FrameUniforms {
     sun: Sun,
     eye: Vec4,
     lighting: Vec4,
     backdrop: [Vec4; 2],
     fog_color: Vec4,
     fog: Vec4,
-    lamps: [Lamp; MOST_LIGHTS],
+    lamps: [Lamp; MAX_LIGHTS],
 }
 
 #[derive(Clone, Copy, PartialEq, bytemuck::Pod, Zeroable)]
@@ -37,23 +37,23 @@ struct Lamp {
     shadow: Vec4,
 }
 
-fn from_afar(towards: Vec3, color: Vec3) -> Lamp {
+fn directional(towards: Vec3, color: Vec3) -> Lamp {
     let position = towards.normalize_or(Vec3::Y).extend(0.0);
     Lamp { position, color: color.extend(0.0), direction: Vec4::W * NO_CONE, shadow: Vec4::ZERO }
 }
 
-impl Frame {
-    /// `casters` is around all that casts a shadow.
-    pub fn of(state: &State, view: &View, pixels: UVec2, casters: Option<Aabb>, glows: &[Glow]) -> (Self, ShadowPlan) {
+impl FrameUniforms {
+    /// `casters` bounds everything that casts a shadow.
+    pub fn of(state: &State, view: &View, pixels: UVec2, casters: Option<Aabb>, firelights: &[Firelight]) -> (Self, ShadowPlan) {
         let mut shadows = ShadowPlan::default();
         let (mut lamps, has_sun) = lamps(state, casters, &mut shadows);
-        let firelight = |glow: &Glow| Lamp {
+        let firelight = |glow: &Firelight| Lamp {
             position: glow.position.extend(1.0),
             color: glow.color.extend(glow.range),
-            ..from_afar(Vec3::Y, Vec3::ZERO)
+            ..directional(Vec3::Y, Vec3::ZERO)
         };
-        lamps.extend(glows.iter().map(firelight));
-        lamps.truncate(MOST_LIGHTS);
+        lamps.extend(firelights.iter().map(firelight));
+        lamps.truncate(MAX_LIGHTS);
         let sun =
             casters.filter(|_| has_sun).map(|casters| shadows.add_sun(lamps[0].position.truncate(), &casters, view));
         let (fog, ambient) = (state.fog(), if state.has_lights() { 0.12 } else { 0.36 });
@@ -87,7 +87,7 @@ impl Frame {
     }
 }
 
-/// From the middle of the scene to its first light.
+/// The direction from the scene's origin to its first light.
 pub fn towards_main_light(state: &State) -> Vec3 {
     lamps(state, None, &mut ShadowPlan::default())
         .0
@@ -95,21 +95,21 @@ pub fn towards_main_light(state: &State) -> Vec3 {
         .map_or(Vec3::Y, |lamp| lamp.position.truncate().normalize_or(Vec3::Y))
 }
 
-/// With whether the first is a sun: a light from afar that casts shadows.
+/// Returns the lights, and whether the first is a sun: a directional light that casts shadows.
 fn lamps(state: &State, casters: Option<Aabb>, shadows: &mut ShadowPlan) -> (Vec<Lamp>, bool) {
     if !state.has_lights() {
-        let key = from_afar(Vec3::new(-0.45, 0.8, 0.6), Vec3::new(0.95, 0.89, 0.8));
-        return (vec![key, from_afar(Vec3::new(0.8, 0.15, -0.3), Vec3::new(0.13, 0.16, 0.22))], true);
+        let key = directional(Vec3::new(-0.45, 0.8, 0.6), Vec3::new(0.95, 0.89, 0.8));
+        return (vec![key, directional(Vec3::new(0.8, 0.15, -0.3), Vec3::new(0.13, 0.16, 0.22))], true);
     }
     let (mut lamps, mut has_sun) = (Vec::new(), false);
-    for (_, light, space) in state.lights().take(MOST_LIGHTS) {
+    for (_, light, space) in state.lights().take(MAX_LIGHTS) {
         let (color, position) =
             (light.color.linear().truncate() * light.intensity, space.transform_point3(light.position));
         let direction = space.transform_vector3(light.direction).normalize_or(Vec3::NEG_Z);
         let half_angle = match light.kind {
             LightKind::Parallel => {
                 let is_sun = light.casts_shadow && !std::mem::replace(&mut has_sun, true);
-                lamps.insert(if is_sun { 0 } else { lamps.len() }, from_afar(-direction, color));
+                lamps.insert(if is_sun { 0 } else { lamps.len() }, directional(-direction, color));
                 continue;
             }
             LightKind::Point => None,

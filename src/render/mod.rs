@@ -12,7 +12,7 @@ mod lighting;
 mod painter;
 mod picture;
 mod programs;
-mod props;
+mod overlays;
 mod shadows;
 mod uploads;
 
@@ -29,10 +29,10 @@ use batches::Batches;
 use fluids::Fluids;
 use gl::{Blend, Buffer, Canvas, Depth, Program};
 pub use gl::{Gl, Work};
-use lighting::{Frame, MOST_LIGHTS};
+use lighting::{FrameUniforms, MAX_LIGHTS};
 use painter::{Painter, Pass};
 pub use picture::Picture;
-use props::Props;
+use overlays::Overlays;
 use shadows::Shadows;
 
 pub struct Renderer {
@@ -43,9 +43,9 @@ pub struct Renderer {
     backdrop: Program,
     frame_uniforms: Buffer,
     canvas: Option<Canvas>,
-    /// All that the canvas shows beside shapes, so that a still scene is not drawn again.
-    shown: Option<(View, Frame, Props)>,
-    has_mentioned_lights: bool,
+    /// What the canvas was last drawn with, apart from shapes. A scene that has not changed is not drawn again.
+    last_drawn: Option<(View, FrameUniforms, Overlays)>,
+    has_warned_of_lights: bool,
 }
 
 impl Renderer {
@@ -54,11 +54,11 @@ impl Renderer {
             batches: Batches::default(),
             shadows: Shadows::new(&gl),
             fluids: Fluids::new(&gl),
-            backdrop: programs::everywhere(&gl, Default::default(), include_str!("shaders/backdrop.frag")),
+            backdrop: programs::fullscreen(&gl, Default::default(), include_str!("shaders/backdrop.frag")),
             frame_uniforms: Buffer::new(&gl),
             canvas: None,
-            shown: None,
-            has_mentioned_lights: false,
+            last_drawn: None,
+            has_warned_of_lights: false,
             painter: Painter::new(gl),
         }
     }
@@ -67,20 +67,20 @@ impl Renderer {
         Gl::without_a_display().map(Self::new)
     }
 
-    /// Brings the picture up to date, at a size in physical pixels. Returns what that took.
+    /// Brings the picture up to date, at a size in physical pixels. Returns the work that this sent to the GPU.
     pub fn draw(&mut self, world: &mut World, pixels: UVec2) -> Result<Work> {
         let gl = self.painter.gl.clone();
-        gl.borrowing_the_context(|| {
+        gl.with_saved_state(|| {
             let canvas = match self.canvas.take().filter(|canvas| canvas.size == pixels) {
                 Some(canvas) => canvas,
                 None => {
-                    self.shown = None;
+                    self.last_drawn = None;
                     Canvas::new(&gl, pixels)?
                 }
             };
             let redrawn = world.take_redrawn();
             if self.fluids.update(&world.state(), lighting::towards_main_light(&world.state()), redrawn.is_none()) {
-                self.shown = None;
+                self.last_drawn = None;
             }
             let has_changed = self.batches.update(&gl, &world.state(), redrawn);
             self.paint(&canvas, &world.state(), has_changed);
@@ -91,87 +91,89 @@ impl Renderer {
 
     fn paint(&mut self, canvas: &Canvas, state: &State, has_changed: bool) {
         self.compile_shaders(&state.scene);
-        self.mention_spare_lights(state);
+        self.warn_of_extra_lights(state);
         let (view, painter) = (state.view(), &mut self.painter);
         let casters = self.batches.bounds.into_iter().chain(self.fluids.bounds()).reduce(|a, b| a.merged(&b));
-        let (frame, shadow_plan) = Frame::of(state, &view, canvas.size, casters, &self.fluids.glows);
-        let shown = (view, frame, Props::of(state, &view));
-        // Nobody can tell when a scene's own shader has nothing new to show.
-        let shaders = || self.batches.loose.values().filter_map(|loose| loose.shader.as_ref());
-        if !has_changed && shaders().next().is_none() && self.shown.as_ref() == Some(&shown) {
+        let (frame, shadow_plan) = FrameUniforms::of(state, &view, canvas.size, casters, &self.fluids.firelights);
+        let last_drawn = (view, frame, Overlays::of(state, &view));
+        // A scene's own shader may be animated, so its presence forces a redraw.
+        let shaders = || self.batches.unbatched.values().filter_map(|unbatched| unbatched.shader.as_ref());
+        if !has_changed && shaders().next().is_none() && self.last_drawn.as_ref() == Some(&last_drawn) {
             return;
         }
         let have_shapes_moved = has_changed || shaders().any(|shader| shader.vertex.is_some());
         self.frame_uniforms.replace(&[frame]);
-        self.frame_uniforms.share_as_uniforms();
+        self.frame_uniforms.bind_as_uniform_block();
         self.shadows.draw(painter, &self.batches, state, shadow_plan, have_shapes_moved);
 
         canvas.begin();
         painter.gl.set_state(Blend::Replace, Depth::Ignore);
         self.backdrop.apply();
-        painter.gl.draw_everywhere();
+        painter.gl.draw_fullscreen();
         let pass = Pass {
             state,
             view: Mat4::from(view.pose.inverse()),
             projection: view.projection(),
             pixels: canvas.size,
             features: frame.features(),
-            near: too_near(&view),
+            near: near_clip_bounds(&view),
         };
-        painter.draw_solid(&self.batches, &pass);
-        shown.2.draw(painter, &pass);
+        painter.draw_opaque(&self.batches, &pass);
+        last_drawn.2.draw(painter, &pass);
         let mut fluids = self.fluids.by_depth(&pass.view);
-        painter.draw_sheer(&self.batches, &pass, |depth| {
+        painter.draw_translucent(&self.batches, &pass, |depth| {
             while let Some((_, node)) = fluids.pop_if(|(at, _)| *at >= depth) {
                 self.fluids.draw(node, canvas, &pass);
             }
         });
-        canvas.settle();
+        canvas.resolve();
 
-        painter.uploads.forget_what_is_gone();
-        painter.programs.forget_what_is_gone();
-        self.shown = Some(shown);
+        painter.uploads.evict_unused();
+        painter.programs.evict_unused();
+        self.last_drawn = Some(last_drawn);
     }
 
-    /// What is wrong with them comes out of [`take_warnings`](Self::take_warnings).
+    /// Compiles a scene's own shaders. [`take_warnings`](Self::take_warnings) returns their errors.
     pub fn compile_shaders(&mut self, scene: &Arc<Scene>) {
-        let Painter { gl, programs, customs, .. } = &mut self.painter;
-        customs.follow(gl, programs, scene);
+        let Painter { gl, programs, custom_shaders, .. } = &mut self.painter;
+        custom_shaders.compile_all(gl, programs, scene);
     }
 
-    fn mention_spare_lights(&mut self, state: &State) {
-        if !self.has_mentioned_lights
-            && let Some((node, ..)) = state.lights().nth(MOST_LIGHTS)
+    fn warn_of_extra_lights(&mut self, state: &State) {
+        if !self.has_warned_of_lights
+            && let Some((node, ..)) = state.lights().nth(MAX_LIGHTS)
         {
-            let problem = Problem::new(format!("only the first {MOST_LIGHTS} lights shine"));
+            let problem = Problem::new(format!("only the first {MAX_LIGHTS} lights shine"));
             let problem = problem.hint("hide some, or give shapes an `emission` in their place");
-            self.painter.customs.news.push(problem.warning(state.node(node).prototype.span.clone()));
-            self.has_mentioned_lights = true;
+            self.painter.custom_shaders.warnings.push(problem.warning(state.node(node).prototype.span.clone()));
+            self.has_warned_of_lights = true;
         }
     }
 
     pub fn take_warnings(&mut self) -> Vec<Diagnostic> {
-        std::mem::take(&mut self.painter.customs.news)
+        std::mem::take(&mut self.painter.custom_shaders.warnings)
     }
 
-    /// Of the scene as it now stands.
+    /// The compile errors of the current scene's shaders.
     pub fn shader_errors(&self) -> &[Diagnostic] {
-        &self.painter.customs.errors
+        &self.painter.custom_shaders.errors
     }
 
     pub fn show_in_window(&self) {
-        self.painter.gl.borrowing_the_context(|| self.canvas.iter().for_each(Canvas::show_in_window));
+        self.painter.gl.with_saved_state(|| self.canvas.iter().for_each(Canvas::show_in_window));
     }
 
-    /// The world as it is now. It is drawn `fineness` times as large and made small again, for smoother edges.
-    pub fn picture(&mut self, world: &mut World, pixels: UVec2, fineness: u32) -> Result<(Picture, Work)> {
-        let work = self.draw(world, pixels * fineness)?;
-        let rgba = self.painter.gl.borrowing_the_context(|| self.canvas.as_ref().map(Canvas::rgba)).unwrap_or_default();
-        Ok((Picture::of_canvas(pixels * fineness, &rgba, fineness), work))
+    /// Draws the world and reads the picture back. It is drawn `supersampling` times as large and scaled down, for smoother
+    /// edges.
+    pub fn picture(&mut self, world: &mut World, pixels: UVec2, supersampling: u32) -> Result<(Picture, Work)> {
+        let work = self.draw(world, pixels * supersampling)?;
+        let rgba = self.painter.gl.with_saved_state(|| self.canvas.as_ref().map(Canvas::rgba)).unwrap_or_default();
+        Ok((Picture::of_canvas(pixels * supersampling, &rgba, supersampling), work))
     }
 }
 
-fn too_near(view: &View) -> Aabb {
+/// A box around the eye and the near plane.
+fn near_clip_bounds(view: &View) -> Aabb {
     let reach = view.lens.low.abs().max(view.lens.high.abs()).extend(view.lens.near).length();
     Aabb::from_half_extents(view.pose.translation.into(), Vec3::splat(reach))
 }

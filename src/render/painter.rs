@@ -5,18 +5,19 @@ use std::sync::Arc;
 use glam::{Mat4, UVec2, Vec3, Vec4};
 use parry3d::bounding_volume::BoundingVolume;
 
-use super::batches::{Batches, Kind, Loose};
-use super::custom::Customs;
+use super::batches::{Batches, DrawKey, UnbatchedShape};
+use super::custom::CustomShaders;
 use super::gl::{Blend, Buffer, Depth, Faces, Gl, Program};
 use super::instance::Instance;
 use super::programs::{Feature, Features, Programs, unit};
-use super::uploads::{Reading, Uploads};
+use super::uploads::{TextureEncoding, Uploads};
 use crate::mesh::{Aabb, Coverage, Finish, Map, Material};
 use crate::scene::Shader;
 use crate::world::{ShapeId, State};
 
-/// A longer run of alike translucent shapes is drawn in one call, though each then shows its faces in any order.
-const MOST_DRAWN_APART: usize = 32;
+/// Translucent shapes are drawn one at a time, so that back faces come before front faces. A run of more similar shapes
+/// than this is drawn in one call, with faces in any order.
+const MAX_DRAWN_SINGLY: usize = 32;
 
 pub struct Pass<'a> {
     pub state: &'a State,
@@ -24,7 +25,7 @@ pub struct Pass<'a> {
     pub projection: Mat4,
     pub pixels: UVec2,
     pub features: Features,
-    /// Around the eye and all that is too near to be drawn. A solid that reaches in here may show its inside.
+    /// A box around the eye and the near plane. A solid that overlaps it may be clipped open, and show its inside.
     pub near: Aabb,
 }
 
@@ -42,16 +43,17 @@ impl Pass<'_> {
             .all(|axis| is_within(to_clip.row(3) + to_clip.row(axis)) && is_within(to_clip.row(3) - to_clip.row(axis)))
     }
 
-    /// A light shines out of a solid that it is in, but a camera sees the walls around it.
-    fn faces(&self, kind: &Kind, bounds: &Aabb) -> Faces {
-        let hides_its_inside = kind.mesh.is_convex_solid() && (self.is_for_shadows() || !self.near.intersects(bounds));
-        if hides_its_inside { sides(kind)[1] } else { Faces::Both }
+    /// Chooses the faces to draw. A light shines out of a solid that contains it, but a camera inside one sees its
+    /// walls.
+    fn faces(&self, draw_key: &DrawKey, bounds: &Aabb) -> Faces {
+        let hides_its_inside = draw_key.mesh.is_convex_solid() && (self.is_for_shadows() || !self.near.intersects(bounds));
+        if hides_its_inside { sides(draw_key)[1] } else { Faces::Both }
     }
 }
 
-/// The inner faces, and then the outer.
-fn sides(kind: &Kind) -> [Faces; 2] {
-    if kind.is_mirrored { [Faces::Anticlockwise, Faces::Clockwise] } else { [Faces::Clockwise, Faces::Anticlockwise] }
+/// The winding of a mesh's back faces, and then of its front faces.
+fn sides(draw_key: &DrawKey) -> [Faces; 2] {
+    if draw_key.is_mirrored { [Faces::Anticlockwise, Faces::Clockwise] } else { [Faces::Clockwise, Faces::Anticlockwise] }
 }
 
 /// Which sections of a mesh to draw.
@@ -62,34 +64,34 @@ enum Layer {
     Blended,
 }
 
-struct Stroke<'a> {
-    kind: &'a Kind,
+struct DrawCall<'a> {
+    draw_key: &'a DrawKey,
     layer: Layer,
     faces: Faces,
-    custom: Option<(&'a Arc<Shader>, &'a Loose)>,
+    custom: Option<(&'a Arc<Shader>, &'a UnbatchedShape)>,
 }
 
 pub struct Painter {
     pub gl: Gl,
     pub programs: Programs,
-    pub customs: Customs,
+    pub custom_shaders: CustomShaders,
     pub uploads: Uploads,
     scratch: Buffer,
 }
 
 impl Painter {
     pub fn new(gl: Gl) -> Self {
-        let (programs, customs, uploads) = Default::default();
-        Self { scratch: Buffer::new(&gl), gl, programs, customs, uploads }
+        let (programs, custom_shaders, uploads) = Default::default();
+        Self { scratch: Buffer::new(&gl), gl, programs, custom_shaders, uploads }
     }
 
-    /// All that hides what is behind it.
-    pub fn draw_solid(&mut self, batches: &Batches, pass: &Pass) {
+    /// Draws the opaque shapes.
+    pub fn draw_opaque(&mut self, batches: &Batches, pass: &Pass) {
         self.gl.set_state(Blend::Replace, Depth::TestAndWrite);
-        for (kind, chunk) in batches.chunks().filter(|(_, chunk)| pass.can_see(&chunk.bounds)) {
-            Instance::feed(&self.gl, &chunk.buffer);
+        for (draw_key, chunk) in batches.chunks().filter(|(_, chunk)| pass.can_see(&chunk.bounds)) {
+            Instance::bind_buffer(&self.gl, &chunk.buffer);
             self.draw(
-                &Stroke { kind, layer: Layer::All, faces: pass.faces(kind, &chunk.bounds), custom: None },
+                &DrawCall { draw_key, layer: Layer::All, faces: pass.faces(draw_key, &chunk.bounds), custom: None },
                 chunk.count,
                 pass,
             );
@@ -97,94 +99,95 @@ impl Painter {
         // A shadow is cast wherever a texture covers more than half.
         let layer = if pass.is_for_shadows() { Layer::All } else { Layer::Opaque };
         let is_drawn =
-            |loose: &Loose| !loose.instance.is_translucent() && (pass.is_for_shadows() || loose.shader.is_none());
-        let loose: Vec<_> = batches.loose.iter().filter(|(_, loose)| is_drawn(loose)).collect();
-        loose.chunk_by(are_alike).for_each(|run| self.draw_run(run, layer, pass));
+            |unbatched: &UnbatchedShape| !unbatched.instance.is_translucent() && (pass.is_for_shadows() || unbatched.shader.is_none());
+        let unbatched: Vec<_> = batches.unbatched.iter().filter(|(_, unbatched)| is_drawn(unbatched)).collect();
+        unbatched.chunk_by(can_share_draw_call).for_each(|run| self.draw_run(run, layer, pass));
     }
 
-    /// All that lets something through, from back to front. `up_to` draws whatever else lies beyond a depth.
-    pub fn draw_sheer(&mut self, batches: &Batches, pass: &Pass, mut up_to: impl FnMut(f32)) {
-        let depth = |loose: &Loose| -pass.view.transform_point3(loose.bounds.center()).z;
-        let mut loose: Vec<_> =
-            batches.loose.iter().filter(|(_, it)| it.shader.is_some() || pass.can_see(&it.bounds)).collect();
-        // What a scene's own shader draws is most often opaque, and must be there for the rest to lie over.
-        let is_solid = |loose: &Loose| loose.shader.is_some() && !loose.instance.is_translucent();
-        loose.sort_by(|(_, a), (_, b)| is_solid(b).cmp(&is_solid(a)).then(depth(b).total_cmp(&depth(a))));
-        for run in loose.chunk_by(are_alike) {
+    /// Draws translucent shapes from back to front. `up_to` is called with a depth, and must draw whatever else lies
+    /// beyond it.
+    pub fn draw_translucent(&mut self, batches: &Batches, pass: &Pass, mut up_to: impl FnMut(f32)) {
+        let depth = |unbatched: &UnbatchedShape| -pass.view.transform_point3(unbatched.bounds.center()).z;
+        let mut unbatched: Vec<_> =
+            batches.unbatched.iter().filter(|(_, it)| it.shader.is_some() || pass.can_see(&it.bounds)).collect();
+        // Shapes with a scene's own shader are usually opaque, so they go first for the rest to blend over.
+        let is_opaque = |unbatched: &UnbatchedShape| unbatched.shader.is_some() && !unbatched.instance.is_translucent();
+        unbatched.sort_by(|(_, a), (_, b)| is_opaque(b).cmp(&is_opaque(a)).then(depth(b).total_cmp(&depth(a))));
+        for run in unbatched.chunk_by(can_share_draw_call) {
             let first = run[0].1;
-            if !is_solid(first) {
+            if !is_opaque(first) {
                 up_to(depth(first));
             }
-            self.gl.set_state(Blend::Over, if is_solid(first) { Depth::TestAndWrite } else { Depth::Test });
+            self.gl.set_state(Blend::Over, if is_opaque(first) { Depth::TestAndWrite } else { Depth::Test });
             let is_whole = first.instance.is_translucent() || first.shader.is_some();
-            let apart = if run.len() <= MOST_DRAWN_APART { 1 } else { run.len() };
-            run.chunks(apart)
+            let per_call = if run.len() <= MAX_DRAWN_SINGLY { 1 } else { run.len() };
+            run.chunks(per_call)
                 .for_each(|run| self.draw_run(run, if is_whole { Layer::All } else { Layer::Blended }, pass));
         }
         up_to(f32::NEG_INFINITY);
     }
 
-    /// Instances that are not kept.
-    pub fn draw_once(&mut self, kind: &Kind, instances: &[Instance], pass: &Pass) {
-        self.send(instances);
-        self.draw(&Stroke { kind, layer: Layer::All, faces: Faces::Both, custom: None }, instances.len(), pass);
+    /// Draws instances that are not kept between frames.
+    pub fn draw_once(&mut self, draw_key: &DrawKey, instances: &[Instance], pass: &Pass) {
+        self.upload_instances(instances);
+        self.draw(&DrawCall { draw_key, layer: Layer::All, faces: Faces::Both, custom: None }, instances.len(), pass);
     }
 
-    fn send(&self, instances: &[Instance]) {
+    fn upload_instances(&self, instances: &[Instance]) {
         self.scratch.replace(instances);
-        Instance::feed(&self.gl, &self.scratch);
+        Instance::bind_buffer(&self.gl, &self.scratch);
     }
 
-    fn draw_run(&mut self, run: &[(&ShapeId, &Loose)], layer: Layer, pass: &Pass) {
+    fn draw_run(&mut self, run: &[(&ShapeId, &UnbatchedShape)], layer: Layer, pass: &Pass) {
         let (id, first) = run[0];
-        let shader = self.customs.choose(&self.gl, &mut self.programs, *id, first);
+        let shader = self.custom_shaders.choose(&self.gl, &mut self.programs, *id, first);
         let moves_vertices = shader.as_ref().is_some_and(|shader| shader.vertex.is_some());
         let custom = shader.as_ref().filter(|_| moves_vertices || !pass.is_for_shadows()).map(|shader| (shader, first));
-        let bounds = run.iter().fold(first.bounds, |all, (_, loose)| all.merged(&loose.bounds));
-        self.send(&run.iter().map(|(_, loose)| loose.instance).collect::<Vec<_>>());
+        let bounds = run.iter().fold(first.bounds, |all, (_, unbatched)| all.merged(&unbatched.bounds));
+        self.upload_instances(&run.iter().map(|(_, unbatched)| unbatched.instance).collect::<Vec<_>>());
         let has_holes = layer != Layer::Opaque && !first.instance.is_translucent();
         let faces = if has_holes && !pass.is_for_shadows() || moves_vertices {
             Faces::Both
         } else {
-            pass.faces(&first.kind, &bounds)
+            pass.faces(&first.draw_key, &bounds)
         };
         let is_seen_through = faces == Faces::Both && layer != Layer::Opaque && !pass.is_for_shadows();
-        for faces in if is_seen_through && run.len() == 1 { sides(&first.kind).to_vec() } else { vec![faces] } {
-            self.draw(&Stroke { kind: &first.kind, layer, faces, custom }, run.len(), pass);
+        for faces in if is_seen_through && run.len() == 1 { sides(&first.draw_key).to_vec() } else { vec![faces] } {
+            self.draw(&DrawCall { draw_key: &first.draw_key, layer, faces, custom }, run.len(), pass);
         }
     }
 
-    fn draw(&mut self, stroke: &Stroke, instances: usize, pass: &Pass) {
-        let Kind { mesh, texture, .. } = stroke.kind;
-        self.gl.show_faces(stroke.faces);
+    fn draw(&mut self, call: &DrawCall, instances: usize, pass: &Pass) {
+        let DrawKey { mesh, texture, .. } = call.draw_key;
+        self.gl.set_culling(call.faces);
         for section in mesh.sections() {
             let material = section.finish.material().map(Arc::as_ref);
             let coverage = match texture {
                 Some(texture) if texture.map.image.has_alpha => Coverage::Blended,
                 _ => material.map_or(Coverage::Opaque, |material| material.coverage),
             };
-            if stroke.layer != Layer::All && (stroke.layer == Layer::Blended) != (coverage == Coverage::Blended) {
+            if call.layer != Layer::All && (call.layer == Layer::Blended) != (coverage == Coverage::Blended) {
                 continue;
             }
             let color_map =
                 texture.as_ref().map(|texture| &texture.map).or(material.and_then(|it| it.color_map.as_ref()));
-            let is_theirs = stroke.custom.is_some_and(|(shader, _)| shader.fragment.is_some());
-            let reading = match coverage {
-                _ if is_theirs => Reading::Raw,
-                Coverage::Opaque => Reading::Color,
-                _ => Reading::CoveringColor,
+            let has_custom_fragment = call.custom.is_some_and(|(shader, _)| shader.fragment.is_some());
+            let encoding = match coverage {
+                _ if has_custom_fragment => TextureEncoding::Raw,
+                Coverage::Opaque => TextureEncoding::Srgb,
+                _ => TextureEncoding::PremultipliedSrgb,
             };
             let mut features = pass.features.with(Feature::Cutout, coverage != Coverage::Opaque);
             if !pass.is_for_shadows() || coverage != Coverage::Opaque {
-                let stand_in = is_theirs.then(crate::mesh::chequer);
+                let fallback = has_custom_fragment.then(crate::mesh::chequer);
                 features = self
-                    .offer_maps(features, (color_map.or(stand_in.as_ref()), reading), material)
+                    .bind_maps(features, (color_map.or(fallback.as_ref()), encoding), material)
                     .with(Feature::Material, material.is_some())
                     .with(Feature::VertexColors, !mesh.colors.is_empty());
             }
-            let theirs =
-                stroke.custom.and_then(|(shader, _)| self.programs.theirs(&self.gl, features, shader).clone().ok());
-            let program = theirs.unwrap_or_else(|| self.programs.ours(&self.gl, features));
+            let custom_program =
+                call.custom.and_then(|(shader, _)| self.programs.custom(&self.gl, features, shader).clone().ok());
+            let program = custom_program.unwrap_or_else(|| self.programs.builtin(&self.gl, features));
             program.apply();
             let to_clip = pass.projection * pass.view;
             program.set("cg_to_clip", to_clip.as_ref());
@@ -196,37 +199,37 @@ impl Painter {
             };
             program.set("cg_coverage", &[cutoff, f32::from(coverage == Coverage::Blended)]);
             set_material(&program, &section.finish);
-            if let Some((shader, loose)) = stroke.custom {
+            if let Some((shader, unbatched)) = call.custom {
                 program.set("cg_from_clip", to_clip.inverse().as_ref());
-                self.customs.fill(&program, shader, loose, pass);
+                self.custom_shaders.set_uniforms(&program, shader, unbatched, pass);
             }
-            self.gl.draw(self.uploads.feed(&self.gl, mesh), section.triangles, instances);
+            self.gl.draw(self.uploads.bind_mesh(&self.gl, mesh), section.triangles, instances);
         }
     }
 
-    fn offer_maps(
+    fn bind_maps(
         &mut self,
         features: Features,
-        color: (Option<&Map>, Reading),
+        color: (Option<&Map>, TextureEncoding),
         material: Option<&Material>,
     ) -> Features {
         let of_material = |map: fn(&Material) -> &Option<Map>| material.and_then(|material| map(material).as_ref());
         let maps = [
             (Feature::ColorMap, "image", color.0, color.1),
-            (Feature::MetalMap, "metal_map", of_material(|it| &it.metal_map), Reading::Raw),
-            (Feature::NormalMap, "normal_map", of_material(|it| &it.normal_map), Reading::Raw),
-            (Feature::EmissionMap, "emission_map", of_material(|it| &it.emission_map), Reading::Color),
-            (Feature::OcclusionMap, "occlusion_map", of_material(|it| &it.occlusion_map), Reading::Raw),
+            (Feature::MetalMap, "metal_map", of_material(|it| &it.metal_map), TextureEncoding::Raw),
+            (Feature::NormalMap, "normal_map", of_material(|it| &it.normal_map), TextureEncoding::Raw),
+            (Feature::EmissionMap, "emission_map", of_material(|it| &it.emission_map), TextureEncoding::Srgb),
+            (Feature::OcclusionMap, "occlusion_map", of_material(|it| &it.occlusion_map), TextureEncoding::Raw),
         ];
-        maps.into_iter().fold(features, |features, (feature, sampler, map, reading)| {
-            map.inspect(|map| self.uploads.offer(&self.gl, unit(sampler), map, reading));
+        maps.into_iter().fold(features, |features, (feature, sampler, map, encoding)| {
+            map.inspect(|map| self.uploads.bind_map(&self.gl, unit(sampler), map, encoding));
             features.with(feature, map.is_some())
         })
     }
 }
 
-fn are_alike((_, a): &(&ShapeId, &Loose), (_, b): &(&ShapeId, &Loose)) -> bool {
-    let key = |loose: &Loose| (loose.kind.key(), loose.instance.is_translucent());
+fn can_share_draw_call((_, a): &(&ShapeId, &UnbatchedShape), (_, b): &(&ShapeId, &UnbatchedShape)) -> bool {
+    let key = |unbatched: &UnbatchedShape| (unbatched.draw_key.key(), unbatched.instance.is_translucent());
     key(a) == key(b) && a.shader.is_none() && b.shader.is_none()
 }
 

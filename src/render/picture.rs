@@ -1,4 +1,4 @@
-//! What has been drawn, as pixels.
+//! A rendered picture in main memory.
 
 use std::io::{self, BufWriter, Write};
 
@@ -8,25 +8,26 @@ use image::{ExtendedColorType, ImageEncoder};
 #[derive(Clone, PartialEq)]
 pub struct Picture {
     pub size: UVec2,
-    /// Top row first.
+    /// The pixels, top row first.
     pub rgb: Vec<u8>,
 }
 
 impl Picture {
-    /// From OpenGL's rows, which come bottom first. Each pixel is the mean of a square `fineness` wide.
-    pub(super) fn of_canvas(drawn: UVec2, rgba: &[u8], fineness: u32) -> Self {
-        let (size, fineness, row_bytes) = (drawn / fineness, fineness as usize, drawn.x as usize * 4);
+    /// Converts OpenGL's rows, which come bottom first. Each pixel is the mean of a square that is `supersampling` pixels
+    /// wide.
+    pub(super) fn of_canvas(drawn: UVec2, rgba: &[u8], supersampling: u32) -> Self {
+        let (size, supersampling, row_bytes) = (drawn / supersampling, supersampling as usize, drawn.x as usize * 4);
         let mut rgb = Vec::with_capacity(size.x as usize * size.y as usize * 3);
-        for rows in rgba.chunks(row_bytes * fineness).rev() {
-            if fineness == 1 {
+        for rows in rgba.chunks(row_bytes * supersampling).rev() {
+            if supersampling == 1 {
                 rows.chunks(4).for_each(|pixel| rgb.extend_from_slice(&pixel[..3]));
                 continue;
             }
-            for left in (0..row_bytes).step_by(4 * fineness) {
-                let square = || rows.chunks(row_bytes).flat_map(|row| row[left..][..4 * fineness].chunks(4));
+            for left in (0..row_bytes).step_by(4 * supersampling) {
+                let square = || rows.chunks(row_bytes).flat_map(|row| row[left..][..4 * supersampling].chunks(4));
                 let sum = |channel: usize| square().map(|pixel| usize::from(pixel[channel])).sum::<usize>();
                 rgb.extend(
-                    [0, 1, 2].map(|channel| ((sum(channel) + fineness * fineness / 2) / (fineness * fineness)) as u8),
+                    [0, 1, 2].map(|channel| ((sum(channel) + supersampling * supersampling / 2) / (supersampling * supersampling)) as u8),
                 );
             }
         }

@@ -1,10 +1,10 @@
-//! Shadow maps: what each covers, and drawing them again only when that or the scene has changed.
+//! Shadow maps. This fits each map to its light, and redraws a map only when it or the scene has changed.
 
 use glam::camera::rh::{proj::opengl, view::look_to_mat4};
 use glam::{Mat4, UVec2, UVec3, Vec3, Vec4};
 
 use super::batches::Batches;
-use super::gl::{DepthLayers, Filter, Gl};
+use super::gl::{DepthLayers, Sampler, Gl};
 use super::painter::{Painter, Pass};
 use super::programs::{Feature, Features, unit};
 use crate::mesh::Aabb;
@@ -12,16 +12,16 @@ use crate::world::{State, View};
 
 const SUN_TEXELS: u32 = 2048;
 const LAMP_TEXELS: u32 = 1024;
-/// A spotlight any wider gets a map for each side of a cube, as a light that shines all around does.
+/// A spotlight with a wider half angle, in radians, gets six maps like a point light.
 const WIDEST_HALF_CONE: f32 = 1.0;
-/// Maps reach this much further than they must, so that their filter never reads past the edge.
+/// Maps are this much wider than needed, so that filtering never reads past the edge.
 const MARGIN: f32 = 1.03;
 
 #[derive(Clone, Copy, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub struct Sun {
     to_map: Mat4,
-    /// In metres: the width of a texel, and the depth of the map.
+    /// The width of a texel and the depth range of the map, in metres.
     scale: Vec4,
 }
 
@@ -32,13 +32,14 @@ pub struct ShadowPlan {
     lamps: Vec<[Mat4; 2]>,
 }
 
-/// As `shaders/light.glsl` picks it.
+/// The up vector of a map. It must match the choice in `shaders/light.glsl`.
 fn up_from(forward: Vec3) -> Vec3 {
     if forward.y.abs() < 0.9 { Vec3::Y } else { Vec3::Z }
 }
 
 impl ShadowPlan {
-    /// Covers the scene or, if that is much larger, the part around what the camera looks at.
+    /// Adds the sun's map. It covers the whole scene, or the part around the camera's focus if the scene is much
+    /// larger.
     pub fn add_sun(&mut self, towards_light: Vec3, bounds: &Aabb, view: &View) -> Sun {
         let (whole, around_focus) = (bounds.half_extents().length().max(1e-6), view.focus * 1.5);
         let (centre, radius) = if whole <= around_focus {
@@ -46,7 +47,7 @@ impl ShadowPlan {
         } else {
             (Vec3::from(view.pose.translation) + view.forward() * view.focus, around_focus)
         };
-        // Sizes and centres go in steps, so that shadows do not shimmer as things move.
+        // Snap the size and the centre to steps, so that shadows do not shimmer as things move.
         let radius = 1.25_f32.powf((radius * 1.08).log(1.25).ceil());
         let texel = 2.0 * radius / SUN_TEXELS as f32;
         let to_light = look_to_mat4(Vec3::ZERO, -towards_light, up_from(towards_light));
@@ -58,7 +59,8 @@ impl ShadowPlan {
         Sun { to_map: projection * to_light, scale: Vec4::new(texel, 2.0 * reach, 0.0, 0.0) }
     }
 
-    /// Returns its first layer, its far distance, the slope of a map's edge, and 1 if there are six maps.
+    /// Adds a lamp's maps. Returns the first layer, the far distance, the slope of a map's edge, and 1 if there are six
+    /// maps.
     pub fn add_lamp(&mut self, position: Vec3, direction: Vec3, half_cone: Option<f32>, bounds: &Aabb) -> Vec4 {
         let far = (position.distance(bounds.center()) + bounds.half_extents().length()).max(1e-6);
         let (first, cone) = (self.lamps.len(), half_cone.filter(|half| *half <= WIDEST_HALF_CONE));
@@ -73,18 +75,18 @@ impl ShadowPlan {
 }
 
 pub struct Shadows {
-    /// The sun's and the lamps', each with what it was last drawn for.
+    /// The sun's maps and the lamps' maps, each with the cameras that they were last drawn from.
     maps: [Option<(DepthLayers, Vec<[Mat4; 2]>)>; 2],
-    comparing: Filter,
-    plain: Filter,
+    shadow_compare: Sampler,
+    plain: Sampler,
 }
 
 impl Shadows {
     pub fn new(gl: &Gl) -> Self {
-        Self { maps: [None, None], comparing: Filter::comparing(gl), plain: Filter::plain(gl, false) }
+        Self { maps: [None, None], shadow_compare: Sampler::shadow_compare(gl), plain: Sampler::plain(gl, false) }
     }
 
-    /// Leaves the maps ready for surfaces to read.
+    /// Redraws the maps that are stale, and binds all maps for surfaces to sample.
     pub fn draw(
         &mut self,
         painter: &mut Painter,
@@ -105,15 +107,15 @@ impl Shadows {
                     layers.begin(layer);
                     let features = Features::default().with(Feature::DepthOnly, true);
                     let (pixels, near) = (UVec2::splat(texels), Aabb::new_invalid());
-                    painter.draw_solid(batches, &Pass { state, view, projection, pixels, features, near });
+                    painter.draw_opaque(batches, &Pass { state, view, projection, pixels, features, near });
                 }
             }
             *drawn = cameras;
         }
-        let readings =
-            [(0, "sun_depths", &self.plain), (0, "sun_shadow", &self.comparing), (1, "lamp_shadows", &self.comparing)];
-        for (map, sampler, filter) in readings {
-            self.maps[map].iter().for_each(|(layers, _)| layers.texture.offer(unit(sampler), filter));
+        let bindings =
+            [(0, "sun_depths", &self.plain), (0, "sun_shadow", &self.shadow_compare), (1, "lamp_shadows", &self.shadow_compare)];
+        for (map, sampler, filter) in bindings {
+            self.maps[map].iter().for_each(|(layers, _)| layers.texture.bind_with_sampler(unit(sampler), filter));
         }
     }
 }

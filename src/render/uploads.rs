@@ -1,5 +1,5 @@
-//! Meshes and images on the graphics card. Each is sent when it is first drawn, and stays for as
-//! long as the scene has it.
+//! Meshes and images on the graphics card. Each is uploaded when it is first drawn, and stays for as long as the scene
+//! holds it.
 
 use std::borrow::Cow;
 use std::sync::{Arc, Weak};
@@ -7,58 +7,58 @@ use std::sync::{Arc, Weak};
 use glam::{UVec2, Vec2, Vec3, Vec4};
 use rustc_hash::FxHashMap;
 
-use super::gl::{Buffer, Filter, Gl, Texture};
+use super::gl::{Buffer, Sampler, Gl, Texture};
 use crate::mesh::{Image, Map, Mesh};
 
-/// Locations as `shaders/surface.vert` has them, and then those that a scene's own vertex shader reads.
+/// The attribute locations of `shaders/surface.vert`, followed by those that a scene's own vertex shader reads.
 const VERTEX_ATTRIBUTES: [(u32, i32, i32); 7] =
     [(0, 0, 3), (1, 3, 3), (2, 6, 2), (3, 8, 4), (11, 0, 3), (12, 3, 3), (13, 6, 2)];
 pub const NAMED_ATTRIBUTES: [(&str, u32); 3] = [("position", 11), ("normal", 12), ("texcoord", 13)];
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Reading {
-    /// As the file has it.
+pub enum TextureEncoding {
+    /// The bytes are used unchanged.
     Raw,
-    Color,
-    /// Multiplied by its alpha, so that the colour of what is unseen does not bleed into the rest.
-    CoveringColor,
+    Srgb,
+    /// sRGB premultiplied by alpha, so that the colour of transparent texels does not bleed into their neighbours.
+    PremultipliedSrgb,
 }
 
-/// A `Weak` keeps its address from being used again.
+/// GPU copies, keyed by address. Each entry holds a `Weak`, which keeps its address from being reused.
 #[derive(Default)]
 pub struct Uploads {
     meshes: FxHashMap<*const Mesh, (Weak<Mesh>, [Buffer; 2])>,
-    images: FxHashMap<(*const Image, Reading), (Weak<Image>, Texture)>,
-    filters: FxHashMap<([u8; 2], bool), Filter>,
+    images: FxHashMap<(*const Image, TextureEncoding), (Weak<Image>, Texture)>,
+    samplers: FxHashMap<([u8; 2], bool), Sampler>,
 }
 
 impl Uploads {
-    pub fn forget_what_is_gone(&mut self) {
+    pub fn evict_unused(&mut self) {
         self.meshes.retain(|_, (mesh, _)| mesh.strong_count() > 0);
         self.images.retain(|_, (image, _)| image.strong_count() > 0);
     }
 
-    /// Returns its indices.
-    pub fn feed(&mut self, gl: &Gl, mesh: &Arc<Mesh>) -> &Buffer {
+    /// Binds a mesh's vertices, uploading them if needed. Returns its index buffer.
+    pub fn bind_mesh(&mut self, gl: &Gl, mesh: &Arc<Mesh>) -> &Buffer {
         let (_, [vertices, indices]) = self.meshes.entry(Arc::as_ptr(mesh)).or_insert_with(|| {
-            (Arc::downgrade(mesh), [Buffer::holding(gl, &vertices(mesh)), Buffer::holding(gl, &mesh.triangles)])
+            (Arc::downgrade(mesh), [Buffer::with_data(gl, &vertices(mesh)), Buffer::with_data(gl, &mesh.triangles)])
         });
-        gl.feed(vertices, 12, &VERTEX_ATTRIBUTES, false);
+        gl.bind_attributes(vertices, 12, &VERTEX_ATTRIBUTES, false);
         indices
     }
 
-    pub fn offer(&mut self, gl: &Gl, unit: u32, map: &Map, reading: Reading) {
-        let (_, texture) = self.images.entry((Arc::as_ptr(&map.image), reading)).or_insert_with(|| {
-            let (size, rgba) = pixels(&map.image, reading, gl.largest_texture());
-            (Arc::downgrade(&map.image), Texture::image(gl, size, &rgba, reading != Reading::Raw))
+    pub fn bind_map(&mut self, gl: &Gl, unit: u32, map: &Map, encoding: TextureEncoding) {
+        let (_, texture) = self.images.entry((Arc::as_ptr(&map.image), encoding)).or_insert_with(|| {
+            let (size, rgba) = pixels(&map.image, encoding, gl.largest_texture());
+            (Arc::downgrade(&map.image), Texture::image(gl, size, &rgba, encoding != TextureEncoding::Raw))
         });
-        let filter = self.filters.entry((map.wrap.map(|wrap| wrap as u8), map.is_smooth));
-        texture.offer(unit, filter.or_insert_with(|| Filter::for_images(gl, map.wrap, map.is_smooth)));
+        let filter = self.samplers.entry((map.wrap.map(|wrap| wrap as u8), map.is_smooth));
+        texture.bind_with_sampler(unit, filter.or_insert_with(|| Sampler::for_images(gl, map.wrap, map.is_smooth)));
     }
 }
 
 fn vertices(mesh: &Mesh) -> Vec<[f32; 12]> {
-    // A mesh that does not say where a texture goes takes it flat across its two longest sides.
+    // A mesh with no UVs gets a planar projection across its two longest sides.
     let size = mesh.bounds.extents();
     let (right, down) = match (size * Vec3::new(1.0, 1.0, 0.99)).min_position() {
         0 => (Vec3::NEG_Z, Vec3::NEG_Y),
@@ -75,10 +75,10 @@ fn vertices(mesh: &Mesh) -> Vec<[f32; 12]> {
     (0..mesh.positions.len()).map(vertex).collect()
 }
 
-/// Made smaller if the card cannot hold it.
-fn pixels(image: &Image, reading: Reading, largest: u32) -> (UVec2, Cow<'_, [u8]>) {
+/// The size and pixels to upload. An image that is too large for the card is scaled down.
+fn pixels(image: &Image, encoding: TextureEncoding, largest: u32) -> (UVec2, Cow<'_, [u8]>) {
     let (size, mut rgba) = (UVec2::new(image.width, image.height), Cow::from(&image.rgba));
-    if reading == Reading::CoveringColor && image.has_alpha {
+    if encoding == TextureEncoding::PremultipliedSrgb && image.has_alpha {
         let shares: [f32; 256] = std::array::from_fn(|alpha| (alpha as f32 / 255.0).powf(1.0 / 2.2));
         for [color @ .., alpha] in rgba.to_mut().as_chunks_mut::<4>().0 {
             *color = color.map(|channel| (f32::from(channel) * shares[usize::from(*alpha)]).round() as u8);

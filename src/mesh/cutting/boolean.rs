@@ -1,10 +1,10 @@
-//! Union, difference and intersection. Only faces that touch the other solid are divided; each leaf,
-//! and each stretch of untouched faces, is then kept or dropped by the side that it is on.
+//! Union, difference and intersection. Only the faces that touch the other solid are split, each by its own BSP tree.
+//! Each leaf, and each connected region of untouched faces, is then kept or dropped by its side of the other solid.
 
 use glam::DVec3;
 
-use super::boxes::{Bounds, BoxTree};
-use super::edges::{Islands, sides};
+use super::bvh::{Bounds, Bvh};
+use super::edges::{UnionFind, sides};
 use super::facet::{Contact, Facet};
 use super::stitch::{Patch, stitch};
 use super::weld::Welder;
@@ -14,32 +14,34 @@ use crate::diagnostic::Result;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Operation {
     Union,
-    /// The first less all the others.
+    /// The first solid minus all the others.
     Difference,
     Intersection,
 }
 
-/// Lined up with nothing that a person would model.
+/// The direction of inside tests. It is aligned with nothing that a person would model.
 const PROBE: DVec3 = DVec3::new(0.093_718_246_5, 0.987_413_562_9, 0.127_350_918_7);
-/// In thicknesses. Points that coplanar faces leave a thickness apart must still be joined.
-const WELD_REACH: f64 = 1.5;
-/// In thicknesses. What dividing a face moves must stay well within what welding joins.
-const DIVIDING_THICKNESS: f64 = 1.0 / 64.0;
+/// The weld distance, in plane thicknesses. It exceeds 1 because coplanar faces can leave points a whole thickness
+/// apart.
+const WELD_DISTANCE: f64 = 1.5;
+/// The thickness of the planes that split a face, in plane thicknesses. Splitting must move points much less than
+/// welding can join.
+const SPLIT_THICKNESS: f64 = 1.0 / 64.0;
 
-/// What judging how two faces meet costs.
+/// The steps that are charged for classifying how two faces meet.
 const STEPS_FOR_PAIR: u64 = 16;
 
-/// Both solids in one, with what is known of where they meet.
-struct Meeting {
+/// Both solids merged into one, with the contacts between their faces.
+struct SolidPair {
     both: Solid,
     /// The second solid's faces start here.
     boundary: usize,
     facets: Vec<Facet>,
     /// Where the solids' boxes overlap.
     shared: Bounds,
-    trees: [BoxTree; 2],
+    trees: [Bvh; 2],
     contacts: Vec<Vec<(u32, Contact)>>,
-    /// Whether each face is coplanar with faces that look both ways.
+    /// Whether each face is coplanar with a skin: two back-to-back faces of the other solid.
     meets_skin: Vec<bool>,
     thickness: f64,
     operation: Operation,
@@ -53,39 +55,39 @@ pub fn combine(first: &Solid, second: &Solid, operation: Operation, charge: Char
         (true, _, _) | (_, true, _) => return Ok(Solid::default()),
         _ => {}
     }
-    let mut meeting = Meeting::new(first, second, operation);
-    meeting.find_contacts(charge)?;
-    let (touched, untouched): (Vec<_>, Vec<_>) = (0..meeting.facets.len()).partition(|face| meeting.is_touched(*face));
-    let kept = meeting.kept_whole(&untouched, charge)?;
+    let mut pair = SolidPair::new(first, second, operation);
+    pair.find_contacts(charge)?;
+    let (touched, untouched): (Vec<_>, Vec<_>) = (0..pair.facets.len()).partition(|face| pair.is_touched(*face));
+    let kept = pair.kept_whole(&untouched, charge)?;
 
-    let (mut points, reach) = (meeting.both.points.clone(), meeting.thickness * WELD_REACH);
+    let (mut points, reach) = (pair.both.points.clone(), pair.thickness * WELD_DISTANCE);
     let (mut welder, mut joined) = (Welder::new(reach), vec![None; points.len()]);
-    for point in touched.iter().flat_map(|face| meeting.corners(*face)) {
+    for point in touched.iter().flat_map(|face| pair.corners(*face)) {
         joined[point as usize].get_or_insert_with(|| welder.join(point, &points));
     }
     let (mut patches, mut whole) = (Vec::new(), Vec::new());
     for face in kept {
-        let corners = meeting.corners(face);
+        let corners = pair.corners(face);
         if corners.iter().any(|point| joined[*point as usize].is_some()) {
             let edges = sides(corners.map(|point| joined[point as usize].unwrap_or(point))).into();
-            patches.push(Patch { face: meeting.both.faces[face], edges });
+            patches.push(Patch { face: pair.both.faces[face], edges });
         } else {
-            whole.push(meeting.both.faces[face]);
+            whole.push(pair.both.faces[face]);
         }
     }
     for face in touched {
         let mut edges = Vec::new();
-        for leaf in meeting.kept_leaves(face, charge)? {
+        for leaf in pair.kept_leaves(face, charge)? {
             charge(leaf.len() as u64 * FACE_BYTES)?;
             let ring: Vec<_> = leaf.into_iter().map(|place| welder.join(push(&mut points, place), &points)).collect();
             edges.extend(ring.iter().zip(ring.iter().cycle().skip(1)).map(|(from, to)| [*from, *to]));
         }
-        patches.push(Patch { face: meeting.both.faces[face], edges });
+        patches.push(Patch { face: pair.both.faces[face], edges });
     }
-    stitch(Solid { points, faces: whole, ..meeting.both }, patches, reach, charge)
+    stitch(Solid { points, faces: whole, ..pair.both }, patches, reach, charge)
 }
 
-impl Meeting {
+impl SolidPair {
     fn new(first: &Solid, second: &Solid, operation: Operation) -> Self {
         let (mut both, mut second) = (first.clone(), second.clone());
         if operation == Operation::Difference {
@@ -102,18 +104,18 @@ impl Meeting {
         }));
         both.origins += second.origins;
         both.is_open |= second.is_open;
-        let facets: Vec<_> = both.faces.iter().map(|face| Facet::new(both.places(*face))).collect();
+        let facets: Vec<_> = both.faces.iter().map(|face| Facet::new(both.positions_of(*face))).collect();
         let boundary = first.faces.len();
         let shared = Bounds { min: own.min.max(other.min), max: own.max.min(other.max) }.grown(4.0 * thickness);
-        // Only faces that a probe from the shared box can meet are ever searched for.
+        // Index only the faces that a probe ray from the shared box can hit.
         let (middle, half) = (shared.min.midpoint(shared.max), (shared.max - shared.min) / 2.0);
-        let matters = |it: &Bounds| {
+        let is_reachable = |it: &Bounds| {
             half.min_element() >= 0.0
-                && Bounds { min: it.min - half, max: it.max + half }.meets_line(middle, PROBE, f64::MIN..=f64::MAX)
+                && Bounds { min: it.min - half, max: it.max + half }.intersects_line(middle, PROBE, f64::MIN..=f64::MAX)
         };
         let trees = [0..boundary, boundary..facets.len()].map(|faces| {
             let boxes = faces.map(|face| (face as u32, facets[face].bounds().grown(thickness)));
-            BoxTree::new(boxes.filter(|(_, bounds)| matters(bounds)).collect())
+            Bvh::new(boxes.filter(|(_, bounds)| is_reachable(bounds)).collect())
         });
         Self {
             contacts: vec![Vec::new(); facets.len()],
@@ -128,7 +130,7 @@ impl Meeting {
         }
     }
 
-    /// Each pair is judged once, so that its two faces never disagree on whether they are coplanar.
+    /// Classifies each pair of nearby faces once, so that the two never disagree on whether they are coplanar.
     fn find_contacts(&mut self, charge: Charge) -> Result<()> {
         for (face, facet) in self.facets[..self.boundary].iter().enumerate().filter(|(_, it)| !it.is_needle()) {
             let bounds = facet.bounds();
@@ -156,7 +158,8 @@ impl Meeting {
         self.both.corners(self.both.faces[face])
     }
 
-    /// Needles are dropped, which leaves their neighbours to be stitched.
+    /// Whether a face must be rebuilt. Needles count as touched: they are dropped, and their neighbours are stitched
+    /// together.
     fn is_touched(&self, face: usize) -> bool {
         !self.contacts[face].is_empty() || self.facets[face].is_needle()
     }
@@ -165,7 +168,8 @@ impl Meeting {
         self.contacts[face].iter().filter(|(_, it)| *it == Contact::Coplanar).map(|(other, _)| *other as usize)
     }
 
-    /// Where its own solid is thinner than a plane, the other faces of that skin. They stay or go together.
+    /// The other faces of the skin that `face` is part of, where its solid is thinner than a plane. They are kept or
+    /// dropped together.
     fn layers(&self, face: usize, charge: Charge) -> Result<Vec<usize>> {
         let in_skin = self.coplanar(face).filter(|other| self.meets_skin[*other]);
         let mut layers = Vec::new();
@@ -179,14 +183,14 @@ impl Meeting {
     }
 
     fn kept_whole(&self, untouched: &[usize], charge: Charge) -> Result<Vec<usize>> {
-        let mut islands = Islands::new(self.both.points.len(), untouched.iter().map(|face| self.corners(*face)));
-        let (mut verdicts, mut kept) = (vec![None; self.both.points.len()], Vec::new());
+        let mut components = UnionFind::new(self.both.points.len(), untouched.iter().map(|face| self.corners(*face)));
+        let (mut decisions, mut kept) = (vec![None; self.both.points.len()], Vec::new());
         for &face in untouched {
-            let verdict = &mut verdicts[islands.of(self.corners(face)[0]) as usize];
-            if verdict.is_none() {
-                *verdict = Some(self.keeps(face, &[], sample(&self.facets[face].corners), charge)?);
+            let decision = &mut decisions[components.find(self.corners(face)[0]) as usize];
+            if decision.is_none() {
+                *decision = Some(self.keeps(face, &[], interior_point(&self.facets[face].corners), charge)?);
             }
-            kept.extend((*verdict == Some(true)).then_some(face));
+            kept.extend((*decision == Some(true)).then_some(face));
         }
         Ok(kept)
     }
@@ -196,7 +200,7 @@ impl Meeting {
         if facet.is_needle() {
             return Ok(Vec::new());
         }
-        let (chart, mut cuts) = (facet.chart(), Vec::new());
+        let (basis, mut cuts) = (facet.basis(), Vec::new());
         for &(other, contact) in &self.contacts[face] {
             match contact {
                 Contact::Near => cuts.extend(facet.section(&self.facets[other as usize])),
@@ -205,13 +209,13 @@ impl Meeting {
         }
         let layers = self.layers(face, charge)?;
         cuts.extend(layers.iter().flat_map(|layer| self.facets[*layer].sides()));
-        let cuts: Vec<_> = cuts.into_iter().map(|ends| ends.map(|end| chart.flatten(end))).collect();
-        let triangle = facet.corners.map(|corner| chart.flatten(corner));
-        let leaves = bsp::leaves(triangle, &cuts, self.thickness * DIVIDING_THICKNESS, charge)?;
+        let cuts: Vec<_> = cuts.into_iter().map(|ends| ends.map(|end| basis.flatten(end))).collect();
+        let triangle = facet.corners.map(|corner| basis.flatten(corner));
+        let leaves = bsp::leaves(triangle, &cuts, self.thickness * SPLIT_THICKNESS, charge)?;
         let (count, mut kept) = (leaves.len(), Vec::new());
         for leaf in leaves {
-            let leaf: Vec<_> = leaf.into_iter().map(|corner| chart.lift(corner)).collect();
-            if self.keeps(face, &layers, sample(&leaf), charge)? {
+            let leaf: Vec<_> = leaf.into_iter().map(|corner| basis.lift(corner)).collect();
+            if self.keeps(face, &layers, interior_point(&leaf), charge)? {
                 kept.push(leaf);
             }
         }
@@ -222,15 +226,15 @@ impl Meeting {
     fn keeps(&self, face: usize, layers: &[usize], mut point: DVec3, charge: Charge) -> Result<bool> {
         charge((self.contacts[face].len() + layers.len()) as u64 * STEP_BYTES / 4)?;
         let (is_first, normal) = (face < self.boundary, self.facets[face].normal);
-        let way = |other: usize| self.facets[other].normal.dot(normal).signum() as i32;
+        let orientation = |other: usize| self.facets[other].normal.dot(normal).signum() as i32;
         let covers = |other: &usize| self.facets[*other].covers(point);
-        if let Some(agreement) = self.coplanar(face).filter(covers).map(way).reduce(|sum, way| sum + way) {
+        if let Some(agreement) = self.coplanar(face).filter(covers).map(orientation).reduce(|sum, orientation| sum + orientation) {
             if agreement != 0 {
-                // Of two faces in one place that face the same way, one stays. Opposed ones cancel.
-                let own = 1 + layers.iter().copied().filter(covers).map(way).sum::<i32>();
+                // Of two coincident faces with the same orientation, keep one. Faces with opposite orientations cancel.
+                let own = 1 + layers.iter().copied().filter(covers).map(orientation).sum::<i32>();
                 return Ok(is_first && agreement * own > 0);
             }
-            // Two faces back to back are no boundary of the other solid, so look beside them.
+            // Two back-to-back faces do not bound the other solid, so test a point just beside them.
             point += normal * (2.0 * self.thickness);
         }
         let wants_inside = match self.operation {
@@ -238,27 +242,28 @@ impl Meeting {
             Operation::Difference => !is_first,
             Operation::Intersection => true,
         };
-        Ok(self.holds(usize::from(is_first), point, charge)? == wants_inside)
+        Ok(self.contains_point(usize::from(is_first), point, charge)? == wants_inside)
     }
 
-    /// Looks both ways along a line, so that a mere sheet has no inside.
-    fn holds(&self, solid: usize, point: DVec3, charge: Charge) -> Result<bool> {
+    /// Whether a solid contains `point`. It counts windings in both directions along a line, so that an open sheet
+    /// contains nothing.
+    fn contains_point(&self, solid: usize, point: DVec3, charge: Charge) -> Result<bool> {
         if !self.shared.touches(&Bounds::around([point])) {
             return Ok(false);
         }
-        let is_on_line = |bounds: &Bounds| bounds.meets_line(point, PROBE, f64::MIN..=f64::MAX);
+        let is_on_line = |bounds: &Bounds| bounds.intersects_line(point, PROBE, f64::MIN..=f64::MAX);
         let mut windings = [0, 0];
         for face in self.trees[solid].search(is_on_line, charge)? {
-            if let Some((distance, way)) = self.facets[face as usize].pierce(point, PROBE) {
-                windings[usize::from(distance > 0.0)] += way;
+            if let Some((distance, orientation)) = self.facets[face as usize].intersect_line(point, PROBE) {
+                windings[usize::from(distance > 0.0)] += orientation;
             }
         }
         Ok(!windings.contains(&0))
     }
 }
 
-/// A point inside a convex polygon. Not its middle, where a symmetric solid may just touch it.
-fn sample(polygon: &[DVec3]) -> DVec3 {
+/// A point inside a convex polygon. It avoids the centre, which a symmetric solid may just touch.
+fn interior_point(polygon: &[DVec3]) -> DVec3 {
     let weight = |index: usize| (index as f64 + std::f64::consts::E).sqrt();
     let sum: DVec3 = polygon.iter().enumerate().map(|(index, corner)| (*corner - polygon[0]) * weight(index)).sum();
     polygon[0] + sum / (0..polygon.len()).map(weight).sum::<f64>()

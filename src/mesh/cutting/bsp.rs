@@ -1,5 +1,5 @@
-//! The BSP tree of one face. Its planes stand on the lines where other faces meet this one, so that
-//! no leaf is partly inside the other solid. A corner within a plane's thickness goes to both sides.
+//! The 2D BSP tree of one face. It splits along the lines where other faces meet this one, so that no leaf is partly
+//! inside the other solid. A corner within a plane's thickness goes to both sides.
 
 use std::ops::{Add, Mul, Sub};
 
@@ -11,7 +11,7 @@ use crate::diagnostic::Result;
 
 pub type Polygon<P> = SmallVec<[P; 6]>;
 
-/// Seen from above the face.
+/// A splitting plane, which is a line in the face's 2D coordinates.
 #[derive(Clone, Copy)]
 struct Plane {
     origin: DVec2,
@@ -19,7 +19,8 @@ struct Plane {
     thickness: f64,
 }
 
-/// A cut keeps its plane as it is shortened, since short ends give a poor direction.
+/// A segment to split along. It keeps its original plane as it is shortened, because a short segment gives an imprecise
+/// direction.
 #[derive(Clone, Copy)]
 struct Cut {
     ends: [DVec2; 2],
@@ -36,7 +37,7 @@ impl Plane {
         if height.abs() <= self.thickness { 0.0 } else { height }
     }
 
-    /// What is in front and what is behind. Cuts that lie in the plane are done with.
+    /// Partitions cuts into those in front of the plane and those behind it. Cuts that lie in the plane are dropped.
     fn sort(&self, cuts: Vec<Cut>) -> [Vec<Cut>; 2] {
         let mut sides = [Vec::new(), Vec::new()];
         for cut in cuts {
@@ -65,7 +66,7 @@ pub fn leaves(
     for side in 0..3 {
         [cuts, _] = Plane::through([triangle[side], triangle[(side + 1) % 3]], thickness).sort(cuts);
     }
-    // A fixed seed: choosing at random keeps the tree small whatever order the cuts come in.
+    // Random splitters keep the tree small whatever order the cuts come in. The fixed seed keeps it deterministic.
     let mut random = fastrand::Rng::with_seed(1);
     let (mut leaves, mut waiting) = (Vec::new(), vec![(Polygon::from_slice(&triangle), cuts)]);
     while let Some((cell, mut cuts)) = waiting.pop() {

@@ -1,13 +1,13 @@
-//! Closes a solid where a plane has cut it open. Each shell gets its own cap, since the parts of a
-//! model often run through each other, and a cavity is a hole in the cap around it.
+//! Closes a solid where a plane has cut it open. Each shell gets its own cap, because the parts of a model often
+//! overlap. A cavity becomes a hole in the cap that surrounds it.
 
 use std::collections::BTreeMap;
 
 use glam::{DVec2, DVec3};
 use rustc_hash::FxHashMap;
 
-use super::boxes::{Bounds, BoxTree};
-use super::edges::{Islands, reversed, unmatched};
+use super::bvh::{Bounds, Bvh};
+use super::edges::{UnionFind, reversed, unmatched};
 use super::outline::fill_outline;
 use super::{Charge, Face, Solid, Vertex, push};
 use crate::diagnostic::Result;
@@ -15,9 +15,9 @@ use crate::diagnostic::Result;
 type Section = Vec<[Vertex; 2]>;
 
 impl Solid {
-    /// `edges` are the sides of faces that lie in the plane.
+    /// Adds the caps. `edges` are the edges of faces that lie in the plane.
     pub(super) fn cap(&mut self, edges: &[[Vertex; 2]], normal: DVec3, charge: Charge) -> Result<()> {
-        let mut shells = Islands::new(self.points.len(), self.faces.iter().map(|face| self.corners(*face)));
+        let mut shells = UnionFind::new(self.points.len(), self.faces.iter().map(|face| self.corners(*face)));
         self.join_cavities(&sections(edges, &mut shells), &mut shells, normal, charge)?;
         let (bounds, (across, up)) = (self.bounds(), normal.any_orthonormal_pair());
         let uv = |place: DVec3| {
@@ -27,10 +27,10 @@ impl Solid {
         for section in sections(edges, &mut shells).into_values() {
             let outline = unmatched(section.iter().map(|edge| reversed(edge.map(|vertex| vertex.point))));
             let (tag, origin, mut vertices) = (self.longest_tag(&section), self.new_origin(), FxHashMap::default());
-            for look in section.iter().flatten() {
-                let uv = look.uv.map(|_| uv(self.points[look.point as usize]));
-                let vertex = Vertex { tag, normal: normal.as_vec3(), uv, ..*look };
-                vertices.entry(look.point).or_insert_with(|| push(&mut self.vertices, vertex));
+            for corner in section.iter().flatten() {
+                let uv = corner.uv.map(|_| uv(self.points[corner.point as usize]));
+                let vertex = Vertex { tag, normal: normal.as_vec3(), uv, ..*corner };
+                vertices.entry(corner.point).or_insert_with(|| push(&mut self.vertices, vertex));
             }
             let face = |triangle: [u32; 3]| Face { vertices: triangle.map(|point| vertices[&point]), origin };
             self.faces.extend(fill_outline(&self.points, &outline, normal, charge)?.into_iter().map(face));
@@ -41,13 +41,13 @@ impl Solid {
     fn join_cavities(
         &self,
         sections: &BTreeMap<u32, Section>,
-        shells: &mut Islands,
+        shells: &mut UnionFind,
         normal: DVec3,
         charge: Charge,
     ) -> Result<()> {
         let margin = 2.0 * self.bounds().thickness();
         let bounds = |section: &Section| Bounds::around(section.iter().flat_map(|edge| self.ends(edge))).grown(margin);
-        let tree = BoxTree::new(sections.iter().map(|(shell, section)| (*shell, bounds(section))).collect());
+        let tree = Bvh::new(sections.iter().map(|(shell, section)| (*shell, bounds(section))).collect());
         for (shell, section) in sections {
             let start = self.ends(&section[0])[0];
             let sweeps = section.iter().map(|edge| self.ends(edge)).map(|[from, to]| (to - start).cross(from - start));
@@ -73,8 +73,8 @@ impl Solid {
     }
 }
 
-fn sections(edges: &[[Vertex; 2]], shells: &mut Islands) -> BTreeMap<u32, Section> {
+fn sections(edges: &[[Vertex; 2]], shells: &mut UnionFind) -> BTreeMap<u32, Section> {
     let mut sections = BTreeMap::<_, Section>::new();
-    edges.iter().for_each(|edge| sections.entry(shells.of(edge[0].point)).or_default().push(*edge));
+    edges.iter().for_each(|edge| sections.entry(shells.find(edge[0].point)).or_default().push(*edge));
     sections
 }

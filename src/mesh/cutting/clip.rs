@@ -4,15 +4,15 @@ use glam::DVec3;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::edges::{Edge, Islands, sides};
+use super::edges::{Edge, UnionFind, sides};
 use super::{Charge, FACE_BYTES, Face, Solid, Vertex, push};
 use crate::diagnostic::Result;
 
 struct Clipping {
     kept: Solid,
-    /// Of each point above the plane; exactly zero within its thickness.
+    /// The height of each point above the plane. It is exactly zero within the plane's thickness.
     heights: Vec<f64>,
-    /// What was made where an edge crosses the plane, by the ends below and above.
+    /// The points and vertices made where edges cross the plane, keyed by the edge's ends below and above it.
     points: FxHashMap<Edge, u32>,
     vertices: FxHashMap<Edge, u32>,
 }
@@ -38,7 +38,7 @@ impl Solid {
         };
         let (closed, open) = self.closed_and_open_faces();
         for face in closed {
-            let [a, b, c] = self.places(face);
+            let [a, b, c] = self.positions_of(face);
             // A face in the plane stays if the solid is below it.
             clipping.cut(face, || (b - a).cross(c - a).dot(normal) > 0.0);
         }
@@ -47,7 +47,7 @@ impl Solid {
         let capped = clipping.kept.faces.len();
         open.into_iter().for_each(|face| clipping.cut(face, || true));
         clipping.kept.is_open = clipping.kept.faces.len() > capped;
-        clipping.kept.tidy();
+        clipping.kept.remove_unused();
         Ok(clipping.kept)
     }
 
@@ -55,9 +55,9 @@ impl Solid {
         if !self.is_open {
             return (self.faces.clone(), Vec::new());
         }
-        let mut islands = Islands::new(self.points.len(), self.faces.iter().map(|face| self.corners(*face)));
-        let open: FxHashSet<_> = self.rim().into_iter().map(|[point, _]| islands.of(point)).collect();
-        self.faces.iter().partition(|face| !open.contains(&islands.of(self.corners(**face)[0])))
+        let mut components = UnionFind::new(self.points.len(), self.faces.iter().map(|face| self.corners(*face)));
+        let open: FxHashSet<_> = self.rim().into_iter().map(|[point, _]| components.find(point)).collect();
+        self.faces.iter().partition(|face| !open.contains(&components.find(self.corners(**face)[0])))
     }
 }
 

@@ -1,5 +1,5 @@
-//! Directed edges that cancel their reverses. What is left of a surface's edges is its rim, and a
-//! surface with no rim is closed.
+//! Directed edges, where an edge and its reverse cancel. The edges of a surface that remain are its rim. A surface with
+//! no rim is closed.
 
 use rustc_hash::FxHashMap;
 
@@ -13,7 +13,7 @@ pub fn reversed([from, to]: Edge) -> Edge {
     [to, from]
 }
 
-/// The edges that no reverse cancels, in sorted order, each as often as it is left over.
+/// The edges that no reverse cancels, sorted. An edge appears once for each time that it is left over.
 pub fn unmatched(edges: impl IntoIterator<Item = Edge>) -> Vec<Edge> {
     let mut balances = FxHashMap::<Edge, i32>::default();
     for [from, to] in edges {
@@ -31,23 +31,23 @@ pub fn unmatched(edges: impl IntoIterator<Item = Edge>) -> Vec<Edge> {
 pub fn loops(edges: &[Edge]) -> Vec<Vec<u32>> {
     let mut exits = FxHashMap::<u32, Vec<u32>>::default();
     edges.iter().for_each(|[from, to]| exits.entry(*from).or_default().push(*to));
-    let (mut loops, mut places) = (Vec::new(), FxHashMap::default());
+    let (mut loops, mut positions) = (Vec::new(), FxHashMap::default());
     for [start, _] in edges {
         let mut path = vec![*start];
-        places.insert(*start, 0);
+        positions.insert(*start, 0);
         while let Some(&here) = path.last() {
             let Some(next) = exits.get_mut(&here).and_then(Vec::pop) else {
-                places.remove(&here);
+                positions.remove(&here);
                 path.pop();
                 continue;
             };
-            if let Some(&place) = places.get(&next) {
+            if let Some(&place) = positions.get(&next) {
                 loops.push(path[place..].to_vec());
                 for point in path.drain(place + 1..) {
-                    places.remove(&point);
+                    positions.remove(&point);
                 }
             } else {
-                places.insert(next, path.len());
+                positions.insert(next, path.len());
                 path.push(next);
             }
         }
@@ -55,26 +55,26 @@ pub fn loops(edges: &[Edge]) -> Vec<Vec<u32>> {
     loops
 }
 
-/// Which points are joined to each other.
-pub struct Islands(Vec<u32>);
+/// A union-find structure over points, which gives the connected components of a mesh.
+pub struct UnionFind(Vec<u32>);
 
-impl Islands {
+impl UnionFind {
     pub fn new(points: usize, triangles: impl IntoIterator<Item = [u32; 3]>) -> Self {
-        let mut islands = Self((0..points as u32).collect());
+        let mut components = Self((0..points as u32).collect());
         for [a, b, c] in triangles {
-            islands.join(a, b);
-            islands.join(a, c);
+            components.join(a, b);
+            components.join(a, c);
         }
-        islands
+        components
     }
 
     pub fn join(&mut self, first: u32, second: u32) {
-        let (first, second) = (self.of(first), self.of(second));
+        let (first, second) = (self.find(first), self.find(second));
         self.0[first.max(second) as usize] = first.min(second);
     }
 
-    /// The point that stands for all those joined to `point`.
-    pub fn of(&mut self, mut point: u32) -> u32 {
+    /// The representative of the component that contains `point`.
+    pub fn find(&mut self, mut point: u32) -> u32 {
         while self.0[point as usize] != point {
             self.0[point as usize] = self.0[self.0[point as usize] as usize];
             point = self.0[point as usize];

@@ -2,35 +2,35 @@
 
 use glam::{DVec2, DVec3};
 
-use super::boxes::Bounds;
+use super::bvh::Bounds;
 use super::bsp::{Polygon, in_front};
 
-/// A triangle this much longer than it is wide has no direction to speak of.
+/// A triangle with a higher aspect ratio is a needle, and has no reliable normal.
 const NEEDLE: f64 = 1e9;
 /// The cosine of the widest angle at which faces can count as lying in one plane.
 const PARALLEL: f64 = 1.0 - 1e-5;
 
 pub struct Facet {
     pub corners: [DVec3; 3],
-    /// Zero for a needle.
+    /// The unit normal, or zero for a needle.
     pub normal: DVec3,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Contact {
-    /// They may cross or touch.
+    /// The facets may cross or touch.
     Near,
-    /// They overlap, and where they do they are within the thickness of each other.
+    /// The facets overlap, and are within the thickness of each other throughout the overlap.
     Coplanar,
 }
 
 /// Coordinates within a facet's plane.
-pub struct Chart {
+pub struct PlaneBasis {
     origin: DVec3,
     axes: [DVec3; 2],
 }
 
-impl Chart {
+impl PlaneBasis {
     pub fn flatten(&self, point: DVec3) -> DVec2 {
         DVec2::from(self.axes.map(|axis| axis.dot(point - self.origin)))
     }
@@ -56,9 +56,9 @@ impl Facet {
         Bounds::around(self.corners)
     }
 
-    pub fn chart(&self) -> Chart {
+    pub fn basis(&self) -> PlaneBasis {
         let along = (self.corners[1] - self.corners[0]).normalize();
-        Chart { origin: self.corners[0], axes: [along, self.normal.cross(along)] }
+        PlaneBasis { origin: self.corners[0], axes: [along, self.normal.cross(along)] }
     }
 
     pub fn sides(&self) -> [[DVec3; 2]; 3] {
@@ -70,7 +70,7 @@ impl Facet {
         self.normal.dot(point - self.corners[0])
     }
 
-    /// Twice the area that `point` spans with one of the sides; negative beyond it.
+    /// Twice the signed area of the triangle that `point` makes with a side. It is negative outside that side.
     fn inward(&self, [from, to]: [DVec3; 2], point: DVec3) -> f64 {
         self.normal.cross(to - from).dot(point - from)
     }
@@ -79,7 +79,7 @@ impl Facet {
         self.sides().into_iter().all(|side| self.inward(side, point) >= 0.0)
     }
 
-    /// Each corner's share in a point that is on the facet, or nearly.
+    /// The barycentric coordinates of a point on or near the facet.
     pub fn weights(&self, point: DVec3) -> [f32; 3] {
         let areas = DVec3::from(self.sides().map(|side| self.inward(side, point).max(f64::MIN_POSITIVE)));
         (areas / areas.element_sum()).as_vec3().to_array()
@@ -125,12 +125,12 @@ impl Facet {
         Some([crossings.next()?, crossings.next()?])
     }
 
-    /// How far along the line the facet is, and 1 or -1 for the way that it faces, if they meet.
-    /// Neighbours get exactly opposite numbers for the side that they share, so no line slips between.
-    pub fn pierce(&self, origin: DVec3, direction: DVec3) -> Option<(f64, i32)> {
+    /// Intersects a line with the facet. Returns the distance along the line, and 1 or -1 for the facet's orientation.
+    /// Neighbours compute exactly opposite values for a shared side, so no line slips between them.
+    pub fn intersect_line(&self, origin: DVec3, direction: DVec3) -> Option<(f64, i32)> {
         let areas = DVec3::from(self.sides().map(|[from, to]| (from - origin).cross(to - origin).dot(direction)));
-        let way = if areas.min_element() > 0.0 { 1 } else { -i32::from(areas.max_element() < 0.0) };
+        let orientation = if areas.min_element() > 0.0 { 1 } else { -i32::from(areas.max_element() < 0.0) };
         let depths = DVec3::from(self.corners.map(|corner| (corner - origin).dot(direction)));
-        (way != 0).then(|| (areas.dot(depths) / areas.element_sum(), way))
+        (orientation != 0).then(|| (areas.dot(depths) / areas.element_sum(), orientation))
     }
 }

@@ -2,7 +2,7 @@
 //! shapes' size. What was closed stays closed: each edge of a result is matched by its reverse.
 
 mod boolean;
-mod boxes;
+mod bvh;
 mod bsp;
 mod cap;
 mod clip;
@@ -19,7 +19,7 @@ use std::collections::BTreeMap;
 use glam::{DAffine3, DMat3, DVec3, Vec2, Vec3, Vec4};
 use rustc_hash::FxHashMap;
 
-use self::boxes::Bounds;
+use self::bvh::Bounds;
 use self::edges::{Edge, sides, unmatched};
 use self::weld::Welder;
 use super::Mesh;
@@ -28,7 +28,8 @@ use crate::diagnostic::Result;
 pub use self::boolean::{Operation, combine};
 pub(super) use self::outline::fill_outline;
 
-/// Is told of memory before it is allocated, and of work as `STEP_BYTES` a step. Its error ends the cut.
+/// A budget. It is called with the bytes of memory before they are allocated, and with `STEP_BYTES` for each step of
+/// work. An error aborts the cut.
 pub type Charge<'a> = &'a mut dyn FnMut(u64) -> Result<()>;
 
 const STEP_BYTES: u64 = 64;
@@ -39,21 +40,23 @@ pub struct Solid {
     points: Vec<DVec3>,
     vertices: Vec<Vertex>,
     faces: Vec<Face>,
-    /// How many origins have been given out.
+    /// The number of `Face::origin` values in use.
     origins: u32,
-    /// An open surface is cut without a cap, and holds only what it surrounds.
+    /// Whether the surface has a rim. An open surface is cut without a cap, and contains only the space that it
+    /// surrounds.
     is_open: bool,
 }
 
 #[derive(Clone, Copy)]
 struct Face {
-    /// With one tag, at three different points.
+    /// Three vertices that have the same tag and lie at different points.
     vertices: [u32; 3],
-    /// Shared by the parts of one triangle or cap, which may merge again, so that cut after cut does not shatter it.
+    /// Identifies the triangle or cap that this face is a part of. Parts with one origin may merge again, so repeated
+    /// cuts do not fragment it.
     origin: u32,
 }
 
-/// How the surface looks at a point. Faces that meet in a crease have their own vertices there.
+/// The attributes of the surface at a point. Faces that meet in a crease have separate vertices there.
 #[derive(Clone, Copy)]
 struct Vertex {
     point: u32,
@@ -65,22 +68,22 @@ struct Vertex {
 
 impl Vertex {
     fn blend<const N: usize>(parts: [Self; N], weights: [f32; N], point: u32) -> Self {
-        let parts_weighed = || parts.iter().zip(weights);
-        let normal: Vec3 = parts_weighed().map(|(part, weight)| part.normal * weight).sum();
+        let weighted_parts = || parts.iter().zip(weights);
+        let normal: Vec3 = weighted_parts().map(|(part, weight)| part.normal * weight).sum();
         Self {
             point,
             tag: parts[0].tag,
             normal: normal.normalize_or(parts[0].normal),
-            uv: parts_weighed().map(|(part, weight)| part.uv.map(|uv| uv * weight)).sum(),
-            color: parts_weighed().map(|(part, weight)| part.color.map(|color| color * weight)).sum(),
+            uv: weighted_parts().map(|(part, weight)| part.uv.map(|uv| uv * weight)).sum(),
+            color: weighted_parts().map(|(part, weight)| part.color.map(|color| color * weight)).sum(),
         }
     }
 }
 
 impl Solid {
-    /// One solid from meshes that may be closed only together, each with its pose and tag. Meshes
+    /// Builds one solid from meshes that may be closed only when taken together, each with its pose and tag. Meshes
     /// that overlap need [`combine`] instead.
-    pub fn of_parts<'a>(parts: impl IntoIterator<Item = (&'a Mesh, DAffine3, u32)>) -> Self {
+    pub fn from_parts<'a>(parts: impl IntoIterator<Item = (&'a Mesh, DAffine3, u32)>) -> Self {
         let (mut solid, mut known) = (Self::default(), FxHashMap::default());
         for (mesh, pose, tag) in parts {
             solid.add(mesh, &pose, tag, &mut known);
@@ -95,7 +98,7 @@ impl Solid {
     fn add(&mut self, mesh: &Mesh, pose: &DAffine3, tag: u32, known: &mut FxHashMap<[u64; 3], u32>) {
         let DMat3 { x_axis: x, y_axis: y, z_axis: z } = pose.matrix3;
         let is_mirrored = pose.matrix3.determinant() < 0.0;
-        let turn = DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y)) * if is_mirrored { -1.0 } else { 1.0 };
+        let normal_matrix = DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y)) * if is_mirrored { -1.0 } else { 1.0 };
         let placed = |position: &Vec3| pose.transform_point3(position.as_dvec3()) + 0.0;
         if !mesh.positions.iter().all(|position| placed(position).as_vec3().is_finite()) {
             return;
@@ -106,7 +109,7 @@ impl Solid {
             self.vertices.push(Vertex {
                 point: *known.entry(bits).or_insert_with(|| push(&mut self.points, position)),
                 tag,
-                normal: (turn * normal.as_dvec3()).normalize_or(DVec3::Z).as_vec3(),
+                normal: (normal_matrix * normal.as_dvec3()).normalize_or(DVec3::Z).as_vec3(),
                 uv: mesh.uvs.get(index).copied(),
                 color: mesh.colors.get(index).copied(),
             });
@@ -127,7 +130,7 @@ impl Solid {
         }
         self.vertices.iter_mut().for_each(|vertex| vertex.point = joined[vertex.point as usize]);
         self.is_open = !unmatched(rim.iter().map(|edge| edge.map(|point| joined[point as usize]))).is_empty();
-        self.tidy();
+        self.remove_unused();
     }
 
     /// One mesh for each tag that has faces left, in the order of the tags.
@@ -163,7 +166,7 @@ impl Solid {
         face.vertices.map(|vertex| self.vertices[vertex as usize].point)
     }
 
-    fn places(&self, face: Face) -> [DVec3; 3] {
+    fn positions_of(&self, face: Face) -> [DVec3; 3] {
         self.corners(face).map(|point| self.points[point as usize])
     }
 
@@ -176,7 +179,7 @@ impl Solid {
     }
 
     fn volume(&self) -> f64 {
-        let faces = self.faces.iter().map(|face| self.places(*face).map(|place| place - self.points[0]));
+        let faces = self.faces.iter().map(|face| self.positions_of(*face).map(|place| place - self.points[0]));
         faces.map(|[a, b, c]| a.dot(b.cross(c))).sum::<f64>() / 6.0
     }
 
@@ -186,7 +189,7 @@ impl Solid {
     }
 
     /// Drops collapsed faces, and the vertices, points and origins that no face uses.
-    fn tidy(&mut self) {
+    fn remove_unused(&mut self) {
         let mut tidied = Self { is_open: self.is_open, ..Self::default() };
         let (mut vertices, mut points) = (vec![None; self.vertices.len()], vec![None; self.points.len()]);
         let mut origins = vec![None; self.origins as usize];
@@ -206,7 +209,7 @@ impl Solid {
     }
 }
 
-/// Gives the new item's index.
+/// Pushes an item, and returns its index.
 fn push<T>(items: &mut Vec<T>, item: T) -> u32 {
     items.push(item);
     items.len() as u32 - 1

@@ -1,5 +1,5 @@
-//! Fills outlines with triangles. However tangled an outline is, the rim of its triangles is exactly
-//! that outline, which is what keeps a cut solid closed.
+//! Triangulates outlines. The rim of the triangles is exactly the outline, even if it crosses itself. That keeps a cut
+//! solid closed.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -15,13 +15,13 @@ use crate::diagnostic::Result;
 
 type Delaunay = ConstrainedDelaunayTriangulation<Point2<f64>>;
 /// How much the winding number rises from the right of an edge to its left.
-type Steps = FxHashMap<[FixedVertexHandle; 2], i32>;
+type WindingSteps = FxHashMap<[FixedVertexHandle; 2], i32>;
 
-/// After this many bends for one edge, it is left to `close_loops`.
-const MOST_DETOURS: usize = 64;
+/// An edge that needs more detours than this is left to `close_loops`.
+const MAX_DETOURS: usize = 64;
 const BYTES_PER_EDGE: u64 = 512;
 
-/// `edges` form loops that run anticlockwise about `normal`, and clockwise round holes.
+/// Triangulates the loops in `edges`. They run anticlockwise about `normal`, and clockwise around holes.
 pub fn fill_outline(points: &[DVec3], edges: &[Edge], normal: DVec3, charge: Charge) -> Result<Vec<[u32; 3]>> {
     charge(edges.len() as u64 * BYTES_PER_EDGE)?;
     let mut triangles = if edges.len() > 3 { fill_flat(points, edges, normal, charge)? } else { Vec::new() };
@@ -32,7 +32,7 @@ pub fn fill_outline(points: &[DVec3], edges: &[Edge], normal: DVec3, charge: Cha
 }
 
 fn fill_flat(points: &[DVec3], edges: &[Edge], normal: DVec3, charge: Charge) -> Result<Vec<[u32; 3]>> {
-    // Dropping an axis is exact, so points in a line stay in it.
+    // Project by dropping an axis. That is exact, so collinear points stay collinear.
     let axis = normal.abs().max_position();
     let (across, up) = if normal[axis] > 0.0 { (axis + 1, axis + 2) } else { (axis + 2, axis + 1) };
     let flat = |point: DVec3| spade::mitigate_underflow(Point2::new(point[across % 3], point[up % 3]));
@@ -48,7 +48,7 @@ fn fill_flat(points: &[DVec3], edges: &[Edge], normal: DVec3, charge: Charge) ->
             names.push(point);
         }
     }
-    let mut steps = Steps::default();
+    let mut steps = WindingSteps::default();
     for edge in edges {
         constrain(&mut delaunay, edge.map(|point| handles[&point]), &mut steps, charge)?;
     }
@@ -61,8 +61,9 @@ fn fill_flat(points: &[DVec3], edges: &[Edge], normal: DVec3, charge: Charge) ->
     Ok(copies.collect())
 }
 
-/// Where two edges cross, the one that needs the least bending goes round an end of the other.
-fn constrain(delaunay: &mut Delaunay, edge: [FixedVertexHandle; 2], steps: &mut Steps, charge: Charge) -> Result<()> {
+/// Adds `edge` as a constraint. Where it crosses another, the one that needs less bending detours around an end of the
+/// other.
+fn constrain(delaunay: &mut Delaunay, edge: [FixedVertexHandle; 2], steps: &mut WindingSteps, charge: Charge) -> Result<()> {
     let (mut waiting, mut detours) = (vec![(edge, 1)], 0);
     while let Some(([from, to], step)) = waiting.pop() {
         if from == to || step == 0 {
@@ -74,7 +75,7 @@ fn constrain(delaunay: &mut Delaunay, edge: [FixedVertexHandle; 2], steps: &mut 
             *steps.entry([start, end]).or_default() += step;
             *steps.entry([end, start]).or_default() -= step;
         }
-        if !made.is_empty() || detours == MOST_DETOURS {
+        if !made.is_empty() || detours == MAX_DETOURS {
             continue;
         }
         detours += 1;
@@ -95,7 +96,7 @@ fn constrain(delaunay: &mut Delaunay, edge: [FixedVertexHandle; 2], steps: &mut 
     Ok(())
 }
 
-/// The one of `vias` that is nearer to `edge`, after its squared distance.
+/// Returns the squared distance to `edge` of the nearer of `vias`, and that vertex.
 fn least_bend(
     delaunay: &Delaunay,
     edge: [FixedVertexHandle; 2],
@@ -110,8 +111,8 @@ fn least_bend(
     if first.0 <= second.0 { first } else { second }
 }
 
-/// How many times the outline goes round each face, spreading inward from the outer one.
-fn windings(delaunay: &Delaunay, steps: &Steps) -> Vec<i32> {
+/// The winding number of each face, found by a flood fill from the outer face.
+fn windings(delaunay: &Delaunay, steps: &WindingSteps) -> Vec<i32> {
     let mut windings = vec![None; delaunay.num_all_faces()];
     windings[delaunay.outer_face().index()] = Some(0);
     let mut waiting: Vec<_> = delaunay.convex_hull().map(|edge| (edge.rev(), 0)).collect();
@@ -125,7 +126,7 @@ fn windings(delaunay: &Delaunay, steps: &Steps) -> Vec<i32> {
     windings.into_iter().map(Option::unwrap_or_default).collect()
 }
 
-/// Spans loops that need not be flat. Taking the smallest ear first zips a crack shut along itself.
+/// Fills loops that need not be planar, by ear clipping. Taking the smallest ear first closes a crack along its length.
 pub fn close_loops(points: &[DVec3], edges: &[Edge]) -> Vec<[u32; 3]> {
     let mut triangles = Vec::new();
     for ring in loops(edges) {

@@ -1,10 +1,10 @@
-//! Finds, for a point, an earlier one that is too near to tell from it.
+//! Welds points: finds an earlier point that is too near to be told apart from a new one.
 
 use glam::DVec3;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-/// In reaches. Most searches then stay within one cell.
+/// The width of a hash cell, in multiples of `reach`. At this width most searches stay within one cell.
 const CELL_WIDTH: f64 = 8.0;
 
 pub struct Welder {

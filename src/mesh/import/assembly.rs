@@ -1,18 +1,18 @@
-//! Gathers the triangles of any format into one indexed mesh for each material, in our axes.
+//! Collects the triangles of any model format into one indexed mesh for each material, converted to our axes.
 
 use std::collections::BTreeMap;
 
 use glam::{Affine2, Affine3A, Mat3, Vec2, Vec3, Vec4};
 use rustc_hash::FxHashMap;
 
-use super::{Piece, broken};
+use super::{Piece, malformed};
 use crate::diagnostic::Result;
 use crate::mesh::{Material, Mesh};
 
 #[derive(Clone, Copy)]
 pub struct Vertex {
     pub position: Vec3,
-    /// Zero if the file gives none.
+    /// The normal, or zero if the file gives none.
     pub normal: Vec3,
     pub uv: Vec2,
     pub color: Vec4,
@@ -33,14 +33,14 @@ impl Vertex {
 #[derive(Clone, Copy)]
 pub struct Triangle {
     pub corners: [Vertex; 3],
-    /// The file's number for it, as given to [`Assembly::define`].
+    /// The number of the triangle's material, as given to [`Assembly::define`].
     pub material: Option<u32>,
-    /// One bit for each smoothing group that it is in, if the file says.
+    /// One bit for each smoothing group that the triangle is in. `None` if the file has no groups.
     pub groups: Option<u32>,
 }
 
 impl Triangle {
-    /// What one costs from being read to being part of a mesh.
+    /// The memory that one triangle takes between being read and becoming part of a mesh.
     pub const BYTES: usize = 2 * size_of::<Self>();
 
     pub fn plain(corners: [Vertex; 3]) -> Self {
@@ -50,7 +50,7 @@ impl Triangle {
 
 pub struct Assembly {
     axes: Affine3A,
-    /// Each with the way that it moves its textures.
+    /// The materials by number, each with its texture transform.
     materials: BTreeMap<u32, (Material, Affine2)>,
     parts: BTreeMap<Option<u32>, Part>,
 }
@@ -67,7 +67,7 @@ impl Assembly {
         Self { axes: Affine3A::from_mat3(axes), materials: BTreeMap::new(), parts: BTreeMap::new() }
     }
 
-    /// Comes before the triangles that use it. A number that is never defined stands for no material.
+    /// Defines a material, which must happen before triangles use it. A number that is never defined means no material.
     pub fn define(&mut self, number: u32, material: Material, texture_pose: Affine2) {
         self.materials.insert(number, (material, texture_pose));
     }
@@ -76,20 +76,20 @@ impl Assembly {
         let pose = self.axes * pose;
         let [x, y, z] = [pose.x_axis, pose.y_axis, pose.z_axis].map(|axis| axis.as_dvec3());
         let is_mirrored = x.dot(y.cross(z)) < 0.0;
-        // Cofactors turn normals as the inverse transpose does, and exist for a flattening pose too.
-        let turn = glam::DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y)) * if is_mirrored { -1.0 } else { 1.0 };
+        // The cofactor matrix transforms normals as the inverse transpose does, and also exists for a singular pose.
+        let normal_matrix = glam::DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y)) * if is_mirrored { -1.0 } else { 1.0 };
         for triangle in triangles {
             let material = triangle.material.filter(|number| self.materials.contains_key(number));
             let texture_pose = material.map_or(Affine2::IDENTITY, |number| self.materials[&number].1);
             let mut corners = triangle.corners.map(|vertex| Vertex {
                 // Adding zero turns -0 into 0, so that equal places have equal bits.
                 position: pose.transform_point3(vertex.position) + 0.0,
-                normal: (turn * vertex.normal.as_dvec3()).normalize_or(glam::DVec3::Z).as_vec3() + 0.0,
+                normal: (normal_matrix * vertex.normal.as_dvec3()).normalize_or(glam::DVec3::Z).as_vec3() + 0.0,
                 uv: texture_pose.transform_point2(vertex.uv),
                 color: vertex.color,
             });
             if !corners.iter().all(|it| it.position.is_finite() && it.uv.is_finite() && it.color.is_finite()) {
-                return Err(broken("a vertex holds a value that is infinite or not a number"));
+                return Err(malformed("a vertex holds a value that is infinite or not a number"));
             }
             if is_mirrored {
                 corners.swap(1, 2);

@@ -33,31 +33,31 @@ pub enum Up {
     Z,
 }
 
-/// How the file's axes are meant.
+/// The axis convention of a model file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Axes {
-    /// The format's own, if `None`.
+    /// The up axis. `None` means the format's usual one.
     pub up: Option<Up>,
     pub is_left_handed: bool,
 }
 
 pub struct Model {
-    /// One for each material, and at least one.
+    /// One piece for each material. There is at least one.
     pub pieces: Vec<Piece>,
     pub warnings: Vec<Problem>,
 }
 
 pub struct Piece {
     pub mesh: Mesh,
-    /// `None` if the file gives none.
+    /// The material, or `None` if the file gives none.
     pub material: Option<Material>,
 }
 
 const EXPORT_AGAIN: &str = "export the model again";
-/// A file of noise would otherwise give one for each line.
-const MOST_WARNINGS: usize = 50;
+/// Without this cap, a file of noise would give a warning for each line.
+const MAX_WARNINGS: usize = 50;
 
-/// Reads the model at `path`. `charge` is told of the bytes needed before they are allocated.
+/// Reads the model at `path`. `charge` is called with the bytes needed before they are allocated.
 pub fn import(
     path: &Path,
     axes: Axes,
@@ -108,11 +108,11 @@ fn file_name(path: &Path) -> impl std::fmt::Display {
     path.file_name().unwrap_or_default().display()
 }
 
-fn broken(message: impl Into<String>) -> Problem {
+fn malformed(message: impl Into<String>) -> Problem {
     Problem::new(message).hint(EXPORT_AGAIN)
 }
 
-/// One import under way.
+/// The state of an import in progress.
 struct Import<'a> {
     path: &'a Path,
     files: &'a mut Files,
@@ -125,19 +125,19 @@ struct Import<'a> {
 
 impl Import<'_> {
     fn warn(&mut self, problem: Problem) {
-        if self.warnings.len() < MOST_WARNINGS && !self.warnings.contains(&problem) {
+        if self.warnings.len() < MAX_WARNINGS && !self.warnings.contains(&problem) {
             self.warnings.push(problem);
-        } else if self.warnings.len() == MOST_WARNINGS && !self.warnings.contains(&problem) {
-            self.warnings.push(broken("further warnings are not shown"));
+        } else if self.warnings.len() == MAX_WARNINGS && !self.warnings.contains(&problem) {
+            self.warnings.push(malformed("further warnings are not shown"));
         }
     }
 
-    /// `things` is a plural.
-    fn leave_out(&mut self, things: impl std::fmt::Display) {
+    /// Warns that a feature of the model is ignored. `things` must be a plural.
+    fn warn_unused(&mut self, things: impl std::fmt::Display) {
         self.warn(Problem::new(format!("its {things} are not used")).hint("export it without them"));
     }
 
-    /// Lets the model go on without something, unless a limit was passed.
+    /// Turns an error into a warning and `None`, so that the import continues. An exceeded limit stays an error.
     fn tolerate<T>(&mut self, result: Result<T>) -> Result<Option<T>> {
         match result {
             Err(problem) if problem.cause != Cause::Limit => {
@@ -157,13 +157,14 @@ impl Import<'_> {
         Ok(crate::source::decode(bytes))
     }
 
-    fn side_file(&mut self, href: &str, named_in: &Path) -> Result<(PathBuf, Arc<[u8]>)> {
+    fn referenced_file(&mut self, href: &str, named_in: &Path) -> Result<(PathBuf, Arc<[u8]>)> {
         if href.contains("://") || href.starts_with("//") || href.starts_with(r"\\") {
             return Err(Problem::new(format!("{} is on a network, and is not fetched", quoted(href)))
                 .hint("put the file beside the model, and name it by its path"));
         }
         let path = self.files.resolve(href, named_in, self.limits).or_else(|problem| {
-            // Exporters write the folders of the author's machine, and Windows does not mind case.
+            // Exporters write paths from the author's machine, and Windows ignores case. So also try the bare name in
+            // other cases.
             let name = href.rsplit(['/', '\\']).next().unwrap_or(href);
             let others = [name.to_owned(), name.to_lowercase(), name.to_uppercase()];
             let mut others = others.iter().filter(|other| *other != href && problem.cause == Cause::Missing);
@@ -174,7 +175,7 @@ impl Import<'_> {
     }
 
     fn image_file(&mut self, href: &str, named_in: &Path) -> Result<Arc<Image>> {
-        let (path, bytes) = self.side_file(href, named_in)?;
+        let (path, bytes) = self.referenced_file(href, named_in)?;
         let decode = || Image::decode(&bytes, self.charge).map(Arc::new).map_err(|problem| problem.about(quoted(href)));
         self.images.entry(path).or_insert_with(decode).clone()
     }

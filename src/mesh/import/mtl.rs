@@ -1,4 +1,4 @@
-//! The material libraries of OBJ files. A line that cannot be read costs only itself.
+//! The material libraries of OBJ files. A line that cannot be read is skipped with a warning.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -17,7 +17,7 @@ struct Entry {
     exponent: Option<f32>,
     roughness: Option<f32>,
     is_matte: bool,
-    /// From `d`, which outranks `Tr` because exporters disagree on which way that runs.
+    /// The opacity from `d`. It overrides `Tr`, because exporters disagree on whether `Tr` is opacity or transparency.
     opacity: Option<f32>,
     opacity_map: Option<Map>,
 }
@@ -28,14 +28,14 @@ pub fn read(path: &Path, bytes: &[u8], numbers: &mut BTreeMap<String, u32>, impo
     let mut lines = lines(&text).peekable();
     while let Some(heading) = lines.next() {
         if heading.keyword() != "newmtl" {
-            import.leave_out(format_args!("lines before the first `newmtl` of {}", quoted(file_name(path))));
+            import.warn_unused(format_args!("lines before the first `newmtl` of {}", quoted(file_name(path))));
             continue;
         }
         import.charge_each(1, size_of::<Entry>())?;
         let mut entry = Entry::default();
         while let Some(line) = lines.next_if(|line| line.keyword() != "newmtl") {
             let outcome = entry.read(&line, path, import);
-            import.tolerate(outcome.map_err(|problem| line.blame(problem).about(quoted(file_name(path)))))?;
+            import.tolerate(outcome.map_err(|problem| line.with_line_number(problem).about(quoted(file_name(path)))))?;
         }
         let unused = numbers.len() as u32;
         entry.define(*numbers.entry(heading.rest().into()).or_insert(unused), import);
@@ -64,7 +64,7 @@ impl Entry {
             "map_ke" => self.material.emission_map = map()?,
             "map_d" => self.opacity_map = map()?,
             "norm" | "map_kn" | "bump" | "map_bump" => match map()? {
-                Some(map) if !holds_normals(&map.image) => import.leave_out("height maps"),
+                Some(map) if !is_normal_map(&map.image) => import.warn_unused("height maps"),
                 map => {
                     self.material.normal_map = map;
                     self.material.normal_scale = Texture::parse(line.rest()).strength;
@@ -72,7 +72,7 @@ impl Entry {
             },
             // Every exporter writes these, and lighting by metal and roughness takes their place.
             "ka" | "ni" | "tf" | "illum" | "sharpness" => {}
-            _ => import.leave_out(format_args!("materials' {} lines", quoted(line.keyword()))),
+            _ => import.warn_unused(format_args!("materials' {} lines", quoted(line.keyword()))),
         }
         Ok(())
     }
@@ -98,8 +98,9 @@ impl Entry {
     }
 }
 
-/// Exporters name both heights and normals `bump`. Heights are grey, and normals mostly blue.
-fn holds_normals(image: &Image) -> bool {
+/// Whether a `bump` image is a normal map. Exporters use that keyword for height maps too, which are grey and not
+/// mostly blue.
+fn is_normal_map(image: &Image) -> bool {
     let blue = image.rgba.chunks_exact(4).filter(|pixel| pixel[2] > pixel[0].max(pixel[1])).count();
     blue * 2 > image.rgba.len() / 4
 }
@@ -155,7 +156,7 @@ impl<'a> Texture<'a> {
     }
 
     fn load(&self, named_in: &Path, import: &mut Import) -> Result<Option<Map>> {
-        self.unused.iter().for_each(|option| import.leave_out(format_args!("textures' {} options", quoted(option))));
+        self.unused.iter().for_each(|option| import.warn_unused(format_args!("textures' {} options", quoted(option))));
         let image = import.image_file(self.href.trim_matches('"'), named_in);
         Ok(import.tolerate(image)?.map(|image| Map { wrap: [self.wrap; 2], ..Map::of(image) }))
     }

@@ -1,5 +1,4 @@
-//! Wavefront OBJ: polygons of any shape, with indices from either end, vertex colours and
-//! smoothing groups.
+//! Wavefront OBJ, with concave polygons, negative indices, vertex colours and smoothing groups.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -16,8 +15,8 @@ struct Obj {
     vertices: Vec<Vertex>,
     uvs: Vec<Vec2>,
     normals: Vec<Vec3>,
-    /// How many of each of those came before the present line, which negative indices count back from.
-    passed: [usize; 3],
+    /// The numbers of positions, UVs and normals before the current line. Negative indices count back from these.
+    counts_so_far: [usize; 3],
     libraries: BTreeSet<String>,
     lacks_library: bool,
     materials: BTreeMap<String, u32>,
@@ -30,14 +29,14 @@ pub fn read(bytes: &[u8], import: &mut Import) -> Result<()> {
     let text = import.decode_text(bytes)?;
     let mut obj = Obj::default();
     // Two passes, since a face may come before its vertices or its material.
-    lines(&text).try_for_each(|line| obj.declare(&line, import).map_err(|problem| line.blame(problem)))?;
-    lines(&text).try_for_each(|line| obj.draw(&line, import).map_err(|problem| line.blame(problem)))?;
-    normals::complete(&mut obj.triangles);
+    lines(&text).try_for_each(|line| obj.read_definition(&line, import).map_err(|problem| line.with_line_number(problem)))?;
+    lines(&text).try_for_each(|line| obj.read_geometry(&line, import).map_err(|problem| line.with_line_number(problem)))?;
+    normals::fill_missing(&mut obj.triangles);
     import.assembly.add(&obj.triangles, Affine3A::IDENTITY)
 }
 
 impl Obj {
-    fn declare(&mut self, line: &Line, import: &mut Import) -> Result<()> {
+    fn read_definition(&mut self, line: &Line, import: &mut Import) -> Result<()> {
         match line.keyword() {
             "v" => {
                 import.charge_each(1, size_of::<Vertex>())?;
@@ -72,7 +71,7 @@ impl Obj {
     fn read_libraries(&mut self, names: &str, import: &mut Import) -> Result<()> {
         let is_list = names.split_whitespace().all(|name| name.to_lowercase().ends_with(".mtl"));
         for name in if is_list { names.split_whitespace().collect() } else { vec![names] } {
-            let file = import.side_file(name, import.path);
+            let file = import.referenced_file(name, import.path);
             match import.tolerate(file)? {
                 Some((path, bytes)) => mtl::read(&path, &bytes, &mut self.materials, import)?,
                 None => self.lacks_library = true,
@@ -81,11 +80,11 @@ impl Obj {
         Ok(())
     }
 
-    fn draw(&mut self, line: &Line, import: &mut Import) -> Result<()> {
+    fn read_geometry(&mut self, line: &Line, import: &mut Import) -> Result<()> {
         match line.keyword() {
-            "v" => self.passed[0] += 1,
-            "vt" => self.passed[1] += 1,
-            "vn" => self.passed[2] += 1,
+            "v" => self.counts_so_far[0] += 1,
+            "vt" => self.counts_so_far[1] += 1,
+            "vn" => self.counts_so_far[2] += 1,
             "f" | "fo" => self.face(line.rest(), import)?,
             "usemtl" => self.choose_material(line.rest(), import),
             "s" => {
@@ -94,11 +93,11 @@ impl Obj {
                     group => 1 << (group.parse().unwrap_or(1_u32) % u32::BITS),
                 });
             }
-            "l" | "p" => import.leave_out("lines and points"),
+            "l" | "p" => import.warn_unused("lines and points"),
             "vp" | "cstype" | "deg" | "bmat" | "step" | "curv" | "curv2" | "surf" | "parm" | "trim" | "hole"
-            | "scrv" | "sp" | "end" | "con" => import.leave_out("free-form curves and surfaces"),
+            | "scrv" | "sp" | "end" | "con" => import.warn_unused("free-form curves and surfaces"),
             "o" | "g" | "mtllib" => {}
-            other => import.leave_out(format_args!("{} lines", quoted(other))),
+            other => import.warn_unused(format_args!("{} lines", quoted(other))),
         }
         Ok(())
     }
@@ -115,7 +114,7 @@ impl Obj {
     fn face(&mut self, words: &str, import: &mut Import) -> Result<()> {
         let count = words.split_whitespace().count();
         if count < 3 {
-            import.leave_out("faces with fewer than three corners");
+            import.warn_unused("faces with fewer than three corners");
             return Ok(());
         }
         import.charge_each(count - 2, Triangle::BYTES)?;
@@ -128,21 +127,21 @@ impl Obj {
 
     fn corner(&self, word: &str) -> Result<Vertex> {
         let mut indices = word.splitn(3, '/');
-        let mut vertex = pick(&self.vertices, self.passed[0], indices.next().unwrap_or_default(), "v")?;
+        let mut vertex = pick(&self.vertices, self.counts_so_far[0], indices.next().unwrap_or_default(), "v")?;
         // Some exporters write all three indices though they give only positions.
         if let Some(index) = indices.next().filter(|index| !index.is_empty() && !self.uvs.is_empty()) {
-            vertex.uv = pick(&self.uvs, self.passed[1], index, "vt")?;
+            vertex.uv = pick(&self.uvs, self.counts_so_far[1], index, "vt")?;
         }
         if let Some(index) = indices.next().filter(|index| !index.is_empty() && !self.normals.is_empty()) {
-            vertex.normal = pick(&self.normals, self.passed[2], index, "vn")?;
+            vertex.normal = pick(&self.normals, self.counts_so_far[2], index, "vn")?;
         }
         Ok(vertex)
     }
 }
 
-fn pick<T: Copy>(items: &[T], passed: usize, written: &str, keyword: &str) -> Result<T> {
+fn pick<T: Copy>(items: &[T], counts_so_far: usize, written: &str, keyword: &str) -> Result<T> {
     let index = written.parse().ok().and_then(|index: isize| match index {
-        ..0 => passed.checked_add_signed(index),
+        ..0 => counts_so_far.checked_add_signed(index),
         _ => (index as usize).checked_sub(1),
     });
     index.and_then(|index| items.get(index).copied()).ok_or_else(|| {

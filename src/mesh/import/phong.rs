@@ -1,4 +1,4 @@
-//! The materials of OBJ and 3DS, which are older than metal and roughness, in glTF's terms.
+//! Converts the Phong materials of OBJ and 3DS to glTF's metallic-roughness model.
 
 use glam::{Affine2, Vec2, Vec3};
 
@@ -19,5 +19,5 @@ pub fn coverage(material: &Material) -> Coverage {
     if is_see_through { Coverage::Blended } else { Coverage::Opaque }
 }
 
-/// Between texture coordinates that start at the bottom left and ours, either way.
+/// Converts between texture coordinates that start at the bottom left and ours. It is its own inverse.
 pub const FLIP: Affine2 = Affine2::from_cols(Vec2::X, Vec2::NEG_Y, Vec2::Y);

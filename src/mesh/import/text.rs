@@ -47,22 +47,22 @@ impl Line<'_> {
         first_word(&self.text).1
     }
 
-    /// At least `fewest` finite numbers.
-    pub fn numbers(&self, fewest: usize) -> Result<SmallVec<[f32; 8]>> {
+    /// Parses the rest of the line as finite numbers. There must be at least `min_count`.
+    pub fn numbers(&self, min_count: usize) -> Result<SmallVec<[f32; 8]>> {
         let number = |word: &str| {
             word.parse().ok().filter(|number: &f32| number.is_finite()).ok_or_else(|| {
                 Problem::new(format!("{} is not a finite number", quoted(word))).hint("write one such as `-1.5`")
             })
         };
         let numbers: SmallVec<_> = self.rest().split_whitespace().take(8).map(number).collect::<Result<_>>()?;
-        if numbers.len() < fewest {
+        if numbers.len() < min_count {
             return Err(Problem::new(format!("{} has too few numbers", quoted(self.keyword())))
-                .hint(format!("write {fewest}, or see whether the file was cut short")));
+                .hint(format!("write {min_count}, or see whether the file was cut short")));
         }
         Ok(numbers)
     }
 
-    pub fn blame(&self, problem: Problem) -> Problem {
+    pub fn with_line_number(&self, problem: Problem) -> Problem {
         if problem.cause == Cause::Limit { problem } else { problem.about(format_args!("line {}", self.number)) }
     }
 }

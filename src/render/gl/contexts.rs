@@ -1,4 +1,4 @@
-//! Finds OpenGL's functions: for the window's context, or for one of our own that needs no display.
+//! Loads OpenGL's functions, for the window's context or for a headless EGL context.
 
 use std::ffi::{CStr, c_char, c_void};
 use std::rc::Rc;
@@ -12,7 +12,7 @@ use crate::diagnostic::{Problem, Result};
 
 type Egl = egl::DynamicInstance<egl::EGL1_5>;
 
-/// Each library that may hold the window's functions, with its call for looking them up.
+/// The libraries that may hold the window's GL functions, each with its `GetProcAddress` function.
 const DRIVERS: &[(&str, &CStr)] = if cfg!(windows) {
     &[("opengl32.dll", c"wglGetProcAddress")]
 } else if cfg!(target_os = "macos") {
@@ -30,7 +30,8 @@ impl Gl {
             let (library, look_up) = DRIVERS.iter().find_map(|(path, call)| Some((Library::new(path).ok()?, call)))?;
             let look_up = library.get::<LookUp>(look_up.to_bytes_with_nul()).ok().map(|call| *call);
             let calls = glow::Context::from_loader_function_cstr(|name| {
-                // Windows exports the oldest functions directly, and may answer for them with a small number.
+                // Windows exports the oldest functions directly. For those, its lookup may return a small number
+                // instead of null.
                 let found = look_up
                     .map(|look_up| look_up(name.as_ptr()))
                     .filter(|found| !(-1..=3).contains(&(*found as isize)));
@@ -40,7 +41,7 @@ impl Gl {
         }
     }
 
-    /// Its context lasts as long as the process.
+    /// Creates a headless context, which lasts as long as the process.
     pub fn without_a_display() -> Result<Self> {
         const SURFACELESS_PLATFORM: egl::Enum = 0x31DD;
         let found = || unsafe {

@@ -1,5 +1,5 @@
-//! OpenGL 3.3 behind safe calls, and objects that delete themselves. Every `unsafe` in this folder
-//! rests on one promise: a [`Gl`] is made only for a context that is current on its thread, and stays so.
+//! Safe wrappers around OpenGL 3.3, with objects that delete themselves. Every `unsafe` in this folder relies on one
+//! invariant: a [`Gl`] is made only for a context that is current on its thread and stays current.
 
 mod contexts;
 mod program;
@@ -11,11 +11,11 @@ use std::rc::Rc;
 
 use glow::HasContext;
 
-pub use program::{Complaint, Program, Stage};
+pub use program::{CompileError, Program, Stage};
 pub use targets::{Canvas, DepthLayers};
-pub use textures::{Filter, Texture};
+pub use textures::{Sampler, Texture};
 
-/// Running out of object names is the only way to fail at making one.
+/// Creating a GL object fails only if there are no object names left.
 const HAS_NAMES: &str = "OpenGL has names left";
 
 #[derive(Clone)]
@@ -25,11 +25,11 @@ struct Context {
     calls: glow::Context,
     vertex_array: glow::VertexArray,
     work: Cell<Work>,
-    /// Keeps loaded whatever `calls` point into.
+    /// Keeps the library that `calls` point into loaded.
     _driver: Box<dyn std::any::Any>,
 }
 
-/// What the graphics card has been asked to do.
+/// Counts of the work that was sent to the graphics card.
 #[derive(Clone, Copy, Default)]
 pub struct Work {
     pub draw_calls: u64,
@@ -44,7 +44,7 @@ pub enum Blend {
     Premultiplied,
 }
 
-/// By the order of a triangle's corners on screen.
+/// Which faces to draw, by their winding on screen.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Faces {
     Both,
@@ -71,17 +71,17 @@ impl Gl {
         });
     }
 
-    /// Since this was last called.
+    /// Takes the counts since the last call.
     pub fn take_work(&self) -> Work {
         self.0.work.take()
     }
 
-    fn switch(&self, feature: u32, is_on: bool) {
+    fn set_enabled(&self, feature: u32, is_on: bool) {
         unsafe { if is_on { self.calls().enable(feature) } else { self.calls().disable(feature) } }
     }
 
-    /// Runs `work`, and then puts back all that miniquad assumes to be as it left it.
-    pub fn borrowing_the_context<T>(&self, work: impl FnOnce() -> T) -> T {
+    /// Runs `work`, and then restores the GL state that miniquad caches.
+    pub fn with_saved_state<T>(&self, work: impl FnOnce() -> T) -> T {
         let gl = self.calls();
         unsafe {
             let (vertex_array, blends) =
@@ -92,8 +92,8 @@ impl Gl {
             gl.disable(glow::SCISSOR_TEST);
             let result = work();
             self.set_state(Blend::Replace, Depth::TestAndWrite);
-            self.show_faces(Faces::Both);
-            self.switch(glow::BLEND, blends);
+            self.set_culling(Faces::Both);
+            self.set_enabled(glow::BLEND, blends);
             gl.blend_func_separate(source, target, source_alpha, target_alpha);
             gl.color_mask(true, true, true, true);
             gl.bind_vertex_array(vertex_array);
@@ -106,8 +106,8 @@ impl Gl {
     }
 
     pub fn set_state(&self, blend: Blend, depth: Depth) {
-        self.switch(glow::BLEND, blend != Blend::Replace);
-        self.switch(glow::DEPTH_TEST, depth != Depth::Ignore);
+        self.set_enabled(glow::BLEND, blend != Blend::Replace);
+        self.set_enabled(glow::DEPTH_TEST, depth != Depth::Ignore);
         let source = if blend == Blend::Over { glow::SRC_ALPHA } else { glow::ONE };
         unsafe {
             // The picture's own alpha stays 1, or a compositor would show the desktop through it.
@@ -117,13 +117,14 @@ impl Gl {
         }
     }
 
-    pub fn show_faces(&self, faces: Faces) {
-        self.switch(glow::CULL_FACE, faces != Faces::Both);
+    pub fn set_culling(&self, faces: Faces) {
+        self.set_enabled(glow::CULL_FACE, faces != Faces::Both);
         unsafe { self.calls().cull_face(if faces == Faces::Clockwise { glow::FRONT } else { glow::BACK }) }
     }
 
-    /// Has attributes read from records of floats. Each is a location, a first float and a number of them.
-    pub fn feed(&self, buffer: &Buffer, record_floats: i32, attributes: &[(u32, i32, i32)], is_per_instance: bool) {
+    /// Binds vertex attributes to a buffer of records, each `record_floats` long. An attribute is given as its
+    /// location, its first float and its number of floats.
+    pub fn bind_attributes(&self, buffer: &Buffer, record_floats: i32, attributes: &[(u32, i32, i32)], is_per_instance: bool) {
         unsafe {
             self.calls().bind_buffer(glow::ARRAY_BUFFER, Some(buffer.name));
             for &(location, first, floats) in attributes {
@@ -141,7 +142,7 @@ impl Gl {
         }
     }
 
-    /// The buffers that were fed must hold every vertex and instance that is named.
+    /// Draws instanced triangles. The bound buffers must hold every vertex and instance that is referenced.
     pub fn draw(&self, indices: &Buffer, triangles: std::ops::Range<usize>, instances: usize) {
         self.count(1, 0);
         let (count, offset) = (triangles.len() as i32 * 3, (triangles.start * size_of::<[u32; 3]>()) as i32);
@@ -151,17 +152,17 @@ impl Gl {
         }
     }
 
-    /// Forgets all that was fed.
-    pub fn feed_nothing(&self) {
+    /// Disables every vertex attribute.
+    pub fn unbind_attributes(&self) {
         const LOCATIONS: u32 = 16;
         (0..LOCATIONS).for_each(|location| unsafe { self.calls().disable_vertex_attrib_array(location) });
     }
 
-    /// One triangle, whose vertex shader makes its corners from their numbers.
-    pub fn draw_everywhere(&self) {
+    /// Draws one full-screen triangle. The vertex shader makes its corners from `gl_VertexID`.
+    pub fn draw_fullscreen(&self) {
         self.count(1, 0);
-        self.show_faces(Faces::Both);
-        self.feed_nothing();
+        self.set_culling(Faces::Both);
+        self.unbind_attributes();
         unsafe { self.calls().draw_arrays(glow::TRIANGLES, 0, 3) }
     }
 }
@@ -176,7 +177,7 @@ impl Buffer {
         Self { gl: gl.clone(), name: unsafe { gl.calls().create_buffer() }.expect(HAS_NAMES) }
     }
 
-    pub fn holding<T: bytemuck::Pod>(gl: &Gl, items: &[T]) -> Self {
+    pub fn with_data<T: bytemuck::Pod>(gl: &Gl, items: &[T]) -> Self {
         let buffer = Self::new(gl);
         buffer.upload(items, glow::STATIC_DRAW);
         buffer
@@ -194,8 +195,8 @@ impl Buffer {
         }
     }
 
-    /// Makes it the one uniform block that programs read.
-    pub fn share_as_uniforms(&self) {
+    /// Binds this buffer as the only uniform block that programs read.
+    pub fn bind_as_uniform_block(&self) {
         unsafe { self.gl.calls().bind_buffer_base(glow::UNIFORM_BUFFER, 0, Some(self.name)) }
     }
 }

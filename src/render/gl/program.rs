@@ -10,26 +10,26 @@ pub enum Stage {
     Fragment,
 }
 
-/// The driver's log, with the stage that it is about unless linking failed.
-pub type Complaint = (Option<Stage>, String);
+/// The stage that failed to compile, or `None` if linking failed, and the driver's log.
+pub type CompileError = (Option<Stage>, String);
 
 pub struct Program {
     gl: Gl,
     name: glow::Program,
-    /// Those that it really reads, but for any in a block.
+    /// The active uniforms, except those in a block.
     pub uniforms: Vec<Uniform>,
 }
 
 pub struct Uniform {
     pub name: String,
     kind: u32,
-    /// More than 1 for an array.
+    /// The array length, or 1 for a uniform that is not an array.
     items: usize,
     location: glow::UniformLocation,
 }
 
 impl Uniform {
-    /// How many numbers one item takes, and whether they are whole.
+    /// The number of components in one item, and whether they are integers. `None` for an unsupported type.
     fn item(&self) -> Option<(usize, bool)> {
         Some(match self.kind {
             glow::FLOAT => (1, false),
@@ -60,7 +60,7 @@ impl Uniform {
 }
 
 impl Program {
-    pub fn new(gl: &Gl, sources: [&str; 2], attributes: &[(&str, u32)]) -> Result<Self, Complaint> {
+    pub fn new(gl: &Gl, sources: [&str; 2], attributes: &[(&str, u32)]) -> Result<Self, CompileError> {
         let calls = gl.calls();
         unsafe {
             let mut program =
@@ -71,7 +71,7 @@ impl Program {
                 calls.shader_source(shader, source);
                 calls.compile_shader(shader);
                 calls.attach_shader(program.name, shader);
-                // It lives on until the program goes.
+                // GL defers the deletion until the program is deleted.
                 calls.delete_shader(shader);
                 if !calls.get_shader_compile_status(shader) {
                     return Err((Some(stage), calls.get_shader_info_log(shader)));
@@ -97,12 +97,12 @@ impl Program {
         unsafe { self.gl.calls().use_program(Some(self.name)) }
     }
 
-    /// Does nothing if it reads no such uniform. The program must be applied.
+    /// Sets a uniform by name, if the program has it. The program must be in use.
     pub fn set(&self, name: &str, numbers: &[f32]) {
         self.uniforms.iter().filter(|uniform| uniform.name == name).for_each(|uniform| self.assign(uniform, numbers));
     }
 
-    /// Matrices come column by column. Numbers that are missing count as 0.
+    /// Sets a uniform. Matrices are column-major, and missing numbers count as 0.
     pub fn assign(&self, uniform: &Uniform, numbers: &[f32]) {
         let (Some((width, is_whole)), calls, at) = (uniform.item(), self.gl.calls(), Some(&uniform.location)) else {
             return;

@@ -1,12 +1,12 @@
-//! What is drawn into: the picture, and shadow maps.
+//! Render targets: the picture, and shadow maps.
 
 use glam::{UVec2, UVec3};
 use glow::{HasContext, PixelPackData};
 
-use super::{Blend, Depth, Filter, Gl, HAS_NAMES, Texture};
+use super::{Blend, Depth, Sampler, Gl, HAS_NAMES, Texture};
 use crate::diagnostic::{Problem, Result};
 
-const MOST_SAMPLES: i32 = 8;
+const MAX_SAMPLES: i32 = 8;
 
 struct Framebuffer {
     gl: Gl,
@@ -15,7 +15,7 @@ struct Framebuffer {
 }
 
 impl Framebuffer {
-    /// It is left bound.
+    /// Creates a framebuffer, and leaves it bound.
     fn new(gl: &Gl) -> Self {
         let name = unsafe { gl.calls().create_framebuffer() }.expect(HAS_NAMES);
         unsafe { gl.calls().bind_framebuffer(glow::FRAMEBUFFER, Some(name)) };
@@ -37,7 +37,7 @@ impl Framebuffer {
         }
     }
 
-    /// `None` is the window.
+    /// Blits to another framebuffer, or to the window if `to` is `None`.
     fn copy(&self, to: Option<&Self>, size: UVec2, what: u32) {
         let (calls, [width, height]) = (self.gl.calls(), size.as_ivec2().to_array());
         unsafe {
@@ -61,12 +61,12 @@ impl Drop for Framebuffer {
     }
 }
 
-/// A picture that is drawn with several samples a pixel, and then settled to one.
+/// A multisampled render target, with the textures that it is resolved into.
 pub struct Canvas {
     pub size: UVec2,
-    sampled: Framebuffer,
-    settled: Framebuffer,
-    /// The settled colours and depths.
+    multisampled: Framebuffer,
+    resolved: Framebuffer,
+    /// The resolved colour and depth.
     textures: [Texture; 2],
 }
 
@@ -77,13 +77,13 @@ impl Canvas {
                 .hint("choose a smaller `--size`")
         };
         (size.max_element() <= gl.largest_texture()).then_some(()).ok_or_else(too_large)?;
-        let (calls, mut sampled) = (gl.calls(), Framebuffer::new(gl));
+        let (calls, mut multisampled) = (gl.calls(), Framebuffer::new(gl));
         unsafe {
-            let samples = calls.get_parameter_i32(glow::MAX_SAMPLES).min(MOST_SAMPLES);
-            for (role, format) in
+            let samples = calls.get_parameter_i32(glow::MAX_SAMPLES).min(MAX_SAMPLES);
+            for (attachment, format) in
                 [(glow::COLOR_ATTACHMENT0, glow::RGBA8), (glow::DEPTH_ATTACHMENT, glow::DEPTH_COMPONENT24)]
             {
-                let storage = *sampled.storage.push_mut(calls.create_renderbuffer().expect(HAS_NAMES));
+                let storage = *multisampled.storage.push_mut(calls.create_renderbuffer().expect(HAS_NAMES));
                 calls.bind_renderbuffer(glow::RENDERBUFFER, Some(storage));
                 calls.renderbuffer_storage_multisample(
                     glow::RENDERBUFFER,
@@ -92,52 +92,52 @@ impl Canvas {
                     size.x as i32,
                     size.y as i32,
                 );
-                calls.framebuffer_renderbuffer(glow::FRAMEBUFFER, role, glow::RENDERBUFFER, Some(storage));
+                calls.framebuffer_renderbuffer(glow::FRAMEBUFFER, attachment, glow::RENDERBUFFER, Some(storage));
             }
-            sampled.is_complete().then_some(()).ok_or_else(too_large)?;
-            let settled = Framebuffer::new(gl);
+            multisampled.is_complete().then_some(()).ok_or_else(too_large)?;
+            let resolved = Framebuffer::new(gl);
             let layouts = [
                 (glow::COLOR_ATTACHMENT0, [glow::RGBA8, glow::RGBA, glow::UNSIGNED_BYTE]),
                 (glow::DEPTH_ATTACHMENT, [glow::DEPTH_COMPONENT24, glow::DEPTH_COMPONENT, glow::UNSIGNED_INT]),
             ];
-            let textures = layouts.map(|(role, layout)| {
+            let textures = layouts.map(|(attachment, layout)| {
                 let texture = Texture::flat(gl, size, layout, None);
-                calls.framebuffer_texture_2d(glow::FRAMEBUFFER, role, glow::TEXTURE_2D, Some(texture.name), 0);
+                calls.framebuffer_texture_2d(glow::FRAMEBUFFER, attachment, glow::TEXTURE_2D, Some(texture.name), 0);
                 texture
             });
-            settled.is_complete().then_some(Self { size, sampled, settled, textures }).ok_or_else(too_large)
+            resolved.is_complete().then_some(Self { size, multisampled, resolved, textures }).ok_or_else(too_large)
         }
     }
 
     pub fn begin(&self) {
         self.resume();
-        self.sampled.clear();
+        self.multisampled.clear();
     }
 
     pub fn resume(&self) {
-        self.sampled.begin(self.size);
+        self.multisampled.begin(self.size);
     }
 
-    /// Lets shaders read the colours and the depths that have been drawn, each on a unit and through a filter.
-    pub fn offer_so_far(&self, readings: [(u32, &Filter); 2]) {
-        self.sampled.copy(Some(&self.settled), self.size, glow::COLOR_BUFFER_BIT | glow::DEPTH_BUFFER_BIT);
-        self.textures.iter().zip(readings).for_each(|(texture, (unit, filter))| texture.offer(unit, filter));
+    /// Resolves the colour and depth drawn so far, and binds each to a texture unit with a sampler.
+    pub fn bind_resolved(&self, bindings: [(u32, &Sampler); 2]) {
+        self.multisampled.copy(Some(&self.resolved), self.size, glow::COLOR_BUFFER_BIT | glow::DEPTH_BUFFER_BIT);
+        self.textures.iter().zip(bindings).for_each(|(texture, (unit, filter))| texture.bind_with_sampler(unit, filter));
     }
 
-    pub fn settle(&self) {
-        self.sampled.copy(Some(&self.settled), self.size, glow::COLOR_BUFFER_BIT);
+    pub fn resolve(&self) {
+        self.multisampled.copy(Some(&self.resolved), self.size, glow::COLOR_BUFFER_BIT);
     }
 
     pub fn show_in_window(&self) {
-        self.settled.copy(None, self.size, glow::COLOR_BUFFER_BIT);
+        self.resolved.copy(None, self.size, glow::COLOR_BUFFER_BIT);
     }
 
-    /// Bottom row first.
+    /// Reads the resolved pixels back, bottom row first.
     pub fn rgba(&self) -> Vec<u8> {
         let (mut rgba, size) = (vec![0; self.size.x as usize * self.size.y as usize * 4], self.size.as_ivec2());
-        self.settled.begin(self.size);
+        self.resolved.begin(self.size);
         let pixels = PixelPackData::Slice(Some(&mut rgba));
-        unsafe { self.settled.gl.calls().read_pixels(0, 0, size.x, size.y, glow::RGBA, glow::UNSIGNED_BYTE, pixels) };
+        unsafe { self.resolved.gl.calls().read_pixels(0, 0, size.x, size.y, glow::RGBA, glow::UNSIGNED_BYTE, pixels) };
         rgba
     }
 }

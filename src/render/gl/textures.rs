@@ -1,4 +1,4 @@
-//! Textures, and the ways of reading them.
+//! Textures and samplers.
 
 use glam::{UVec2, UVec3, Vec4};
 use glow::{HasContext, PixelUnpackData};
@@ -12,8 +12,8 @@ pub struct Texture {
     target: u32,
 }
 
-/// How a texture is read.
-pub struct Filter {
+/// A GL sampler object, which holds the filtering and wrapping for reading a texture.
+pub struct Sampler {
     gl: Gl,
     name: glow::Sampler,
 }
@@ -26,14 +26,14 @@ impl Gl {
 }
 
 impl Texture {
-    /// It is left bound on unit 0, which holds nothing for long.
+    /// Creates a texture, and leaves it bound on unit 0. That unit is used only for uploads.
     fn new(gl: &Gl, target: u32) -> Self {
         let texture = Self { gl: gl.clone(), name: unsafe { gl.calls().create_texture() }.expect(HAS_NAMES), target };
         texture.bind(0);
         texture
     }
 
-    /// With mipmaps. Colours in sRGB are read as linear ones.
+    /// Uploads an image and generates its mipmaps. Shaders read an sRGB image as linear colours.
     pub fn image(gl: &Gl, size: UVec2, rgba: &[u8], is_srgb: bool) -> Self {
         assert_eq!(rgba.len(), size.x as usize * size.y as usize * 4);
         gl.count(0, rgba.len());
@@ -50,22 +50,22 @@ impl Texture {
         texture
     }
 
-    /// x changes fastest, and then y.
+    /// Uploads a 3D texture. In `cells`, x changes fastest and then y.
     pub fn volume(gl: &Gl, size: UVec3, cells: &[Vec4]) -> Self {
         assert_eq!(cells.len(), size.as_usizevec3().element_product());
         gl.count(0, size_of_val(cells));
         let texture = Self::new(gl, glow::TEXTURE_3D);
-        texture.fill_deep(size, [glow::RGBA32F, glow::RGBA, glow::FLOAT], Some(bytemuck::cast_slice(cells)));
+        texture.upload_3d(size, [glow::RGBA32F, glow::RGBA, glow::FLOAT], Some(bytemuck::cast_slice(cells)));
         texture
     }
 
     pub(super) fn depth_layers(gl: &Gl, size: UVec3) -> Self {
         let texture = Self::new(gl, glow::TEXTURE_2D_ARRAY);
-        texture.fill_deep(size, [glow::DEPTH_COMPONENT32F, glow::DEPTH_COMPONENT, glow::FLOAT], None);
+        texture.upload_3d(size, [glow::DEPTH_COMPONENT32F, glow::DEPTH_COMPONENT, glow::FLOAT], None);
         texture
     }
 
-    fn fill_deep(&self, size: UVec3, [format, layout, kind]: [u32; 3], bytes: Option<&[u8]>) {
+    fn upload_3d(&self, size: UVec3, [format, layout, kind]: [u32; 3], bytes: Option<&[u8]>) {
         let (size, bytes) = (size.as_ivec3(), PixelUnpackData::Slice(bytes));
         unsafe {
             self.gl.calls().tex_image_3d(self.target, 0, format as i32, size.x, size.y, size.z, 0, layout, kind, bytes)
@@ -79,14 +79,14 @@ impl Texture {
         }
     }
 
-    /// Units count from 1, since miniquad expects no filter on the one that it uses.
-    pub fn offer(&self, unit: u32, filter: &Filter) {
+    /// Binds the texture and a sampler. `unit` must be at least 1, because miniquad expects no sampler on unit 0.
+    pub fn bind_with_sampler(&self, unit: u32, filter: &Sampler) {
         self.bind(unit);
         unsafe { self.gl.calls().bind_sampler(unit, Some(filter.name)) }
     }
 }
 
-impl Filter {
+impl Sampler {
     fn new(gl: &Gl, settings: &[(u32, u32)]) -> Self {
         let name = unsafe { gl.calls().create_sampler() }.expect(HAS_NAMES);
         let clamped =
@@ -109,21 +109,21 @@ impl Filter {
             (glow::TEXTURE_MIN_FILTER, glow::LINEAR_MIPMAP_LINEAR),
             (glow::TEXTURE_MAG_FILTER, if is_smooth { glow::LINEAR } else { glow::NEAREST }),
         ];
-        // Software OpenGL offers this too, but takes many times as long over each pixel with it.
+        // Software OpenGL also offers anisotropic filtering, but it is many times slower per pixel there.
         let is_software = unsafe { gl.calls().get_parameter_string(glow::RENDERER) }.contains("llvmpipe");
-        let sees_aslant = gl.calls().supported_extensions().contains("GL_EXT_texture_filter_anisotropic");
-        settings.extend((sees_aslant && is_smooth && !is_software).then_some((glow::TEXTURE_MAX_ANISOTROPY, 8)));
+        let has_anisotropy = gl.calls().supported_extensions().contains("GL_EXT_texture_filter_anisotropic");
+        settings.extend((has_anisotropy && is_smooth && !is_software).then_some((glow::TEXTURE_MAX_ANISOTROPY, 8)));
         Self::new(gl, &settings)
     }
 
-    /// For a texture with no mipmaps.
+    /// A sampler for a texture with no mipmaps.
     pub fn plain(gl: &Gl, is_smooth: bool) -> Self {
         let filter = if is_smooth { glow::LINEAR } else { glow::NEAREST };
         Self::new(gl, &[(glow::TEXTURE_MIN_FILTER, filter), (glow::TEXTURE_MAG_FILTER, filter)])
     }
 
-    /// Compares four depths with a given one, and blends the answers.
-    pub fn comparing(gl: &Gl) -> Self {
+    /// A shadow sampler. It compares four depths with a reference, and interpolates the results.
+    pub fn shadow_compare(gl: &Gl) -> Self {
         Self::new(
             gl,
             &[(glow::TEXTURE_MIN_FILTER, glow::LINEAR), (glow::TEXTURE_COMPARE_MODE, glow::COMPARE_REF_TO_TEXTURE)],
@@ -137,7 +137,7 @@ impl Drop for Texture {
     }
 }
 
-impl Drop for Filter {
+impl Drop for Sampler {
     fn drop(&mut self) {
         unsafe { self.gl.calls().delete_sampler(self.name) }
     }

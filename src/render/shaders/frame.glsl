@@ -1,4 +1,4 @@
-// What every shader of ours knows of the frame, and how light becomes a pixel.
+// The per-frame uniforms that every built-in shader sees, and the conversion of light to a pixel.
 
 struct Lamp {
     vec4 position;  // With a w of 0, the direction to a light that is far away.
@@ -22,7 +22,7 @@ float noise() {
     return fract(52.9829189 * fract(dot(gl_FragCoord.xy, vec2(0.06711056, 0.00583715))));
 }
 
-// Under half a step hides the bands of a dark gradient, and leaves a plain colour exact.
+// Dither of less than half a step hides banding in dark gradients, and leaves a flat colour exact.
 float dither() {
     return (noise() - 0.5) * 0.9 / 255.0;
 }

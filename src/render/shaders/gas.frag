@@ -1,13 +1,13 @@
 uniform sampler3D smoke, smoke_light;
 uniform sampler2D scene_depths;
 uniform mat4 from_clip, from_box, to_box;
-uniform vec4 box;  // Its size, and that of a cell.
+uniform vec4 box;  // The size of the box, and in w the size of a cell.
 uniform vec4 tint; // w is 1 if the box is open.
 
 out vec4 pixel;
 
 const float THICKNESS = 5.0;
-const int MOST_STEPS = 256;
+const int MAX_STEPS = 256;
 
 // Where a ray enters and leaves the box.
 vec2 through_box(vec3 origin, vec3 way) {
@@ -16,13 +16,13 @@ vec2 through_box(vec3 origin, vec3 way) {
     return vec2(max(max(enters.x, enters.y), max(enters.z, 0.0)), min(leaves.x, min(leaves.y, leaves.z)));
 }
 
-// What leaves an open box thins out on the way, so that no edge is seen. It may stand on the ground.
-float kept(vec3 at) {
+// Fades gas out near the sides and top of an open box, so that no edge shows. The bottom may stand on the ground.
+float edge_fade(vec3 at) {
     vec3 room = (box.xyz * 0.5 - vec3(abs(at.x), at.y, abs(at.z))) / min(box.xyz * 0.2, box.w * 5.0);
     return mix(1.0, smoothstep(0.0, 1.0, min(room.x, min(room.y, room.z))), tint.w);
 }
 
-// As a hot body glows: red first, then yellow, then nearly white.
+// The colour of a glowing body: red first, then yellow, then nearly white.
 vec3 flame(float heat) {
     float glow = max(heat - 0.2, 0.0);
     return vec3(45.0 * glow * sqrt(glow), 17.0 * glow * glow * sqrt(glow), 2.5 * glow * glow * glow * glow);
@@ -45,7 +45,7 @@ float shade_on(vec3 point) {
     float stride = (span.y - span.x) / 16.0, depth = 0.0;
     for (int step = 0; step < 16; step++) {
         vec3 at = origin + way * (span.x + (float(step) + noise()) * stride);
-        depth += textureLod(smoke, at / box.xyz + 0.5, 0.0).a * kept(at) * stride;
+        depth += textureLod(smoke, at / box.xyz + 0.5, 0.0).a * edge_fade(at) * stride;
     }
     return 1.0 - 0.36 * (1.0 - exp(-depth * THICKNESS * 0.6)) * sun_reaches(point) * min(lamps[0].color.g, 1.0);
 #else
@@ -70,13 +70,13 @@ void main() {
     vec2 span = through_box(origin, way);
     span.y = min(span.y, distance(solid, near));
 
-    float stride = max(box.w * 0.6, (span.y - span.x) / float(MOST_STEPS)), clear = 1.0;
+    float stride = max(box.w * 0.6, (span.y - span.x) / float(MAX_STEPS)), clear = 1.0;
     vec3 scattered = vec3(0.0), glow = vec3(0.0);
     for (float along = span.x + noise() * stride; along < span.y && clear > 0.01; along += stride) {
         vec3 at = origin + way * along;
         vec4 stuff = textureLod(smoke, at / box.xyz + 0.5, 0.0), light = textureLod(smoke_light, at / box.xyz + 0.5, 0.0);
         if (stuff.a < 0.002 && light.z < 0.2) continue;
-        float length_here = stride * kept(at), stopped = 1.0 - exp(-stuff.a * THICKNESS * length_here);
+        float length_here = stride * edge_fade(at), stopped = 1.0 - exp(-stuff.a * THICKNESS * length_here);
         vec3 point = (from_box * vec4(at, 1.0)).xyz;
         scattered += clear * stopped * stuff.rgb / max(stuff.a, 1e-6) * light_at(point, light.xy);
         glow += clear * flame(light.z) * length_here;

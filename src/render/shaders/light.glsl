@@ -1,4 +1,4 @@
-// The light that reaches a point, and what a surface of glTF's metal and roughness makes of it.
+// Lights and shadows, and the shading of a surface by glTF's metallic-roughness model.
 
 uniform sampler2DArray sun_depths;
 uniform sampler2DArrayShadow sun_shadow, lamp_shadows;
@@ -17,7 +17,7 @@ vec2 first_tap() {
 }
 
 float sunlit(vec3 point, vec3 normal) {
-    // Looking from a little above the surface keeps it from shadowing itself.
+    // A normal offset keeps the surface from shadowing itself.
     vec3 lifted = point + (normal * 2.0 + lamps[0].position.xyz * 1.5) * sun_scale.x;
     vec3 at = (to_sun_map * vec4(lifted, 1.0)).xyz * 0.5 + 0.5;
     float edge = smoothstep(0.47, 0.49, max(abs(at.x - 0.5), abs(at.y - 0.5)));
@@ -69,7 +69,7 @@ float lamplit(Lamp lamp, vec3 point, vec3 normal) {
     return lit / 10.0;
 }
 
-// What comes from a lamp to a point if nothing is in the way, and the direction to the lamp.
+// The unshadowed light that a lamp sends to a point, and the direction to the lamp.
 vec3 shining(Lamp lamp, vec3 point, out vec3 to_lamp) {
     vec3 offset = lamp.position.xyz - point * lamp.position.w;
     to_lamp = normalize(offset + 1e-12);
@@ -89,7 +89,7 @@ float unshadowed(int lamp, vec3 point, vec3 normal) {
     return 1.0;
 }
 
-// A photographer's studio as a surface mirrors it: a dark floor, a bright horizon and two soft lights.
+// The environment that surfaces reflect: a studio with a dark floor, a bright horizon and two soft lights.
 vec3 surroundings(vec3 direction, float roughness) {
     float blur = 0.02 + roughness * roughness * 1.2;
     vec3 above = mix(vec3(1.75, 1.68, 1.6), SKY * 0.8, smoothstep(0.0, 0.6 + blur, direction.y));
@@ -102,11 +102,11 @@ vec3 surroundings(vec3 direction, float roughness) {
 struct Surface {
     vec3 point, normal;
     vec3 color, ambient;
-    vec3 specular; // What it mirrors head on, if it is no metal.
+    vec3 specular; // The reflectance at normal incidence, for a non-metal.
     float metallic, roughness, openness;
 };
 
-// `flat_normal` is the surface's own, whatever a map has made of it.
+// `flat_normal` is the geometric normal, before any normal map.
 vec3 lit(Surface surface, vec3 flat_normal) {
     vec3 normal = surface.normal, to_eye = normalize(frame_eye.xyz - surface.point * frame_eye.w);
     vec3 mirrored = mix(surface.specular, surface.color, surface.metallic);

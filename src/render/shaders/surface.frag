@@ -17,7 +17,7 @@ out vec4 pixel;
 const float USUAL_ROUGHNESS = 0.467;
 const int IS_COLORED = 1, IS_UNLIT = 2, IS_GROUND = 4;
 
-// The directions of the texture come from how it changes across the screen, so a mesh needs no tangents.
+// The tangent frame comes from screen-space derivatives, so a mesh needs no tangents.
 vec3 bumped(vec3 normal) {
     vec3 across = cross(dFdy(cg_point), normal), along = cross(normal, dFdx(cg_point));
     vec3 right = across * dFdx(cg_uv.x) + along * dFdy(cg_uv.x), down = across * dFdx(cg_uv.y) + along * dFdy(cg_uv.y);

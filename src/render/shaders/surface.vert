@@ -1,4 +1,4 @@
-// This may follow a scene's own vertex shader, so its names are kept out of that one's way.
+// This code may be appended to a scene's own vertex shader, so its names have a prefix that avoids clashes.
 
 uniform mat4 cg_to_clip, cg_from_clip;
 uniform vec2 cg_repeat;
@@ -30,7 +30,8 @@ out vec3 local_position;
 #endif
 
 void main() {
-    // Cofactors turn normals rightly under any scale, even 0, and flip with the winding in a mirror.
+    // The cofactor matrix transforms normals correctly under any scale, even 0. In a mirror it flips them with the
+    // winding.
     vec3 x = cg_rows[0].xyz, y = cg_rows[1].xyz, z = cg_rows[2].xyz;
     vec3 turned = cg_normal * mat3(cross(y, z), cross(z, x), cross(x, y));
     cg_facing = turned / max(max(abs(turned.x), abs(turned.y)), max(abs(turned.z), 1e-30));

@@ -1,7 +1,7 @@
 uniform sampler2D scene_colors, scene_depths;
 uniform sampler2DArray far_side;
 uniform mat4 to_clip, from_clip;
-uniform vec4 box;  // Its size, and that of a cell.
+uniform vec4 box;  // The size of the box, and in w the size of a cell.
 uniform vec4 tint; // What white looks like through half the box.
 
 in vec3 point, facing;
@@ -15,7 +15,7 @@ void main() {
     float leaving = min(texture(far_side, vec3(here, 0.0)).r, texture(scene_depths, here).r);
     float thickness = min(distance(unprojected(from_clip, here, leaving), point), size * 2.0);
 
-    // Only a part of the true bend is shown, since the picture holds nothing of what is hidden.
+    // Show only part of the true refraction, because the picture holds nothing of what is hidden.
     vec3 bent = mix(-to_eye, refract(-to_eye, normal, 0.75), 0.5);
     vec4 seen = to_clip * vec4(point + bent * min(thickness, size * 0.2), 1.0);
     vec2 there = seen.xy / seen.w * 0.5 + 0.5;

@@ -71,7 +71,7 @@ fn the_cap_of_a_torus_keeps_its_hole() {
 fn a_cavity_is_a_hole_in_the_cap_and_overlapping_parts_each_get_one() {
     let hollow = block(2.0, ORIGIN).difference(&block(1.0, ORIGIN), &mut free).unwrap();
     let (cube, shifted) = (cube(), DAffine3::from_translation(DVec3::new(0.5, 0.0, 0.25)));
-    let overlapping = Solid::of_parts([(&*cube, DAffine3::IDENTITY, 0), (&*cube, shifted, 1)]);
+    let overlapping = Solid::from_parts([(&*cube, DAffine3::IDENTITY, 0), (&*cube, shifted, 1)]);
     for (solid, held, surface) in [(hollow, 3.5, 18.0), (overlapping, 1.0, 8.0)] {
         let half = solid.clip(DVec3::Y, 0.0, &mut free).unwrap();
         assert_holds(&half, held);
@@ -106,7 +106,7 @@ fn meshes_that_are_closed_only_together_get_one_cap() {
     let faces = triangles(&block(2.0, ORIGIN)).into_iter().map(|face| face.map(|it| it.as_vec3()));
     let (side, rest): (Vec<_>, Vec<_>) = faces.partition(|face| face.iter().all(|corner| corner.x == 1.0));
     let (side, rest) = (Mesh::faceted(side), Mesh::faceted(rest));
-    let solid = Solid::of_parts([(&side, DAffine3::IDENTITY, 3), (&rest, DAffine3::IDENTITY, 5)]);
+    let solid = Solid::from_parts([(&side, DAffine3::IDENTITY, 3), (&rest, DAffine3::IDENTITY, 5)]);
     let half = solid.clip(DVec3::Y, 0.0, &mut free).unwrap();
     assert_holds(&half, 4.0);
     let has_cap = half.into_pieces().into_iter().map(|(tag, mesh)| (tag, mesh.normals.contains(&Vec3::Y)));
@@ -149,7 +149,7 @@ fn a_cut_adds_points_only_where_the_solids_meet() {
 
 #[test]
 fn a_hopeless_cut_is_refused_by_its_budget() {
-    let heap = Solid::of_parts(
+    let heap = Solid::from_parts(
         (0..300)
             .map(|turn| (cube(), turn))
             .collect::<Vec<_>>()

@@ -13,7 +13,7 @@ use crate::mesh::{Mesh, cube};
 
 impl Solid {
     fn new(mesh: &Mesh, pose: &DAffine3, tag: u32) -> Self {
-        Self::of_parts([(mesh, *pose, tag)])
+        Self::from_parts([(mesh, *pose, tag)])
     }
 
     fn union(&self, other: &Self, charge: Charge) -> Result<Self> {
@@ -44,8 +44,8 @@ fn block(size: f64, position: [f64; 3]) -> Solid {
 
 fn triangles(solid: &Solid) -> Vec<[DVec3; 3]> {
     let pieces = solid.clone().into_pieces();
-    let places = |mesh: &Mesh, corners: &[u32; 3]| corners.map(|corner| mesh.positions[corner as usize].as_dvec3());
-    pieces.iter().flat_map(|(_, mesh)| mesh.triangles.iter().map(|corners| places(mesh, corners))).collect()
+    let positions_of = |mesh: &Mesh, corners: &[u32; 3]| corners.map(|corner| mesh.positions[corner as usize].as_dvec3());
+    pieces.iter().flat_map(|(_, mesh)| mesh.triangles.iter().map(|corners| positions_of(mesh, corners))).collect()
 }
 
 fn volume(solid: &Solid) -> f64 {

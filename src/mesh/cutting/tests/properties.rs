@@ -8,7 +8,8 @@ use proptest::prelude::*;
 use super::*;
 use crate::mesh::{frustum, sphere, subdivide, torus, upright_cone};
 
-/// Of the cube or square of the size. The planes' thickness is about a millionth of it.
+/// The tolerance relative to the size cubed for volumes, or squared for areas. The planes' thickness is about a
+/// millionth of the size.
 const TOLERANCE: f64 = 1e-4;
 
 #[derive(Clone, Debug)]
@@ -44,13 +45,13 @@ fn pose(scale: DVec3, turn: DVec3, position: DVec3) -> DAffine3 {
     DAffine3::from_scale_rotation_translation(scale, DQuat::from_euler(EulerRot::XYZ, turn.x, turn.y, turn.z), position)
 }
 
-/// Nothing, or anything from far below the planes' thickness to far above it.
-fn hair() -> impl Strategy<Value = f64> + Clone {
+/// An offset that is zero, or anywhere from far below the planes' thickness to far above it.
+fn tiny_offset() -> impl Strategy<Value = f64> + Clone {
     prop_oneof![Just(0.0), (-9.0..-3.0, -1.0..1.0).prop_map(|(power, part): (f64, f64)| libm::exp10(power) * part)]
 }
 
 fn nudge() -> impl Strategy<Value = DAffine3> {
-    (vector(hair()), vector(hair())).prop_map(|(turn, position)| pose(DVec3::ONE, turn, position))
+    (vector(tiny_offset()), vector(tiny_offset())).prop_map(|(turn, position)| pose(DVec3::ONE, turn, position))
 }
 
 fn shape() -> impl Strategy<Value = Shape> {

@@ -1,5 +1,5 @@
-//! The bytes behind a glTF file: its container, buffers, views and accessors, each checked against
-//! what holds it before anything is allocated.
+//! The binary data of a glTF file: its container, buffers, views and accessors. Each is checked against the bounds of
+//! its parent before anything is allocated.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -15,7 +15,7 @@ use gltf::json::{Accessor, Buffer, Index, Root};
 
 use super::get;
 use crate::diagnostic::{Problem, Result};
-use crate::mesh::import::{Import, broken};
+use crate::mesh::import::{Import, malformed};
 
 const BASE64: GeneralPurpose = GeneralPurpose::new(
     &base64::alphabet::STANDARD,
@@ -31,7 +31,7 @@ pub fn unpack(bytes: &[u8]) -> Result<(&[u8], Option<&[u8]>)> {
     match bytes {
         [b'g', b'l', b'T', b'F', 2, 0, 0, 0, _, _, _, _, rest @ ..] => {
             let mut rest = rest;
-            let json = chunk(&mut rest, b"JSON").ok_or_else(|| broken("the file is cut short or damaged"))?;
+            let json = chunk(&mut rest, b"JSON").ok_or_else(|| malformed("the file is cut short or damaged"))?;
             Ok((json, chunk(&mut rest, b"BIN\0")))
         }
         [b'g', b'l', b'T', b'F', ..] => Err(Problem::new("this is not glTF 2").hint("export it again as glTF 2.0")),
@@ -45,14 +45,14 @@ pub enum Uri {
 }
 
 impl Uri {
-    /// What this allocates is smaller than the JSON, which is already charged for.
+    /// Parses a URI. Inline data needs no charge, because it is smaller than the JSON that was already charged for.
     pub fn parse(uri: &str) -> Result<Self> {
         let unescaped = percent_encoding::percent_decode_str;
         match uri.strip_prefix("data:").and_then(|data| data.split_once(',')) {
             Some((kind, data)) if kind.ends_with(";base64") => BASE64
                 .decode(unescaped(data).collect::<Vec<_>>())
                 .map(Self::Inline)
-                .map_err(|_| broken("a `data:` URI is not valid Base64")),
+                .map_err(|_| malformed("a `data:` URI is not valid Base64")),
             Some((_, data)) => Ok(Self::Inline(unescaped(data).collect())),
             None => Ok(Self::File(unescaped(uri).decode_utf8_lossy().into_owned())),
         }
@@ -88,18 +88,18 @@ impl<'a> Data<'a> {
         let view = get(self.root, index, "buffer view")?;
         let rest = self.buffer(view.buffer, import)?.get(view.byte_offset.map_or(0, size)..);
         rest.and_then(|rest| rest.get(..size(view.byte_length)))
-            .ok_or_else(|| broken(format!("buffer view {index} runs past the end of its buffer")))
+            .ok_or_else(|| malformed(format!("buffer view {index} runs past the end of its buffer")))
     }
 
     fn buffer(&mut self, index: Index<Buffer>, import: &mut Import) -> Result<&[u8]> {
         let Some(uri) = &get(self.root, index, "buffer")?.uri else {
-            let missing = || broken(format!("buffer {index} is missing, compressed or cut short"));
+            let missing = || malformed(format!("buffer {index} is missing, compressed or cut short"));
             return self.binary.filter(|_| index.value() == 0).ok_or_else(missing);
         };
         if let std::collections::btree_map::Entry::Vacant(entry) = self.buffers.entry(index) {
             entry.insert(match Uri::parse(uri)? {
                 Uri::Inline(bytes) => bytes.into(),
-                Uri::File(href) => import.side_file(&href, import.path)?.1,
+                Uri::File(href) => import.referenced_file(&href, import.path)?.1,
             });
         }
         Ok(&self.buffers[&index])
@@ -109,12 +109,12 @@ impl<'a> Data<'a> {
         self.items(index, 1, |[index, ..]| index as i64 as u32, import)
     }
 
-    /// Each has at least `width` numbers from the file, and 1 for those that it lacks.
+    /// Reads an accessor whose items have at least `width` components. Missing components are 1.
     pub fn vectors(&mut self, index: Index<Accessor>, width: usize, import: &mut Import) -> Result<Vec<Vec4>> {
         self.items(index, width, |numbers| Vec4::from(numbers.map(|number| number as f32)), import)
     }
 
-    /// `None` unless it lies in a buffer as plain floats.
+    /// Reads an accessor's first matrix. Returns `None` unless it is stored in a buffer as plain floats.
     pub fn first_matrix(&mut self, index: Index<Accessor>, import: &mut Import) -> Result<Option<Mat4>> {
         let accessor = get(self.root, index, "accessor")?;
         let (Some(view), None, Valid(Type::Mat4), Valid(GenericComponentType(component @ ComponentType::F32))) =
@@ -137,13 +137,13 @@ impl<'a> Data<'a> {
         import: &mut Import,
     ) -> Result<Vec<T>> {
         let accessor = get(self.root, index, "accessor")?;
-        let misfit = || broken(format!("accessor {index} is of the wrong type for its use"));
+        let wrong_type = || malformed(format!("accessor {index} is of the wrong type for its use"));
         let (Valid(GenericComponentType(component)), Valid(shape)) = (accessor.component_type, accessor.type_) else {
-            return Err(misfit());
+            return Err(wrong_type());
         };
         let (count, width) = (size(accessor.count), shape.multiplicity());
         if !(least_width..=4).contains(&width) || shape == Type::Mat2 {
-            return Err(misfit());
+            return Err(wrong_type());
         }
         let full = if accessor.normalized { full_scale(component) } else { None };
         let item = |bytes: &[u8]| {
@@ -159,18 +159,18 @@ impl<'a> Data<'a> {
             self.gather(Layout { view, offset, count, component, width }, item, import)?
         } else {
             import.charge_each(count, size_of::<T>())?;
-            u32::try_from(count).map_err(|_| broken(format!("accessor {index} is too long")))?;
+            u32::try_from(count).map_err(|_| malformed(format!("accessor {index} is too long")))?;
             vec![item(&[0; 16][..width * component.size()]); count]
         };
         if let Some(sparse) = &accessor.sparse {
-            let Valid(IndexComponentType(kind)) = sparse.indices.component_type else { return Err(misfit()) };
+            let Valid(IndexComponentType(kind)) = sparse.indices.component_type else { return Err(wrong_type()) };
             let (view, offset) = (sparse.values.buffer_view, size(sparse.values.byte_offset));
             let values = Layout { view, offset, count: size(sparse.count), component, width };
             let (view, offset) = (sparse.indices.buffer_view, size(sparse.indices.byte_offset));
             let places = Layout { view, offset, component: kind, width: 1, ..values };
             let places = self.gather(places, |bytes| decode(kind, bytes) as usize, import)?;
             for (place, value) in places.into_iter().zip(self.gather(values, item, import)?) {
-                let missing = || broken(format!("accessor {index} replaces a value that it does not have"));
+                let missing = || malformed(format!("accessor {index} replaces a value that it does not have"));
                 *items.get_mut(place).ok_or_else(missing)? = value;
             }
         }
@@ -183,7 +183,7 @@ impl<'a> Data<'a> {
         let stride = get(self.root, view, "buffer view")?.byte_stride.map_or(0, |stride| stride.0).max(length);
         let span = count.checked_sub(1).map_or(0, |gaps| gaps.saturating_mul(stride).saturating_add(length));
         let bytes = (self.view(view, import)?.get(offset..).and_then(|rest| rest.get(..span)))
-            .ok_or_else(|| broken(format!("an accessor runs past the end of buffer view {view}")))?;
+            .ok_or_else(|| malformed(format!("an accessor runs past the end of buffer view {view}")))?;
         import.charge_each(count, size_of::<T>())?;
         Ok(bytes.chunks(stride).map(|bytes| item(&bytes[..length])).collect())
     }

@@ -1,4 +1,4 @@
-//! glTF's materials and their textures. A texture that cannot be had costs only itself.
+//! glTF's materials and their textures. A texture that fails to load is left out with a warning.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -12,7 +12,7 @@ use gltf::json::{self, Index};
 use super::data::{Data, Uri};
 use super::get;
 use crate::diagnostic::{Problem, Result};
-use crate::mesh::import::{Import, broken};
+use crate::mesh::import::{Import, malformed};
 use crate::mesh::{Coverage, Image, Map, Material, Wrap};
 
 #[derive(Default)]
@@ -21,18 +21,18 @@ pub struct Materials {
     images: BTreeMap<Index<json::Image>, Result<Arc<Image>>>,
 }
 
-/// A texture, the set of coordinates that it reads, and how it moves them.
+/// A reference to a texture, with its UV set and UV transform.
 #[derive(Clone, Copy)]
-struct Usage {
+struct TextureRef {
     texture: Index<json::Texture>,
     uv_set: u32,
     pose: Affine2,
 }
 
-impl Usage {
+impl TextureRef {
     fn of(info: &Info) -> Self {
         let transform = info.extensions.as_ref().and_then(|extensions| extensions.texture_transform.as_ref());
-        // The extension turns anticlockwise as seen with v pointing down. Its sample shader has the other sign.
+        // The extension rotates anticlockwise with v pointing down. Its sample shader has the opposite sign.
         let pose = transform.map_or(Affine2::IDENTITY, |it| {
             Affine2::from_scale_angle_translation(it.scale.0.into(), -it.rotation.0, it.offset.0.into())
         });
@@ -64,10 +64,10 @@ impl Materials {
             }
         }
         if specular_glossiness(written).is_some_and(|it| it.specular_glossiness_texture.is_some()) {
-            import.leave_out("specular and glossiness maps");
+            import.warn_unused("specular and glossiness maps");
         }
         if written.occlusion_texture.as_ref().is_some_and(|it| it.strength.0 != 1.0) {
-            import.leave_out("occlusion strengths");
+            import.warn_unused("occlusion strengths");
         }
         import.assembly.define(index.value() as u32, material, pose);
         self.uv_sets.insert(index, uv_set);
@@ -113,16 +113,16 @@ fn factors(written: &json::Material) -> Material {
     }
 }
 
-/// For colour, metal, emission, normals and occlusion.
-fn usages(written: &json::Material) -> [Option<Usage>; 5] {
+/// The references to the colour, metal, emission, normal and occlusion textures, in that order.
+fn usages(written: &json::Material) -> [Option<TextureRef>; 5] {
     let pbr = &written.pbr_metallic_roughness;
     let color = specular_glossiness(written).map_or(&pbr.base_color_texture, |older| &older.diffuse_texture);
     let [color, metal, emission] =
-        [color, &pbr.metallic_roughness_texture, &written.emissive_texture].map(|info| info.as_ref().map(Usage::of));
-    // The parser keeps no transform for the last two, and exporters give them that of the others.
+        [color, &pbr.metallic_roughness_texture, &written.emissive_texture].map(|info| info.as_ref().map(TextureRef::of));
+    // The parser drops the transform of normal and occlusion textures. Exporters give them the same one as the others.
     let pose = color.or(metal).or(emission).map_or(Affine2::IDENTITY, |usage| usage.pose);
-    let normal = written.normal_texture.as_ref().map(|it| Usage { texture: it.index, uv_set: it.tex_coord, pose });
-    let shade = written.occlusion_texture.as_ref().map(|it| Usage { texture: it.index, uv_set: it.tex_coord, pose });
+    let normal = written.normal_texture.as_ref().map(|it| TextureRef { texture: it.index, uv_set: it.tex_coord, pose });
+    let shade = written.occlusion_texture.as_ref().map(|it| TextureRef { texture: it.index, uv_set: it.tex_coord, pose });
     [color, metal, emission, normal, shade]
 }
 
@@ -135,12 +135,12 @@ fn wrap(mode: Checked<WrappingMode>) -> Wrap {
 }
 
 fn image(index: Index<json::Image>, data: &mut Data, import: &mut Import) -> Result<Arc<Image>> {
-    let written = data.root.get(index).ok_or_else(|| broken("a texture has no PNG or JPEG image"))?;
+    let written = data.root.get(index).ok_or_else(|| malformed("a texture has no PNG or JPEG image"))?;
     let decoded = match (written.uri.as_deref().map(Uri::parse).transpose()?, written.buffer_view) {
         (Some(Uri::File(href)), _) => return import.image_file(&href, import.path),
         (Some(Uri::Inline(bytes)), _) => Image::decode(&bytes, import.charge),
         (None, Some(view)) => Image::decode(data.view(view, import)?, import.charge),
-        (None, None) => Err(broken("it has no data")),
+        (None, None) => Err(malformed("it has no data")),
     };
     decoded.map(Arc::new).map_err(|problem| problem.about(format_args!("image {index}")))
 }

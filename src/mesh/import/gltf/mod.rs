@@ -14,7 +14,7 @@ use serde_json::Value as Json;
 use self::data::Data;
 use self::materials::Materials;
 use super::assembly::{Triangle, Vertex};
-use super::{Import, broken, normals};
+use super::{Import, malformed, normals};
 use crate::diagnostic::{Problem, Result, quoted};
 
 const EXTENSIONS: [&str; 5] = [
@@ -37,7 +37,7 @@ pub fn read(bytes: &[u8], import: &mut Import) -> Result<()> {
         for primitive in &get(&root, mesh, "mesh")?.primitives {
             let uv_set = primitive.material.map_or(Ok(0), |index| materials.define(index, &mut data, import))?;
             let mut triangles = triangles(primitive, uv_set, poses.len(), &mut data, import)?;
-            normals::complete(&mut triangles);
+            normals::fill_missing(&mut triangles);
             if !triangles.is_empty() {
                 poses.iter().try_for_each(|pose| import.assembly.add(&triangles, *pose))?;
             }
@@ -72,7 +72,7 @@ fn get<'a, T>(root: &'a Root, index: Index<T>, kind: &str) -> Result<&'a T>
 where
     Root: Get<T>,
 {
-    root.get(index).ok_or_else(|| broken(format!("it refers to {kind} {index}, which does not exist")))
+    root.get(index).ok_or_else(|| malformed(format!("it refers to {kind} {index}, which does not exist")))
 }
 
 fn warn_of_unused(root: &Root, import: &mut Import) {
@@ -84,7 +84,7 @@ fn warn_of_unused(root: &Root, import: &mut Import) {
         (!root.cameras.is_empty(), "cameras"),
         (root.scenes.len() > 1, "other scenes"),
     ];
-    unused.into_iter().filter(|(is_there, _)| *is_there).for_each(|(_, things)| import.leave_out(things));
+    unused.into_iter().filter(|(is_there, _)| *is_there).for_each(|(_, things)| import.warn_unused(things));
     for name in root.extensions_required.iter().chain(&root.extensions_used) {
         if !EXTENSIONS.contains(&name.as_str()) {
             let problem = Problem::new(format!("the extension {} is not supported", quoted(name)));
@@ -101,11 +101,11 @@ fn triangles(
     import: &mut Import,
 ) -> Result<Vec<Triangle>> {
     let Valid(mode @ (Mode::Triangles | Mode::TriangleStrip | Mode::TriangleFan)) = primitive.mode else {
-        import.leave_out("lines and points");
+        import.warn_unused("lines and points");
         return Ok(Vec::new());
     };
     let Some(vertices) = vertices(primitive, uv_set, data, import)? else {
-        import.leave_out("meshes whose positions are compressed or missing");
+        import.warn_unused("meshes whose positions are compressed or missing");
         return Ok(Vec::new());
     };
     let indices = match primitive.indices {
@@ -113,12 +113,12 @@ fn triangles(
         None => (0..vertices.len() as u32).collect(),
     };
     if mode == Mode::Triangles && indices.len() % 3 != 0 {
-        import.leave_out("faces with fewer than three corners");
+        import.warn_unused("faces with fewer than three corners");
     }
     let count = if mode == Mode::Triangles { indices.len() / 3 } else { indices.len().saturating_sub(2) };
     import.charge_each(count.saturating_mul(copies), Triangle::BYTES)?;
     let corner = |at: usize| {
-        let missing = || broken(format!("a face names vertex {} of only {}", indices[at], vertices.len()));
+        let missing = || malformed(format!("a face names vertex {} of only {}", indices[at], vertices.len()));
         vertices.get(indices[at] as usize).copied().ok_or_else(missing)
     };
     let triangle = |face: usize| {
@@ -128,7 +128,7 @@ fn triangles(
             _ => [3 * face, 3 * face + 1, 3 * face + 2],
         };
         let material = primitive.material.map(|index| index.value() as u32);
-        // In no smoothing group, since glTF asks for flat faces where it gives no normals.
+        // Use no smoothing group, because glTF requires flat shading where a mesh has no normals.
         Ok(Triangle { corners: [corner(a)?, corner(b)?, corner(c)?], material, groups: Some(0) })
     };
     (0..count).map(triangle).collect()
@@ -148,7 +148,7 @@ fn vertices(primitive: &Primitive, uv_set: u32, data: &mut Data, import: &mut Im
         let Some(accessor) = accessor(semantic) else { return Ok(()) };
         let values = data.vectors(accessor, width, import)?;
         if values.len() < vertices.len() {
-            return Err(broken(format!("accessor {accessor} has fewer values than its mesh has vertices")));
+            return Err(malformed(format!("accessor {accessor} has fewer values than its mesh has vertices")));
         }
         vertices.iter_mut().zip(values).for_each(|(vertex, value)| set(vertex, value));
         Ok(())

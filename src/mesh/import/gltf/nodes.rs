@@ -1,4 +1,4 @@
-//! Where glTF's nodes put their meshes.
+//! Flattens glTF's node tree into poses for its meshes.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -8,9 +8,9 @@ use gltf::json::{Index, Mesh, Node, Root, Skin};
 use super::data::Data;
 use super::get;
 use crate::diagnostic::Result;
-use crate::mesh::import::{Import, broken};
+use crate::mesh::import::{Import, malformed};
 
-/// Where each mesh stands.
+/// The pose of every instance of each mesh.
 pub fn placements(data: &mut Data, import: &mut Import) -> Result<BTreeMap<Index<Mesh>, Vec<Affine3A>>> {
     let root = data.root;
     if root.nodes.is_empty() {
@@ -22,7 +22,7 @@ pub fn placements(data: &mut Data, import: &mut Import) -> Result<BTreeMap<Index
         let node = get(root, index, "node")?;
         let pose = parent * local_pose(node);
         if poses.insert(index, pose).is_some() {
-            return Err(broken(format!("node {index} is inside itself, or has two parents")));
+            return Err(malformed(format!("node {index} is inside itself, or has two parents")));
         }
         meshes.extend(node.mesh.map(|mesh| (mesh, node.skin, pose)));
         waiting.extend(node.children.iter().flatten().rev().map(|child| (*child, pose)));
@@ -35,7 +35,7 @@ pub fn placements(data: &mut Data, import: &mut Import) -> Result<BTreeMap<Index
     Ok(placements)
 }
 
-/// A skinned mesh is placed by its joints and not by its own node. At rest they all agree, so the first stands for them.
+/// A skinned mesh is placed by its joints and not by its own node. At rest all joints agree, so this uses the first.
 fn skinned_pose(
     skin: Index<Skin>,
     poses: &BTreeMap<Index<Node>, Affine3A>,

@@ -1,16 +1,16 @@
 //! The nested chunks that a 3DS file is made of. Nothing is read past the end of a chunk.
 
 use crate::diagnostic::{Problem, Result};
-use crate::mesh::import::broken;
+use crate::mesh::import::malformed;
 
 const HEADER: usize = 6;
 
-/// What is left to read of a chunk.
+/// The unread part of a chunk.
 #[derive(Clone, Copy)]
 pub struct Chunk<'a>(pub &'a [u8]);
 
 fn cut_short() -> Problem {
-    broken("the file is cut short or damaged")
+    malformed("the file is cut short or damaged")
 }
 
 impl<'a> Chunk<'a> {
@@ -22,18 +22,18 @@ impl<'a> Chunk<'a> {
         self.take(N)?.try_into().map_err(|_| cut_short())
     }
 
-    pub fn short(&mut self) -> Result<u16> {
+    pub fn u16(&mut self) -> Result<u16> {
         self.bytes().map(u16::from_le_bytes)
     }
 
-    pub fn long(&mut self) -> Result<u32> {
+    pub fn u32(&mut self) -> Result<u32> {
         self.bytes().map(u32::from_le_bytes)
     }
 
-    pub fn float(&mut self) -> Result<f32> {
+    pub fn f32(&mut self) -> Result<f32> {
         Some(f32::from_le_bytes(self.bytes()?))
             .filter(|number| number.is_finite())
-            .ok_or_else(|| broken("it holds a value that is infinite or not a number"))
+            .ok_or_else(|| malformed("it holds a value that is infinite or not a number"))
     }
 
     pub fn name(&mut self) -> Result<String> {
@@ -42,9 +42,9 @@ impl<'a> Chunk<'a> {
         Ok(crate::source::decode(name))
     }
 
-    /// A count, then that many items.
+    /// Reads a 16-bit count, and then that many items.
     pub fn list<T>(&mut self, item: impl Fn(&mut Self) -> Result<T>) -> Result<Vec<T>> {
-        (0..self.short()?).map(|_| item(self)).collect()
+        (0..self.u16()?).map(|_| item(self)).collect()
     }
 
     /// The next chunk inside this one, with its kind.
@@ -52,7 +52,7 @@ impl<'a> Chunk<'a> {
         if self.0.len() < HEADER {
             return Ok(None);
         }
-        let (kind, length) = (self.short()?, self.long()? as usize);
+        let (kind, length) = (self.u16()?, self.u32()? as usize);
         Ok(Some((kind, Self(self.take(length.checked_sub(HEADER).ok_or_else(cut_short)?)?))))
     }
 }

@@ -38,7 +38,7 @@ const DEGREES: u16 = 0xA35C;
 const MIRRORS: u16 = 0x02;
 const DOES_NOT_TILE: u16 = 0x10;
 
-/// The material's name, itself, and the way that it moves its textures.
+/// Reads a material. Returns its name, the material and its texture transform.
 pub fn read(mut entry: Chunk, import: &mut Import) -> Result<(String, Material, Affine2)> {
     let (mut name, mut material, mut texture_pose) = (String::new(), Material::default(), Affine2::IDENTITY);
     let mut glow = 0.0;
@@ -52,10 +52,10 @@ pub fn read(mut entry: Chunk, import: &mut Import) -> Result<(String, Material, 
             GLOW => glow = share(chunk)?,
             TEXTURE => (material.color_map, texture_pose) = texture(chunk, import)?,
             GLOW_TEXTURE => material.emission_map = texture(chunk, import)?.0,
-            _ => OTHER_TEXTURES.iter().filter(|it| it.0 == kind).for_each(|(_, maps)| import.leave_out(maps)),
+            _ => OTHER_TEXTURES.iter().filter(|it| it.0 == kind).for_each(|(_, maps)| import.warn_unused(maps)),
         }
     }
-    // A texture replaces the colour here, where other formats multiply them.
+    // In 3DS a texture replaces the colour. Other formats multiply the two.
     if material.color_map.is_some() {
         material.color = Vec3::ONE.extend(material.color.w);
     }
@@ -67,10 +67,10 @@ pub fn read(mut entry: Chunk, import: &mut Import) -> Result<(String, Material, 
     Ok((name, material, texture_pose))
 }
 
-/// Exporters put the same screen colour in the chunks that are called linear.
+/// Reads a colour as sRGB. Exporters write sRGB even in the chunks that are called linear.
 fn color(mut holder: Chunk) -> Result<Vec3> {
     Ok(match holder.child()? {
-        Some((FLOAT_COLOR | LINEAR_FLOAT_COLOR, mut it)) => Vec3::new(it.float()?, it.float()?, it.float()?),
+        Some((FLOAT_COLOR | LINEAR_FLOAT_COLOR, mut it)) => Vec3::new(it.f32()?, it.f32()?, it.f32()?),
         Some((BYTE_COLOR | LINEAR_BYTE_COLOR, mut it)) => Vec3::from(it.bytes()?.map(f32::from)) / 255.0,
         _ => Vec3::ONE,
     })
@@ -78,9 +78,9 @@ fn color(mut holder: Chunk) -> Result<Vec3> {
 
 fn share(mut holder: Chunk) -> Result<f32> {
     let share = match holder.child()? {
-        Some((WHOLE_PERCENT, mut chunk)) => f32::from(chunk.short()?) / 100.0,
+        Some((WHOLE_PERCENT, mut chunk)) => f32::from(chunk.u16()?) / 100.0,
         // Exporters disagree on whether this runs to 1 or to 100.
-        Some((FLOAT_PERCENT, mut chunk)) => chunk.float().map(|it| if it > 1.0 { it / 100.0 } else { it })?,
+        Some((FLOAT_PERCENT, mut chunk)) => chunk.f32().map(|it| if it > 1.0 { it / 100.0 } else { it })?,
         _ => 0.0,
     };
     Ok(share.clamp(0.0, 1.0))
@@ -94,12 +94,12 @@ fn texture(mut holder: Chunk, import: &mut Import) -> Result<(Option<Map>, Affin
                 let file = import.image_file(&chunk.name()?, import.path);
                 image = import.tolerate(file)?;
             }
-            TILING => tiling = chunk.short()?,
-            U_SCALE => scale.x = chunk.float()?,
-            V_SCALE => scale.y = chunk.float()?,
-            U_OFFSET => offset.x = chunk.float()?,
-            V_OFFSET => offset.y = chunk.float()?,
-            DEGREES => degrees = chunk.float()?,
+            TILING => tiling = chunk.u16()?,
+            U_SCALE => scale.x = chunk.f32()?,
+            V_SCALE => scale.y = chunk.f32()?,
+            U_OFFSET => offset.x = chunk.f32()?,
+            V_OFFSET => offset.y = chunk.f32()?,
+            DEGREES => degrees = chunk.f32()?,
             _ => {}
         }
     }

@@ -1,5 +1,5 @@
-//! 3DS, the format of 3D Studio. Vertices are stored where they stand in the scene, so they need
-//! no transform; the keyframes that would move or copy them are only warned of.
+//! 3DS, the format of 3D Studio. Vertices are stored in world space, so they need no transform. Keyframes that would
+//! move or copy them are ignored with a warning.
 
 mod chunk;
 mod materials;
@@ -10,7 +10,7 @@ use glam::{Affine3A, Vec2, Vec3};
 
 use self::chunk::Chunk;
 use super::assembly::{Triangle, Vertex};
-use super::{Import, broken, normals, phong};
+use super::{Import, malformed, normals, phong};
 use crate::diagnostic::{Problem, Result, quoted};
 use crate::mesh::Material;
 
@@ -37,11 +37,11 @@ type Numbers = BTreeMap<String, u32>;
 
 pub fn read(bytes: &[u8], import: &mut Import) -> Result<()> {
     let mut main = Chunk(bytes);
-    if main.short().ok() != Some(MAIN) {
-        return Err(broken("this is not a 3DS file"));
+    if main.u16().ok() != Some(MAIN) {
+        return Err(malformed("this is not a 3DS file"));
     }
     // Some exporters get the outermost length wrong, and each chunk inside has its own.
-    let length = main.long()? as usize;
+    let length = main.u32()? as usize;
     main.0 = bytes.get(6..length).unwrap_or(main.0);
     while let Some((kind, chunk)) = main.child()? {
         match kind {
@@ -75,8 +75,8 @@ fn objects(mut editor: Chunk, materials: &Numbers, import: &mut Import) -> Resul
         while let Some((kind, chunk)) = object.child()? {
             match kind {
                 MESH => mesh(chunk, materials, import)?,
-                LIGHT => import.leave_out("lights"),
-                CAMERA => import.leave_out("cameras"),
+                LIGHT => import.warn_unused("lights"),
+                CAMERA => import.warn_unused("cameras"),
                 _ => {}
             }
         }
@@ -89,41 +89,41 @@ fn mesh(mut mesh: Chunk, materials: &Numbers, import: &mut Import) -> Result<()>
     let (mut positions, mut uvs, mut faces) = (Vec::new(), Vec::new(), None);
     while let Some((kind, mut chunk)) = mesh.child()? {
         match kind {
-            POSITIONS => positions = chunk.list(|it| Ok(Vec3::new(it.float()?, it.float()?, it.float()?)))?,
-            UVS => uvs = chunk.list(|it| Ok(phong::FLIP.transform_point2(Vec2::new(it.float()?, it.float()?))))?,
+            POSITIONS => positions = chunk.list(|it| Ok(Vec3::new(it.f32()?, it.f32()?, it.f32()?)))?,
+            UVS => uvs = chunk.list(|it| Ok(phong::FLIP.transform_point2(Vec2::new(it.f32()?, it.f32()?))))?,
             FACES => faces = Some(chunk),
             _ => {}
         }
     }
     let Some(mut faces) = faces else { return Ok(()) };
     let corner = |face: &mut Chunk| {
-        let index = usize::from(face.short()?);
-        let position = positions.get(index).ok_or_else(|| broken("a face names a vertex that does not exist"))?;
+        let index = usize::from(face.u16()?);
+        let position = positions.get(index).ok_or_else(|| malformed("a face names a vertex that does not exist"))?;
         Ok(Vertex { uv: uvs.get(index).copied().unwrap_or_default(), ..Vertex::at(*position) })
     };
-    import.charge_each(usize::from({ faces }.short()?).min(faces.0.len()), Triangle::BYTES)?;
+    import.charge_each(usize::from({ faces }.u16()?).min(faces.0.len()), Triangle::BYTES)?;
     let mut triangles = faces.list(|face| {
-        let (corners, _edge_flags) = ([corner(face)?, corner(face)?, corner(face)?], face.short()?);
+        let (corners, _edge_flags) = ([corner(face)?, corner(face)?, corner(face)?], face.u16()?);
         Ok(Triangle::plain(corners))
     })?;
-    dress(&mut triangles, faces, materials, import)?;
-    normals::complete(&mut triangles);
+    assign_materials_and_groups(&mut triangles, faces, materials, import)?;
+    normals::fill_missing(&mut triangles);
     import.assembly.add(&triangles, Affine3A::IDENTITY)
 }
 
 /// Gives the triangles their materials and smoothing groups.
-fn dress(triangles: &mut [Triangle], mut faces: Chunk, materials: &Numbers, import: &mut Import) -> Result<()> {
+fn assign_materials_and_groups(triangles: &mut [Triangle], mut faces: Chunk, materials: &Numbers, import: &mut Import) -> Result<()> {
     while let Some((kind, mut chunk)) = faces.child()? {
         if kind == SMOOTHING {
-            triangles.iter_mut().try_for_each(|triangle| chunk.long().map(|groups| triangle.groups = Some(groups)))?;
+            triangles.iter_mut().try_for_each(|triangle| chunk.u32().map(|groups| triangle.groups = Some(groups)))?;
         } else if kind == FACES_OF_MATERIAL {
             let name = chunk.name()?;
             let material = materials.get(&name).copied();
             if material.is_none() {
-                import.warn(broken(format!("there is no material named {}", quoted(name))));
+                import.warn(malformed(format!("there is no material named {}", quoted(name))));
             }
-            for face in chunk.list(Chunk::short)? {
-                let missing = || broken("a material names a face that does not exist");
+            for face in chunk.list(Chunk::u16)? {
+                let missing = || malformed("a material names a face that does not exist");
                 triangles.get_mut(usize::from(face)).ok_or_else(missing)?.material = material;
             }
         }
@@ -147,9 +147,9 @@ fn warn_of_keyframes(mut keyframes: Chunk, import: &mut Import) -> Result<()> {
                     }
                 }
                 FIRST_TRACK..=LAST_TRACK => {
-                    let (_flags, keys) = (chunk.bytes::<10>()?, chunk.long()?);
+                    let (_flags, keys) = (chunk.bytes::<10>()?, chunk.u32()?);
                     if keys > 1 {
-                        import.leave_out("animations");
+                        import.warn_unused("animations");
                     }
                 }
                 _ => {}

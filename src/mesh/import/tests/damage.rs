@@ -46,8 +46,8 @@ proptest! {
             ("a.stl", stl::text().into_bytes()),
             ("b.stl", stl::binary("solid", &stl::wedge())),
             ("a.glb", gltf::glb(&gltf::document())),
-            ("a.3ds", studio::dressed()),
-            ("a.obj", format!("{}{}", obj::DRESSED, obj::TEXT).into_bytes()),
+            ("a.3ds", studio::with_materials()),
+            ("a.obj", format!("{}{}", obj::WITH_MATERIALS, obj::TEXT).into_bytes()),
             ("my paints.mtl", obj::LIBRARY.into()),
             ("brick wall.png", png([1, 2, 3, 4])),
         ];

@@ -13,12 +13,12 @@ use glam::{Vec2, Vec3};
 use super::*;
 use crate::diagnostic::Limit;
 
-/// A tetrahedron with arms 1, 2 and 3 along x, y and z. It holds 1.
+/// A tetrahedron with edges of 1, 2 and 3 along x, y and z. Its volume is 1.
 const WEDGE: [[f32; 3]; 4] = [[0.0, 0.0, 0.0], [1.0, 0.0, 0.0], [0.0, 2.0, 0.0], [0.0, 0.0, 3.0]];
 const WEDGE_FACES: [[u16; 3]; 4] = [[0, 2, 1], [0, 1, 3], [0, 3, 2], [1, 2, 3]];
 const MEMORY: u64 = 16 << 20;
 
-/// Seeds for fuzzing: each a model, and then the files that it names.
+/// Seeds for fuzzing. Each is a model followed by the files that it names.
 pub fn sample_models() -> Vec<Vec<(&'static str, Vec<u8>)>> {
     let image = |name| (name, png([1, 2, 3, 4]));
     let mut apart = gltf::document();
@@ -37,9 +37,9 @@ pub fn sample_models() -> Vec<Vec<(&'static str, Vec<u8>)>> {
         vec![("a.stl", stl::binary("solid", &stl::wedge()))],
         vec![("a.gltf", gltf::glb(&gltf::document()))],
         vec![("a.gltf", apart.to_string().into()), ("a.bin", gltf::buffer())],
-        vec![("a.3ds", studio::dressed()), image("brick.png")],
+        vec![("a.3ds", studio::with_materials()), image("brick.png")],
         vec![("a.obj", obj::TEXT.into())],
-        vec![("a.obj", obj::DRESSED.into()), ("my paints.mtl", obj::LIBRARY.into()), image("brick wall.png")],
+        vec![("a.obj", obj::WITH_MATERIALS.into()), ("my paints.mtl", obj::LIBRARY.into()), image("brick wall.png")],
     ]
 }
 

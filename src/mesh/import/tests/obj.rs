@@ -6,7 +6,7 @@ use super::*;
 use crate::mesh::{Coverage, Wrap};
 
 pub const TEXT: &str = "v 0 0 0\nv 1 0 0\nv 0 2 0\nv 0 0 3\nf -4 -2 -3\nf -4 -3 -1\nf -4 -1 -2\nf -3 -2 -1\n";
-pub const DRESSED: &str = "mtllib my paints.mtl\nv 0 0 0 1 0 0\nv 1 0 0\nv 1 1 0\nv 0.6 0.3 0\nvt 0 0\nvt 1 0.25\n\
+pub const WITH_MATERIALS: &str = "mtllib my paints.mtl\nv 0 0 0 1 0 0\nv 1 0 0\nv 1 1 0\nv 0.6 0.3 0\nvt 0 0\nvt 1 0.25\n\
     vn 0 0 2\nusemtl Red #1\nf 1/1/1 2/2/1 \\\n 3/1/1 4/1/1\nusemtl glass\ns 1\nf 1 2 3 # last\n";
 pub const LIBRARY: &str = "newmtl Red #1\nKd 1 0.5 0\nNs 30\nmap_Kd -s 2 2 1 -clamp on C:\\art\\Brick Wall.PNG\n\
     newmtl glass\nd 0.25\nTr 0.25\nKe 1 1 1\n";
@@ -62,7 +62,7 @@ fn a_byte_order_mark_no_last_newline_and_other_encodings_change_nothing() {
 fn each_material_gets_a_piece_with_linear_colours_and_upright_textures() {
     let brick = png([9, 8, 7, 255]);
     let model =
-        load(&[("m/a.obj", DRESSED.as_bytes()), ("m/my paints.mtl", LIBRARY.as_bytes()), ("m/brick wall.png", &brick)]);
+        load(&[("m/a.obj", WITH_MATERIALS.as_bytes()), ("m/my paints.mtl", LIBRARY.as_bytes()), ("m/brick wall.png", &brick)]);
     assert_warns(&model, &[]);
     let [Piece { mesh, material: Some(red) }, Piece { material: Some(glass), .. }] = &model.pieces[..] else {
         panic!("there are two materials")
@@ -77,11 +77,11 @@ fn each_material_gets_a_piece_with_linear_colours_and_upright_textures() {
 
 #[test]
 fn what_is_missing_or_unused_is_one_warning_each() {
-    let text = format!("{DRESSED}l 1 2\nl 2 3\nusemtl gold\n");
+    let text = format!("{WITH_MATERIALS}l 1 2\nl 2 3\nusemtl gold\n");
     let library = format!("{LIBRARY}Ns much\n");
     let model = load(&[("a.obj", text.as_bytes()), ("my paints.mtl", library.as_bytes())]);
     assert_warns(&model, &["cannot find the file `Brick Wall.PNG`", "line 9: `much`", "lines and points", "`gold`"]);
-    assert_warns(&load(&[("a.obj", DRESSED.as_bytes())]), &["cannot find the file `my paints.mtl`"]);
+    assert_warns(&load(&[("a.obj", WITH_MATERIALS.as_bytes())]), &["cannot find the file `my paints.mtl`"]);
 }
 
 #[test]

@@ -17,7 +17,7 @@ fn file(corners: [[f32; 3]; 4], on_faces: &[u8], others: &[u8]) -> Vec<u8> {
     chunk(0x4D4D, &[&chunk(0x3D3D, &[&chunk(0x4000, &[b"wedge\0", &mesh]), others])])
 }
 
-pub fn dressed() -> Vec<u8> {
+pub fn with_materials() -> Vec<u8> {
     let red = chunk(0xA020, &[&chunk(0x0011, &[&[255, 0, 0]])]);
     let half_clear = chunk(0xA050, &[&chunk(0x0030, &[&shorts(&[50])])]);
     let texture = chunk(0xA200, &[&chunk(0xA300, &[b"BRICK.PNG\0"])]);
@@ -41,7 +41,7 @@ fn arms_along_x_y_and_z_arrive_along_x_minus_z_and_y() {
 
 #[test]
 fn faces_take_their_materials_and_textures() {
-    let model = load(&[("a.3ds", &dressed()), ("brick.png", &png([1, 2, 3, 255]))]);
+    let model = load(&[("a.3ds", &with_materials()), ("brick.png", &png([1, 2, 3, 255]))]);
     assert_warns(&model, &["lights"]);
     let [bare, red, brick] = &model.pieces[..] else { panic!("there are two materials and a face with none") };
     assert!(bare.material.is_none() && red.mesh.triangles.len() == 2);

@@ -1,8 +1,8 @@
-//! What is drawn though it is no node's shape: the ground, the drag cursor and the hover outline.
+//! Draws what belongs to no node: the ground, the drag cursor and the hover outline.
 
 use glam::{Affine3A, Vec3, Vec4};
 
-use super::batches::Kind;
+use super::batches::DrawKey;
 use super::gl::{Blend, Depth};
 use super::instance::Instance;
 use super::painter::{Painter, Pass};
@@ -14,18 +14,18 @@ const CURSOR_RADIUS: f32 = 0.1;
 const OUTLINE_PIXELS: f32 = 1.5;
 
 #[derive(PartialEq)]
-pub struct Props {
+pub struct Overlays {
     ground: Option<Instance>,
     cursor: Option<Instance>,
     outline: Vec<Instance>,
 }
 
-impl Props {
+impl Overlays {
     pub fn of(state: &State, view: &View) -> Self {
         let cursor = |at| Affine3A::from_translation(at) * Affine3A::from_scale(Vec3::splat(CURSOR_RADIUS));
         let seen_ground = state.ground().filter(|(_, color)| color.alpha() > 0.0);
         Self {
-            ground: seen_ground.map(|(y, color)| Instance::ground(ground(y, view), color, clear_reach(y, view))),
+            ground: seen_ground.map(|(y, color)| Instance::ground(ground(y, view), color, fade_distance(y, view))),
             cursor: state.drag_cursor().map(|at| Instance::unlit(cursor(at), HIGHLIGHT)),
             outline: state.outlined().map(|bounds| outline(&bounds, view)).unwrap_or_default(),
         }
@@ -33,27 +33,28 @@ impl Props {
 
     pub fn draw(&self, painter: &mut Painter, pass: &Pass) {
         painter.gl.set_state(Blend::Over, Depth::TestAndWrite);
-        let props = [
+        let overlays = [
             (mesh::square(), self.ground.as_slice()),
             (mesh::sphere(), self.cursor.as_slice()),
             (mesh::cube(), &self.outline),
         ];
-        for (mesh, instances) in props.into_iter().filter(|(_, instances)| !instances.is_empty()) {
-            painter.draw_once(&Kind::plain(mesh), instances, pass);
+        for (mesh, instances) in overlays.into_iter().filter(|(_, instances)| !instances.is_empty()) {
+            painter.draw_once(&DrawKey::plain(mesh), instances, pass);
         }
     }
 }
 
-/// A square under the camera that reaches past all that it can see.
+/// The transform of a square under the camera that covers everything the camera can see.
 fn ground(y: f32, view: &View) -> Affine3A {
-    // A hair lower, so that what lies flat on it is drawn on top.
+    // Lower it slightly, so that shapes lying flat on the ground do not z-fight with it.
     let centre = Vec3::from(view.pose.translation).with_y(y - view.focus * 1e-4);
     let lying = Affine3A::from_rotation_x(-std::f32::consts::FRAC_PI_2);
     Affine3A::from_translation(centre) * lying * Affine3A::from_scale(Vec3::splat(view.lens.far * 3.0))
 }
 
-/// How far from the eye the ground starts to melt into the backdrop, where it would otherwise end in a hard line.
-fn clear_reach(y: f32, view: &View) -> f32 {
+/// The distance from the eye at which the ground starts to fade into the backdrop. Without the fade it would end in a
+/// hard line.
+fn fade_distance(y: f32, view: &View) -> f32 {
     (view.focus * 1.5).max((view.pose.translation.y - y).abs() * 8.0).min(view.lens.far / 4.0)
 }
 

@@ -1,5 +1,5 @@
-//! Meshes as shapes that physics can collide, under any turn, scale, shear or mirror. Whatever is
-//! flat or has no size is given a little, so that every body has a volume.
+//! Converts meshes to collision shapes, under any rotation, scale, shear or mirror. Flat or empty shapes are thickened
+//! slightly, so that every body has a volume.
 
 use glam::{Affine3A, Mat3, Quat, Vec3};
 use parry3d::math::Pose;
@@ -7,19 +7,20 @@ use parry3d::shape::{ConvexPolyhedron, SharedShape, TriMeshFlags};
 use parry3d::transformation::vhacd::{VHACD, VHACDParameters};
 
 use super::hull::Hull;
-use super::{Ideal, Mesh};
+use super::{AnalyticShape, Mesh};
 
-/// Half the thickness of what is flat, in metres.
-const THINNEST: f32 = 0.001;
+/// Half the thickness that a flat shape is given, in metres.
+const MIN_HALF_THICKNESS: f32 = 0.001;
 
-/// The turn in `pose`, less its scale, shear and mirror. Turning `pose` turns this alike.
+/// The rotation and translation of `pose`, without its scale, shear or mirror. Rotating `pose` rotates the result
+/// equally.
 pub fn rigid_part(pose: &Affine3A) -> Pose {
     let [x, y, z] = [pose.x_axis, pose.y_axis, pose.z_axis].map(|axis| Vec3::from(axis).normalize_or_zero());
     let first = [x, y.cross(z), y, z].into_iter().find_map(Vec3::try_normalize).unwrap_or(Vec3::X);
-    let square_to_first = |axis: Vec3| {
+    let orthogonalized = |axis: Vec3| {
         Some(axis.reject_from_normalized(first)).filter(|it| it.length_squared() > 1e-8).map(Vec3::normalize)
     };
-    let second = [y, z.cross(first)].into_iter().find_map(square_to_first).unwrap_or(first.any_orthonormal_vector());
+    let second = [y, z.cross(first)].into_iter().find_map(orthogonalized).unwrap_or(first.any_orthonormal_vector());
     Pose::from_parts(
         pose.translation.into(),
         Quat::from_mat3(&Mat3::from_cols(first, second, first.cross(second))).normalize(),
@@ -27,30 +28,31 @@ pub fn rigid_part(pose: &Affine3A) -> Pose {
 }
 
 impl Mesh {
-    /// Its pieces at `pose`. Where it `needs_volume`, as to fall or to detect, they are convex.
+    /// The mesh's collision shapes at `pose`. With `needs_volume`, as for a dynamic body or a sensor, every shape is
+    /// convex.
     pub fn solids(&self, pose: &Affine3A, needs_volume: bool) -> Vec<(Pose, SharedShape)> {
         let frame = rigid_part(pose);
         let stretch = Mat3::from_quat(frame.rotation.inverse()) * Mat3::from(pose.matrix3);
         let scale = Vec3::new(stretch.x_axis.x, stretch.y_axis.y, stretch.z_axis.z);
         let tolerance = 1e-4 * scale.abs().max_element();
-        let is_square = stretch.abs_diff_eq(Mat3::from_diagonal(scale), tolerance);
+        let is_axis_aligned = stretch.abs_diff_eq(Mat3::from_diagonal(scale), tolerance);
         let stretched = |points: &[Vec3]| points.iter().map(|point| stretch * *point).collect::<Vec<_>>();
-        let shapes = match self.ideal {
-            Ideal::Box if is_square => {
-                let half = (self.bounds.half_extents() * scale.abs()).max(Vec3::splat(THINNEST));
+        let shapes = match self.analytic {
+            AnalyticShape::Box if is_axis_aligned => {
+                let half = (self.bounds.half_extents() * scale.abs()).max(Vec3::splat(MIN_HALF_THICKNESS));
                 vec![SharedShape::cuboid(half.x, half.y, half.z)]
             }
-            Ideal::UnitSphere if is_square && scale.abs().max_element() - scale.abs().min_element() <= tolerance => {
-                vec![SharedShape::ball(scale.x.abs().max(THINNEST))]
+            AnalyticShape::UnitSphere if is_axis_aligned && scale.abs().max_element() - scale.abs().min_element() <= tolerance => {
+                vec![SharedShape::ball(scale.x.abs().max(MIN_HALF_THICKNESS))]
             }
-            Ideal::Triangles if !needs_volume => {
+            AnalyticShape::Triangles if !needs_volume => {
                 let flags = TriMeshFlags::DELETE_DEGENERATE_TRIANGLES | TriMeshFlags::MERGE_DUPLICATE_VERTICES;
                 let surface =
                     SharedShape::trimesh_with_flags(stretched(&self.positions), self.triangles.clone(), flags);
                 let has_area = |shape: &SharedShape| shape.as_trimesh().is_some_and(|mesh| !mesh.indices().is_empty());
                 vec![surface.ok().filter(has_area).unwrap_or_else(|| hull(&stretched(&self.positions)))]
             }
-            Ideal::Triangles => {
+            AnalyticShape::Triangles => {
                 self.convex_parts.get_or_init(|| self.decompose()).iter().map(|part| hull(&stretched(part))).collect()
             }
             _ => vec![hull(&stretched(&self.positions))],
@@ -60,7 +62,7 @@ impl Mesh {
 
     fn decompose(&self) -> Vec<Vec<Vec3>> {
         let parameters = VHACDParameters { resolution: 32, concavity: 0.02, ..VHACDParameters::default() };
-        let parts = (thin_side(&self.positions).is_none())
+        let parts = (flat_direction(&self.positions).is_none())
             .then(|| VHACD::decompose(&parameters, &self.positions, &self.triangles, true));
         let hulls = parts.map(|parts| parts.compute_primitive_intersections(&self.positions, &self.triangles));
         let hulls: Vec<_> = hulls.into_iter().flatten().filter(|points| !points.is_empty()).collect();
@@ -68,8 +70,8 @@ impl Mesh {
     }
 }
 
-/// The direction in which the points have next to no thickness, if there is one.
-fn thin_side(points: &[Vec3]) -> Option<Vec3> {
+/// The direction in which the points are nearly flat, if there is one.
+fn flat_direction(points: &[Vec3]) -> Option<Vec3> {
     let furthest = |measure: &dyn Fn(Vec3) -> f32| {
         points
             .iter()
@@ -81,24 +83,24 @@ fn thin_side(points: &[Vec3]) -> Option<Vec3> {
     let wide = furthest(&|offset| offset.cross(long).length_squared());
     let normal =
         long.cross(wide).try_normalize().unwrap_or_else(|| long.normalize_or(Vec3::X).any_orthonormal_vector());
-    (furthest(&|offset| offset.dot(normal).abs()).dot(normal).abs() < THINNEST.max(long.length() * 1e-4))
+    (furthest(&|offset| offset.dot(normal).abs()).dot(normal).abs() < MIN_HALF_THICKNESS.max(long.length() * 1e-4))
         .then_some(normal)
 }
 
 fn hull(points: &[Vec3]) -> SharedShape {
     let bounds = super::Aabb::from_points(points.iter().copied());
     let mut points = points.to_vec();
-    // Three times, for what is a line or only a point.
+    // Thicken up to three times: once for a plane, twice for a line, and three times for a point.
     for _ in 0..3 {
-        let Some(normal) = thin_side(&points) else { break };
-        let offset = normal * THINNEST.max(bounds.extents().length() * 2e-4) * 1.5;
+        let Some(normal) = flat_direction(&points) else { break };
+        let offset = normal * MIN_HALF_THICKNESS.max(bounds.extents().length() * 2e-4) * 1.5;
         points = points.iter().flat_map(|point| [*point - offset, *point + offset]).collect();
     }
     ConvexPolyhedron::from_convex_hull(&points)
         .map(|solid| SharedShape::new(Hull(solid)))
         .filter(|shape| shape.mass_properties(1.0).mass() > 0.0)
         .unwrap_or_else(|| {
-            let half = bounds.half_extents().max(Vec3::splat(THINNEST));
+            let half = bounds.half_extents().max(Vec3::splat(MIN_HALF_THICKNESS));
             SharedShape::compound(vec![(
                 Pose::from_translation(bounds.center()),
                 SharedShape::cuboid(half.x, half.y, half.z),
