@@ -1,4 +1,4 @@
-//! Expectations, and what to say when one fails.
+//! The `expect` cues, and the messages for when one fails.
 
 use rustc_hash::FxHashMap;
 
@@ -12,9 +12,9 @@ use crate::value::{Comparison, Text, Value};
 use crate::world::{Effect, NodeId, State};
 
 const DEFAULT_TOLERANCE: f64 = 0.0001;
-const MOST_SHOWN: usize = 8;
+const MAX_SHOWN: usize = 8;
 
-/// Each with its kind, and the word for its subject if it has one.
+/// The verbs that expect an effect. Each has its trace kind, and the placeholder for its subject if it takes one.
 const VERBS: [(&str, Kind, Option<&str>); 6] = [
     ("heard", Kind::Message, Some("NODE")),
     ("sent", Kind::Udp, Some("HOST")),
@@ -25,21 +25,22 @@ const VERBS: [(&str, Kind, Option<&str>); 6] = [
 ];
 
 pub enum Expectation {
-    Happened(Happening),
-    Holds { node: Text, name: Text, position: Option<Value>, comparison: Comparison, wanted: Value, tolerance: f64 },
+    Effect(EffectExpectation),
+    Value { node: Text, name: Text, position: Option<Value>, comparison: Comparison, wanted: Value, tolerance: f64 },
 }
 
-pub struct Happening {
+/// Expects that an effect, such as a message or a sound, has occurred.
+pub struct EffectExpectation {
     verb: &'static str,
     kind: Kind,
     subject: Option<Text>,
     text: String,
     is_name_only: bool,
-    /// `None` for at least once.
+    /// The exact count that is expected. `None` means at least once.
     times: Option<u64>,
 }
 
-/// All that has happened so far, each with how often and with its place in the order of first happening.
+/// Every distinct trace entry so far, with its count and its rank in order of first occurrence.
 #[derive(Default)]
 pub struct Tally(FxHashMap<Entry, (u64, usize)>);
 
@@ -69,9 +70,9 @@ impl Expectation {
             return Err(Problem::new("this line does not say what to expect").hint(usage()));
         };
         if let Some(verb) = VERBS.into_iter().find(|verb| first.is(verb.0)) {
-            return Happening::parse(verb, rest).map(Self::Happened);
+            return EffectExpectation::parse(verb, rest).map(Self::Effect);
         }
-        // The node alone may be what is in quotes.
+        // The quotes may cover only the node, as in `"back wall":color`.
         let (target, rest) = match rest {
             [name, rest @ ..] if first.is_quoted && name.text.starts_with(':') => {
                 (format!("{}{}", first.text, name.text), rest)
@@ -80,13 +81,13 @@ impl Expectation {
         };
         let Some((node, name)) = target.rsplit_once(':') else {
             let problem = Problem::new(format!("{} is nothing that can be expected", quoted(&target))).hint(usage());
-            return Err(first.blame(problem.suggest(&target, VERBS.map(|verb| verb.0))));
+            return Err(first.locate(problem.suggest(&target, VERBS.map(|verb| verb.0))));
         };
         let [symbol, values @ ..] = rest else {
             return Err(Problem::new("this expectation has no comparison").hint(usage()));
         };
         let comparison = Comparison::from_symbol(&symbol.text).ok_or_else(|| {
-            symbol.blame(
+            symbol.locate(
                 Problem::new(format!("{} is no comparison", quoted(&symbol.text)))
                     .hint(format!("write {}", one_of(Comparison::SYMBOLS))),
             )
@@ -97,7 +98,7 @@ impl Expectation {
         };
         if values.is_empty() {
             return Err(
-                symbol.blame(Problem::new("there is nothing to compare with").hint("write `\"\"` for empty text"))
+                symbol.locate(Problem::new("there is nothing to compare with").hint("write `\"\"` for empty text"))
             );
         }
         let wanted = if let [only] = values {
@@ -107,14 +108,14 @@ impl Expectation {
         };
         let indexed = name.strip_suffix(']').and_then(|name| name.split_once('['));
         let (name, position) = indexed.map_or((name, None), |(name, position)| (name, Some(Value::text(position))));
-        Ok(Self::Holds { node: node.into(), name: name.into(), position, comparison, wanted, tolerance })
+        Ok(Self::Value { node: node.into(), name: name.into(), position, comparison, wanted, tolerance })
     }
 
-    /// The problem says what happened instead.
+    /// Checks the expectation. An error says what happened instead.
     pub fn check(&self, state: &State, tally: &Tally) -> Result<()> {
         match self {
-            Self::Happened(happening) => happening.check(state, tally),
-            Self::Holds { node, name, position, comparison, wanted, tolerance } => {
+            Self::Effect(expected) => expected.check(state, tally),
+            Self::Value { node, name, position, comparison, wanted, tolerance } => {
                 let id = state.find(node, NodeId::ROOT).ok_or_else(|| state.lacks_node(node))?;
                 let whole = state.value_of(id, state.property(id, name)?);
                 let found = position.as_ref().map_or(Ok(whole.clone()), |position| whole.item_at(position))?;
@@ -126,10 +127,13 @@ impl Expectation {
         }
     }
 
-    /// Why this would hold whatever the scene did.
-    pub fn doubt(&self, state: &State) -> Option<Problem> {
-        let Self::Happened(Happening {
-            kind: Kind::Message | Kind::Sound, subject: Some(node), times: Some(0), ..
+    /// A warning if the expectation cannot fail, because it expects nothing from a node that never exists.
+    pub fn vacuity_warning(&self, state: &State) -> Option<Problem> {
+        let Self::Effect(EffectExpectation {
+            kind: Kind::Message | Kind::Sound,
+            subject: Some(node),
+            times: Some(0),
+            ..
         }) = self
         else {
             return None;
@@ -138,12 +142,12 @@ impl Expectation {
     }
 }
 
-impl Happening {
+impl EffectExpectation {
     fn parse((verb, kind, subject_word): (&'static str, Kind, Option<&str>), words: &[Word]) -> Result<Self> {
         let (words, times) = match words {
             [words @ .., count, times] if times.is("times") || times.is("time") => {
                 let not_a_count = |_| {
-                    count.blame(
+                    count.locate(
                         Problem::new(format!("{} is no count", quoted(&count.text))).hint("write a whole number"),
                     )
                 };
@@ -196,7 +200,7 @@ impl Happening {
             return Ok(());
         }
         related.sort_by_key(|(_, (_, rank))| *rank);
-        let shown = related[related.len().saturating_sub(MOST_SHOWN)..].iter();
+        let shown = related[related.len().saturating_sub(MAX_SHOWN)..].iter();
         let listed: Vec<_> = shown.map(|(entry, (count, _))| format!("`{}` ({count})", entry.value)).collect();
         let (subject, verb) = (self.subject.as_ref().map_or("the scene".into(), quoted), self.verb);
         let problem = Problem::new(format!(

@@ -1,8 +1,9 @@
-//! Cue files and the trace. One format scripts a run, tests a scene and stores a recording, and
-//! whatever [`write`] writes, [`CueFile::parse`] reads back exactly.
+//! Cue files and the trace. One format scripts a run, tests a scene and stores a recording. [`CueFile::parse`] reads
+//! back exactly what [`write`] writes.
 
 mod expect;
-mod news;
+mod guests;
+mod hub_events;
 mod parse;
 #[cfg(test)]
 mod tests;
@@ -23,29 +24,30 @@ pub const VERSION: u64 = 1;
 
 #[derive(Default)]
 pub struct CueFile {
-    /// Its `files` are as written, and empty if there is no `scene` line.
+    /// The settings from the header. `setup.files` holds the paths as written, and is empty if there is no `scene`
+    /// line.
     pub setup: Setup,
     pub stored_trace: Option<StoredTrace>,
     /// In a recording, the files that the run began with.
     pub kept_files: Vec<KeptFile>,
-    /// Its `news` cues are all that the hub says.
+    /// Whether the file's `news` cues replace the hub, as in the recording of a shared run.
     pub has_own_hub: bool,
-    /// In rising order of frame.
+    /// The cues, in ascending order of frame.
     pub cues: Vec<Cue>,
 }
 
 pub struct StoredTrace {
     pub path: PathBuf,
-    /// Empty for all.
+    /// The kinds of entry to compare. Empty means all kinds.
     pub kinds: Vec<trace::Kind>,
     pub span: Span,
 }
 
-/// A path that a recorded run read, and the copy of what it found there.
+/// A path that a recorded run read, and the recording's copy of that file.
 #[derive(Clone, Debug, PartialEq)]
 pub struct KeptFile {
     pub original: PathBuf,
-    /// From the cue file's folder. `None` if the file was missing.
+    /// The copy's path, relative to the cue file's folder. `None` if the file was missing.
     pub copy: Option<PathBuf>,
 }
 
@@ -57,17 +59,17 @@ pub struct Cue {
 
 pub enum CueAction {
     Input(Input),
-    /// With no file, the scene as the `file` lines so far have it.
+    /// Reloads from the given file. With `None`, it reloads the scene as the `file` lines so far define it.
     Reload(Option<PathBuf>),
     File(KeptFile),
     Restart,
     Guest(Guest),
-    /// Does nothing, but the run lasts at least until it.
+    /// Does nothing, except make the run last until this frame.
     Wait,
     Expect(Box<Expectation>),
 }
 
-/// What another user does.
+/// An action of another user, whom a test simulates.
 pub enum Guest {
     Joins(Session, Text),
     Parts(Session),

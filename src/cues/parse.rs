@@ -5,12 +5,12 @@ use std::sync::Arc;
 use glam::{DVec3, UVec2, Vec2};
 
 use super::words::{Word, split};
-use super::{Cue, CueAction, CueFile, Expectation, KeptFile, StoredTrace, VERSION, news, trace};
+use super::{Cue, CueAction, CueFile, Expectation, KeptFile, StoredTrace, VERSION, guests, hub_events, trace};
 use crate::diagnostic::{Problem, Report, Result, SourceFile, Span, one_of, quoted};
 use crate::scene::{host_address, window_size};
 use crate::value::{Button, Input, Message, Modifiers, Text, Value, frame_at, key_named};
 
-const HEAD_LINES: [&str; 11] = [
+const HEADER_LINES: [&str; 11] = [
     "scene FILE…",
     "size W H",
     "seed N",
@@ -32,7 +32,7 @@ const TIMED_LINES: [&str; 28] = [
     "join SESSION NAME", "part SESSION", "hub SESSION STREAM MESSAGE…", "news …",
 ];
 
-/// Over two years: a later cue is a slip, which would otherwise keep a test running for ever.
+/// This is over two years in. A later cue must be a typo, and would keep a test running for ever.
 const LAST_FRAME: u64 = u32::MAX as u64;
 
 impl CueFile {
@@ -55,7 +55,7 @@ impl CueFile {
                 report.add(problem.error(span));
             }
         }
-        // A click has put its release on the next frame, perhaps ahead of other cues of its own.
+        // A click puts its release on the next frame, which may be ahead of later lines for the click's own frame.
         cues.cues.sort_by_key(|cue| cue.frame);
         cues
     }
@@ -64,11 +64,11 @@ impl CueFile {
         let comment = words.windows(2).position(|pair| pair[1].is("#") && !pair[0].is("key") && !pair[0].is("=="));
         let [first, rest @ ..] = &words[..comment.map_or(words.len(), |before| before + 1)] else { return Ok(()) };
         if first.text.starts_with(char::is_alphabetic) {
-            return self.read_head(first, rest, span);
+            return self.read_header_line(first, rest, span);
         }
-        let frame = frame_of(first).map_err(|problem| first.blame(problem))?;
+        let frame = frame_of(first).map_err(|problem| first.locate(problem))?;
         if frame < std::mem::replace(latest, frame) {
-            return Err(first.blame(
+            return Err(first.locate(
                 Problem::new(format!("frame {frame} comes before the line above")).hint("put cues in rising order"),
             ));
         }
@@ -76,10 +76,10 @@ impl CueFile {
             return Err(Problem::new("this line says when, but not what").hint("write it as `5 press left`"));
         };
         if verb.is("news") {
-            let news = news::read(rest, self.cues.last_mut().map(|cue| &mut cue.action))?;
-            self.cues.extend(news.map(|news| Cue {
+            let event = hub_events::read(rest, self.cues.last_mut().map(|cue| &mut cue.action))?;
+            self.cues.extend(event.map(|event| Cue {
                 frame,
-                action: CueAction::Input(Input::Hub(news)),
+                action: CueAction::Input(Input::Hub(event)),
                 span: span.clone(),
             }));
             return Ok(());
@@ -95,13 +95,15 @@ impl CueFile {
             ("file", [original, copy @ ..]) if copy.len() < 2 => add(frame, CueAction::File(kept_file(original, copy))),
             ("restart", []) => add(frame, CueAction::Restart),
             ("wait", []) => add(frame, CueAction::Wait),
-            (name, _) if let Some(guest) = news::guest(name, rest)? => add(frame, CueAction::Guest(guest)),
-            (name, _) => add(frame, CueAction::Input(input(name, rest)?.ok_or_else(|| misuse(verb, &TIMED_LINES))?)),
+            (name, _) if let Some(guest) = guests::parse(name, rest)? => add(frame, CueAction::Guest(guest)),
+            (name, _) => {
+                add(frame, CueAction::Input(input(name, rest)?.ok_or_else(|| usage_error(verb, &TIMED_LINES))?))
+            }
         }
         Ok(())
     }
 
-    fn read_head(&mut self, keyword: &Word, rest: &[Word], span: &Span) -> Result<()> {
+    fn read_header_line(&mut self, keyword: &Word, rest: &[Word], span: &Span) -> Result<()> {
         let setup = &mut self.setup;
         match (keyword.text.to_ascii_lowercase().as_str(), rest) {
             ("scene", [_, ..]) => setup.files.extend(rest.iter().map(path_of)),
@@ -110,7 +112,7 @@ impl CueFile {
                 setup.seed = seed
                     .text
                     .parse()
-                    .map_err(|_| seed.blame(Problem::new("a seed is a whole number").hint("write `seed 1`")))?
+                    .map_err(|_| seed.locate(Problem::new("a seed is a whole number").hint("write `seed 1`")))?
             }
             ("set", _) if let Some(constant) = assignment(rest, span) => setup.constants.push(constant),
             ("host", _) if let Some((name, address)) = assignment(rest, span) => {
@@ -122,7 +124,7 @@ impl CueFile {
             ("file", [original, copy @ ..]) if copy.len() < 2 => self.kept_files.push(kept_file(original, copy)),
             ("trace", [path, kinds @ ..]) => {
                 let kinds =
-                    kinds.iter().map(|kind| trace::Kind::named(&kind.text).map_err(|problem| kind.blame(problem)));
+                    kinds.iter().map(|kind| trace::Kind::named(&kind.text).map_err(|problem| kind.locate(problem)));
                 self.stored_trace =
                     Some(StoredTrace { path: path_of(path), kinds: kinds.collect::<Result<_>>()?, span: span.clone() });
             }
@@ -130,20 +132,20 @@ impl CueFile {
             ("version", [version]) => {
                 let problem = Problem::new(format!("this program reads cue files of version {VERSION}"))
                     .hint("use a newer choreograph");
-                return Err(version.blame(problem));
+                return Err(version.locate(problem));
             }
             (name, _) if keywords(&TIMED_LINES).any(|timed| timed == name) && name != "file" => {
-                return Err(keyword.blame(
+                return Err(keyword.locate(
                     Problem::new("this cue does not say when").hint(format!("put a frame first, as in `1 {name} …`")),
                 ));
             }
-            _ => return Err(misuse(keyword, &HEAD_LINES)),
+            _ => return Err(usage_error(keyword, &HEADER_LINES)),
         }
         Ok(())
     }
 }
 
-/// `None` if the words fit no input.
+/// Parses a cue that is an input. Returns `None` if the words match no input.
 fn input(verb: &str, words: &[Word]) -> Result<Option<Input>> {
     let text = |word: &Word| Text::from(word.text.as_str());
     let value = |words: &[Word]| match words {
@@ -164,8 +166,8 @@ fn input(verb: &str, words: &[Word]) -> Result<Option<Input>> {
         ("press", [button]) => Input::Press(button_of(button)?),
         ("release", [button]) => Input::Release(button_of(button)?),
         ("modifiers", [sum]) => Input::Modifiers(Modifiers(number_of(sum)? as u8)),
-        ("key", [key]) => Input::Key(key_named(&key.text).map_err(|problem| key.blame(problem))?),
-        // A whole message in quotes, as an expectation would have it.
+        ("key", [key]) => Input::Key(key_named(&key.text).map_err(|problem| key.locate(problem))?),
+        // A whole message in one pair of quotes, as expectations write it.
         ("receive", [whole]) if whole.text.contains(' ') && whole.text.len() + 2 == whole.range.len() => {
             Input::Receive { message: Message::from_words(&whole.value())?, sender: None }
         }
@@ -187,8 +189,8 @@ fn keywords(usages: &[&'static str]) -> impl Iterator<Item = &'static str> {
     usages.iter().filter_map(|usage| usage.split(' ').next())
 }
 
-fn misuse(keyword: &Word, usages: &[&'static str]) -> Problem {
-    keyword.blame(match keywords(usages).position(|known| keyword.is(known)) {
+fn usage_error(keyword: &Word, usages: &[&'static str]) -> Problem {
+    keyword.locate(match keywords(usages).position(|known| keyword.is(known)) {
         Some(index) => Problem::new(format!("{} is followed by the wrong words", quoted(&keyword.text)))
             .hint(format!("write `{}`; a word with spaces goes in double quotes", usages[index])),
         None => Problem::new(format!("{} is no cue", quoted(&keyword.text)))
@@ -209,7 +211,7 @@ fn frame_of(word: &Word) -> Result<u64> {
 }
 
 pub fn number_of(word: &Word) -> Result<f64> {
-    Value::text(word.text.as_str()).as_number().map_err(|problem| word.blame(problem))
+    Value::text(word.text.as_str()).as_number().map_err(|problem| word.locate(problem))
 }
 
 fn pixels_of(word: &Word) -> Result<f32> {
@@ -222,7 +224,7 @@ fn size_of(width: &Word, height: &Word) -> Result<UVec2> {
 }
 
 fn button_of(word: &Word) -> Result<Button> {
-    Button::named(&word.text).map_err(|problem| word.blame(problem))
+    Button::named(&word.text).map_err(|problem| word.locate(problem))
 }
 
 fn path_of(word: &Word) -> std::path::PathBuf {
@@ -233,7 +235,7 @@ fn kept_file(original: &Word, copy: &[Word]) -> KeptFile {
     KeptFile { original: path_of(original), copy: copy.first().map(path_of) }
 }
 
-/// `NAME=VALUE`, where the value or all of it may be in quotes.
+/// Parses `NAME=VALUE`. Quotes may surround the value, or the whole assignment.
 fn assignment(words: &[Word], line: &Span) -> Option<(Text, Text)> {
     let written = match words {
         [only] if only.is_quoted => return only.text.split_once('=').map(|(name, value)| (name.into(), value.into())),

@@ -1,4 +1,4 @@
-//! Splits a line of a cue file into words, and writes words that split back the same.
+//! Splits a line of a cue file into words, and formats values as words that parse back unchanged.
 
 use std::fmt::Write;
 use std::ops::Range;
@@ -12,7 +12,7 @@ const OPENING_QUOTES: [char; 3] = ['"', '“', '„'];
 pub struct Word {
     pub text: String,
     pub is_quoted: bool,
-    /// In the file.
+    /// The word's byte range in the file.
     pub range: Range<usize>,
 }
 
@@ -29,7 +29,7 @@ impl Word {
         !self.is_quoted && self.text.eq_ignore_ascii_case(keyword)
     }
 
-    pub fn blame(&self, problem: Problem) -> Problem {
+    pub fn locate(&self, problem: Problem) -> Problem {
         problem.within(self.range.clone())
     }
 }
@@ -39,7 +39,7 @@ pub fn split(line: &str, offset: usize) -> Result<Vec<Word>> {
     let (mut words, mut rest) = (Vec::new(), line.trim_start());
     while let Some(first) = rest.chars().next() {
         let start = offset + line.len() - rest.len();
-        // A quote all alone is the key of that name.
+        // A lone quote at the end of a line names the key with that character.
         let is_quoted = OPENING_QUOTES.contains(&first) && rest.trim_end().len() > first.len_utf8();
         let (text, length) = if is_quoted {
             let unclosed = || {
@@ -58,7 +58,7 @@ pub fn split(line: &str, offset: usize) -> Result<Vec<Word>> {
     Ok(words)
 }
 
-/// The word's text, and its length with its quotes. A `\` is itself unless it escapes something.
+/// Parses a quoted word. Returns its text, and its length including the quotes. A `\` that starts no escape is kept.
 fn quoted_word(source: &str, opening: char) -> Option<(String, usize)> {
     let (mut text, mut rest) = (String::new(), &source[opening.len_utf8()..]);
     loop {
@@ -82,13 +82,13 @@ fn escape(after_backslash: &str) -> Option<(char, usize)> {
     Some((char::from_u32(u32::from_str_radix(&digits[..length], 16).ok()?)?, length + "u{}".len()))
 }
 
-/// Quoted only where it would otherwise read back as something else.
-pub fn spell_text(text: &str) -> String {
-    let is_unseen = |c: char| c.is_control() || c == '\u{feff}';
+/// Formats a text as one word. It is quoted only if it would otherwise read back as something else.
+pub fn format_text(text: &str) -> String {
+    let is_invisible = |c: char| c.is_control() || c == '\u{feff}';
     let bare = Word { text: text.into(), is_quoted: false, range: 0..0 };
     let is_plain = !matches!(text, "" | "#")
         && !text.starts_with(OPENING_QUOTES)
-        && !text.contains(|c: char| c.is_whitespace() || is_unseen(c));
+        && !text.contains(|c: char| c.is_whitespace() || is_invisible(c));
     if is_plain && matches!(bare.value(), Value::Text(_)) {
         return bare.text;
     }
@@ -96,19 +96,19 @@ pub fn spell_text(text: &str) -> String {
     for character in text.chars() {
         let _ = match character {
             '"' | '\\' => write!(quoted, "\\{character}"),
-            _ if is_unseen(character) => write!(quoted, "{}", character.escape_unicode()),
+            _ if is_invisible(character) => write!(quoted, "{}", character.escape_unicode()),
             _ => write!(quoted, "{character}"),
         };
     }
     quoted + "\""
 }
 
-/// Keeps every digit, and the difference between `1` and `1.0`.
-pub fn spell(value: &Value) -> String {
+/// Formats a value without losing digits, or the difference between `1` and `1.0`.
+pub fn format_value(value: &Value) -> String {
     match value {
-        Value::Text(text) => spell_text(text),
+        Value::Text(text) => format_text(text),
         Value::Number(number) => format!("{number:?}"),
         Value::Int(_) | Value::Bool(_) => value.to_string(),
-        several => several.items().map(|item| spell(&item)).collect::<Vec<_>>().join(" "),
+        several => several.items().map(|item| format_value(&item)).collect::<Vec<_>>().join(" "),
     }
 }

@@ -1,4 +1,4 @@
-//! The limits that keep a mistake from taking the machine with it.
+//! The resource limits that keep a mistake in a scene from exhausting the machine.
 
 use super::{Cause, Problem, Result, one_of, quoted};
 
@@ -18,7 +18,7 @@ pub struct LimitRow {
     pub limit: Limit,
     pub name: &'static str,
     pub default: u64,
-    /// Past this, raising the limit would overflow a stack or an index instead.
+    /// The highest value that may be set. Beyond it, a stack or an index would overflow before the limit was reached.
     pub ceiling: u64,
     pub counts: &'static str,
 }
@@ -56,7 +56,7 @@ impl Limits {
         self.0[limit as usize]
     }
 
-    /// Takes `NAME=N`.
+    /// Sets a limit from `NAME=N`.
     pub fn assign(&mut self, assignment: &str) -> Result<()> {
         let (name, number) = assignment.split_once('=').unwrap_or((assignment, ""));
         let names = Limit::ALL.map(|row| row.name);
@@ -75,8 +75,8 @@ impl Limits {
         Ok(())
     }
 
-    /// Leaves a limit that someone chose.
-    pub fn lower_usual_memory(&mut self, bytes: u64) {
+    /// Lowers the memory limit to `bytes`, unless the user has changed it from the default.
+    pub fn lower_default_memory(&mut self, bytes: u64) {
         let (usual, memory) = (Self::default().get(Limit::Memory), &mut self.0[Limit::Memory as usize]);
         if *memory == usual {
             *memory = usual.min(bytes.max(1));

@@ -1,16 +1,18 @@
-//! One type for every error and warning. Helpers return a bare [`Problem`]; whoever knows the
-//! place turns it into a [`Diagnostic`], and a [`Report`] keeps each of those once.
+//! One type for every error and warning. Helpers return a bare [`Problem`]. The caller that knows the place turns it
+//! into a [`Diagnostic`]. A [`Report`] collects diagnostics without duplicates.
 
 mod limits;
 mod print;
 mod report;
 mod span;
+mod wording;
 
 use std::ops::Range;
 
 pub use limits::{Limit, Limits};
 pub use report::Report;
 pub use span::{SourceFile, Span};
+pub use wording::{nearest, one_of, quoted};
 
 pub type Result<T, E = Problem> = std::result::Result<T, E>;
 
@@ -27,13 +29,13 @@ pub struct Details {
     pub within: Option<Range<usize>>,
 }
 
-/// Decides how much a problem costs.
+/// The kind of problem, which decides how much work is abandoned because of it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Cause {
     Fault,
-    /// Something named does not exist, which costs only the action that named it.
+    /// A named thing does not exist. Only the action that named it is skipped.
     Missing,
-    /// A limit was passed, which is never let off with a warning at load.
+    /// A limit was exceeded. At load this is never downgraded to a warning.
     Limit,
 }
 
@@ -73,13 +75,13 @@ impl Problem {
         }
     }
 
-    /// Narrows the place, unless a deeper call already has.
+    /// Sets the byte range at fault, unless a deeper call has already set one.
     pub fn within(mut self, range: Range<usize>) -> Self {
         self.0.within.get_or_insert(range);
         self
     }
 
-    /// Says what the problem is about, before its message.
+    /// Prefixes the message with its subject.
     pub fn about(mut self, subject: impl std::fmt::Display) -> Self {
         self.0.message = format!("{subject}: {}", self.0.message);
         self
@@ -113,7 +115,7 @@ impl std::fmt::Display for Problem {
 pub enum Severity {
     Error,
     Warning,
-    /// Loads as the author meant it, but is not well-formed XML. Only `check --strict` shows it.
+    /// The file loads as the author meant, but is not well-formed XML. Only `check --strict` shows this.
     IllFormed,
 }
 
@@ -126,38 +128,4 @@ pub struct Diagnostic {
     pub trail: Vec<(String, Span)>,
     /// Further places with the same problem.
     pub others: Vec<Span>,
-}
-
-/// The name among `known` that `written` is most likely a slip for.
-pub fn nearest<S: AsRef<str>>(written: &str, known: impl IntoIterator<Item = S>) -> Option<S> {
-    // Comparing costs the product of the lengths, and nobody mistypes their way to this.
-    const LONGEST_NAME: usize = 100;
-    if written.len() > LONGEST_NAME {
-        return None;
-    }
-    let written = written.to_lowercase();
-    let allowed = written.chars().count().div_ceil(3);
-    known
-        .into_iter()
-        .filter(|name| name.as_ref().len().abs_diff(written.len()) <= allowed)
-        .map(|name| (strsim::osa_distance(&written, &name.as_ref().to_lowercase()), name))
-        .filter(|(distance, _)| *distance <= allowed && *distance < written.len())
-        .min_by(|(a, first), (b, second)| (a, first.as_ref()).cmp(&(b, second.as_ref())))
-        .map(|(_, name)| name)
-}
-
-/// A user's text in backticks, cut to a length that suits a message.
-pub fn quoted(text: impl std::fmt::Display) -> String {
-    const LONGEST: usize = 60;
-    let text = text.to_string();
-    let shown = text.chars().take(LONGEST).map(|c| if c.is_control() { ' ' } else { c });
-    let ellipsis = if text.chars().nth(LONGEST).is_some() { "…" } else { "" };
-    format!("`{}{ellipsis}`", shown.collect::<String>())
-}
-
-/// Lists alternatives as `` `a`, `b` or `c` ``.
-pub fn one_of<S: AsRef<str>>(names: impl IntoIterator<Item = S>) -> String {
-    let mut names: Vec<_> = names.into_iter().map(|name| quoted(name.as_ref())).collect();
-    let last = names.pop().unwrap_or_default();
-    if names.is_empty() { last } else { format!("{} or {last}", names.join(", ")) }
 }

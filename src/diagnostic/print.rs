@@ -1,13 +1,13 @@
-//! Diagnostics as people and programs read them.
+//! Formats diagnostics as text and as JSON.
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
 use super::{Diagnostic, Severity, Span};
 
-/// How many further places or trail steps are spelt out.
-const MOST_LISTED: usize = 5;
+/// How many further places, or steps of a trail, are listed.
+const MAX_LISTED: usize = 5;
 /// Lines longer than this, in bytes, are not quoted.
-const LONGEST_QUOTED_LINE: usize = 10_000;
+const MAX_QUOTED_LINE: usize = 10_000;
 
 impl Diagnostic {
     /// The message, with its count if it stands for several places.
@@ -42,14 +42,14 @@ impl Diagnostic {
     }
 
     fn notes(&self) -> Vec<String> {
-        let steps = self.trail.iter().take(MOST_LISTED);
+        let steps = self.trail.iter().take(MAX_LISTED);
         let mut notes: Vec<_> = steps.map(|(step, span)| format!("{step} at {span}")).collect();
-        if self.trail.len() > MOST_LISTED {
-            notes.push(format!("and {} more levels", self.trail.len() - MOST_LISTED));
+        if self.trail.len() > MAX_LISTED {
+            notes.push(format!("and {} more levels", self.trail.len() - MAX_LISTED));
         }
         if !self.others.is_empty() {
-            let places: Vec<_> = self.others.iter().take(MOST_LISTED).map(Span::to_string).collect();
-            let rest = if self.others.len() > MOST_LISTED { ", …" } else { "" };
+            let places: Vec<_> = self.others.iter().take(MAX_LISTED).map(Span::to_string).collect();
+            let rest = if self.others.len() > MAX_LISTED { ", …" } else { "" };
             notes.push(format!("also at {}{rest}", places.join(", ")));
         }
         notes
@@ -67,7 +67,7 @@ impl Diagnostic {
         })
     }
 
-    /// Writes to standard error, in colour if that is a terminal. A closed pipe is no fault.
+    /// Writes to standard error, in colour if that is a terminal. A closed pipe is ignored.
     pub fn print(&self) {
         use std::io::Write;
         let _ = writeln!(anstream::stderr(), "{}\n", self.render(true));
@@ -78,7 +78,7 @@ fn quote<'a>(group: Group<'a>, span: &'a Span) -> Group<'a> {
     let path = span.file.path.to_string_lossy();
     let range = span.range();
     let (number, line) = span.file.line_at(range.start);
-    if line.is_empty() || line.len() > LONGEST_QUOTED_LINE {
+    if line.is_empty() || line.len() > MAX_QUOTED_LINE {
         return group.element(Origin::path(path).line(number).char_column(span.column()));
     }
     let marked = range.start - line.start..range.end.min(line.end) - line.start;

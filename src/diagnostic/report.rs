@@ -1,4 +1,4 @@
-//! Collects the diagnostics of one load, each once however often a repeat runs into it.
+//! Collects the diagnostics of one load. Each is kept once, however many passes of a repeat produce it.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -34,7 +34,8 @@ impl Report {
         }
     }
 
-    /// Spares later copies of an element the cost of wording a problem that is reported already.
+    /// Whether this is the first call for `span`. Later copies of an element can then skip formatting a problem that is
+    /// already reported.
     pub fn is_first_at(&mut self, span: &Span) -> bool {
         self.visited.insert(span.key())
     }
@@ -44,7 +45,7 @@ impl Report {
     }
 
     fn is_new(&mut self, diagnostic: &Diagnostic) -> bool {
-        // The passes of a repeat differ only in their numbers.
+        // Ignore numbers, because the messages from the passes of a repeat differ only in those.
         let wording = diagnostic.problem.message.replace(|c: char| c.is_ascii_digit() || "-.".contains(c), "");
         self.seen.insert((diagnostic.span.as_ref().map(|span| span.key()), wording))
     }
@@ -53,12 +54,12 @@ impl Report {
         self.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error)
     }
 
-    /// Loading stops here, since going on would spend what the limit is there to save.
+    /// Whether a limit was exceeded. Loading must then stop, since continuing would use what the limit protects.
     pub fn passed_a_limit(&self) -> bool {
         self.passed_a_limit
     }
 
-    /// By file, in the order that each was first mentioned, and then from top to bottom.
+    /// The diagnostics, sorted by file in order of first mention, and then from top to bottom.
     pub fn into_sorted(mut self) -> Vec<Diagnostic> {
         let mut file_ranks = FxHashMap::default();
         self.diagnostics.sort_by_cached_key(|diagnostic| {

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 pub struct SourceFile {
     pub path: PathBuf,
-    /// Decoded, with every line ending made `\n`.
+    /// The decoded text, with every line ending converted to `\n`.
     pub text: Arc<str>,
     line_starts: OnceLock<Vec<usize>>,
 }
@@ -22,7 +22,7 @@ impl SourceFile {
         Span { file: self.clone(), start: start as u32, end: end as u32 }
     }
 
-    /// The number, from 1, and the bytes of the line that holds `offset`.
+    /// The line that contains `offset`: its number, counted from 1, and its byte range.
     pub fn line_at(&self, offset: usize) -> (usize, Range<usize>) {
         let starts = self.line_starts.get_or_init(|| {
             let later = self.text.match_indices('\n').map(|(at, _)| at + 1);
@@ -50,13 +50,13 @@ impl Span {
         self.file.line_at(self.start as usize).0
     }
 
-    /// In characters, from 1.
+    /// The column in characters, counted from 1.
     pub fn column(&self) -> usize {
         let (_, line) = self.file.line_at(self.start as usize);
         self.file.text[line.start..self.start as usize].chars().count() + 1
     }
 
-    /// Equal for spans that start at one place, for as long as their file is alive.
+    /// A key that is equal for spans that start at the same place. It is valid only while the file is alive.
     pub fn key(&self) -> (usize, u32) {
         (Arc::as_ptr(&self.file) as usize, self.start)
     }

@@ -8,22 +8,24 @@ use rustc_hash::FxHashMap;
 use crate::diagnostic::{Problem, Result, quoted};
 use crate::value::{Text, Value};
 
+/// A point in the history of the constants. It advances with every change.
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
 pub struct Moment(u64);
 
 #[derive(Clone, Default)]
 pub struct Binding {
     value: Option<Value>,
-    /// Given from outside, by `--set` or a `use`, so that a `set` is only its default.
-    is_given: bool,
+    /// Whether the value came from `--set` or a `use`. A `set` then acts only as a default, and does not replace it.
+    is_override: bool,
 }
 
 #[derive(Default)]
 struct History {
     changes: Vec<(Moment, Binding)>,
-    /// The scene has read or set it, so giving it a value from outside was no slip.
+    /// Whether the scene has read or set the constant. If not, a value given from outside is probably a typo.
     is_wanted: AtomicBool,
-    /// How many changes came before the moment last asked for. Copies are read in order, so the next is near.
+    /// A search hint: the number of changes before the moment last looked up. Copies are read in order, so the next is
+    /// near.
     last_found: AtomicUsize,
 }
 
@@ -38,7 +40,7 @@ impl Constants {
     pub fn new(overrides: &[(Text, Text)], keeps_history: bool) -> Self {
         let mut constants = Self { keeps_history, ..Self::default() };
         for (name, value) in overrides {
-            constants.give(name, Value::Text(value.clone()));
+            constants.set_override(name, Value::Text(value.clone()));
         }
         constants
     }
@@ -50,11 +52,12 @@ impl Constants {
     pub fn find(&self, name: &str, moment: Moment) -> Option<&Value> {
         let History { changes, is_wanted, last_found } = self.histories.get(name)?;
         is_wanted.store(true, Ordering::Relaxed);
-        let has_come = |(since, _): &(Moment, Binding)| *since <= moment;
+        let is_in_effect = |(since, _): &(Moment, Binding)| *since <= moment;
         let last = last_found.load(Ordering::Relaxed);
-        let is_right =
-            |count: &usize| changes.get(count - 1).is_some_and(has_come) && !changes.get(*count).is_some_and(has_come);
-        let since = (last.max(1)..last + 2).find(is_right).unwrap_or_else(|| changes.partition_point(has_come));
+        let is_right = |count: &usize| {
+            changes.get(count - 1).is_some_and(is_in_effect) && !changes.get(*count).is_some_and(is_in_effect)
+        };
+        let since = (last.max(1)..last + 2).find(is_right).unwrap_or_else(|| changes.partition_point(is_in_effect));
         last_found.store(since, Ordering::Relaxed);
         changes[..since].last()?.1.value.as_ref()
     }
@@ -75,22 +78,24 @@ impl Constants {
         })
     }
 
-    /// As `set` does. Returns what [`restore`](Self::restore) needs to undo it.
+    /// Sets a constant as `<set>` does, so a value given from outside wins. Returns the binding for
+    /// [`restore`](Self::restore).
     pub fn set(&mut self, name: &Text, value: Value) -> Binding {
         self.find(name, self.now);
         match self.current(name) {
-            given if given.is_given => given,
+            given if given.is_override => given,
             _ => self.shadow(name, value),
         }
     }
 
-    /// As a repeat's counter does, whatever held before.
+    /// Sets a constant whatever it held before, as a repeat's counter does.
     pub fn shadow(&mut self, name: &Text, value: Value) -> Binding {
-        self.replace(name, Binding { value: Some(value), is_given: false })
+        self.replace(name, Binding { value: Some(value), is_override: false })
     }
 
-    pub fn give(&mut self, name: &Text, value: Value) -> Binding {
-        self.replace(name, Binding { value: Some(value), is_given: true })
+    /// Sets a constant from outside, so that a later `<set>` does not replace it.
+    pub fn set_override(&mut self, name: &Text, value: Value) -> Binding {
+        self.replace(name, Binding { value: Some(value), is_override: true })
     }
 
     pub fn restore(&mut self, name: &Text, earlier: Binding) {

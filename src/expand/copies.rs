@@ -1,4 +1,4 @@
-//! `use` and `template`: finding what to copy, and the constants that hold inside a copy.
+//! `use` and `template`: finds the element to copy, and binds the constants that hold inside the copy.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -13,12 +13,12 @@ use crate::value::Text;
 pub struct Copies<'a> {
     /// Each file's nodes and templates by the id written on them, gathered when first needed.
     written: FxHashMap<*const Document, FxHashMap<Text, &'a Element>>,
-    /// Those whose id came from a constant. Only a scene with a `use` pays for this.
+    /// The nodes and templates whose id came from a constant. They are collected only if the scene has a `use`.
     computed: FxHashMap<Text, (Site<'a>, &'a Document)>,
     has_use: bool,
-    /// For each copy or template being expanded, what its `set`s replaced.
+    /// For each copy or template being expanded, the bindings that its `set`s replaced.
     scopes: Vec<Vec<(Text, Binding)>>,
-    defining: u32,
+    template_depth: u32,
     awaited: Option<Text>,
     awaiting: Vec<(Site<'a>, Text)>,
     used: FxHashSet<*const Element>,
@@ -34,9 +34,10 @@ impl Copies<'_> {
         self.awaited.is_some()
     }
 
-    /// Inside a template, a constant that is not there yet is a parameter and no mistake.
+    /// Inside a template, an undefined constant is a parameter and not an error. Returns whether the template now waits
+    /// for one.
     pub fn await_if_missing(&mut self, name: &str, constants: &Constants) -> bool {
-        if self.defining > 0 && constants.find(name, constants.now()).is_none() {
+        if self.template_depth > 0 && constants.find(name, constants.now()).is_none() {
             self.awaited.get_or_insert(name.into());
         }
         self.is_awaiting()
@@ -52,23 +53,23 @@ impl Copies<'_> {
 struct Original<'a> {
     element: &'a Element,
     document: &'a Document,
-    /// Where it stood, if its id was computed.
+    /// Where the element was expanded, if its id was computed.
     site: Option<Site<'a>>,
 }
 
 impl<'a> Expander<'a, '_> {
     pub(super) fn define_template(&mut self, site: Site<'a>, cursor: Cursor<'a>) -> Expanded<'a> {
-        self.copies.defining += 1;
+        self.copies.template_depth += 1;
         self.notice_awaited_constant(&site);
         let template = self.scoped(|expander| expander.with_children(site, cursor, Role::Written));
-        self.copies.defining -= 1;
+        self.copies.template_depth -= 1;
         let Some(name) = self.copies.awaited.take() else { return template };
         self.copies.awaiting.push((site, name.clone()));
         Expanded { site, children: Box::default(), role: Role::Awaiting(Box::new(name)), is_fixed: false }
     }
 
     pub(super) fn notice_awaited_constant(&mut self, site: &Site) -> bool {
-        self.copies.defining > 0
+        self.copies.template_depth > 0
             && constants_named_in(site.element).any(|name| self.copies.await_if_missing(name, &self.context.constants))
     }
 
@@ -97,7 +98,7 @@ impl<'a> Expander<'a, '_> {
     pub(super) fn copy(&mut self, site: Site<'a>, cursor: Cursor<'a>, out: &mut Vec<Expanded<'a>>) -> Option<()> {
         self.copies.has_use = true;
         let attribute = self.required(&site, "href")?;
-        let href = self.context.fixed(&site, attribute, Syntax::Label, |href| Ok(href.to_text()))?;
+        let href = self.context.eval_at_load(&site, attribute, Syntax::Label, |href| Ok(href.to_text()))?;
         let found = self.find_original(href.trim(), cursor.document);
         let original = found
             .map_err(|problem| self.context.error(&site, problem.clone(), site.span_in(&attribute.value, &problem)))
@@ -118,7 +119,7 @@ impl<'a> Expander<'a, '_> {
         Some(())
     }
 
-    /// Constants set during `expand` end with it.
+    /// Runs `expand`, and then undoes the constants that it set.
     fn scoped<T>(&mut self, expand: impl FnOnce(&mut Self) -> T) -> T {
         self.copies.scopes.push(Vec::new());
         let result = expand(self);
@@ -132,18 +133,19 @@ impl<'a> Expander<'a, '_> {
         let parameters: Vec<_> =
             site.element.attributes.iter().filter(|attribute| is_parameter(&attribute.name)).collect();
         let values: Vec<_> =
-            parameters.iter().map(|parameter| self.context.fixed(site, parameter, Syntax::Any, Ok)).collect();
-        if let Some(stood) = original.site {
-            // The counters that gave it its id must give the same inside the copy.
+            parameters.iter().map(|parameter| self.context.eval_at_load(site, parameter, Syntax::Any, Ok)).collect();
+        if let Some(original_site) = original.site {
+            // The constants that computed the original's id must have the same values inside the copy.
             for name in constants_named_in(original.element).map(Text::from) {
-                if let Some(value) = self.context.constants.find(&name, stood.moment).cloned() {
+                if let Some(value) = self.context.constants.find(&name, original_site.moment).cloned() {
                     let earlier = self.context.constants.shadow(&name, value);
                     self.copies.note_set(name, earlier);
                 }
             }
         }
         for (parameter, value) in parameters.into_iter().zip(values) {
-            let earlier = self.context.constants.give(&parameter.name, value.unwrap_or(crate::value::Value::NOTHING));
+            let earlier =
+                self.context.constants.set_override(&parameter.name, value.unwrap_or(crate::value::Value::NOTHING));
             self.copies.note_set(Text::clone(&parameter.name), earlier);
         }
         if is_from_library {
@@ -151,7 +153,7 @@ impl<'a> Expander<'a, '_> {
         }
     }
 
-    /// The constants at the top of another file, where the scene has none of that name.
+    /// Binds the constants at the top of another file, except those that the scene already defines.
     fn bind_library_defaults(&mut self, document: &'a Document) {
         let near_top = document.elements.iter().flat_map(|top| {
             std::iter::once(top).chain(top.children.iter().filter(|_| top.is("scene") || top.is("node")))
@@ -167,7 +169,7 @@ impl<'a> Expander<'a, '_> {
         }
     }
 
-    /// `None` if the file that it names is broken, which is reported already.
+    /// Finds the element that `href` names. Returns `None` if its file is broken, which is already reported.
     fn find_original(&mut self, href: &str, named_in: &'a Document) -> Result<Option<Original<'a>>> {
         let Some((path, id)) = href.split_once('#') else {
             return Err(Problem::new(format!("{} has no `#`", quoted(href)))

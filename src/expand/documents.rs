@@ -23,7 +23,8 @@ impl<'a> Documents<'a> {
         Self { files, report: Report::default(), arena, by_path: FxHashMap::default(), in_order: Vec::new(), limits }
     }
 
-    /// Fails if the file cannot be read. Gives `None` if its XML is broken, which is then in the report.
+    /// Parses a file, or returns it from the cache. Fails if it cannot be read. Returns `None` if its XML is broken,
+    /// which is then in the report.
     pub fn open(&mut self, path: &Path) -> Result<Option<&'a Document>> {
         if let Some(known) = self.by_path.get(path) {
             return Ok(*known);

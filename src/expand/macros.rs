@@ -1,4 +1,4 @@
-//! `set`, `repeat`, `test` and `include`. Each returns `None` after reporting why it gave up.
+//! `set`, `repeat`, `test` and `include`. Each returns `None` if it failed, after reporting the reason.
 
 use super::{Cursor, Expanded, Expander, Site, macro_name};
 use crate::diagnostic::{Problem, Result, one_of, quoted};
@@ -24,14 +24,16 @@ impl<'a> Expander<'a, '_> {
     pub(super) fn read_set(&mut self, site: &Site<'a>) -> Option<(Text, Value)> {
         let name = self.read_id(site)?;
         let value = match ["int_value", "float_value", "string_value"].map(|name| site.element.attribute(name)) {
-            [Some(int), ..] => self.context.fixed(site, int, Syntax::Number, |value| value.as_int().map(Value::Int)),
+            [Some(int), ..] => {
+                self.context.eval_at_load(site, int, Syntax::Number, |value| value.as_int().map(Value::Int))
+            }
             [_, Some(float), _] => {
-                self.context.fixed(site, float, Syntax::Number, |value| value.as_number().map(Value::Number))
+                self.context.eval_at_load(site, float, Syntax::Number, |value| value.as_number().map(Value::Number))
             }
             [.., Some(string)] => {
-                self.context.fixed(site, string, Syntax::Label, |value| Ok(Value::Text(value.to_text())))
+                self.context.eval_at_load(site, string, Syntax::Label, |value| Ok(Value::Text(value.to_text())))
             }
-            _ => self.required(site, "value").and_then(|value| self.context.fixed(site, value, Syntax::Any, Ok)),
+            _ => self.required(site, "value").and_then(|value| self.context.eval_at_load(site, value, Syntax::Any, Ok)),
         }?;
         Some((name, value))
     }
@@ -42,7 +44,7 @@ impl<'a> Expander<'a, '_> {
             (None, Some(default)) => Some(default),
             _ => self
                 .required(&site, name)
-                .and_then(|it| self.context.fixed(&site, it, Syntax::Number, |value| value.as_number())),
+                .and_then(|it| self.context.eval_at_load(&site, it, Syntax::Number, |value| value.as_number())),
         };
         let (begin, end, step) = (number("begin", Some(1.0)), number("end", None), number("step", Some(1.0)));
         let counter = crate::value::Counter::new(begin?, end?, step?);
@@ -75,11 +77,13 @@ impl<'a> Expander<'a, '_> {
             return None;
         }
         let comparison = match site.element.attribute("operator") {
-            Some(operator) => self.context.fixed(&site, operator, Syntax::Label, |it| test_operator(&it.to_text()))?,
+            Some(operator) => {
+                self.context.eval_at_load(&site, operator, Syntax::Label, |it| test_operator(&it.to_text()))?
+            }
             None => Comparison::Equal,
         };
         let wanted =
-            self.required(&site, "value").and_then(|value| self.context.fixed(&site, value, Syntax::Any, Ok))?;
+            self.required(&site, "value").and_then(|value| self.context.eval_at_load(&site, value, Syntax::Any, Ok))?;
         let constant = self.context.constants.get(&name, site.moment);
         if self.or_report(&site, constant.and_then(|constant| comparison.holds(&constant, &wanted, 1e-9)))? {
             self.expand_all(&site.element.children, cursor, out);
@@ -89,7 +93,7 @@ impl<'a> Expander<'a, '_> {
 
     pub(super) fn include(&mut self, site: Site<'a>, cursor: Cursor<'a>, out: &mut Out<'a>) -> Option<()> {
         let attribute = self.required(&site, "href")?;
-        let href = self.context.fixed(&site, attribute, Syntax::Label, |href| Ok(href.to_text()))?;
+        let href = self.context.eval_at_load(&site, attribute, Syntax::Label, |href| Ok(href.to_text()))?;
         let opened = self.documents.open_href(&href, cursor.document).and_then(|document| match document {
             // Comparing the text also catches a file reached by another spelling of its path.
             Some(document)
@@ -131,7 +135,7 @@ impl<'a> Expander<'a, '_> {
 
     fn read_id(&mut self, site: &Site<'a>) -> Option<Text> {
         let id = self.required(site, "id")?;
-        self.context.fixed(site, id, Syntax::Label, |id| Ok(id.to_text().trim().trim_start_matches('#').into()))
+        self.context.eval_at_load(site, id, Syntax::Label, |id| Ok(id.to_text().trim().trim_start_matches('#').into()))
     }
 
     pub(super) fn required(&mut self, site: &Site<'a>, name: &str) -> Option<&'a Attribute> {

@@ -1,8 +1,8 @@
-//! The load-time macros: `set`, `repeat`, `test`, `include` and `use`. The tree that comes out
-//! holds none of them. Copies point at one source element, and differ only in the constants
-//! that they see.
+//! The load-time macros: `set`, `repeat`, `test`, `include` and `use`. The expanded tree contains none of them. All
+//! copies of an element point at one source element, and differ only in the constants that they see.
 
 mod constants;
+mod context;
 mod copies;
 mod documents;
 mod macros;
@@ -12,19 +12,19 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use crate::diagnostic::{Diagnostic, Limit, Limits, Problem, Report, Result, Severity, SourceFile, Span};
-use crate::expr::{self, AtLoad, Expr, Syntax};
-use crate::source::{Attribute, Document, Element, Excerpt};
-use crate::value::{Text, Value};
+use crate::diagnostic::{Limit, Problem, Result, SourceFile, Span};
+use crate::source::{Document, Element, Excerpt};
+use crate::value::Text;
 
 pub use constants::{Constants, Moment};
+pub use context::Context;
 pub use documents::Documents;
 pub use macros::TEST_OPERATORS;
-use trail::{TrailId, Trails};
+use trail::TrailId;
 
 pub const MACROS: [&str; 5] = ["set", "repeat", "test", "include", "use"];
 
-/// A source element, with all that is needed to read it and to say how it was reached.
+/// A source element, with the context that is needed to read it and to report how it was reached.
 #[derive(Clone, Copy)]
 pub struct Site<'a> {
     pub element: &'a Element,
@@ -38,7 +38,7 @@ impl Site<'_> {
         self.file.span(self.element.name_range())
     }
 
-    /// Whether a macro led here, so that other copies may follow.
+    /// Whether the element was reached through a macro, so that it may have other copies.
     pub fn is_repeated(&self) -> bool {
         self.trail != TrailId::NONE
     }
@@ -53,12 +53,12 @@ pub struct Expanded<'a> {
     pub site: Site<'a>,
     pub children: Box<[Expanded<'a>]>,
     pub role: Role<'a>,
-    /// Every copy of this element reads the same, so what is built from one can be shared.
+    /// Whether every copy of this element has the same values, so that what is built from one can be shared.
     pub is_fixed: bool,
 }
 
 impl<'a> Expanded<'a> {
-    /// With no macro expanded and no constant in sight.
+    /// Wraps an element as it is written, without expanding macros or binding constants.
     pub fn as_written(element: &'a Element, file: &'a Arc<SourceFile>) -> Self {
         let site = Site { element, file, moment: Moment::default(), trail: TrailId::NONE };
         let children = element.children.iter().map(|child| Self::as_written(child, file)).collect();
@@ -68,81 +68,17 @@ impl<'a> Expanded<'a> {
 
 pub enum Role<'a> {
     Written,
-    /// Made by this `use`, whose attributes override the element's.
+    /// A copy made by this `use`, whose attributes override the element's.
     Copy(Box<Site<'a>>),
     /// A template that cannot be read until a `use` gives it this constant. It has no children.
     Awaiting(Box<Text>),
 }
 
-/// What reading the expanded tree takes: constants, trails, chance and somewhere to report.
-pub struct Context<'a> {
-    pub constants: Constants,
-    pub scope: AtLoad,
-    pub report: Report,
-    /// One of each macro, for whoever knows which attributes they take.
-    pub macros: Vec<Site<'a>>,
-    /// Some `<rhai>` may hold a function that reads its caller's constants.
-    pub libraries_read_constants: bool,
-    trails: Trails<'a>,
-    /// What the values of constants hold.
-    constant_bytes: u64,
-}
-
-impl<'a> Context<'a> {
-    pub fn new(limits: Limits, seed: u64) -> Self {
-        Self {
-            constants: Constants::default(),
-            scope: AtLoad { random: fastrand::Rng::with_seed(seed), limits },
-            report: Report::default(),
-            macros: Vec::new(),
-            libraries_read_constants: false,
-            trails: Trails::default(),
-            constant_bytes: 0,
-        }
-    }
-
-    pub fn parse(&self, site: &Site, text: &str, syntax: Syntax) -> Result<Expr> {
-        expr::parse(text, syntax, &|name| self.constants.get(name, site.moment), &self.scope.limits)
-    }
-
-    pub fn diagnostic(&self, site: &Site, problem: Problem, severity: Severity, span: Span) -> Diagnostic {
-        Diagnostic { trail: self.trails.spell_out(site.trail), ..problem.placed(severity, span) }
-    }
-
-    pub fn error(&mut self, site: &Site, problem: Problem, span: Span) {
-        self.report.add(self.diagnostic(site, problem, Severity::Error, span));
-    }
-
-    /// Warnings with the same words are counted together.
-    pub fn warn(&mut self, site: &Site, problem: Problem, span: Span) {
-        self.report.tally(self.diagnostic(site, problem, Severity::Warning, span));
-    }
-
-    /// An attribute's value as it is at load, after `convert`. A problem is reported as an error.
-    fn fixed<T>(
-        &mut self,
-        site: &Site,
-        attribute: &Attribute,
-        syntax: Syntax,
-        convert: impl Fn(Value) -> Result<T>,
-    ) -> Option<T> {
-        let value = self.parse(site, &attribute.value.text, syntax).and_then(|expr| expr.eval(&mut self.scope));
-        self.constant_bytes += value.as_ref().map_or(0, Value::weight);
-        self.scope
-            .limits
-            .check(Limit::Memory, self.constant_bytes)
-            .and(value)
-            .and_then(convert)
-            .map_err(|problem| self.error(site, problem.clone(), site.span_in(&attribute.value, &problem)))
-            .ok()
-    }
-}
-
 pub struct Request<'a, 'b> {
     pub roots: &'b [&'a Document],
-    /// These win over every `set`.
+    /// Constants given from outside, which override every `set`.
     pub overrides: &'b [(Text, Text)],
-    /// Tells the attributes of a `use` that override the copy's from those that are constants.
+    /// Distinguishes the attributes of a `use` that override the copy's from those that define constants.
     pub is_node_attribute: fn(&str) -> bool,
 }
 
@@ -183,7 +119,7 @@ struct Expander<'a, 'b> {
     context: &'b mut Context<'a>,
     documents: &'b mut Documents<'a>,
     is_node_attribute: fn(&str) -> bool,
-    /// Goes through the motions, but builds nothing.
+    /// True in the first pass, which counts elements and builds nothing.
     is_counting: bool,
     count: u64,
     depth: u64,
@@ -192,7 +128,7 @@ struct Expander<'a, 'b> {
     seen_macros: FxHashSet<*const Element>,
 }
 
-/// Where expansion stands: in which file, and how it got there.
+/// The position of expansion: the current file, and the macros that led to it.
 #[derive(Clone, Copy)]
 struct Cursor<'a> {
     document: &'a Document,
@@ -223,7 +159,7 @@ impl<'a> Expander<'a, '_> {
             let fits = self.context.scope.limits.check(Limit::Depth, self.depth);
             match fits.and_then(|()| self.charge(1)) {
                 Ok(()) => self.expand_one(site, cursor, out),
-                Err(problem) if self.depth > 1 && self.context.trails.has_circle(cursor.trail) => {
+                Err(problem) if self.depth > 1 && self.context.trails.has_cycle(cursor.trail) => {
                     self.context.error(
                         &site,
                         problem.hint("a `use` copies something that holds that very `use`"),
@@ -253,7 +189,7 @@ impl<'a> Expander<'a, '_> {
         if !self.is_counting && self.seen_macros.insert(site.element) {
             self.context.macros.push(site);
         }
-        // Each has reported why, if it gave up.
+        // A macro that failed has already reported why.
         let _ = match name {
             "set" => self.set(site, cursor, out),
             "repeat" => self.repeat(site, cursor, out),
@@ -286,7 +222,8 @@ impl<'a> Expander<'a, '_> {
     }
 
     fn charge(&mut self, elements: u64) -> Result<()> {
-        /// With what is read from it, for a plain element. Reading charges for the heavier ones.
+        /// The memory of a plain element, including what is built from it. Heavier elements are charged when they are
+        /// read.
         const BYTES_AN_ELEMENT: u64 = 256;
         self.count = self.count.saturating_add(elements);
         self.context.scope.limits.check(Limit::Elements, self.count)?;
@@ -302,7 +239,7 @@ fn macro_name(element: &Element) -> Option<&'static str> {
     MACROS.into_iter().find(|name| element.is(name))
 }
 
-/// `Fn` can call a function by a name that is worked out.
+/// Whether a script might read constants. `Fn` counts, because it can call a function by a computed name.
 fn reads_constants(code: &Element) -> bool {
     code.text.as_ref().is_some_and(|code| code.text.contains("constant") || code.text.contains("Fn"))
 }

@@ -21,18 +21,18 @@ impl<'a> Trails<'a> {
         TrailId(self.0.len() as u32 - 1)
     }
 
-    /// Forgets `trail` and all later steps, once nothing points at them.
+    /// Drops `trail` and all later steps. Nothing may still point at them.
     pub fn forget(&mut self, trail: TrailId) {
         self.0.truncate(trail.0 as usize);
     }
 
-    /// Whether one macro comes twice on the way.
-    pub fn has_circle(&self, trail: TrailId) -> bool {
+    /// Whether the same macro element occurs twice in the trail.
+    pub fn has_cycle(&self, trail: TrailId) -> bool {
         let mut seen = rustc_hash::FxHashSet::default();
-        self.spell_out(trail).iter().any(|(_, span)| !seen.insert(span.key()))
+        self.describe(trail).iter().any(|(_, span)| !seen.insert(span.key()))
     }
 
-    pub fn spell_out(&self, mut trail: TrailId) -> Vec<(String, Span)> {
+    pub fn describe(&self, mut trail: TrailId) -> Vec<(String, Span)> {
         let mut steps = Vec::new();
         while let Some((site, counter)) = self.0.get(trail.0 as usize) {
             let step = match site.element.attribute("id") {

@@ -6,7 +6,7 @@ use crate::diagnostic::{Problem, Result, quoted};
 use crate::value::{Arithmetic, Value};
 
 impl Parser<'_> {
-    /// A sum that takes up all the rest.
+    /// Parses a sum that must use all the remaining text.
     pub fn whole_sum(&mut self) -> Result<Expr> {
         let sum = self.sum()?;
         if self.rest().is_empty() { Ok(sum) } else { Err(self.expected("an operator")) }

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use smallvec::SmallVec;
 
 use super::function::multiply_matrices;
-use super::{AtLoad, Expr, Scope, Variable};
+use super::{Expr, LoadScope, Scope, Variable};
 use crate::diagnostic::{Cause, Limit, Limits, Result};
 use crate::value::{Arithmetic, Value};
 
@@ -57,15 +57,16 @@ impl Expr {
         }
     }
 
-    /// Becomes a constant if its operands are. A fault is left for whoever evaluates it.
+    /// Folds the expression to a constant if all its operands are constant. If that fails, the error is left for run
+    /// time, unless a limit was exceeded.
     pub(super) fn folded(self, limits: &Limits) -> Result<Self> {
-        let mut is_fixed = !matches!(&self, Self::Variable(_) | Self::Fact(_));
-        is_fixed &= !matches!(&self, Self::Call(function, _) if function.is_random());
-        self.for_each_operand(&mut |operand| is_fixed &= operand.constant().is_some());
-        if !is_fixed {
+        let mut is_constant = !matches!(&self, Self::Variable(_) | Self::Fact(_));
+        is_constant &= !matches!(&self, Self::Call(function, _) if function.is_random());
+        self.for_each_operand(&mut |operand| is_constant &= operand.constant().is_some());
+        if !is_constant {
             return Ok(self);
         }
-        match self.eval(&mut AtLoad { random: fastrand::Rng::with_seed(0), limits: *limits }) {
+        match self.eval(&mut LoadScope { random: fastrand::Rng::with_seed(0), limits: *limits }) {
             Ok(value) => Ok(Self::Constant(value)),
             Err(problem) if problem.cause == Cause::Limit => Err(problem),
             Err(_) => Ok(self),

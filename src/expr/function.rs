@@ -8,7 +8,7 @@ use crate::value::{Color, Value};
 
 pub struct Function {
     pub name: &'static str,
-    /// As the reference shows them; also gives their number.
+    /// The parameters' names as the reference shows them. Their count is the function's arity.
     pub parameters: &'static [&'static str],
     pub help: &'static str,
     body: Body,
@@ -21,7 +21,7 @@ enum Body {
     Rounding(fn(f64) -> f64),
     Random,
     /// Takes all its operands as one list of numbers.
-    Spread(fn(&[f64]) -> Result<Value>),
+    Variadic(fn(&[f64]) -> Result<Value>),
 }
 
 const fn function(name: &'static str, parameters: &'static [&'static str], body: Body, help: &'static str) -> Function {
@@ -45,19 +45,19 @@ pub static FUNCTIONS: &[Function] = &[
     function("asin", &["x"], Body::Unary(|x| libm::asin(x).to_degrees()), "The angle with that sine."),
     function("acos", &["x"], Body::Unary(|x| libm::acos(x).to_degrees()), "The angle with that cosine."),
     function("atan", &["x"], Body::Unary(|x| libm::atan(x).to_degrees()), "The angle with that tangent."),
-    function("norm", &["vector"], Body::Spread(norm), "The length of a vector or table."),
-    function("inv", &["matrix"], Body::Spread(inverse), "The inverse of 9 or 16 numbers, row by row."),
+    function("norm", &["vector"], Body::Variadic(norm), "The length of a vector or table."),
+    function("inv", &["matrix"], Body::Variadic(inverse), "The inverse of 9 or 16 numbers, row by row."),
     function(
         "fromEuler",
         &["x", "y", "z"],
-        Body::Spread(from_euler),
+        Body::Variadic(from_euler),
         "The 16 numbers of the matrix that turns about x, y, then z.",
     ),
-    function("toEuler", &["matrix"], Body::Spread(to_euler), "The three angles of a matrix."),
+    function("toEuler", &["matrix"], Body::Variadic(to_euler), "The three angles of a matrix."),
     function(
         "hsl",
         &["hue", "saturation", "lightness"],
-        Body::Spread(hsl),
+        Body::Variadic(hsl),
         "A colour, from a hue in degrees and two numbers from 0 to 1.",
     ),
 ];
@@ -72,7 +72,7 @@ impl Function {
     }
 
     pub fn takes(&self, count: usize) -> bool {
-        count == self.parameters.len() || count > 0 && matches!(self.body, Body::Spread(_))
+        count == self.parameters.len() || count > 0 && matches!(self.body, Body::Variadic(_))
     }
 
     pub fn usage(&self) -> String {
@@ -90,7 +90,7 @@ impl Function {
                 Ok(rounded.as_int().map_or(rounded, Value::Int))
             }
             Body::Random => Value::finite(number(0)? + (number(1)? - number(0)?) * random()),
-            Body::Spread(body) => body(&Value::list(operands.iter().cloned()).as_numbers()?),
+            Body::Variadic(body) => body(&Value::list(operands.iter().cloned()).as_numbers()?),
         }
     }
 }
@@ -107,7 +107,7 @@ impl std::fmt::Debug for Function {
     }
 }
 
-/// Exact where the answer is 0, ½ or 1, so that `floor(2 * sin(30))` is 1.
+/// The sine of an angle in degrees. It is exact where the result is 0, ½ or 1, so that `floor(2 * sin(30))` is 1.
 fn sine(degrees: f64) -> f64 {
     let sine = libm::sin((degrees % 360.0).to_radians());
     let nearest_half = (sine * 2.0).round() / 2.0;
@@ -167,7 +167,7 @@ fn hsl(numbers: &[f64]) -> Result<Value> {
     Ok(Value::Color(Color::from_hsl(hue % 360.0, saturation, lightness)))
 }
 
-/// A table of 16 times a matrix, a point or a 4-vector.
+/// Multiplies a table of 16 numbers by a matrix, a point or a 4-vector.
 pub fn multiply_matrices(left: &Value, right: &Value) -> Result<Value> {
     let (left, right) = (matrix(&left.as_numbers()?)?, right.as_numbers()?);
     match right.len() {

@@ -1,5 +1,5 @@
-//! Expressions and the texts they are spliced into. Parsing happens once, at load, and folds
-//! whatever is constant. What a reference yields is a value: it is never parsed again.
+//! Expressions, and the texts that they are spliced into. Parsing happens once, at load, and folds constants. The value
+//! of a reference is never parsed again.
 
 mod arithmetic;
 mod eval;
@@ -17,10 +17,10 @@ pub use template::{Syntax, parse};
 #[derive(Clone, Debug, PartialEq)]
 pub enum Expr {
     Constant(Value),
-    /// Texts, run together.
+    /// The concatenation of texts.
     Join(Box<[Expr]>),
     List(Box<[Expr]>),
-    /// Operators of one precedence, left to right. Being flat, a long sum needs no deep recursion.
+    /// Operators of equal precedence, applied left to right. The chain is flat, so a long sum needs no deep recursion.
     Chain(Box<Expr>, Box<[(Arithmetic, Expr)]>),
     Call(&'static Function, Box<[Expr]>),
     Variable(Box<Variable>),
@@ -36,10 +36,10 @@ pub struct Variable {
     pub name: Expr,
 }
 
-/// Something about the moment at which an expression is evaluated.
+/// A built-in value that depends on the current event or on the state of the run.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Fact {
-    /// Counted from 1.
+    /// An argument of the current message, counted from 1.
     Argument(usize),
     Now,
     Frame,
@@ -88,28 +88,28 @@ impl Fact {
 
 /// What an expression can ask of its surroundings.
 pub trait Scope {
-    /// With no `node`, a variable or attribute of the script's own.
+    /// Reads a variable or attribute. With no `node`, it belongs to the script's own node.
     fn variable(&mut self, node: Option<&str>, name: &str) -> Result<Value>;
     fn fact(&mut self, fact: Fact) -> Result<Value>;
-    /// From 0 up to 1.
+    /// A random number from 0 up to 1.
     fn random(&mut self) -> f64;
     fn limits(&self) -> &Limits;
 }
 
-/// The scope of a scene that is still loading: there is chance, but no variables and no time.
-pub struct AtLoad {
+/// The scope of a scene that is still loading. It has random numbers, but no variables and no time.
+pub struct LoadScope {
     pub random: fastrand::Rng,
     pub limits: Limits,
 }
 
-impl AtLoad {
+impl LoadScope {
     fn too_early<T>() -> Result<T> {
         Err(crate::diagnostic::Problem::new("this value is fixed at load, before there are variables or time")
             .hint("use a constant, as in `{#name}`"))
     }
 }
 
-impl Scope for AtLoad {
+impl Scope for LoadScope {
     fn variable(&mut self, _: Option<&str>, _: &str) -> Result<Value> {
         Self::too_early()
     }
@@ -135,7 +135,7 @@ impl Expr {
         if let Self::Constant(value) = self { Some(value) } else { None }
     }
 
-    /// Whether it reads variables or the moment, and so needs a running scene.
+    /// Whether the expression reads a variable or a [`Fact`], and so needs a running scene.
     pub fn is_live(&self) -> bool {
         let mut is_live = false;
         self.visit(&mut |expr| is_live |= matches!(expr, Self::Variable(_) | Self::Fact(_)));

@@ -13,11 +13,11 @@ use crate::value::{Text, Value, list_words};
 pub enum Syntax {
     /// Text with expressions and references spliced in.
     Text,
-    /// A path or title: `\` is itself, and so are parentheses with no reference inside.
+    /// A path or title. `\` is literal, and so are parentheses that contain no reference.
     Label,
     /// One expression, whose outer parentheses may be left off.
     Number,
-    /// Numbers or expressions, apart by spaces or commas.
+    /// Numbers or expressions, separated by spaces or commas.
     List,
     /// The words of a message. A reference is one word whatever it yields.
     Words,
@@ -107,7 +107,7 @@ impl<'a> Parser<'a> {
             pieces.push(piece);
         }
         pieces.extend(take_literal(&mut literal));
-        // Alone, an expression keeps its type and all its decimals.
+        // An expression with no text around it keeps its type and its full precision.
         if pieces.len() == 1 { Ok(pieces.remove(0)) } else { Expr::Join(pieces.into()).folded(self.limits) }
     }
 
@@ -143,14 +143,14 @@ impl<'a> Parser<'a> {
     }
 
     fn list(&mut self) -> Result<Expr> {
-        // A colour's name would otherwise be tried as an expression, whose failure is slow to word.
+        // Skip the expression parser for a colour's name, because formatting its error is slow.
         let word = self.rest().trim();
         if word.starts_with('#')
             || word.bytes().all(|byte| byte.is_ascii_lowercase()) && !matches!(word, "" | "now" | "true" | "false")
         {
             return self.text(Syntax::Text);
         }
-        // Tried early because `(1 -2 3)` is a list, not a subtraction.
+        // Try plain numbers first, because `(1 -2 3)` is a list and not a subtraction.
         let plain: Option<SmallVec<[Value; 4]>> = list_words(self.rest()).map(Value::from_digits).collect();
         if let Some(numbers) = plain {
             return Ok(Expr::Constant(Value::List(numbers.into_iter().collect())));
@@ -178,7 +178,7 @@ impl<'a> Parser<'a> {
     }
 
     fn words(&mut self) -> Result<Expr> {
-        // Authors who know Pure Data end a message themselves.
+        // Drop a final `;`, which authors who know Pure Data tend to write.
         let unended = self.rest().trim_end();
         self.end = self.at + unended.strip_suffix(';').unwrap_or(unended).len();
         let mut words = Vec::new();
@@ -197,8 +197,9 @@ impl<'a> Parser<'a> {
         Expr::List(words.into()).folded(self.limits)
     }
 
-    /// Cuts the rest at separators that stand outside expressions, references and, if asked, quotes.
-    fn split(&self, is_separator: impl Fn(char) -> bool, heeds_quotes: bool) -> SmallVec<[Range<usize>; 4]> {
+    /// Splits the remaining text at separators outside expressions and references. With `respects_quotes`, quoted words
+    /// stay whole too.
+    fn split(&self, is_separator: impl Fn(char) -> bool, respects_quotes: bool) -> SmallVec<[Range<usize>; 4]> {
         let mut pairs = paired_parentheses(self.rest(), self.at, Syntax::Text).into_iter().peekable();
         let (mut words, mut start, mut at) = (SmallVec::new(), self.at, self.at);
         while let Some(next) = self.source[at..self.end].chars().next() {
@@ -208,7 +209,7 @@ impl<'a> Parser<'a> {
                 _ if let Some(pair) = pairs.next_if(|pair| pair.start == at) => pair.len(),
                 [b'\\', b'{', ..] => 2,
                 [b'{', b'#' | b'$' | b'@', ..] => braced_length(rest).unwrap_or(rest.len()),
-                [b'"', ..] if heeds_quotes && at == start => rest[1..].find('"').map_or(1, |length| length + 2),
+                [b'"', ..] if respects_quotes && at == start => rest[1..].find('"').map_or(1, |length| length + 2),
                 _ if is_separator(next) => {
                     words.extend(Some(start..at).filter(|word| !word.is_empty()));
                     start = at + next.len_utf8();
@@ -292,7 +293,7 @@ impl<'a> Parser<'a> {
         self.whole_sum()
     }
 
-    /// The last `mark` of the rest that is inside no brackets of any kind.
+    /// The position of the last `mark` in the remaining text that is outside all brackets.
     fn last_outermost(&self, mark: char) -> Option<usize> {
         let (mut depth, mut last) = (0_usize, None);
         for (at, c) in self.rest().char_indices() {
@@ -342,7 +343,7 @@ fn braced_length(text: &str) -> Option<usize> {
     closing.map(|at| at + 1)
 }
 
-/// Every parenthesis that has a partner, with that partner, in order of opening.
+/// The range of each matched pair of parentheses, in order of opening.
 fn paired_parentheses(text: &str, offset: usize, syntax: Syntax) -> SmallVec<[Range<usize>; 4]> {
     let (mut open, mut pairs) = (SmallVec::<[usize; 8]>::new(), SmallVec::<[Range<usize>; 4]>::new());
     for (at, byte) in text.bytes().enumerate() {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::{Affine3A, Vec3};
 
 use super::cutting::{Charge, Operation, Solid, combine};
-use super::{Finish, AnalyticShape, Mesh};
+use super::{AnalyticShape, Finish, Mesh};
 use crate::diagnostic::Result;
 
 /// One shape in a cut. `finish` applies to the faces that have no finish of their own.

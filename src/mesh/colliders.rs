@@ -42,7 +42,9 @@ impl Mesh {
                 let half = (self.bounds.half_extents() * scale.abs()).max(Vec3::splat(MIN_HALF_THICKNESS));
                 vec![SharedShape::cuboid(half.x, half.y, half.z)]
             }
-            AnalyticShape::UnitSphere if is_axis_aligned && scale.abs().max_element() - scale.abs().min_element() <= tolerance => {
+            AnalyticShape::UnitSphere
+                if is_axis_aligned && scale.abs().max_element() - scale.abs().min_element() <= tolerance =>
+            {
                 vec![SharedShape::ball(scale.x.abs().max(MIN_HALF_THICKNESS))]
             }
             AnalyticShape::Triangles if !needs_volume => {

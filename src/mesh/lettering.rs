@@ -40,7 +40,7 @@ pub fn lettering(text: &str) -> Mesh {
             let origin = pen + Vec2::new(spacing.x_offset as f32, spacing.y_offset as f32) / em;
             let place = |vertex: FillVertex| (origin + Vec2::from(vertex.position().to_array())).extend(0.0);
             let options = FillOptions::non_zero().with_tolerance(TOLERANCE);
-            // It fails only on coordinates that are not numbers, which a font cannot hold.
+            // Tessellation fails only on coordinates that are NaN, which a font cannot hold.
             let _ = tessellator.tessellate_path(
                 &outline.path.build(),
                 &options,

@@ -1,6 +1,7 @@
 //! Shapes as triangles. A mesh is constant and has at least the normals it needs to be lit.
 
 mod carving;
+mod colliders;
 mod cutting;
 mod hull;
 mod image;
@@ -12,7 +13,6 @@ mod placeholder;
 mod primitives;
 mod queries;
 mod sections;
-mod colliders;
 mod subdivision;
 
 use std::sync::{Arc, OnceLock};
@@ -22,6 +22,7 @@ use parry3d::shape::TriMesh;
 
 pub use self::image::Image;
 pub use carving::{Operand, carve};
+pub use colliders::rigid_part;
 pub use cutting::Operation;
 #[cfg(test)]
 pub use import::sample_models;
@@ -34,7 +35,6 @@ pub use placeholder::{chequer, placeholder};
 pub use primitives::{bead, capsule, cube, frustum, quad, rod, rods, sphere, square, strip, torus, upright_cone};
 pub use queries::{Ray, ball_touches_box, inverse};
 pub use sections::{Finish, Section};
-pub use colliders::rigid_part;
 pub use subdivision::subdivide;
 
 pub struct Mesh {

@@ -48,8 +48,8 @@ impl Receiver {
         Self(queue)
     }
 
-    /// Takes up to `max_taken` arrivals, and returns them with the number dropped since the last call. At most `max_left`
-    /// stay queued. The oldest are dropped to make that so, which keeps the delay short.
+    /// Takes up to `max_taken` arrivals, and returns them with the number dropped since the last call. At most
+    /// `max_left` stay queued. The oldest are dropped to make that so, which keeps the delay short.
     pub fn take(&self, max_taken: usize, max_left: usize) -> (Vec<Arrival>, u64) {
         let queue = &mut *self.queue();
         let stale = queue.arrivals.len().saturating_sub(max_taken.saturating_add(max_left));

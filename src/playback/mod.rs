@@ -204,7 +204,8 @@ impl Playback {
             let state = self.world.state();
             let outcome: Result<(), Problem> = match (&cue.action, &self.tally) {
                 (CueAction::Expect(expectation), Some(tally)) => {
-                    self.diagnostics.extend(expectation.doubt(&state).map(|problem| problem.warning(cue.span.clone())));
+                    self.diagnostics
+                        .extend(expectation.vacuity_warning(&state).map(|problem| problem.warning(cue.span.clone())));
                     expectation.check(&state, tally)
                 }
                 (CueAction::Input(aim @ Input::AimAtNode(node)), _)

@@ -59,7 +59,7 @@ impl LoadPlan {
         setup.hosts.extend(overrides.hosts);
         setup.user = overrides.user.or(setup.user);
         (setup.size, setup.seed) = (overrides.size.or(setup.size), overrides.seed.unwrap_or(setup.seed));
-        super::machine::affordable_bytes().into_iter().for_each(|bytes| setup.limits.lower_usual_memory(bytes));
+        super::machine::affordable_bytes().into_iter().for_each(|bytes| setup.limits.lower_default_memory(bytes));
         overrides.limits.iter().for_each(|limit| _ = setup.limits.assign(limit));
         let mut plan =
             Self { setup, warnings: report.into_sorted(), cue_file, folder, given: Snapshot::new(), is_replay };

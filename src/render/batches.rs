@@ -106,7 +106,11 @@ impl Batches {
                 batch.upload();
                 !batch.instances.is_empty() || self.numbers.remove(&batch.draw_key.key()).is_none()
             });
-            let unbatched = self.unbatched.values().filter(|unbatched| !unbatched.instance.is_translucent()).map(|unbatched| unbatched.bounds);
+            let unbatched = self
+                .unbatched
+                .values()
+                .filter(|unbatched| !unbatched.instance.is_translucent())
+                .map(|unbatched| unbatched.bounds);
             self.bounds = self.chunks().map(|(_, chunk)| chunk.bounds).chain(unbatched).reduce(|a, b| a.merged(&b));
         }
         !redrawn.is_empty()
@@ -133,7 +137,10 @@ impl Batches {
             }
             None => {
                 let shader = drawn.shape.look.shader.clone();
-                self.unbatched.insert(id, UnbatchedShape { draw_key: DrawKey::of(&drawn), instance, bounds, node: drawn.node, shader });
+                self.unbatched.insert(
+                    id,
+                    UnbatchedShape { draw_key: DrawKey::of(&drawn), instance, bounds, node: drawn.node, shader },
+                );
             }
         }
     }
@@ -141,7 +148,8 @@ impl Batches {
     fn number_of(&mut self, drawn: &Drawn) -> u64 {
         *self.numbers.entry(key_of(drawn)).or_insert_with(|| {
             self.next_number += 1;
-            let batch = Batch { draw_key: DrawKey::of(drawn), instances: Vec::new(), shapes: Vec::new(), chunks: Vec::new() };
+            let batch =
+                Batch { draw_key: DrawKey::of(drawn), instances: Vec::new(), shapes: Vec::new(), chunks: Vec::new() };
             self.batches.insert(self.next_number, batch);
             self.next_number
         })

@@ -39,7 +39,13 @@ impl CustomShaders {
 
     /// The shader to draw a shape with. If the shape's shader does not compile or has lost a file, this is its last
     /// working one.
-    pub fn choose(&mut self, gl: &Gl, programs: &mut Programs, id: ShapeId, unbatched: &UnbatchedShape) -> Option<Arc<Shader>> {
+    pub fn choose(
+        &mut self,
+        gl: &Gl,
+        programs: &mut Programs,
+        id: ShapeId,
+        unbatched: &UnbatchedShape,
+    ) -> Option<Arc<Shader>> {
         let shader = unbatched.shader.as_ref()?;
         let usable = programs.custom(gl, Features::default(), shader).is_ok().then_some(shader);
         if usable.is_some() && !shader.is_incomplete {

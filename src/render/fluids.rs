@@ -6,8 +6,8 @@ use std::collections::BTreeMap;
 use glam::{Mat4, Vec3, Vec4};
 use rustc_hash::FxHashMap;
 
-use super::gas::{GasVolume, Firelight};
-use super::gl::{Blend, Buffer, Canvas, Depth, DepthLayers, Faces, Sampler, Gl, Program, Texture};
+use super::gas::{Firelight, GasVolume};
+use super::gl::{Blend, Buffer, Canvas, Depth, DepthLayers, Faces, Gl, Program, Sampler, Texture};
 use super::painter::Pass;
 use super::programs::{self, Feature, Features, unit};
 use crate::fluid::{Kind, Surface};
@@ -74,7 +74,8 @@ impl Fluids {
             } else {
                 let turn_back = live.pose.rotation.inverse();
                 self.gas.update(&live.fluid, turn_back * towards_sun, turn_back * Vec3::Y).then(|| {
-                    self.firelights.extend(self.gas.glow.map(|glow| Firelight { position: live.pose * glow.position, ..glow }));
+                    self.firelights
+                        .extend(self.gas.glow.map(|glow| Firelight { position: live.pose * glow.position, ..glow }));
                     Contents::Gas(
                         [&self.gas.smoke, &self.gas.light]
                             .map(|cells| Texture::volume(&self.gl, layout.cells(), cells)),
@@ -118,9 +119,12 @@ impl Fluids {
         let is_water = matches!(uploaded.contents, Contents::Water(..));
         let mut apply = |features: Features| {
             let program = self.programs.entry((is_water, features)).or_insert_with(|| match is_water {
-                true => {
-                    programs::link_builtin(gl, features, include_str!("shaders/water.vert"), include_str!("shaders/water.frag"))
-                }
+                true => programs::link_builtin(
+                    gl,
+                    features,
+                    include_str!("shaders/water.vert"),
+                    include_str!("shaders/water.frag"),
+                ),
                 false => programs::fullscreen(gl, features, include_str!("shaders/gas.frag")),
             });
             program.apply();

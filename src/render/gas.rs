@@ -91,6 +91,10 @@ impl GasVolume {
         // The side of a cube of flame that would shine as much.
         let size = (weighted.w * cell.element_product()).cbrt();
         let position = (weighted.truncate() / weighted.w + 0.5 - counts.as_vec3() / 2.0) * cell;
-        (size > 0.0).then_some(Firelight { position, color: FIRELIGHT * (size * 6.0).min(4.0), range: 3.0 + size * 12.0 })
+        (size > 0.0).then_some(Firelight {
+            position,
+            color: FIRELIGHT * (size * 6.0).min(4.0),
+            range: 3.0 + size * 12.0,
+        })
     }
 }

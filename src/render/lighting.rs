@@ -44,7 +44,13 @@ fn directional(towards: Vec3, color: Vec3) -> Lamp {
 
 impl FrameUniforms {
     /// `casters` bounds everything that casts a shadow.
-    pub fn of(state: &State, view: &View, pixels: UVec2, casters: Option<Aabb>, firelights: &[Firelight]) -> (Self, ShadowPlan) {
+    pub fn of(
+        state: &State,
+        view: &View,
+        pixels: UVec2,
+        casters: Option<Aabb>,
+        firelights: &[Firelight],
+    ) -> (Self, ShadowPlan) {
         let mut shadows = ShadowPlan::default();
         let (mut lamps, has_sun) = lamps(state, casters, &mut shadows);
         let firelight = |glow: &Firelight| Lamp {

@@ -3,16 +3,17 @@
 
 mod batches;
 mod custom;
+mod driver_log;
 mod fluids;
 mod gas;
 mod gl;
 mod glsl;
 mod instance;
 mod lighting;
+mod overlays;
 mod painter;
 mod picture;
 mod programs;
-mod overlays;
 mod shadows;
 mod uploads;
 
@@ -30,9 +31,9 @@ use fluids::Fluids;
 use gl::{Blend, Buffer, Canvas, Depth, Program};
 pub use gl::{Gl, Work};
 use lighting::{FrameUniforms, MAX_LIGHTS};
+use overlays::Overlays;
 use painter::{Painter, Pass};
 pub use picture::Picture;
-use overlays::Overlays;
 use shadows::Shadows;
 
 pub struct Renderer {
@@ -163,8 +164,8 @@ impl Renderer {
         self.painter.gl.with_saved_state(|| self.canvas.iter().for_each(Canvas::show_in_window));
     }
 
-    /// Draws the world and reads the picture back. It is drawn `supersampling` times as large and scaled down, for smoother
-    /// edges.
+    /// Draws the world and reads the picture back. It is drawn `supersampling` times as large and scaled down, for
+    /// smoother edges.
     pub fn picture(&mut self, world: &mut World, pixels: UVec2, supersampling: u32) -> Result<(Picture, Work)> {
         let work = self.draw(world, pixels * supersampling)?;
         let rgba = self.painter.gl.with_saved_state(|| self.canvas.as_ref().map(Canvas::rgba)).unwrap_or_default();

@@ -46,14 +46,19 @@ impl Pass<'_> {
     /// Chooses the faces to draw. A light shines out of a solid that contains it, but a camera inside one sees its
     /// walls.
     fn faces(&self, draw_key: &DrawKey, bounds: &Aabb) -> Faces {
-        let hides_its_inside = draw_key.mesh.is_convex_solid() && (self.is_for_shadows() || !self.near.intersects(bounds));
+        let hides_its_inside =
+            draw_key.mesh.is_convex_solid() && (self.is_for_shadows() || !self.near.intersects(bounds));
         if hides_its_inside { sides(draw_key)[1] } else { Faces::Both }
     }
 }
 
 /// The winding of a mesh's back faces, and then of its front faces.
 fn sides(draw_key: &DrawKey) -> [Faces; 2] {
-    if draw_key.is_mirrored { [Faces::Anticlockwise, Faces::Clockwise] } else { [Faces::Clockwise, Faces::Anticlockwise] }
+    if draw_key.is_mirrored {
+        [Faces::Anticlockwise, Faces::Clockwise]
+    } else {
+        [Faces::Clockwise, Faces::Anticlockwise]
+    }
 }
 
 /// Which sections of a mesh to draw.
@@ -98,8 +103,9 @@ impl Painter {
         }
         // A shadow is cast wherever a texture covers more than half.
         let layer = if pass.is_for_shadows() { Layer::All } else { Layer::Opaque };
-        let is_drawn =
-            |unbatched: &UnbatchedShape| !unbatched.instance.is_translucent() && (pass.is_for_shadows() || unbatched.shader.is_none());
+        let is_drawn = |unbatched: &UnbatchedShape| {
+            !unbatched.instance.is_translucent() && (pass.is_for_shadows() || unbatched.shader.is_none())
+        };
         let unbatched: Vec<_> = batches.unbatched.iter().filter(|(_, unbatched)| is_drawn(unbatched)).collect();
         unbatched.chunk_by(can_share_draw_call).for_each(|run| self.draw_run(run, layer, pass));
     }

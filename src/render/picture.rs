@@ -13,8 +13,8 @@ pub struct Picture {
 }
 
 impl Picture {
-    /// Converts OpenGL's rows, which come bottom first. Each pixel is the mean of a square that is `supersampling` pixels
-    /// wide.
+    /// Converts OpenGL's rows, which come bottom first. Each pixel is the mean of a square that is `supersampling`
+    /// pixels wide.
     pub(super) fn of_canvas(drawn: UVec2, rgba: &[u8], supersampling: u32) -> Self {
         let (size, supersampling, row_bytes) = (drawn / supersampling, supersampling as usize, drawn.x as usize * 4);
         let mut rgb = Vec::with_capacity(size.x as usize * size.y as usize * 3);
@@ -26,9 +26,9 @@ impl Picture {
             for left in (0..row_bytes).step_by(4 * supersampling) {
                 let square = || rows.chunks(row_bytes).flat_map(|row| row[left..][..4 * supersampling].chunks(4));
                 let sum = |channel: usize| square().map(|pixel| usize::from(pixel[channel])).sum::<usize>();
-                rgb.extend(
-                    [0, 1, 2].map(|channel| ((sum(channel) + supersampling * supersampling / 2) / (supersampling * supersampling)) as u8),
-                );
+                rgb.extend([0, 1, 2].map(|channel| {
+                    ((sum(channel) + supersampling * supersampling / 2) / (supersampling * supersampling)) as u8
+                }));
             }
         }
         Self { size, rgb }

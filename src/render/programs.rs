@@ -5,6 +5,7 @@ use std::sync::{Arc, Weak};
 
 use rustc_hash::FxHashMap;
 
+use super::driver_log::diagnose;
 use super::gl::{CompileError, Gl, Program};
 use super::glsl;
 use super::uploads::NAMED_ATTRIBUTES;
@@ -107,7 +108,10 @@ impl Programs {
     }
 
     pub fn builtin(&mut self, gl: &Gl, features: Features) -> Rc<Program> {
-        self.builtin.entry(features).or_insert_with(|| Rc::new(expect_linked(surface(gl, features, &Shader::default())))).clone()
+        self.builtin
+            .entry(features)
+            .or_insert_with(|| Rc::new(expect_linked(surface(gl, features, &Shader::default()))))
+            .clone()
     }
 
     pub fn custom(&mut self, gl: &Gl, features: Features, shader: &Arc<Shader>) -> &Compiled {
@@ -118,7 +122,7 @@ impl Programs {
             self.custom.entry(Arc::as_ptr(shader)).or_insert_with(|| (Arc::downgrade(shader), Default::default()));
         let compile = || match glsl::lint(shader) {
             mistakes if mistakes.is_empty() => {
-                surface(gl, features, shader).map_err(|(stage, log)| glsl::diagnose(shader, stage, &log))
+                surface(gl, features, shader).map_err(|(stage, log)| diagnose(shader, stage, &log))
             }
             mistakes => Err(mistakes),
         };

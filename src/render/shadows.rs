@@ -4,7 +4,7 @@ use glam::camera::rh::{proj::opengl, view::look_to_mat4};
 use glam::{Mat4, UVec2, UVec3, Vec3, Vec4};
 
 use super::batches::Batches;
-use super::gl::{DepthLayers, Sampler, Gl};
+use super::gl::{DepthLayers, Gl, Sampler};
 use super::painter::{Painter, Pass};
 use super::programs::{Feature, Features, unit};
 use crate::mesh::Aabb;
@@ -112,8 +112,11 @@ impl Shadows {
             }
             *drawn = cameras;
         }
-        let bindings =
-            [(0, "sun_depths", &self.plain), (0, "sun_shadow", &self.shadow_compare), (1, "lamp_shadows", &self.shadow_compare)];
+        let bindings = [
+            (0, "sun_depths", &self.plain),
+            (0, "sun_shadow", &self.shadow_compare),
+            (1, "lamp_shadows", &self.shadow_compare),
+        ];
         for (map, sampler, filter) in bindings {
             self.maps[map].iter().for_each(|(layers, _)| layers.texture.bind_with_sampler(unit(sampler), filter));
         }

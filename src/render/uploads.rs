@@ -7,7 +7,7 @@ use std::sync::{Arc, Weak};
 use glam::{UVec2, Vec2, Vec3, Vec4};
 use rustc_hash::FxHashMap;
 
-use super::gl::{Buffer, Sampler, Gl, Texture};
+use super::gl::{Buffer, Gl, Sampler, Texture};
 use crate::mesh::{Image, Map, Mesh};
 
 /// The attribute locations of `shaders/surface.vert`, followed by those that a scene's own vertex shader reads.

@@ -2,7 +2,7 @@
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
-/// The text with no byte order mark, and with `\n` for every line ending.
+/// Decodes a file. The result has no byte order mark, and `\n` for every line ending.
 pub fn decode(bytes: &[u8]) -> String {
     let (text, _, _) = guess_encoding(bytes).decode(bytes);
     // Files joined with `cat` keep a mark in the middle, and DOS ends files with Ctrl-Z.

@@ -1,33 +1,33 @@
-//! Replaces entities leniently: an `&` that starts none is just an `&`.
+//! Replaces XML entities leniently. An `&` that starts no entity is kept as text.
 
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::{Excerpt, Shifts};
+use super::{Excerpt, OffsetMap};
 use crate::diagnostic::{Limit, Limits, Result};
 
-const LONGEST_NAME: usize = 64;
+const MAX_NAME_BYTES: usize = 64;
 
 pub struct Entities {
     declared: FxHashMap<String, String>,
-    /// All that declared entities have added to the file, which doubling would blow up.
+    /// The total bytes that entities have added to the file. It is limited, to stop a "billion laughs" expansion.
     added_bytes: u64,
     limits: Limits,
 }
 
-/// An [`Excerpt`] being pieced together from ranges of a file.
+/// Builds an [`Excerpt`] from ranges of a file.
 #[derive(Default)]
-pub struct Pieces {
+pub struct ExcerptBuilder {
     text: String,
-    shifts: Vec<(u32, u32)>,
-    /// Where the first `&` or `<` stands that well-formed XML would have escaped.
+    offset_map: Vec<(u32, u32)>,
+    /// The offset of the first `&` or `<` that well-formed XML would have escaped.
     pub first_raw: Option<usize>,
 }
 
-impl Pieces {
+impl ExcerptBuilder {
     pub fn push(&mut self, text: &str, file_offset: usize) {
-        self.shifts.push((self.text.len() as u32, file_offset as u32));
+        self.offset_map.push((self.text.len() as u32, file_offset as u32));
         self.text.push_str(text);
     }
 
@@ -39,11 +39,11 @@ impl Pieces {
         self.text.is_empty()
     }
 
-    /// `base` is where in the file the offsets were counted from.
+    /// `base` is the position in the file that the offsets were counted from.
     pub fn finish(mut self, base: usize) -> Excerpt {
-        self.shifts.iter_mut().for_each(|(_, in_file)| *in_file += base as u32);
-        let start = self.shifts.first().map_or(0, |first| first.1);
-        Excerpt { text: self.text.into(), start, shifts: Some(Box::new(Shifts(self.shifts))) }
+        self.offset_map.iter_mut().for_each(|(_, in_file)| *in_file += base as u32);
+        let start = self.offset_map.first().map_or(0, |first| first.1);
+        Excerpt { text: self.text.into(), start, offset_map: Some(Box::new(OffsetMap(self.offset_map))) }
     }
 }
 
@@ -59,31 +59,31 @@ impl Entities {
             let rest = rest.trim_start();
             let Some(quote @ ('"' | '\'')) = rest.chars().next() else { continue };
             let Some((value, _)) = rest[1..].split_once(quote) else { continue };
-            let mut pieces = Pieces::default();
-            self.unescape(value, 0..value.len(), &mut pieces)?;
-            self.declared.insert(name.into(), pieces.text);
+            let mut builder = ExcerptBuilder::default();
+            self.unescape(value, 0..value.len(), &mut builder)?;
+            self.declared.insert(name.into(), builder.text);
         }
         Ok(())
     }
 
-    pub fn unescape(&mut self, file: &str, range: Range<usize>, pieces: &mut Pieces) -> Result<()> {
+    pub fn unescape(&mut self, file: &str, range: Range<usize>, builder: &mut ExcerptBuilder) -> Result<()> {
         let mut copied = range.start;
         for (at, mark) in file[range.clone()].match_indices(['&', '<']) {
             let at = range.start + at;
-            let name = file[at + 1..range.end].bytes().take(LONGEST_NAME).position(|byte| byte == b';');
+            let name = file[at + 1..range.end].bytes().take(MAX_NAME_BYTES).position(|byte| byte == b';');
             let name = name.map(|length| &file[at + 1..at + 1 + length]).filter(|_| mark == "&" && at >= copied);
             match name.and_then(|name| Some((name, self.replacement(name)?))) {
                 Some((name, replacement)) => {
                     self.added_bytes += replacement.len().saturating_sub(name.len()) as u64;
                     self.limits.check(Limit::TextBytes, self.added_bytes)?;
-                    pieces.push(&file[copied..at], copied);
-                    pieces.push(&replacement, at);
+                    builder.push(&file[copied..at], copied);
+                    builder.push(&replacement, at);
                     copied = at + name.len() + "&;".len();
                 }
-                None => _ = pieces.first_raw.get_or_insert(at),
+                None => _ = builder.first_raw.get_or_insert(at),
             }
         }
-        pieces.push(&file[copied..range.end], copied);
+        builder.push(&file[copied..range.end], copied);
         Ok(())
     }
 

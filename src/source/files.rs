@@ -1,5 +1,5 @@
-//! The one door to a scene's files. It remembers what was asked for, found or not, which is
-//! what a watcher must watch and a recording must keep.
+//! All reading of a scene's files goes through here. Every path that was asked for is remembered, even if it was
+//! missing. The watcher watches those paths, and a recording keeps them.
 
 use std::collections::BTreeMap;
 use std::io::{self, Read};
@@ -13,30 +13,30 @@ pub type Snapshot = BTreeMap<PathBuf, Option<Arc<[u8]>>>;
 
 #[derive(Default)]
 pub struct Files {
-    /// Stands in for the disk.
+    /// Contents that are used in place of the disk's.
     given: Snapshot,
     is_sealed: bool,
-    asked: Snapshot,
+    requested: Snapshot,
 }
 
 impl Files {
-    /// The disk, except where `given` says otherwise.
+    /// Reads from the disk, except for the paths in `given`.
     pub fn over_disk(given: Snapshot) -> Self {
         Self { given, ..Self::default() }
     }
 
-    /// Only what is `given`: the disk is never touched.
+    /// Reads only from `given`, and never from the disk.
     pub fn sealed(given: Snapshot) -> Self {
         Self { given, is_sealed: true, ..Self::default() }
     }
 
     pub fn into_snapshot(self) -> Snapshot {
-        self.asked
+        self.requested
     }
 
     pub fn read(&mut self, path: &Path, limits: &Limits) -> Result<Arc<[u8]>> {
         let read = match self
-            .asked
+            .requested
             .get(path)
             .and_then(Option::as_ref)
             .map(Some)
@@ -46,16 +46,16 @@ impl Files {
             None if !self.is_sealed => read_from_disk(path, limits),
             _ => Err(not_found(path)),
         };
-        self.asked.insert(path.into(), read.as_ref().ok().cloned());
+        self.requested.insert(path.into(), read.as_ref().ok().cloned());
         read
     }
 
     pub fn read_text(&mut self, path: &Path, limits: &Limits) -> Result<Arc<SourceFile>> {
         let bytes = self.read(path, limits)?;
         let file = SourceFile::new(path, super::decode(&bytes));
-        // Most files are their own text, and need not be held twice.
+        // Most files decode to their own bytes, so share the text instead of keeping both.
         if file.text.as_bytes() == &*bytes {
-            self.asked.insert(path.into(), Some(file.text.clone().into()));
+            self.requested.insert(path.into(), Some(file.text.clone().into()));
         }
         Ok(file)
     }
@@ -63,10 +63,10 @@ impl Files {
     /// Finds `href` beside the file that names it, or else from the working folder.
     pub fn resolve(&mut self, href: &str, named_in: &Path, limits: &Limits) -> Result<PathBuf> {
         // Each path is remembered, and a huge one would slow the search for every other.
-        const LONGEST_PATH: usize = 4096;
-        if href.trim().len() > LONGEST_PATH {
+        const MAX_PATH_BYTES: usize = 4096;
+        if href.trim().len() > MAX_PATH_BYTES {
             return Err(Problem::missing(format!("{} is too long for a path", quoted(href)))
-                .hint(format!("write at most {LONGEST_PATH} bytes")));
+                .hint(format!("write at most {MAX_PATH_BYTES} bytes")));
         }
         let written = PathBuf::from(href.trim().replace('\\', "/"));
         let beside = without_dots(&named_in.parent().unwrap_or(Path::new("")).join(&written));
@@ -80,7 +80,7 @@ fn without_dots(path: &Path) -> PathBuf {
 }
 
 fn read_from_disk(path: &Path, limits: &Limits) -> Result<Arc<[u8]>> {
-    /// Of a file, held at once while it is read and decoded.
+    /// How many copies of a file are in memory at once while it is read and decoded.
     const COPIES: u64 = 4;
     let cannot_read = |error: io::Error| match error.kind() {
         io::ErrorKind::NotFound => suggest_neighbour(not_found(path), path),
@@ -94,8 +94,8 @@ fn read_from_disk(path: &Path, limits: &Limits) -> Result<Arc<[u8]>> {
     check_size(file.metadata().map_err(cannot_read)?.len())?;
     // Devices and pipes have no length to check beforehand.
     let mut bytes = Vec::new();
-    let most = limits.get(Limit::FileBytes).min(limits.get(Limit::Memory) / COPIES);
-    file.take(most + 1).read_to_end(&mut bytes).map_err(cannot_read)?;
+    let max_bytes = limits.get(Limit::FileBytes).min(limits.get(Limit::Memory) / COPIES);
+    file.take(max_bytes + 1).read_to_end(&mut bytes).map_err(cannot_read)?;
     check_size(bytes.len() as u64)?;
     Ok(bytes.into())
 }
@@ -114,7 +114,7 @@ fn suggest_neighbour(problem: Problem, path: &Path) -> Problem {
     problem.suggest(&name, names.map(|entry| entry.file_name().to_string_lossy().into_owned()))
 }
 
-/// The system's words for an error, without its number.
+/// The system's message for an error, without its number.
 pub fn describe_io(error: &io::Error) -> String {
     let words = error.to_string();
     words.split(" (os error").next().unwrap_or_default().to_lowercase()

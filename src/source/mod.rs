@@ -1,10 +1,10 @@
-//! Bytes to a tree of elements that know their place. Callers never meet an encoding, a line
-//! ending, an entity or a comment, and get no tree at all if its nesting is broken.
+//! Parses bytes to a tree of elements with source positions. Callers never see an encoding, a line ending, an entity or
+//! a comment. A file with broken nesting gives no tree at all.
 
 mod encoding;
 mod entities;
 mod files;
-mod slips;
+mod tag_errors;
 mod xml;
 
 use std::ops::Range;
@@ -23,11 +23,11 @@ pub struct Document {
     pub elements: Box<[Element]>,
 }
 
-/// Held once for a file, however often it is written there.
+/// An element's or attribute's name, interned per file.
 pub type Name = Rc<Text>;
 
 pub struct Element {
-    /// As written; compare it with [`is`](Self::is).
+    /// The name as written. Compare it with [`is`](Self::is), which ignores case.
     pub name: Name,
     name_start: u32,
     pub attributes: Box<[Attribute]>,
@@ -51,7 +51,7 @@ impl Element {
 }
 
 pub struct Attribute {
-    /// As written, less any `xlink:`.
+    /// The name as written, without any `xlink:` prefix.
     pub name: Name,
     name_start: u32,
     pub value: Excerpt,
@@ -67,22 +67,22 @@ impl Attribute {
     }
 }
 
-/// Text from a file, with entities replaced, that can still point back into it.
+/// Text from a file with its entities replaced. It can map its offsets back to the file.
 pub struct Excerpt {
     pub text: Text,
     start: u32,
-    shifts: Option<Box<Shifts>>,
+    offset_map: Option<Box<OffsetMap>>,
 }
 
-/// Offsets in a text and in its file, wherever the two stop running in step.
-struct Shifts(Vec<(u32, u32)>);
+/// Pairs of an offset in the text and in the file, at each point where their difference changes.
+struct OffsetMap(Vec<(u32, u32)>);
 
 impl Excerpt {
     pub fn whole(file: &SourceFile) -> Self {
-        Self { text: file.text.clone().into(), start: 0, shifts: None }
+        Self { text: file.text.clone().into(), start: 0, offset_map: None }
     }
 
-    /// The bytes of the file behind `range` of the text, or behind all of it.
+    /// Maps `range` of the text to a byte range of the file. `None` means the whole text, trimmed.
     pub fn locate(&self, range: Option<Range<usize>>) -> Range<usize> {
         let range = range.unwrap_or_else(|| {
             let start = self.text.len() - self.text.trim_start().len();
@@ -92,9 +92,9 @@ impl Excerpt {
     }
 
     fn file_offset(&self, offset: usize) -> usize {
-        let shifts = self.shifts.as_ref().map_or(&[][..], |shifts| &shifts.0);
-        let passed = shifts.partition_point(|&(in_text, _)| in_text as usize <= offset);
-        let (in_text, in_file) = passed.checked_sub(1).map_or((0, self.start), |last| shifts[last]);
+        let offset_map = self.offset_map.as_ref().map_or(&[][..], |offset_map| &offset_map.0);
+        let passed = offset_map.partition_point(|&(in_text, _)| in_text as usize <= offset);
+        let (in_text, in_file) = passed.checked_sub(1).map_or((0, self.start), |last| offset_map[last]);
         in_file as usize + (offset - in_text as usize)
     }
 }

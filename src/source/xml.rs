@@ -1,5 +1,5 @@
-//! Builds the element tree. Whatever has one plain reading is accepted and noted as ill-formed;
-//! broken nesting is not guessed at.
+//! Builds the element tree. Ill-formed XML that has one obvious meaning is accepted and noted. Broken nesting is an
+//! error.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -9,8 +9,8 @@ use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Error, Reader};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::entities::{Entities, Pieces};
-use super::slips::{explain_tag, is_name};
+use super::entities::{Entities, ExcerptBuilder};
+use super::tag_errors::{explain_tag, is_name};
 use super::{Attribute, Document, Element, Excerpt, Name};
 use crate::diagnostic::{Limit, Limits, Problem, Report, Result, Severity, SourceFile, quoted};
 
@@ -46,15 +46,16 @@ struct Parser<'a> {
     limits: &'a Limits,
     report: &'a mut Report,
     entities: Entities,
-    /// Each with its text so far, and where its children start in `closed`.
-    open: Vec<(Element, Pieces, usize)>,
+    /// The open elements, each with its text so far and the index in `closed` where its children start.
+    open: Vec<(Element, ExcerptBuilder, usize)>,
     /// Elements whose parent is still open, or that have none.
     closed: Vec<Element>,
     names: FxHashMap<&'a str, Name>,
     attributes: Vec<Attribute>,
     count: u64,
     attribute_count: u64,
-    /// Names of elements closed further left than they opened: the suspects if one is left open.
+    /// The names of elements whose closing tag is indented less than their opening tag. If an element is left open, one
+    /// of these is the likely cause.
     outdented: Vec<Range<usize>>,
 }
 
@@ -161,12 +162,12 @@ impl<'a> Parser<'a> {
                 "put them all inside one `<scene>`",
             );
         }
-        self.open.push((element, Pieces::default(), self.closed.len()));
+        self.open.push((element, ExcerptBuilder::default(), self.closed.len()));
         Ok(())
     }
 
     fn check_memory(&self) -> Result<()> {
-        // A list that grows is held three times over.
+        // A growing `Vec` briefly takes three times its size.
         let bytes =
             3 * self.count * size_of::<Element>() as u64 + 2 * self.attribute_count * size_of::<Attribute>() as u64;
         self.limits.check(Limit::Memory, bytes)
@@ -189,7 +190,7 @@ impl<'a> Parser<'a> {
     fn read_attributes(&mut self, tag: &BytesStart, start: usize) -> Result<Box<[Attribute]>> {
         let offset_of = |part: &str| start + 1 + (part.as_ptr() as usize - tag.as_ptr() as usize);
         let mut attributes = std::mem::take(&mut self.attributes);
-        // Only a tag with very many attributes needs more than a look along the list.
+        // Duplicates are found by a linear search. Only a tag with very many attributes needs this set.
         let mut many_names = FxHashSet::default();
         for attribute in tag.attributes().with_checks(false) {
             let attribute = attribute.ok().filter(|it| is_name(it.key.0.trim()));
@@ -237,14 +238,14 @@ impl<'a> Parser<'a> {
         self.limits.check(Limit::TextBytes, length as u64)?;
         let raw = &self.text()[start..start + length];
         if !raw.bytes().any(|byte| matches!(byte, b'&' | b'<' | b'\n' | b'\t')) {
-            return Ok(Excerpt { text: raw.into(), start: start as u32, shifts: None });
+            return Ok(Excerpt { text: raw.into(), start: start as u32, offset_map: None });
         }
         // XML reads a line break in a value as a space, unless it is written as an entity.
         let spaced = raw.replace(['\n', '\t'], " ");
-        let mut pieces = Pieces::default();
-        self.entities.unescape(&spaced, 0..length, &mut pieces)?;
-        self.note_raw(pieces.first_raw.map(|at| start + at));
-        Ok(pieces.finish(start))
+        let mut builder = ExcerptBuilder::default();
+        self.entities.unescape(&spaced, 0..length, &mut builder)?;
+        self.note_raw(builder.first_raw.map(|at| start + at));
+        Ok(builder.finish(start))
     }
 
     fn close(&mut self, name: &str, start: usize) -> Result<()> {
@@ -280,7 +281,7 @@ impl<'a> Parser<'a> {
         }
     }
 
-    /// How far in a tag stands, if it is the first thing on its line.
+    /// The indentation of a tag, if it is the first thing on its line.
     fn indent_at(&self, tag_start: usize) -> Option<usize> {
         let before = self.text()[..tag_start].trim_end_matches([' ', '\t']);
         (before.is_empty() || before.ends_with('\n')).then_some(tag_start - before.len())
@@ -296,9 +297,9 @@ impl<'a> Parser<'a> {
     }
 
     fn close_innermost(&mut self) {
-        let Some((mut element, pieces, first_child)) = self.open.pop() else { return };
-        self.note_raw(pieces.first_raw);
-        element.text = (!pieces.is_blank()).then(|| Arc::new(pieces.finish(0)));
+        let Some((mut element, builder, first_child)) = self.open.pop() else { return };
+        self.note_raw(builder.first_raw);
+        element.text = (!builder.is_blank()).then(|| Arc::new(builder.finish(0)));
         element.children = self.closed.drain(first_child..).collect();
         self.closed.push(element);
     }
@@ -307,8 +308,8 @@ impl<'a> Parser<'a> {
         let text = self.text();
         let words = text[range.clone()].trim_start();
         match self.open.last_mut() {
-            Some((_, pieces, _)) if words.is_empty() && pieces.is_empty() => {}
-            Some((_, pieces, _)) => self.entities.unescape(text, range, pieces)?,
+            Some((_, builder, _)) if words.is_empty() && builder.is_empty() => {}
+            Some((_, builder, _)) => self.entities.unescape(text, range, builder)?,
             None if words.is_empty() => {}
             None => {
                 let problem = Problem::new("stray text outside any element")
@@ -322,7 +323,7 @@ impl<'a> Parser<'a> {
     fn add_cdata(&mut self, section: Range<usize>) -> Result<()> {
         let (text, inside) = (self.text(), section.start + "<![CDATA[".len()..section.end - "]]>".len());
         match self.open.last_mut() {
-            Some((_, pieces, _)) => pieces.push(&text[inside.clone()], inside.start),
+            Some((_, builder, _)) => builder.push(&text[inside.clone()], inside.start),
             None => self.add_text(inside)?,
         }
         Ok(())

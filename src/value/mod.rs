@@ -5,6 +5,7 @@ mod color;
 mod counter;
 pub mod hub;
 mod input;
+mod keys;
 mod message;
 mod operator;
 pub mod pattern;
@@ -18,7 +19,8 @@ use crate::diagnostic::{Problem, Result, quoted};
 
 pub use color::Color;
 pub use counter::Counter;
-pub use input::{Button, Input, Modifiers, Peer, key_named, walking_direction};
+pub use input::{Button, Input, Modifiers, Peer};
+pub use keys::{key_named, walking_direction};
 pub use message::Message;
 pub use operator::{Arithmetic, Comparison};
 

@@ -103,7 +103,7 @@ fn a_cubic_metre_of_one_kilogram_rises_from_the_bottom_and_rests_on_the_surface(
         pool.run(1);
         highest.max(pool.body(cube).translation().y)
     });
-    // It took the place of a cubic metre of water at the start.
+    // The body took the place of a cubic metre of water at the start.
     let (cube, expected) = (pool.body(cube), 0.5 - 1.0 / 16.0);
     assert!(highest < 1.5 && (cube.translation().y - expected).abs() < 0.02 && cube.linvel().y.abs() < 0.03);
 }

@@ -58,7 +58,8 @@ impl Surface {
         self.normals.iter_mut().for_each(|normal| *normal = normal.normalize_or(Vec3::Y));
     }
 
-    /// Computes `visible_fill` from `fill`. Spray is enlarged until it is visible, and the outside of the box is made dry.
+    /// Computes `visible_fill` from `fill`. Spray is enlarged until it is visible, and the outside of the box is made
+    /// dry.
     fn compute_visible_fill(&mut self, grid: &Grid, fill: &[f32]) {
         self.visible_fill.clear();
         self.visible_fill.resize(fill.len(), 0.0);

@@ -4,9 +4,10 @@
 use glam::DVec3;
 
 use super::bvh::{Bounds, Bvh};
-use super::edges::{UnionFind, sides};
+use super::edges::sides;
 use super::facet::{Contact, Facet};
 use super::stitch::{Patch, stitch};
+use super::union_find::UnionFind;
 use super::weld::Welder;
 use super::{Charge, FACE_BYTES, Face, STEP_BYTES, Solid, Vertex, bsp, push};
 use crate::diagnostic::Result;
@@ -228,7 +229,9 @@ impl SolidPair {
         let (is_first, normal) = (face < self.boundary, self.facets[face].normal);
         let orientation = |other: usize| self.facets[other].normal.dot(normal).signum() as i32;
         let covers = |other: &usize| self.facets[*other].covers(point);
-        if let Some(agreement) = self.coplanar(face).filter(covers).map(orientation).reduce(|sum, orientation| sum + orientation) {
+        if let Some(agreement) =
+            self.coplanar(face).filter(covers).map(orientation).reduce(|sum, orientation| sum + orientation)
+        {
             if agreement != 0 {
                 // Of two coincident faces with the same orientation, keep one. Faces with opposite orientations cancel.
                 let own = 1 + layers.iter().copied().filter(covers).map(orientation).sum::<i32>();

@@ -7,8 +7,9 @@ use glam::{DVec2, DVec3};
 use rustc_hash::FxHashMap;
 
 use super::bvh::{Bounds, Bvh};
-use super::edges::{UnionFind, reversed, unmatched};
+use super::edges::{reversed, unmatched};
 use super::outline::fill_outline;
+use super::union_find::UnionFind;
 use super::{Charge, Face, Solid, Vertex, push};
 use crate::diagnostic::Result;
 

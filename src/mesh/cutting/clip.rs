@@ -4,7 +4,8 @@ use glam::DVec3;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::edges::{Edge, UnionFind, sides};
+use super::edges::{Edge, sides};
+use super::union_find::UnionFind;
 use super::{Charge, FACE_BYTES, Face, Solid, Vertex, push};
 use crate::diagnostic::Result;
 

@@ -2,8 +2,8 @@
 
 use glam::{DVec2, DVec3};
 
-use super::bvh::Bounds;
 use super::bsp::{Polygon, in_front};
+use super::bvh::Bounds;
 
 /// A triangle with a higher aspect ratio is a needle, and has no reliable normal.
 const NEEDLE: f64 = 1e9;

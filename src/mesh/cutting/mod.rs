@@ -2,8 +2,8 @@
 //! shapes' size. What was closed stays closed: each edge of a result is matched by its reverse.
 
 mod boolean;
-mod bvh;
 mod bsp;
+mod bvh;
 mod cap;
 mod clip;
 mod edges;
@@ -12,6 +12,7 @@ mod outline;
 mod stitch;
 #[cfg(test)]
 mod tests;
+mod union_find;
 mod weld;
 
 use std::collections::BTreeMap;

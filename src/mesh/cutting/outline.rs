@@ -63,7 +63,12 @@ fn fill_flat(points: &[DVec3], edges: &[Edge], normal: DVec3, charge: Charge) ->
 
 /// Adds `edge` as a constraint. Where it crosses another, the one that needs less bending detours around an end of the
 /// other.
-fn constrain(delaunay: &mut Delaunay, edge: [FixedVertexHandle; 2], steps: &mut WindingSteps, charge: Charge) -> Result<()> {
+fn constrain(
+    delaunay: &mut Delaunay,
+    edge: [FixedVertexHandle; 2],
+    steps: &mut WindingSteps,
+    charge: Charge,
+) -> Result<()> {
     let (mut waiting, mut detours) = (vec![(edge, 1)], 0);
     while let Some(([from, to], step)) = waiting.pop() {
         if from == to || step == 0 {

@@ -77,7 +77,8 @@ impl Assembly {
         let [x, y, z] = [pose.x_axis, pose.y_axis, pose.z_axis].map(|axis| axis.as_dvec3());
         let is_mirrored = x.dot(y.cross(z)) < 0.0;
         // The cofactor matrix transforms normals as the inverse transpose does, and also exists for a singular pose.
-        let normal_matrix = glam::DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y)) * if is_mirrored { -1.0 } else { 1.0 };
+        let normal_matrix =
+            glam::DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y)) * if is_mirrored { -1.0 } else { 1.0 };
         for triangle in triangles {
             let material = triangle.material.filter(|number| self.materials.contains_key(number));
             let texture_pose = material.map_or(Affine2::IDENTITY, |number| self.materials[&number].1);

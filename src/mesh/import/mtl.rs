@@ -35,7 +35,8 @@ pub fn read(path: &Path, bytes: &[u8], numbers: &mut BTreeMap<String, u32>, impo
         let mut entry = Entry::default();
         while let Some(line) = lines.next_if(|line| line.keyword() != "newmtl") {
             let outcome = entry.read(&line, path, import);
-            import.tolerate(outcome.map_err(|problem| line.with_line_number(problem).about(quoted(file_name(path)))))?;
+            import
+                .tolerate(outcome.map_err(|problem| line.with_line_number(problem).about(quoted(file_name(path)))))?;
         }
         let unused = numbers.len() as u32;
         entry.define(*numbers.entry(heading.rest().into()).or_insert(unused), import);

@@ -32,7 +32,9 @@ pub fn fill_missing(triangles: &mut [Triangle]) {
             }
             let blends = |other: usize| match (triangles[face].groups, triangles[other].groups) {
                 _ if face_normals[face] == Vec3::ZERO => true,
-                (Some(own), Some(its)) => own & its != 0 && face_normals[face].dot(face_normals[other]) > CREASE_IN_GROUP,
+                (Some(own), Some(its)) => {
+                    own & its != 0 && face_normals[face].dot(face_normals[other]) > CREASE_IN_GROUP
+                }
                 _ => face_normals[face].dot(face_normals[other]) > CREASE,
             };
             let blended = neighbours.clone().filter(|(other, _)| blends(*other));

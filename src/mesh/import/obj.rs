@@ -29,8 +29,10 @@ pub fn read(bytes: &[u8], import: &mut Import) -> Result<()> {
     let text = import.decode_text(bytes)?;
     let mut obj = Obj::default();
     // Two passes, since a face may come before its vertices or its material.
-    lines(&text).try_for_each(|line| obj.read_definition(&line, import).map_err(|problem| line.with_line_number(problem)))?;
-    lines(&text).try_for_each(|line| obj.read_geometry(&line, import).map_err(|problem| line.with_line_number(problem)))?;
+    lines(&text)
+        .try_for_each(|line| obj.read_definition(&line, import).map_err(|problem| line.with_line_number(problem)))?;
+    lines(&text)
+        .try_for_each(|line| obj.read_geometry(&line, import).map_err(|problem| line.with_line_number(problem)))?;
     normals::fill_missing(&mut obj.triangles);
     import.assembly.add(&obj.triangles, Affine3A::IDENTITY)
 }

@@ -9,7 +9,7 @@ pub fn linear(srgb: Vec3) -> Vec3 {
     srgb.clamp(Vec3::ZERO, Vec3::ONE).map(channel)
 }
 
-/// Gives a highlight as wide as a Blinn-Phong one: alpha² = 2 / (exponent + 2), and alpha = roughness².
+/// The roughness whose highlight is as wide as a Blinn-Phong one: alpha² = 2 / (exponent + 2), and alpha = roughness².
 pub fn roughness(exponent: f32) -> f32 {
     (2.0 / (exponent.max(0.0) + 2.0)).sqrt().sqrt()
 }

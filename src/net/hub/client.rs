@@ -60,8 +60,8 @@ impl Client {
         }
     }
 
-    /// Runs `read_events` and `write_posts` on two threads. The first to end shuts down the sockets, which ends the other. Returns
-    /// the result of the first.
+    /// Runs `read_events` and `write_posts` on two threads. The first to end shuts down the sockets, which ends the
+    /// other. Returns the result of the first.
     pub fn run_duplex(
         &self,
         sockets: &[&TcpStream],

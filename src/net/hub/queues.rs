@@ -135,8 +135,8 @@ impl ClientQueues {
         }
     }
 
-    /// Blocks until the writer has something to do. After `heartbeat_interval` with nothing to send, it returns an empty batch.
-    /// No post is returned before `pause` has passed.
+    /// Blocks until the writer has something to do. After `heartbeat_interval` with nothing to send, it returns an
+    /// empty batch. No post is returned before `pause` has passed.
     pub fn next_task(&self, heartbeat_interval: Duration, pause: Duration) -> WriterTask {
         let timeout = if pause.is_zero() { heartbeat_interval } else { pause.min(heartbeat_interval) };
         let mut state = self.wait(timeout, |state| {

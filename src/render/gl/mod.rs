@@ -1,6 +1,7 @@
 //! Safe wrappers around OpenGL 3.3, with objects that delete themselves. Every `unsafe` in this folder relies on one
 //! invariant: a [`Gl`] is made only for a context that is current on its thread and stays current.
 
+mod buffer;
 mod contexts;
 mod program;
 mod targets;
@@ -11,6 +12,7 @@ use std::rc::Rc;
 
 use glow::HasContext;
 
+pub use buffer::Buffer;
 pub use program::{CompileError, Program, Stage};
 pub use targets::{Canvas, DepthLayers};
 pub use textures::{Sampler, Texture};
@@ -124,7 +126,13 @@ impl Gl {
 
     /// Binds vertex attributes to a buffer of records, each `record_floats` long. An attribute is given as its
     /// location, its first float and its number of floats.
-    pub fn bind_attributes(&self, buffer: &Buffer, record_floats: i32, attributes: &[(u32, i32, i32)], is_per_instance: bool) {
+    pub fn bind_attributes(
+        &self,
+        buffer: &Buffer,
+        record_floats: i32,
+        attributes: &[(u32, i32, i32)],
+        is_per_instance: bool,
+    ) {
         unsafe {
             self.calls().bind_buffer(glow::ARRAY_BUFFER, Some(buffer.name));
             for &(location, first, floats) in attributes {
@@ -164,45 +172,5 @@ impl Gl {
         self.set_culling(Faces::Both);
         self.unbind_attributes();
         unsafe { self.calls().draw_arrays(glow::TRIANGLES, 0, 3) }
-    }
-}
-
-pub struct Buffer {
-    gl: Gl,
-    name: glow::Buffer,
-}
-
-impl Buffer {
-    pub fn new(gl: &Gl) -> Self {
-        Self { gl: gl.clone(), name: unsafe { gl.calls().create_buffer() }.expect(HAS_NAMES) }
-    }
-
-    pub fn with_data<T: bytemuck::Pod>(gl: &Gl, items: &[T]) -> Self {
-        let buffer = Self::new(gl);
-        buffer.upload(items, glow::STATIC_DRAW);
-        buffer
-    }
-
-    pub fn replace<T: bytemuck::Pod>(&self, items: &[T]) {
-        self.upload(items, glow::DYNAMIC_DRAW);
-    }
-
-    fn upload<T: bytemuck::Pod>(&self, items: &[T], usage: u32) {
-        self.gl.count(0, size_of_val(items));
-        unsafe {
-            self.gl.calls().bind_buffer(glow::ARRAY_BUFFER, Some(self.name));
-            self.gl.calls().buffer_data_u8_slice(glow::ARRAY_BUFFER, bytemuck::cast_slice(items), usage);
-        }
-    }
-
-    /// Binds this buffer as the only uniform block that programs read.
-    pub fn bind_as_uniform_block(&self) {
-        unsafe { self.gl.calls().bind_buffer_base(glow::UNIFORM_BUFFER, 0, Some(self.name)) }
-    }
-}
-
-impl Drop for Buffer {
-    fn drop(&mut self) {
-        unsafe { self.gl.calls().delete_buffer(self.name) }
     }
 }

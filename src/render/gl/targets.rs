@@ -3,7 +3,7 @@
 use glam::{UVec2, UVec3};
 use glow::{HasContext, PixelPackData};
 
-use super::{Blend, Depth, Sampler, Gl, HAS_NAMES, Texture};
+use super::{Blend, Depth, Gl, HAS_NAMES, Sampler, Texture};
 use crate::diagnostic::{Problem, Result};
 
 const MAX_SAMPLES: i32 = 8;
@@ -121,7 +121,10 @@ impl Canvas {
     /// Resolves the colour and depth drawn so far, and binds each to a texture unit with a sampler.
     pub fn bind_resolved(&self, bindings: [(u32, &Sampler); 2]) {
         self.multisampled.copy(Some(&self.resolved), self.size, glow::COLOR_BUFFER_BIT | glow::DEPTH_BUFFER_BIT);
-        self.textures.iter().zip(bindings).for_each(|(texture, (unit, filter))| texture.bind_with_sampler(unit, filter));
+        self.textures
+            .iter()
+            .zip(bindings)
+            .for_each(|(texture, (unit, filter))| texture.bind_with_sampler(unit, filter));
     }
 
     pub fn resolve(&self) {

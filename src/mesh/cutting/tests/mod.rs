@@ -44,7 +44,8 @@ fn block(size: f64, position: [f64; 3]) -> Solid {
 
 fn triangles(solid: &Solid) -> Vec<[DVec3; 3]> {
     let pieces = solid.clone().into_pieces();
-    let positions_of = |mesh: &Mesh, corners: &[u32; 3]| corners.map(|corner| mesh.positions[corner as usize].as_dvec3());
+    let positions_of =
+        |mesh: &Mesh, corners: &[u32; 3]| corners.map(|corner| mesh.positions[corner as usize].as_dvec3());
     pieces.iter().flat_map(|(_, mesh)| mesh.triangles.iter().map(|corners| positions_of(mesh, corners))).collect()
 }
 

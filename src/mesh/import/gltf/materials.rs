@@ -117,12 +117,13 @@ fn factors(written: &json::Material) -> Material {
 fn usages(written: &json::Material) -> [Option<TextureRef>; 5] {
     let pbr = &written.pbr_metallic_roughness;
     let color = specular_glossiness(written).map_or(&pbr.base_color_texture, |older| &older.diffuse_texture);
-    let [color, metal, emission] =
-        [color, &pbr.metallic_roughness_texture, &written.emissive_texture].map(|info| info.as_ref().map(TextureRef::of));
+    let [color, metal, emission] = [color, &pbr.metallic_roughness_texture, &written.emissive_texture]
+        .map(|info| info.as_ref().map(TextureRef::of));
     // The parser drops the transform of normal and occlusion textures. Exporters give them the same one as the others.
     let pose = color.or(metal).or(emission).map_or(Affine2::IDENTITY, |usage| usage.pose);
     let normal = written.normal_texture.as_ref().map(|it| TextureRef { texture: it.index, uv_set: it.tex_coord, pose });
-    let shade = written.occlusion_texture.as_ref().map(|it| TextureRef { texture: it.index, uv_set: it.tex_coord, pose });
+    let shade =
+        written.occlusion_texture.as_ref().map(|it| TextureRef { texture: it.index, uv_set: it.tex_coord, pose });
     [color, metal, emission, normal, shade]
 }
 

@@ -112,7 +112,12 @@ fn mesh(mut mesh: Chunk, materials: &Numbers, import: &mut Import) -> Result<()>
 }
 
 /// Gives the triangles their materials and smoothing groups.
-fn assign_materials_and_groups(triangles: &mut [Triangle], mut faces: Chunk, materials: &Numbers, import: &mut Import) -> Result<()> {
+fn assign_materials_and_groups(
+    triangles: &mut [Triangle],
+    mut faces: Chunk,
+    materials: &Numbers,
+    import: &mut Import,
+) -> Result<()> {
     while let Some((kind, mut chunk)) = faces.child()? {
         if kind == SMOOTHING {
             triangles.iter_mut().try_for_each(|triangle| chunk.u32().map(|groups| triangle.groups = Some(groups)))?;

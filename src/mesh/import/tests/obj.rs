@@ -61,8 +61,11 @@ fn a_byte_order_mark_no_last_newline_and_other_encodings_change_nothing() {
 #[test]
 fn each_material_gets_a_piece_with_linear_colours_and_upright_textures() {
     let brick = png([9, 8, 7, 255]);
-    let model =
-        load(&[("m/a.obj", WITH_MATERIALS.as_bytes()), ("m/my paints.mtl", LIBRARY.as_bytes()), ("m/brick wall.png", &brick)]);
+    let model = load(&[
+        ("m/a.obj", WITH_MATERIALS.as_bytes()),
+        ("m/my paints.mtl", LIBRARY.as_bytes()),
+        ("m/brick wall.png", &brick),
+    ]);
     assert_warns(&model, &[]);
     let [Piece { mesh, material: Some(red) }, Piece { material: Some(glass), .. }] = &model.pieces[..] else {
         panic!("there are two materials")

@@ -1,11 +1,11 @@
-//! Explains a tag that does not parse. The parser notices a slip some way after it was made,
-//! so this reads the tag again from its start to find the first thing that is off.
+//! Explains a tag that does not parse. The parser notices a mistake only some way after it, so this rereads the tag
+//! from its start to find the first one.
 
 use crate::diagnostic::{Problem, quoted};
 
 const TYPOGRAPHIC_QUOTES: [char; 7] = ['“', '”', '„', '‘', '’', '«', '»'];
 
-/// `tag` runs from the `<` to the end of the file. The problem's range is within it.
+/// `tag` runs from the `<` to the end of the file. The problem's range is relative to `tag`.
 pub fn explain_tag(tag: &str) -> Problem {
     let name_end = 1 + word_length(&tag[1..]);
     let name = &tag[1..name_end];

@@ -1,0 +1,72 @@
+//! Evaluates attributes at load, and reports problems with the trail of macros that led to them.
+
+use super::trail::Trails;
+use super::{Constants, Site};
+use crate::diagnostic::{Diagnostic, Limit, Limits, Problem, Report, Result, Severity, Span};
+use crate::expr::{self, Expr, LoadScope, Syntax};
+use crate::source::Attribute;
+use crate::value::Value;
+
+/// The state that reading the expanded tree needs: constants, trails, the random generator and the report.
+pub struct Context<'a> {
+    pub constants: Constants,
+    pub scope: LoadScope,
+    pub report: Report,
+    /// One site for each macro element, so that the vocabulary can check its attributes.
+    pub macros: Vec<Site<'a>>,
+    /// Whether any `<rhai>` might define a function that reads its caller's constants.
+    pub libraries_read_constants: bool,
+    pub(super) trails: Trails<'a>,
+    /// The heap size of the constants' values.
+    pub(super) constant_bytes: u64,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(limits: Limits, seed: u64) -> Self {
+        Self {
+            constants: Constants::default(),
+            scope: LoadScope { random: fastrand::Rng::with_seed(seed), limits },
+            report: Report::default(),
+            macros: Vec::new(),
+            libraries_read_constants: false,
+            trails: Trails::default(),
+            constant_bytes: 0,
+        }
+    }
+
+    pub fn parse(&self, site: &Site, text: &str, syntax: Syntax) -> Result<Expr> {
+        expr::parse(text, syntax, &|name| self.constants.get(name, site.moment), &self.scope.limits)
+    }
+
+    pub fn diagnostic(&self, site: &Site, problem: Problem, severity: Severity, span: Span) -> Diagnostic {
+        Diagnostic { trail: self.trails.describe(site.trail), ..problem.placed(severity, span) }
+    }
+
+    pub fn error(&mut self, site: &Site, problem: Problem, span: Span) {
+        self.report.add(self.diagnostic(site, problem, Severity::Error, span));
+    }
+
+    /// Reports a warning. Warnings with the same message are merged, with a count.
+    pub fn warn(&mut self, site: &Site, problem: Problem, span: Span) {
+        self.report.tally(self.diagnostic(site, problem, Severity::Warning, span));
+    }
+
+    /// Evaluates an attribute at load, and applies `convert`. A problem is reported as an error.
+    pub(super) fn eval_at_load<T>(
+        &mut self,
+        site: &Site,
+        attribute: &Attribute,
+        syntax: Syntax,
+        convert: impl Fn(Value) -> Result<T>,
+    ) -> Option<T> {
+        let value = self.parse(site, &attribute.value.text, syntax).and_then(|expr| expr.eval(&mut self.scope));
+        self.constant_bytes += value.as_ref().map_or(0, Value::weight);
+        self.scope
+            .limits
+            .check(Limit::Memory, self.constant_bytes)
+            .and(value)
+            .and_then(convert)
+            .map_err(|problem| self.error(site, problem.clone(), site.span_in(&attribute.value, &problem)))
+            .ok()
+    }
+}

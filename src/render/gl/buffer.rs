@@ -1,0 +1,45 @@
+//! Buffers of vertices, indices, instances and uniforms.
+
+use glow::HasContext;
+
+use super::{Gl, HAS_NAMES};
+
+pub struct Buffer {
+    gl: Gl,
+    pub(super) name: glow::Buffer,
+}
+
+impl Buffer {
+    pub fn new(gl: &Gl) -> Self {
+        Self { gl: gl.clone(), name: unsafe { gl.calls().create_buffer() }.expect(HAS_NAMES) }
+    }
+
+    pub fn with_data<T: bytemuck::Pod>(gl: &Gl, items: &[T]) -> Self {
+        let buffer = Self::new(gl);
+        buffer.upload(items, glow::STATIC_DRAW);
+        buffer
+    }
+
+    pub fn replace<T: bytemuck::Pod>(&self, items: &[T]) {
+        self.upload(items, glow::DYNAMIC_DRAW);
+    }
+
+    fn upload<T: bytemuck::Pod>(&self, items: &[T], usage: u32) {
+        self.gl.count(0, size_of_val(items));
+        unsafe {
+            self.gl.calls().bind_buffer(glow::ARRAY_BUFFER, Some(self.name));
+            self.gl.calls().buffer_data_u8_slice(glow::ARRAY_BUFFER, bytemuck::cast_slice(items), usage);
+        }
+    }
+
+    /// Binds this buffer as the only uniform block that programs read.
+    pub fn bind_as_uniform_block(&self) {
+        unsafe { self.gl.calls().bind_buffer_base(glow::UNIFORM_BUFFER, 0, Some(self.name)) }
+    }
+}
+
+impl Drop for Buffer {
+    fn drop(&mut self) {
+        unsafe { self.gl.calls().delete_buffer(self.name) }
+    }
+}
