@@ -86,7 +86,7 @@ fn redis(folder: &Path, appends: &str) -> (Server, String) {
 fn join(url: &str, room: usize) -> (Hub, Session) {
     let visitor =
         JoinOptions { room: room.to_string().into(), name: "guest".into(), token: None, limits: Default::default() };
-    let (mut hub, start) = (Hub::open(Some(Address::parse(url).unwrap()), visitor).unwrap(), Instant::now());
+    let (mut hub, start) = (Hub::open(Address::parse(url).unwrap(), visitor).unwrap(), Instant::now());
     loop {
         for news in hub.take_events() {
             if let HubEvent::Welcome { session, .. } = news {

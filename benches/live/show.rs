@@ -81,7 +81,7 @@ impl Drop for Show {
     }
 }
 
-/// Only Linux tells.
+/// The resident memory of a process. It is known only on Linux.
 pub fn resident_mebibytes(child: &Child) -> Option<f64> {
     let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).ok()?;
     let kibibytes: f64 = status.split_once("VmRSS:")?.1.split_whitespace().next()?.parse().ok()?;

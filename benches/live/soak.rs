@@ -11,7 +11,7 @@ const FRAMES: u64 = 1_000_000;
 const RELOADS: u64 = 1000;
 const DATAGRAMS_A_SAVE: u64 = 500;
 const SAMPLES: u64 = 10;
-/// From the second fifth of a run to its last.
+/// The growth allowed between the second fifth of a run and its last fifth.
 const MOST_GROWTH_IN_MEBIBYTES: f64 = 2.0;
 
 /// Nodes come and go under names that are never used twice, with a body, a timer, an animation and a watch each.
@@ -30,7 +30,7 @@ fn churn(version: u64) -> String {
     )
 }
 
-/// One that is handled, one that nothing takes, one for no such node and one that passes a message on.
+/// Four kinds of message: handled, unhandled, for a missing node, and passed on to another node.
 fn new_address(number: u64) -> String {
     match number % 4 {
         0 => format!("/find/{number}"),
@@ -66,7 +66,7 @@ fn simulated() -> Vec<f64> {
             writeln!(cues, "{frame} reload {frame}.xml\n{frame} move {} 400", 600 + frame % 77).unwrap();
         }
     }
-    // It must still be running for the last sample.
+    // The process must still be running for the last sample.
     write("scene.cues", cues + format!("{} wait\n", FRAMES + 5000).as_str());
     let mut command = Command::new(env!("CARGO_BIN_EXE_choreograph"));
     command.current_dir(folder.path()).args(["simulate", "--cues", "scene.cues"]);

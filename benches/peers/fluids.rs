@@ -9,7 +9,7 @@ use crate::outside::Script;
 use crate::table::{Target, duration, verdict};
 
 const RESOLUTIONS: [usize; 5] = [32, 48, 64, 96, 128];
-/// Taichi compiles for most of half a minute at each.
+/// Taichi takes almost half a minute to compile for each resolution.
 const PEER_RESOLUTIONS: [usize; 2] = [48, 96];
 const SMALL_RESOLUTION: usize = 24;
 const REAL_TIME_RESOLUTION: usize = 48;
@@ -28,7 +28,7 @@ pub fn measure(bench: &Bench) {
 }
 
 fn measure_at(bench: &Bench, resolution: usize) {
-    // As many again come first, to warm up.
+    // The same number of steps runs first, as a warm-up.
     let steps = if resolution <= 64 { 120 } else { 30 };
     let text = format!(
         "<node id='air'><fluid kind='smoke' size='4' resolution='{resolution}'/></node>

@@ -27,7 +27,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 type Measure = fn(&Bench);
 
-/// The last two have tables of their own.
+/// `growth` and `fluids` print tables of their own.
 const ROWS: [(&str, Measure); 12] = [
     ("pick", picking::closest),
     ("drift", picking::after_drift),

@@ -14,7 +14,7 @@ use crate::table::{Target, compare, grouped};
 
 const BOXES: usize = 100_000;
 const FRAMES: usize = 120;
-/// One box in so many has an id and is checked. A dump of all would take longer than the run.
+/// One box in this many has an id and is checked. A dump of every box would take longer than the run.
 const SAMPLING: usize = 50;
 const PARENT_END: DVec3 = DVec3::new(8.0, -5.0, 3.0);
 

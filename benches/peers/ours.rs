@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::bench::{Bench, number};
 
-/// For us and for the peers that can use more than one.
+/// The number of threads for us, and for the peers that can use more than one.
 pub const THREADS: usize = 2;
 
 pub struct Scene<'a> {
@@ -69,7 +69,7 @@ impl<'a> Scene<'a> {
 
 /// All times are in milliseconds, and only `load` includes frame 0.
 impl Stats {
-    /// Without the root.
+    /// The number of nodes, not counting the root.
     pub fn nodes(&self) -> f64 {
         number(&self.0["nodes"]) - 1.0
     }
@@ -91,7 +91,7 @@ impl Stats {
     }
 }
 
-/// The peak in `wait4` would not do: it starts from that of the parent.
+/// Reads `/proc`, since the peak that `wait4` gives starts from the parent process's peak.
 fn peak_resident_bytes(process: u32) -> Option<f64> {
     let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
     let kibibytes: f64 = status.split_once("VmHWM:")?.1.split_whitespace().next()?.parse().ok()?;

@@ -18,7 +18,7 @@ use crate::table::{Target, compare, grouped};
 const LAYERS: usize = 10;
 /// A few lone stacks would stand in one engine and topple in another.
 const SMALLEST_LAYER: usize = 100;
-/// Heights are compared after these. Later, MuJoCo's stacks creep and some topple, which also keeps them awake.
+/// Heights are compared after this many frames. Later, MuJoCo's stacks creep and some topple, which also keeps them awake.
 const FRAMES_FALLING: usize = 300;
 /// Long enough for sleeping to count.
 const FRAMES_WITH_SLEEP: usize = 600;
@@ -34,7 +34,7 @@ pub struct Body {
 }
 
 impl Body {
-    /// In the air, and clear of each other.
+    /// The boxes start in the air, clear of each other.
     pub fn stacked(count: usize) -> Vec<Self> {
         let (in_layer, mut random) = ((count / LAYERS).max(SMALLEST_LAYER), fastrand::Rng::with_seed(1));
         let body = |index: usize| Self {
@@ -119,7 +119,7 @@ pub fn scene_text(bodies: &[Body], may_sleep: bool) -> String {
     format!("{physics}<ground/>\n{}", nodes.collect::<String>())
 }
 
-/// With y up, as ours is.
+/// The pile as a MuJoCo model, with y up as in our scenes.
 pub fn mujoco_text(bodies: &[Body], may_sleep: bool) -> String {
     let body = |Body { place, tilt }: &Body| {
         format!("<body pos='{}' euler='{tilt} 0 0'><freejoint/><geom/></body>\n", written(*place))
@@ -152,9 +152,9 @@ fn time_steps(world: &mut PhysicsWorld, steps: usize) -> f64 {
     milliseconds_of(|| (0..steps).for_each(|_| world.step()))
 }
 
-/// What it reports is thrown away.
+/// The reported events are thrown away.
 fn time_as_we_use_it(mut world: PhysicsWorld, steps: usize) -> f64 {
-    /// As in `world/physics/bodies.rs`.
+    /// The same settings that the world gives its bodies.
     const SWEPT_SPEED: f32 = 3.0;
     world.colliders.iter_mut().for_each(|(_, collider)| collider.set_active_events(ActiveEvents::COLLISION_EVENTS));
     let mut read = Vec::new();

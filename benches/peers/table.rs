@@ -55,13 +55,13 @@ pub fn duration(milliseconds: f64) -> String {
     format!("{} {unit}", rounded(milliseconds * scale))
 }
 
-/// To three significant digits.
+/// Formats a number to three significant digits.
 fn rounded(value: f64) -> String {
     let decimals = (2.0 - value.abs().log10().floor()).clamp(0.0, 6.0) as usize;
     format!("{value:.decimals$}")
 }
 
-/// With commas between thousands.
+/// Formats a count with commas between thousands.
 pub fn grouped(count: usize) -> String {
     if count < 1000 { count.to_string() } else { format!("{},{:03}", grouped(count / 1000), count % 1000) }
 }

@@ -51,7 +51,7 @@ struct Author<'a> {
 impl Author<'_> {
     const DEEPEST: usize = 12;
 
-    /// 0 once the bytes have run out, which ends every loop.
+    /// Returns 0 once the bytes have run out, which ends every loop.
     fn choose(&mut self, count: usize) -> usize {
         self.choices.next().map_or(0, |byte| usize::from(*byte) % count)
     }

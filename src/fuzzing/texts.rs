@@ -1,4 +1,4 @@
-//! What stands in an attribute: expressions, patterns and colours.
+//! The texts in attributes: expressions, patterns and colours.
 
 use super::low_limits;
 use crate::diagnostic::{Limits, Problem, Result};
@@ -6,7 +6,7 @@ use crate::expr::{self, Fact, Scope, Syntax};
 use crate::value::pattern::{matches_address, matches_name, matches_text};
 use crate::value::{Color, Value};
 
-/// A value of each type, and the extremes, by the first letter of a name.
+/// The first letter of a name picks its value. The values cover each type and its extremes.
 fn named(name: &str) -> Result<Value> {
     Ok(match name.chars().next() {
         Some('b') => Value::Bool(true),

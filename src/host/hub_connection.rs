@@ -12,7 +12,7 @@ impl HubConnection {
     /// Takes the place of the session's in-process hub. It returns at once, and connects in the background.
     pub fn join(session: &mut HubSession, address: Address, room: Text, token: Option<Token>) -> Result<Self> {
         let options = JoinOptions { room, name: session.go_remote()?, token, limits: Default::default() };
-        Hub::open(Some(address), options).map(Self)
+        Hub::open(address, options).map(Self)
     }
 
     pub(super) fn take_events(&mut self) -> impl Iterator<Item = Input> {

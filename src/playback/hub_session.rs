@@ -79,3 +79,23 @@ impl HubSession {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::value::Value;
+    use crate::value::hub::{HubEvent, HubRequest, Post};
+
+    #[test]
+    fn with_no_address_a_copy_answers_itself() {
+        let mut session = HubSession::new(Some("ann".into()), false).unwrap();
+        let post = Post { stream: "game".into(), name: "score".into(), request: HubRequest::Add(Value::Int(1)) };
+        session.post_locally(&[Effect::Post(post.into())]);
+        let events: Vec<_> = session.take_local_events().collect();
+        let [Input::Hub(HubEvent::Welcome { session: 1, .. }), Input::Hub(HubEvent::Changed(1, score))] = &events[..]
+        else {
+            panic!("{events:?}");
+        };
+        assert_eq!(score.values[..], [Value::Int(1)]);
+    }
+}

@@ -2,7 +2,6 @@ use serde_json::json;
 
 use crate::support::{Folder, Output, files_below, in_repository};
 
-/// `pins` checks the expectations of all other cases and scenes.
 #[test]
 fn test_finds_and_passes_the_cases_of_several_folders() {
     let folders = ["tests/cases/core", "tests/cases/live", "examples"];

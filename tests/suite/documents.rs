@@ -3,7 +3,9 @@
 use std::path::PathBuf;
 use std::process::Command;
 
-use crate::support::{Folder, Output, in_repository, is_available};
+use test_tools::test_needs;
+
+use crate::support::{Folder, Output, in_repository};
 
 fn files_in(folder: &str, extension: &str) -> Vec<PathBuf> {
     let entries = in_repository(folder).read_dir().unwrap().map(|entry| entry.unwrap().path());
@@ -29,11 +31,8 @@ fn every_scene_is_clean_and_has_its_cues() {
     }
 }
 
-#[test]
+#[test_needs(xmllint)]
 fn an_outside_validator_takes_our_scenes_and_rejects_a_misspelling() {
-    if !is_available("xmllint", Command::new("xmllint").arg("--version")) {
-        return;
-    }
     let validate = |files: Vec<PathBuf>| {
         Output::of(
             Command::new("xmllint")
@@ -52,6 +51,22 @@ fn an_outside_validator_takes_our_scenes_and_rejects_a_misspelling() {
             &format!(r#"<scene><repeat id="i" end="2"><node>{slip}</node></repeat></scene>"#),
         )]);
         validate(vec![folder.path("s.xml")]).fails_saying(3, named);
+    }
+}
+
+#[test]
+fn every_element_listed_as_not_supported_is_reported_with_its_reason() {
+    let manual = Folder::with(&[]).run("schema --format markdown").succeeds();
+    let table = manual.split_once("\n## Not supported").unwrap().1;
+    let rows: Vec<_> = table.lines().filter_map(|line| line.strip_prefix("| `")?.split_once("` | ")).collect();
+    assert!(rows.len() > 5);
+    for (names, reason) in rows {
+        for name in names.split("`, `") {
+            let said =
+                Folder::with(&[("scene.xml", &format!("<scene><{name}/></scene>"))]).run("check scene.xml").stderr;
+            let wanted = [&format!("`<{name}>` is not supported"), "scene.xml:1:9", reason.trim_end_matches(" |")];
+            assert!(wanted.iter().all(|words| said.contains(words)), "{said}");
+        }
     }
 }
 

@@ -4,8 +4,9 @@ use std::path::Path;
 use std::process::Command;
 
 use image::AnimationDecoder;
+use test_tools::test_needs;
 
-use crate::support::{CAMERA, Folder, Output, can_draw, is_available};
+use crate::support::{CAMERA, Folder, Output};
 
 pub fn gif_frames(path: &Path) -> Vec<image::Frame> {
     let file = std::io::BufReader::new(std::fs::File::open(path).unwrap());
@@ -13,15 +14,14 @@ pub fn gif_frames(path: &Path) -> Vec<image::Frame> {
 }
 
 /// A red square crosses from left to right in a second.
-fn crossing(more: &str) -> Option<Folder> {
+fn crossing(more: &str) -> Folder {
     let square = "<node color='red'><plane size='4' lit='false'/><animate attribute='x' from='-5' to='5'/></node>";
-    can_draw()
-        .then(|| Folder::with(&[("scene.xml", &format!("<scene background='black'>{CAMERA}{square}{more}</scene>"))]))
+    Folder::with(&[("scene.xml", &format!("<scene background='black'>{CAMERA}{square}{more}</scene>"))])
 }
 
-#[test]
+#[test_needs(egl)]
 fn a_gif_lasts_as_long_as_the_run_and_leaves_no_trail() {
-    let Some(folder) = crossing("") else { return };
+    let folder = crossing("");
     folder.run("render scene.xml -o new/film.GIF --size 100x100").succeeds();
     let frames = gif_frames(&folder.path("new/film.GIF"));
     let milliseconds: u32 = frames.iter().map(|frame| frame.delay().numer_denom_ms()).map(|(a, b)| a / b).sum();
@@ -31,12 +31,9 @@ fn a_gif_lasts_as_long_as_the_run_and_leaves_no_trail() {
     assert_eq!(folder.path("new").read_dir().unwrap().count(), 1);
 }
 
-#[test]
+#[test_needs(egl, ffmpeg)]
 fn an_mp4_holds_every_frame_in_its_colours_and_the_sound() {
-    let Some(folder) = crossing("<sound href='tone.wav' begin='0'/>") else { return };
-    if !is_available("ffmpeg", Command::new("ffprobe").arg("-version")) {
-        return;
-    }
+    let folder = crossing("<sound href='tone.wav' begin='0'/>");
     crate::sound::write_tone(&folder, "tone.wav", 44_100, 1.0);
     folder.run("render scene.xml --out=-odd;$name.mp4 --size 101x101").succeeds();
     let tool = |name: &str, before: &str, after: &str| {
@@ -52,9 +49,9 @@ fn an_mp4_holds_every_frame_in_its_colours_and_the_sound() {
     assert!(last[0] > 245 && last[1] < 10 && last[2] < 10, "{:?}", &last[..3]);
 }
 
-#[test]
+#[test_needs(egl)]
 fn a_render_that_cannot_be_made_says_why_and_spares_what_was_there() {
-    let Some(folder) = crossing("") else { return };
+    let folder = crossing("");
     folder.run("render scene.xml -o out.avi").fails_saying(2, ".png, .gif, .mp4 or .wav");
     folder.run("render scene.xml -o out.gif --fps 60").fails_saying(1, "more than 50");
     folder.write("out.mp4", "earlier");
@@ -62,9 +59,9 @@ fn a_render_that_cannot_be_made_says_why_and_spares_what_was_there() {
     assert_eq!((folder.read("out.mp4").as_str(), folder.path("").read_dir().unwrap().count()), ("earlier", 2));
 }
 
-#[test]
+#[test_needs(egl)]
 fn a_screenshot_needs_no_window_and_shows_its_own_frame() {
-    let Some(folder) = crossing("<on at='0.25'>act(\"screenshot\", #{ value: \"still\" });</on>") else { return };
+    let folder = crossing("<on at='0.25'>act(\"screenshot\", #{ value: \"still\" });</on>");
     for command in ["simulate --quiet", "run --headless --listen 127.0.0.1:0", "render -o out.wav"] {
         folder.run(&format!("{command} scene.xml --frames 30 --size 100x100 --output shots")).succeeds();
     }

@@ -1,7 +1,9 @@
-//! Fluids among the nodes of a scene. The solver's own tests hold it against outside truth.
+//! Fluids among the nodes of a scene. The solver's unit tests compare it with known results.
+
+use test_tools::test_needs;
 
 use crate::pictures::{shoot, shoot_with};
-use crate::support::{CAMERA, Folder, Output, can_draw, passes, passes_with};
+use crate::support::{CAMERA, Folder, Output, passes, passes_with};
 
 const AIR: &str = "<node id='air'><fluid id='box' size='2' resolution='16' fade='0'/></node>";
 const TANK: &str = "<node id='tank'><fluid id='box' kind='water' size='2' resolution='14'/></node>";
@@ -97,9 +99,9 @@ fn any_number_of_threads_gives_the_same_run() {
     assert!(dumps[0] == dumps[1] && dumps[0].contains("fluid_divergence"));
 }
 
-#[test]
+#[test_needs(egl)]
 fn smoke_is_lit_and_sits_among_solids_and_fire_glows() {
-    let Some(folder) = can_draw().then(|| Folder::with(&[])) else { return };
+    let folder = Folder::with(&[]);
     let card = |place: &str| {
         format!("<node position='{place}' phantom='true'><plane size='1' color='lime' lit='false'/></node>")
     };
@@ -117,9 +119,9 @@ fn smoke_is_lit_and_sits_among_solids_and_fire_glows() {
     assert!(red > 220 && red > blue && wall_red > wall_blue + 30, "{red} {blue} {wall_red} {wall_blue}");
 }
 
-#[test]
+#[test_needs(egl)]
 fn water_tints_what_is_under_its_surface_and_nothing_above() {
-    let Some(folder) = can_draw().then(|| Folder::with(&[])) else { return };
+    let folder = Folder::with(&[]);
     let shot = shoot(
         &folder,
         "<fluid kind='water' size='8 8 4' resolution='8' color='blue'/><node phantom='true'><plane size='7' color='white' lit='false'/></node>",

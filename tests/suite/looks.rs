@@ -1,13 +1,16 @@
 //! Each attribute of appearance shows on each shape, however it is written.
 
+use image::{Rgb, RgbImage};
+use test_tools::test_needs;
+
 use crate::pictures::{Shot, shoot, shoot_with, studio};
 use crate::support::{CAMERA, Folder};
 
-/// Seen and lit head on from afar, whatever faces the camera shows the middle of its highlight, wherever it stands.
+/// An orthographic camera and a parallel light, both head on. Any surface that faces them shows its full highlight.
 const STAGE: &str = "<user><view_volume type='ortho' left='-10' right='10' bottom='-10' top='10'/></user>
     <light type='parallel' position='0 0 1' intensity='0.5' shadow='false'/>";
 
-/// Each faces the camera at its node's origin.
+/// Each shape faces the camera at its node's origin.
 const SHAPES: [&str; 18] = [
     "<box LOOK/>",
     "<sphere LOOK/>",
@@ -33,17 +36,6 @@ const SHAPES: [&str; 18] = [
 /// Compares a pixel with that of the same shape in plain dark red, whose highlight is white.
 type Test = fn([i32; 3], [i32; 3]) -> bool;
 
-const EFFECTS: [(&str, Test); 8] = [
-    ("color='blue'", |[red, _, blue], _| blue > red + 60),
-    ("emission='lime'", |[red, green, _], _| green > red + 40),
-    ("lit='false'", |pixel, _| pixel == [153, 0, 0]),
-    ("ambient='blue'", |[_, green, blue], [_, plain, _]| green == plain && blue > green + 10),
-    ("specular='0 0 0.4'", |[_, green, blue], [_, _, plain]| green < 10 && blue > plain + 20),
-    ("metallic='1'", |[red, green, _], [plain, ..]| green < 30 && red > plain + 40),
-    ("roughness='1'", |[_, green, _], [_, plain, _]| green + 30 < plain),
-    ("shininess='2'", |[_, green, _], [_, plain, _]| green + 30 < plain),
-];
-
 fn place(index: usize) -> (f32, f32) {
     ((index % 6) as f32 * 3.0 - 7.5, (index / 6) as f32 * 3.0 - 7.5)
 }
@@ -65,28 +57,60 @@ fn all_shapes_with(look: &str) -> String {
     exhibition(SHAPES.map(|shape| shape.replace("LOOK", look)))
 }
 
-/// For the test that nothing in the reference goes untested.
-pub fn scenes() -> impl Iterator<Item = String> {
-    EFFECTS.into_iter().map(|(look, _)| all_shapes_with(look))
-}
-
-#[test]
-fn every_shape_takes_every_attribute_of_appearance() {
-    let Some(folder) = studio() else { return };
+fn check_every_shape(look: &str, holds: Test) {
+    let folder = studio();
     folder.write("card.obj", "v -1 -1 0\nv 1 -1 0\nv 0 1 0\nf 1 2 3");
     let plain = shoot(&folder, &all_shapes_with(""));
-    for (look, holds) in EFFECTS {
-        let shot = shoot(&folder, &all_shapes_with(look));
-        for (index, shape) in SHAPES.iter().enumerate() {
-            let (pixel, plain) = (exhibit(&shot, index), exhibit(&plain, index));
-            assert!(holds(pixel, plain) && !holds(plain, plain), "{look} makes {pixel:?} of {plain:?} on {shape}");
-        }
+    let shot = shoot(&folder, &all_shapes_with(look));
+    for (index, shape) in SHAPES.iter().enumerate() {
+        let (pixel, plain) = (exhibit(&shot, index), exhibit(&plain, index));
+        assert!(holds(pixel, plain) && !holds(plain, plain), "{look} makes {pixel:?} of {plain:?} on {shape}");
     }
 }
 
-#[test]
+#[test_needs(egl)]
+fn every_shape_takes_color() {
+    check_every_shape("color='blue'", |[red, _, blue], _| blue > red + 60);
+}
+
+#[test_needs(egl)]
+fn every_shape_takes_emission() {
+    check_every_shape("emission='lime'", |[red, green, _], _| green > red + 40);
+}
+
+#[test_needs(egl)]
+fn every_shape_takes_lit() {
+    check_every_shape("lit='false'", |pixel, _| pixel == [153, 0, 0]);
+}
+
+#[test_needs(egl)]
+fn every_shape_takes_ambient() {
+    check_every_shape("ambient='blue'", |[_, green, blue], [_, plain, _]| green == plain && blue > green + 10);
+}
+
+#[test_needs(egl)]
+fn every_shape_takes_specular() {
+    check_every_shape("specular='0 0 0.4'", |[_, green, blue], [_, _, plain]| green < 10 && blue > plain + 20);
+}
+
+#[test_needs(egl)]
+fn every_shape_takes_metallic() {
+    check_every_shape("metallic='1'", |[red, green, _], [plain, ..]| green < 30 && red > plain + 40);
+}
+
+#[test_needs(egl)]
+fn every_shape_takes_roughness() {
+    check_every_shape("roughness='1'", |[_, green, _], [_, plain, _]| green + 30 < plain);
+}
+
+#[test_needs(egl)]
+fn every_shape_takes_shininess() {
+    check_every_shape("shininess='2'", |[_, green, _], [_, plain, _]| green + 30 < plain);
+}
+
+#[test_needs(egl)]
 fn a_child_of_a_shape_looks_like_the_attribute_that_it_stands_for() {
-    let Some(folder) = studio() else { return };
+    let folder = studio();
     let pairs = [
         ("<color value='teal'/>", "color='teal'"),
         ("<color r='0.2' g='0.5' b='0.9' a='0.6'/>", "color='0.2 0.5 0.9 0.6'"),
@@ -126,9 +150,9 @@ fn an_alpha_that_makes_nothing_translucent_is_reported() {
     }
 }
 
-#[test]
+#[test_needs(egl)]
 fn a_camera_draws_only_between_near_and_far() {
-    let Some(folder) = studio() else { return };
+    let folder = studio();
     let cards = "<node position='-1 0 6'><plane color='red' lit='false'/></node><plane color='lime' lit='false'/>
         <node position='4 0 -10'><plane size='2' color='blue' lit='false'/></node>";
     for (camera, seen) in [
@@ -140,9 +164,9 @@ fn a_camera_draws_only_between_near_and_far() {
     }
 }
 
-#[test]
+#[test_needs(egl)]
 fn a_window_sets_the_background_and_the_outline() {
-    let Some(folder) = studio() else { return };
+    let folder = studio();
     folder.write("hover.cues", "1 move 100 100");
     let corner_and_edge = |window: &str| {
         let scene = format!("<plane size='8' color='black'/><environment><windows>{window}</windows></environment>");
@@ -153,9 +177,9 @@ fn a_window_sets_the_background_and_the_outline() {
     assert_eq!(corner_and_edge("<window background='blue' passive_highlight='false'/>"), ([0, 0, 255], false));
 }
 
-#[test]
+#[test_needs(egl)]
 fn the_scene_can_do_without_the_outline() {
-    let Some(folder) = studio() else { return };
+    let folder = studio();
     folder.write("hover.cues", "1 move 100 100\n1 expect root:hovered == true");
     for (scene, is_outlined) in [("<scene>", true), ("<scene passive_highlight='false'>", false)] {
         folder.write("scene.xml", format!("{scene}{CAMERA}<plane size='8' color='black'/></scene>"));
@@ -165,18 +189,18 @@ fn the_scene_can_do_without_the_outline() {
     }
 }
 
-#[test]
+#[test_needs(egl)]
 fn the_ground_has_its_colour_and_a_light_ends_at_its_range() {
-    let Some(folder) = studio() else { return };
+    let folder = studio();
     assert_eq!(shoot(&folder, "<ground y='-2' color='lime'/>").hues(&[(0.0, -6.0), (0.0, 6.0)]), "g-");
     let [endless, short] = ["<light position='0 0 2'/>", "<light position='0 0 2' range='4'/>"]
         .map(|light| shoot(&folder, &format!("{light}<plane size='20' ambient='black' specular='black'/>")));
     assert!(short.brightness(0.0, 0.0) > 80 && short.brightness(5.0, 0.0) < 5 && endless.brightness(5.0, 0.0) > 80);
 }
 
-#[test]
+#[test_needs(egl)]
 fn a_command_takes_a_screenshot_of_a_background_that_it_has_added_to() {
-    let Some(folder) = studio() else { return };
+    let folder = studio();
     let add = "<set_environment_attribute_value operator='+='><window background='0 0 1 0'/></set_environment_attribute_value>";
     let commands = format!("<command><action>{add}<screenshot value='sky'/></action></command>");
     folder.write(
@@ -185,4 +209,40 @@ fn a_command_takes_a_screenshot_of_a_background_that_it_has_added_to() {
     );
     folder.run("simulate scene.xml --frames 1 --size 8x8 --output shots").succeeds();
     assert_eq!(image::open(folder.path("shots/sky.png")).unwrap().into_rgb8().get_pixel(4, 4).0, [255, 0, 255]);
+}
+
+#[test_needs(egl)]
+fn a_texture_that_is_not_smooth_keeps_its_pixels_square() {
+    let folder = studio();
+    RgbImage::from_fn(2, 1, |x, _| Rgb([255 * x as u8; 3])).save(folder.path("two.png")).unwrap();
+    let beside_the_edge = |smooth: &str| {
+        let shot = shoot(&folder, &format!("<plane size='16' lit='false'><texture href='two.png' {smooth}/></plane>"));
+        [shot.brightness(-0.5, 0.0), shot.brightness(0.5, 0.0)]
+    };
+    assert_eq!(beside_the_edge("smooth='false'"), [0, 255]);
+    assert!(beside_the_edge("").iter().all(|grey| (50..230).contains(grey)));
+}
+
+#[test_needs(egl)]
+fn a_spotlight_is_as_wide_as_its_angle() {
+    let spotlight = "<light type='spotlight' position='0 0 8' angle='90'/>";
+    let shot = shoot(&studio(), &format!("{spotlight}<plane size='20' ambient='black' specular='black'/>"));
+    assert!(shot.brightness(5.0, 0.0) > 80 && shot.brightness(9.0, 0.0) < 5);
+}
+
+#[test_needs(egl)]
+fn a_parallel_light_casts_a_shadow_unless_it_is_told_not_to() {
+    let folder = studio();
+    let behind_the_box = |shadow: &str| {
+        let things = "<plane size='20' ambient='black'/><node position='-4 0 4'><box size='2'/></node>";
+        shoot(&folder, &format!("<light type='parallel' position='-1 0 1' {shadow}/>{things}")).brightness(0.0, 0.0)
+    };
+    assert!(behind_the_box("") < 20 && behind_the_box("shadow='false'") > 80);
+}
+
+#[test_needs(egl)]
+fn a_view_volume_has_its_edges_on_its_near_plane() {
+    let volume = "<user><view_volume left='-5' right='5' bottom='-5' top='5' near='5'/></user>";
+    let shot = shoot(&studio(), &format!("{volume}<plane size='10' color='lime' lit='false'/>"));
+    assert_eq!(shot.hues(&[(4.5, 0.0), (5.5, 0.0)]), "g-");
 }

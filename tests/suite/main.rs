@@ -1,9 +1,11 @@
 //! Tests that use the program as a user does: through its command line, files, sockets and window.
 
 mod animation;
+mod cases;
 mod command_line;
 mod commands;
 mod compatibility;
+mod coverage;
 mod documents;
 mod embedding;
 mod equivalence;
@@ -30,6 +32,5 @@ mod sharing;
 mod slips;
 mod sound;
 mod support;
-mod vocabulary;
 mod window;
 mod writing;

@@ -58,11 +58,6 @@ fn cases(form: &str) -> impl Iterator<Item = (String, &str, &str)> {
     })
 }
 
-/// For the test that nothing in the reference goes untested.
-pub fn scenes() -> impl Iterator<Item = String> {
-    [NODE, ROOT, TEMPLATE, USE, SETTER].into_iter().flat_map(cases).map(|(scene, ..)| scene)
-}
-
 fn check(form: &str) {
     cases(form).for_each(|(scene, attributes, cues)| hangs_on(attributes.split('=').next().unwrap(), &scene, cues));
 }

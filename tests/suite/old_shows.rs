@@ -1,4 +1,4 @@
-//! Shows written for Virtual Choreographer, with all that we cannot do in them.
+//! Shows written for Virtual Choreographer, which use features that we do not support.
 
 use crate::support::Folder;
 

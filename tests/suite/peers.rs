@@ -2,7 +2,9 @@
 
 use std::process::Command;
 
-use crate::support::{Folder, Live, Peer, Process, in_repository, is_available};
+use test_tools::test_needs;
+
+use crate::support::{Folder, Live, Peer, Process, in_repository};
 
 /// Each client strikes the bell, prints what comes back, and answers that by setting the bell's state.
 fn converse(client: impl FnOnce(u16, u16) -> Command, printed: &str, state: &str) {
@@ -15,12 +17,9 @@ fn converse(client: impl FnOnce(u16, u16) -> Command, printed: &str, state: &str
     live.wait_until("bell/state", state);
 }
 
-#[test]
+#[test_needs(python_osc)]
 fn python_osc_talks_both_ways() {
     let python = std::env::var("PYTHON").unwrap_or("python3".into());
-    if !is_available("Python with python-osc", Command::new(&python).args(["-c", "import pythonosc"])) {
-        return;
-    }
     let client = |scene: u16, own: u16| {
         let mut command = Command::new(&python);
         command.arg(in_repository("examples/bell.py")).args([
@@ -34,11 +33,8 @@ fn python_osc_talks_both_ways() {
     converse(client, "rang 1 at 0.75", "python");
 }
 
-#[test]
+#[test_needs(pure_data)]
 fn pure_data_talks_both_ways() {
-    if !is_available("Pure Data", Command::new("pd").arg("-version")) {
-        return;
-    }
     let client = |scene, own| {
         let mut command = Command::new("pd");
         command
@@ -50,7 +46,7 @@ fn pure_data_talks_both_ways() {
     converse(client, "rang: 1 0.75", "pd");
 }
 
-#[test]
+#[test_needs(supercollider)]
 fn supercollider_talks_both_ways() {
     let sclang = || {
         let mut command = Command::new("sclang");
@@ -58,9 +54,6 @@ fn supercollider_talks_both_ways() {
         command.env("QT_QPA_PLATFORM", "offscreen").env("QTWEBENGINE_DISABLE_SANDBOX", "1");
         command
     };
-    if !is_available("SuperCollider", sclang().arg("-v")) {
-        return;
-    }
     let client = |scene: u16, own: u16| {
         let mut command = sclang();
         command.arg(in_repository("examples/bell.scd")).args([scene.to_string(), own.to_string()]);

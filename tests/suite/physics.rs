@@ -2,6 +2,8 @@ use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::process::Command;
 
+use test_tools::test_needs;
+
 use crate::support::*;
 
 const BALL: &str = r#"<node id="ball" physical="true"><sphere radius="0.5"/></node>"#;
@@ -304,26 +306,36 @@ fn starts_and_ends_alternate_and_name_the_right_node_through_any_changes() {
     assert!(total > 1000, "only {total} messages were checked");
 }
 
-#[test]
-fn a_pile_of_a_thousand_boxes_is_the_same_on_one_core_or_several() {
-    let folder = Folder::with(&[(
+fn pile() -> Folder {
+    Folder::with(&[(
         "s.xml",
         r#"<scene><ground/><repeat id="i" begin="0" end="999"><node id="b{#i}" physical="true" rotation="(rand(0, 20)) 0 0"
         position="({#i} % 10 * 1.1) (floor({#i} / 100) * 1.5 + 1) (floor({#i} / 10) % 10 * 1.4)"><box size="1"/></node></repeat></scene>"#,
-    )]);
-    let arguments = "simulate s.xml --frames 120 --dump d.json";
-    let result = |mut command: Command| (Output::of(&mut command).succeeds(), folder.read("d.json"));
-    let first = result(folder.command(arguments));
+    )])
+}
+
+const RUN_PILE: &str = "simulate s.xml --frames 120 --dump d.json";
+
+fn trace_and_dump(folder: &Folder, mut command: Command) -> (String, String) {
+    (Output::of(&mut command).succeeds(), folder.read("d.json"))
+}
+
+#[test]
+fn a_pile_of_a_thousand_boxes_is_the_same_every_time() {
+    let folder = pile();
+    let first = trace_and_dump(&folder, folder.command(RUN_PILE));
     assert!(first.0.matches("collision_start").count() > 2000);
-    assert!(first == result(folder.command(arguments)));
-    if is_available("taskset", Command::new("taskset").arg("--version")) {
-        let allowed = std::fs::read_to_string("/proc/self/status").unwrap();
-        let cores = allowed.split("Cpus_allowed_list:").nth(1).unwrap().trim_start();
-        let mut pinned = Command::new("taskset");
-        pinned.args(["-c", cores.split(['-', ',', '\n']).next().unwrap(), env!("CARGO_BIN_EXE_choreograph")]);
-        pinned.args(arguments.split(' ')).current_dir(folder.path(""));
-        assert!(first == result(pinned));
-    }
+    assert!(first == trace_and_dump(&folder, folder.command(RUN_PILE)));
+}
+
+#[test_needs(taskset)]
+fn a_pile_of_a_thousand_boxes_is_the_same_on_one_core_or_several() {
+    let (folder, status) = (pile(), std::fs::read_to_string("/proc/self/status").unwrap());
+    let cores = status.split("Cpus_allowed_list:").nth(1).unwrap().trim_start();
+    let mut pinned = Command::new("taskset");
+    pinned.args(["-c", cores.split(['-', ',', '\n']).next().unwrap(), env!("CARGO_BIN_EXE_choreograph")]);
+    pinned.args(RUN_PILE.split(' ')).current_dir(folder.path(""));
+    assert!(trace_and_dump(&folder, folder.command(RUN_PILE)) == trace_and_dump(&folder, pinned));
 }
 
 #[test]

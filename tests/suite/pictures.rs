@@ -1,8 +1,9 @@
 //! Facts about the pixels that `render` draws. The point (x, y, 0) is at (100 + 10x, 100 - 10y).
 
 use image::{Rgb, RgbImage, RgbaImage};
+use test_tools::test_needs;
 
-use crate::support::{CAMERA, Folder, can_draw};
+use crate::support::{CAMERA, Folder};
 
 pub struct Shot(pub RgbImage);
 
@@ -27,17 +28,17 @@ impl Shot {
     }
 }
 
-/// Red and green above blue and white.
-pub fn studio() -> Option<Folder> {
-    let folder = can_draw().then(|| Folder::with(&[]))?;
+/// A folder with the texture `flag.png`, whose quarters are red and green above blue and white.
+pub fn studio() -> Folder {
+    let folder = Folder::with(&[]);
     let quarters = [[255, 0, 0], [0, 255, 0], [0, 0, 255], [255; 3]];
     RgbImage::from_fn(64, 64, |x, y| Rgb(quarters[(x / 32 + y / 32 * 2) as usize]))
         .save(folder.path("flag.png"))
         .unwrap();
-    Some(folder)
+    folder
 }
 
-/// Also returns the warnings.
+/// Renders a scene, and returns the picture and the warnings.
 pub fn shoot_with(folder: &Folder, content: &str, arguments: &str) -> (Shot, String) {
     folder.write("scene.xml", format!("<scene background='black'>{CAMERA}\n{content}</scene>"));
     let output = folder.run(&format!("render scene.xml -o shot.png --size 200x200 {arguments}"));
@@ -57,9 +58,9 @@ fn last_of_film(folder: &Folder) -> Shot {
     Shot(image::DynamicImage::from(last.into_buffer()).into_rgb8())
 }
 
-#[test]
+#[test_needs(egl)]
 fn a_texture_is_upright_on_every_shape() {
-    let Some(folder) = studio() else { return };
+    let folder = studio();
     let square = "<vertexCoordinate point='-1 1 0  -1 -1 0  1 1 0  1 -1 0'/>";
     let shapes = [
         ("", "plane size='2'", ""),
@@ -85,9 +86,9 @@ fn a_texture_is_upright_on_every_shape() {
     }
 }
 
-#[test]
+#[test_needs(egl)]
 fn textures_repeat_average_in_linear_light_when_small_and_let_light_through_their_holes() {
-    let Some(folder) = studio() else { return };
+    let folder = studio();
     RgbImage::from_fn(512, 512, |x, y| Rgb([((x + y) % 2 * 255) as u8; 3])).save(folder.path("fine.png")).unwrap();
     RgbaImage::from_fn(64, 64, |x, _| [0, 255, 0, if x < 32 { 255 } else { 0 }].into())
         .save(folder.path("half.png"))
@@ -104,9 +105,9 @@ fn textures_repeat_average_in_linear_light_when_small_and_let_light_through_thei
     assert_eq!(shot.hues(&[(-1.0, -5.0), (1.0, -5.0)]), "gr");
 }
 
-#[test]
+#[test_needs(egl)]
 fn each_kind_of_light_casts_its_shadow_where_the_geometry_says() {
-    let Some(folder) = studio() else { return };
+    let folder = studio();
     let stage = "<plane size='20' specular='black'/><node position='-2 0 2'><sphere radius='0.7'/></node>";
     for light in [
         "<light type='parallel' position='-4 0 2'/>",
@@ -122,9 +123,9 @@ fn each_kind_of_light_casts_its_shadow_where_the_geometry_says() {
     assert!(shot.brightness(2.0, 0.0) >= shot.brightness(2.0, 2.5));
 }
 
-#[test]
+#[test_needs(egl)]
 fn a_shadow_is_softer_further_from_its_cause() {
-    let Some(folder) = studio() else { return };
+    let folder = studio();
     let blurred_pixels = |height: f32| {
         let blocker = format!("<node position='{} 0 {height}'><plane size='4 30'/></node>", -height - 2.0);
         let shot = shoot(
@@ -137,9 +138,9 @@ fn a_shadow_is_softer_further_from_its_cause() {
     assert!(blurred_pixels(8.0) >= blurred_pixels(1.5) + 2);
 }
 
-#[test]
+#[test_needs(egl)]
 fn light_adds_up_in_linear_colour_and_rolls_off_towards_white() {
-    let Some(folder) = studio() else { return };
+    let folder = studio();
     let under = |lights: &str| {
         shoot(&folder, &format!("{lights}<plane size='4' color='1 0.5 0.5' ambient='black' specular='black'/>"))
             .at(0.0, 0.0)
@@ -150,9 +151,9 @@ fn light_adds_up_in_linear_colour_and_rolls_off_towards_white() {
     assert!(bright[0] < 256 && bright[0] > bright[1] + 50 && blinding[1] > 235, "{bright:?} {blinding:?}");
 }
 
-#[test]
+#[test_needs(egl)]
 fn what_is_translucent_is_drawn_from_back_to_front_whatever_the_order_written() {
-    let Some(folder) = studio() else { return };
+    let folder = studio();
     let pane =
         |z, color| format!("<node position='0 0 {z}' color='{color} 0.5'><box size='4 4 0.1' lit='false'/></node>");
     let (near, far) = (pane(1, "1 0 0"), pane(-1, "0 0 1"));
@@ -162,9 +163,9 @@ fn what_is_translucent_is_drawn_from_back_to_front_whatever_the_order_written() 
     }
 }
 
-#[test]
+#[test_needs(egl)]
 fn fog_hides_by_distance() {
-    let Some(folder) = studio() else { return };
+    let folder = studio();
     let card = |x: f32, distance: f32| {
         format!(
             "<node position='{} 0 {}' scale='{distance}'><plane size='0.1' color='red' lit='false'/></node>",
@@ -179,9 +180,9 @@ fn fog_hides_by_distance() {
     assert!((shoot(&folder, &format!("<fog density='0.1'/>{cards}")).at(0.0, 0.0)[0] - 57).abs() < 3);
 }
 
-#[test]
+#[test_needs(egl)]
 fn a_metal_mirrors_in_its_own_colour_and_a_polished_surface_has_a_small_highlight() {
-    let Some(folder) = studio() else { return };
+    let folder = studio();
     let ball = |finish: &str| {
         shoot(&folder, &format!("<light type='parallel' position='0 0 1'/><sphere radius='5' color='red' {finish}/>"))
     };
@@ -191,9 +192,9 @@ fn a_metal_mirrors_in_its_own_colour_and_a_polished_surface_has_a_small_highligh
     assert!(polished.at(0.0, 0.0)[1] > 200 && polished.at(2.0, 0.0)[1] < 60 && matte.at(0.0, 0.0)[1] < 80);
 }
 
-#[test]
+#[test_needs(egl)]
 fn a_scale_that_passes_through_zero_is_drawn_lit_and_picked_from_outside() {
-    let Some(folder) = studio() else { return };
+    let folder = studio();
     let scene = "<light type='parallel' position='0 0 1'/>
         <node id='it' pick='shape'><box size='4' color='red'/><node position='0 5 0'><torus color='red' tube='1'/></node>
           <animate attribute='scale' from='1 1 1' to='1 1 -1' dur='(4 / 60)'/>
@@ -212,9 +213,9 @@ fn a_scale_that_passes_through_zero_is_drawn_lit_and_picked_from_outside() {
     }
 }
 
-#[test]
+#[test_needs(egl)]
 fn a_model_shows_its_own_materials_and_a_broken_asset_a_chequer() {
-    let Some(folder) = studio() else { return };
+    let folder = studio();
     let corners = "v -1 -1 0\nv 1 -1 0\nv 1 1 0\nv -1 1 0\nv 3 -1 0\nv 3 1 0\nvt 0 0\nvt 1 0\nvt 1 1\nvt 0 1";
     folder.write(
         "cards.obj",
@@ -240,9 +241,9 @@ fn a_model_shows_its_own_materials_and_a_broken_asset_a_chequer() {
     }
 }
 
-#[test]
+#[test_needs(egl)]
 fn cut_faces_are_drawn_in_the_colour_of_what_cut_them() {
-    let Some(folder) = studio() else { return };
+    let folder = studio();
     let shot = shoot(
         &folder,
         "<node position='-5 0 0' color='blue'><csg operation='difference'><box size='6 6 1'/>
@@ -253,9 +254,9 @@ fn cut_faces_are_drawn_in_the_colour_of_what_cut_them() {
     assert!((shot.brightness(3.5, 0.0) - shot.brightness(5.0, -2.0)).abs() < 8, "the cap is flat");
 }
 
-#[test]
+#[test_needs(egl)]
 fn lines_points_curves_and_accents_show() {
-    let Some(folder) = studio() else { return };
+    let folder = studio();
     let shot = shoot(
         &folder,
         "<line x1='-8' y1='8' z1='0' x2='-2' y2='2' z2='0' radius='0.2' color='red'/><point x1='5' y1='5' z1='0' radius='0.3' color='lime'/>
@@ -269,9 +270,9 @@ fn lines_points_curves_and_accents_show() {
     assert!(joined == apart && ink_above(&plain) == 0 && ink_above(&joined) > 20);
 }
 
-#[test]
+#[test_needs(egl)]
 fn a_shader_reads_time_variables_attributes_and_its_texture() {
-    let Some(folder) = studio() else { return };
+    let folder = studio();
     folder.write(
         "lift.vert",
         "#version 330 core\nuniform mat4 model, view, projection; uniform float lift; in vec3 position;
@@ -292,9 +293,9 @@ fn a_shader_reads_time_variables_attributes_and_its_texture() {
     assert_eq!(shot.hues(&[(-1.0, 1.0), (1.0, 1.0), (5.0, 0.0), (5.0, 5.0)]), "br-r");
 }
 
-#[test]
+#[test_needs(egl)]
 fn a_shader_error_is_reported_at_its_line_and_the_last_good_one_stays() {
-    let Some(folder) = studio() else { return };
+    let folder = studio();
     let card = |statement: &str| {
         format!(
             "<plane size='4'><shader><fragment_shader>\nuniform float levl; out vec4 pixel;\nvoid main() {{\n{statement}\n}}</fragment_shader></shader></plane><scalar id='level'/>"
@@ -315,9 +316,9 @@ fn a_shader_error_is_reported_at_its_line_and_the_last_good_one_stays() {
     assert_eq!(last_of_film(&folder).hue(0.0, 0.0), 'g');
 }
 
-#[test]
+#[test_needs(egl)]
 fn what_a_shader_leaves_clear_hides_nothing_and_a_slip_that_drivers_allow_is_reported() {
-    let Some(folder) = studio() else { return };
+    let folder = studio();
     let card =
         |glsl: &str| format!("<plane size='4'><shader><fragment_shader>{glsl}</fragment_shader></shader></plane>");
     let half = card(
@@ -329,9 +330,9 @@ fn what_a_shader_leaves_clear_hides_nothing_and_a_slip_that_drivers_allow_is_rep
     assert!(warnings.contains("`vUv` a value") && warnings.contains("out vec4 rgb"), "{warnings}");
 }
 
-#[test]
+#[test_needs(egl)]
 fn ten_thousand_copies_take_a_handful_of_draw_calls_and_a_still_scene_uploads_nothing() {
-    let Some(folder) = studio() else { return };
+    let folder = studio();
     folder.write("chip.obj", "v 0 0 0\nv 0.1 0 0\nv 0 0.1 0\nf 1 2 3");
     let crowd =
         "<repeat id='i' end='10000'><node position='({#i} % 100 / 10) ({#i} / 1000) 0' color='hsl({#i}, 1, 0.5)'>
@@ -346,9 +347,9 @@ fn ten_thousand_copies_take_a_handful_of_draw_calls_and_a_still_scene_uploads_no
     assert!((1..=10).contains(&calls) && bytes < 2000, "{calls} calls and {bytes} bytes");
 }
 
-#[test]
+#[test_needs(egl)]
 fn a_shape_keeps_its_shader_when_the_file_goes_and_is_plain_if_there_never_was_one() {
-    let Some(folder) = studio() else { return };
+    let folder = studio();
     let card =
         |file: &str| format!("<plane size='4' color='red'><shader><fragment_shader href='{file}'/></shader></plane>");
     folder.write("green.frag", "out vec4 pixel; void main() { pixel = vec4(0, 1, 0, 1); }");
@@ -361,9 +362,9 @@ fn a_shape_keeps_its_shader_when_the_file_goes_and_is_plain_if_there_never_was_o
     assert_eq!(shoot_with(&folder, &card("gone.frag"), "").0.hue(0.0, 0.0), 'r');
 }
 
-#[test]
+#[test_needs(egl)]
 fn a_sampler_may_have_any_name_and_a_uniform_that_nothing_fills_is_shown_at_its_line() {
-    let Some(folder) = studio() else { return };
+    let folder = studio();
     let (shot, warnings) = shoot_with(
         &folder,
         "<plane size='4'><texture href='flag.png'/><shader><fragment_shader>in vec2 uv; uniform sampler2D smoke;

@@ -27,7 +27,7 @@ fn every_way_of_saving_reloads_once_and_keeps_the_state() {
                 .unwrap();
         },
         &|text| {
-            // First one that changes nothing, which must not count.
+            // A save that changes nothing comes first. It must not cause a reload.
             fs::write(&path, fs::read(&path).unwrap()).unwrap();
             live.ask("root/kept");
             fs::write(&path, text).unwrap();

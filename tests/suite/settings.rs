@@ -99,6 +99,9 @@ fn a_size_is_checked_against_what_is_written() {
         &format!("<strip>{corners}<vertexIndex size='7' index='1 2 3'/></strip>"),
         &format!("<graph><tabparticle size='7'>{particles}</tabparticle></graph>"),
         &format!("<graph>{particles}<tabedge size='7'><edge ini='1' end='2'/></tabedge></graph>"),
+        "<strip><tabvertex size='7'><vertex/><vertex x='1'/><vertex y='1'/></tabvertex></strip>",
+        &format!("<strip>{corners}<tabface size='7'><face>1 2 3</face></tabface></strip>"),
+        "<scalar id='v'><interpolator size='7'><schedule dur='1'/><scalar value='0'/><scalar value='8'/></interpolator></scalar>",
     ] {
         needs("size", shape, "0 expect warned `size`*7");
     }
@@ -250,5 +253,180 @@ fn setters_of_tables_schedules_and_the_view_combine_by_their_operator() {
         "operator",
         &format!("{view}{}", on_key("k", &[wider])),
         "1 key k\n2 move 533 400\n2 expect it:hovered == true",
+    );
+}
+
+#[test]
+fn a_window_gives_the_view_its_size() {
+    let scene = format!(
+        "<scene>{CAMERA}<environment><windows><window width='200' height='100'/></windows></environment>
+         <node id='it'><box/></node></scene>"
+    );
+    // The box is five pixels wide, so only the right size puts it under the pointer.
+    let cues = "1 move 100 50\n1 expect it:hovered == true";
+    Folder::with(&[("scene.xml", &scene), ("scene.cues", cues)]).run("test").succeeds();
+}
+
+#[test]
+fn a_window_of_another_type_is_reported() {
+    let windows = "<environment><windows><window type='sub_window'/></windows></environment>";
+    needs("type", windows, "0 expect warned sub_window");
+}
+
+#[test]
+fn a_constant_is_truncated_or_kept_as_text_by_its_attribute() {
+    passes(
+        "<set id='whole' int_value='2.9'/><set id='real' float_value='2.5'/><set id='word' string_value='007'/>
+         <node id='it' position='{#whole} {#real} 0' state='a{#word}'/>",
+        "0 expect it:position == 2 2.5 0\n0 expect it:state == a007",
+    );
+}
+
+#[test]
+fn a_funnel_a_plane_a_line_and_a_text_are_as_large_as_is_written() {
+    needs(
+        "base_radius",
+        "<node id='it'><cylinder base_radius='3' top_radius='0.5'/></node>",
+        "0 expect it:bounds == -3 -3 0 3 3 1",
+    );
+    needs("size", "<node id='it'><plane size='4 6'/></node>", "0 expect it:bounds == -2 -3 0 2 3 0");
+    needs(
+        "x1 z1 z2",
+        "<node id='it'><line x1='-1' z1='-2' z2='3'/></node>",
+        "0 expect it:bounds == -1 0 -2 0 0 3 within 0.02",
+    );
+    needs("x1", "<node id='it'><bezier x1='-2' x4='1'/></node>", "0 expect it:bounds[1] == -2 within 0.02");
+    // A capital is about 0.7 of the font size high.
+    needs(
+        "size",
+        "<node id='it'><text value='I' size='10'/></node>",
+        "0 expect it:bounds[5] > 2\n0 expect it:bounds[5] < 7",
+    );
+}
+
+#[test]
+fn a_face_finds_its_vertices_by_their_index_and_its_own_is_a_label() {
+    for label in ["", "index='9'"] {
+        let mesh = format!(
+            "<node id='it'><strip><tabvertex><vertex index='7' x='5'/><vertex index='3'/><vertex index='2' x='1'/>
+               <vertex index='1' y='1'/></tabvertex><tabface><face {label}>1 2 3</face></tabface></strip></node>"
+        );
+        // The triangle covers the first point. One made of the first three vertices would have no area.
+        passes(
+            &mesh.replace("id='it'", "id='it' pick='shape'"),
+            "1 aim 0.2 0.2 0\n1 expect it:hovered == true\n2 aim 2 0.2 0\n2 expect it:hovered == false",
+        );
+    }
+}
+
+#[test]
+fn a_touch_sensor_reaches_as_far_as_its_radius_and_can_select_all() {
+    needs(
+        "radius select",
+        "<touchSensor radius='2' select='all'/>
+         <node id='near' position='1 0 0'><box/></node><node id='far' position='-2 0 0'><box/></node>",
+        "1 expect heard near sensor-touchSensor-in\n1 expect heard far sensor-touchSensor-in",
+    );
+}
+
+#[test]
+fn the_type_of_an_interpolator_is_checked_against_its_keys() {
+    let keys = "<schedule dur='1'/><scalar value='0'/><scalar value='8'/>";
+    let scene = format!("<scalar id='v'><interpolator type='node'>{keys}</interpolator></scalar>");
+    Folder::with(&[("scene.xml", &scene)]).run("check scene.xml").fails_saying(1, "this key is no `<node>`");
+}
+
+#[test]
+fn hot_smoke_rises_by_its_buoyancy() {
+    needs(
+        "buoyancy",
+        "<node id='air'><fluid resolution='8' buoyancy='0'/><emitter radius='0.3'/></node>",
+        "30 expect air:fluid_centre == 0 0 0 within 0.01",
+    );
+}
+
+#[test]
+fn a_trigger_fires_only_on_its_own_key() {
+    passes(
+        &on_key("k", &["<write_console value='fired'/>"]),
+        "1 key j\n2 expect said fired 0 times\n3 key k\n3 expect said fired 1 times",
+    );
+}
+
+#[test]
+fn a_forwarded_message_takes_the_types_of_its_pattern() {
+    needs(
+        "pattern",
+        "<host id='h' address='9'/><script><command><trigger type='message_event' value='/level'/>
+           <action><forward_message_udp pattern='i'/><target value='#h'/></action></command></script>",
+        "1 receive /level 2.7\n1 expect sent h \"/level 2\"",
+    );
+}
+
+#[test]
+fn setters_of_materials_and_sounds_combine_by_their_operator() {
+    let halve = "<set_material_attribute_value operator='*='><diffuse g='0.5'/></set_material_attribute_value>";
+    needs(
+        "operator",
+        &format!("<box id='it' color='1 0.5 1'/>{}", on_key("k", &[halve])),
+        "1 key k\n1 expect root:it.color == 1 0.25 1 1",
+    );
+    let spatializer = "<host id='ear' address='9' listen_sound_messages='true'/>";
+    let longer = "<set_sound_attribute_value operator='+='><sound end='0.5'/></set_sound_attribute_value>";
+    needs(
+        "operator",
+        &format!("{spatializer}<sound id='s' source='1' begin='0' end='0.5'/>{}", on_key("k", &[longer])),
+        "1 key k\n50 expect played root \"stop s\" 0 times\n70 expect played root \"stop s\" 1 times",
+    );
+}
+
+#[test]
+fn a_command_appends_its_line_to_the_log_file() {
+    let script = on_key("k", &["<write_log_file value='frame (currentFrame)'/>"]);
+    let folder = Folder::with(&[("s.xml", &format!("<scene>{script}</scene>")), ("s.cues", "2 key k\n5 key k")]);
+    folder.run("simulate --cues s.cues --output out").succeeds();
+    assert_eq!(folder.read("out/log.txt"), "frame 2\nframe 5\n");
+}
+
+#[test]
+fn the_last_file_to_name_a_port_sets_the_one_to_listen_on() {
+    let taken = Peer::new();
+    let port = taken.address().port();
+    let short = |port| format!("<scene listen='{port}'/>");
+    let long = |port| {
+        format!(
+            "<scene><environment><udp_hosts><udp_local_server local_port='{port}'/></udp_hosts></environment></scene>"
+        )
+    };
+    for (first, last) in [(long(0), short(port)), (short(0), long(port))] {
+        let folder = Folder::with(&[("first.xml", &first), ("last.xml", &last)]);
+        folder.run("run first.xml last.xml --headless --frames 1").fails_saying(1, &format!("port {port} is in use"));
+    }
+}
+
+/// Only Linux has a second loopback address without being set up for it.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_remote_client_gets_its_messages_at_its_own_address_and_in_its_own_format() {
+    let usual = Peer::new();
+    let port = usual.address().port();
+    let named = Peer::at(([127, 0, 0, 2], port).into());
+    let scene = format!(
+        r#"<scene><environment><udp_hosts>
+             <udp_remote_client id='h' remote_ip='127.0.0.2' remote_port='{port}' send_format='plain'/>
+           </udp_hosts></environment><on at='0'>udp("h", "/gain", 0.5);</on></scene>"#
+    );
+    let folder = Folder::with(&[("scene.xml", &scene)]);
+    let _running = folder.start("");
+    assert_eq!(named.text(), "/gain 0.5;\n");
+}
+
+#[test]
+fn only_the_hosts_that_listen_for_sounds_are_told_of_them() {
+    needs(
+        "listen_sound_messages",
+        "<host id='a' address='9' listen_sound_messages='true'/><host id='deaf' address='9'/><sound source='1' begin='0'/>
+         <environment><udp_hosts><udp_remote_client id='b' remote_port='9' listen_sound_messages='true'/></udp_hosts></environment>",
+        "5 expect sent a /adm/*\n5 expect sent b /adm/*\n5 expect sent deaf * 0 times",
     );
 }

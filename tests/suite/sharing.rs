@@ -3,7 +3,9 @@
 use std::net::TcpListener;
 use std::process::Command;
 
-use crate::support::{CAMERA, Folder, Live, Process, is_available, passes, passes_with, wait_for};
+use test_tools::test_needs;
+
+use crate::support::{CAMERA, Folder, Live, Process, passes, passes_with, wait_for};
 
 #[test]
 fn a_node_that_joins_a_stream_hears_what_is_stored_and_no_past_events() {
@@ -161,24 +163,27 @@ const ROOM: &str = "<scene><viewpoint position='0 0 10' look_at='0 0 0' fov='90'
       <on message='score_changed'>me.score = event.args[0];</on><on message='step_evt'>print(`step ${event.args}`);</on></node>
     <node id='ball' shared='true' physical='true'><sphere/><scalar id='luck'/><on at='0'>me.luck = rand(0, 1);</on></node></scene>";
 
+#[derive(PartialEq)]
+enum HubKind {
+    Serve,
+    Redis,
+}
+
 /// A hub as a process of its own, with a store that outlives it.
 struct Hub {
     folder: Folder,
-    is_redis: bool,
+    kind: HubKind,
     port: u16,
     process: Option<Process>,
 }
 
 impl Hub {
-    fn both() -> impl Iterator<Item = Self> {
-        let has_redis = is_available("redis-server", Command::new("redis-server").arg("--version"));
-        [false].into_iter().chain(has_redis.then_some(true)).map(|is_redis| {
-            let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
-            let folder = Folder::with(&[("scene.xml", ROOM), ("token", "open sesame\n")]);
-            let mut hub = Self { folder, is_redis, port, process: None };
-            hub.start();
-            hub
-        })
+    fn open(kind: HubKind) -> Self {
+        let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+        let folder = Folder::with(&[("scene.xml", ROOM), ("token", "open sesame\n")]);
+        let mut hub = Self { folder, kind, port, process: None };
+        hub.start();
+        hub
     }
 
     fn start(&mut self) {
@@ -187,13 +192,13 @@ impl Hub {
         redis.current_dir(self.folder.path("")).args(settings.split(' ')).args(["--requirepass", "open sesame"]);
         let mut serve = self.folder.command(&format!("serve --listen 127.0.0.1:{} --token-file token", self.port));
         let (command, ready) =
-            if self.is_redis { (&mut redis, "Ready to accept") } else { (&mut serve, "listening on") };
+            if self.kind == HubKind::Redis { (&mut redis, "Ready to accept") } else { (&mut serve, "listening on") };
         self.process.insert(Process::start(command)).wait_until_it_prints(ready, 1);
     }
 
-    /// Also gives its session.
+    /// Starts a copy of the scene at this hub, and returns it with its session number.
     fn visit(&self, arguments: &str) -> (Live, String) {
-        let scheme = if self.is_redis { "redis" } else { "tcp" };
+        let scheme = if self.kind == HubKind::Redis { "redis" } else { "tcp" };
         let live =
             self.folder.start(&format!("--hub {scheme}://127.0.0.1:{} --token-file token {arguments}", self.port));
         let session = wait_for("a session", || Some(live.ask("root/own")).filter(|session| session != "0"));
@@ -205,61 +210,75 @@ fn steps(live: &Live) -> Vec<String> {
     live.process.printed().lines().filter(|line| line.starts_with("step")).map(String::from).collect()
 }
 
-#[test]
-fn real_copies_count_every_step_in_one_order_and_a_late_one_gets_only_the_state() {
-    for hub in Hub::both() {
-        let copies = [1, 2, 3]
-            .map(|seed| hub.visit(&format!("--name twin --seed {seed} --record {seed}.cues --trace {seed}.jsonl")));
-        copies.iter().for_each(|(live, _)| live.send("/node/root/left 200"));
-        for (live, _) in &copies {
-            live.wait_until("board/score", "600");
-            wait_for("every event", || (steps(live).len() == 600).then_some(()));
-            assert_eq!(steps(live), steps(&copies[0].0));
-            live.wait_until("ball/luck", &copies[0].0.ask("ball/luck"));
-        }
-        let [(first, _), (second, session), (third, _)] = copies;
-        second.send(format!("/node/avatar_{session}/x 4"));
-        let (late, own) = hub.visit("--name twin");
-        late.wait_until("board/score", "600");
-        late.wait_until(&format!("avatar_{session}/x"), "4");
-        assert_eq!([late.ask(&format!("avatar_{own}/x")), late.ask(&format!("avatar_{session}/name"))], ["0", "twin"]);
-        assert!(steps(&late).is_empty());
+fn real_copies_count_every_step_in_one_order_and_a_late_one_gets_only_the_state(hub: Hub) {
+    let copies = [1, 2, 3]
+        .map(|seed| hub.visit(&format!("--name twin --seed {seed} --record {seed}.cues --trace {seed}.jsonl")));
+    copies.iter().for_each(|(live, _)| live.send("/node/root/left 200"));
+    for (live, _) in &copies {
+        live.wait_until("board/score", "600");
+        wait_for("every event", || (steps(live).len() == 600).then_some(()));
+        assert_eq!(steps(live), steps(&copies[0].0));
+        live.wait_until("ball/luck", &copies[0].0.ask("ball/luck"));
+    }
+    let [(first, _), (second, session), (third, _)] = copies;
+    second.send(format!("/node/avatar_{session}/x 4"));
+    let (late, own) = hub.visit("--name twin");
+    late.wait_until("board/score", "600");
+    late.wait_until(&format!("avatar_{session}/x"), "4");
+    assert_eq!([late.ask(&format!("avatar_{own}/x")), late.ask(&format!("avatar_{session}/name"))], ["0", "twin"]);
+    assert!(steps(&late).is_empty());
 
-        third.send("/node/ball/x 7");
-        for live in [&first, &late] {
-            live.wait_until("ball/x", "7");
-        }
-        assert_eq!([first.ask("ball/is_owner"), second.ask("ball/is_owner")], ["true", "false"]);
-        first.stop();
-        second.wait_until("ball/is_owner", "true");
-        second.stop();
-        for seed in [1, 2] {
-            let replayed = hub.folder.run(&format!("simulate --cues {seed}.cues")).succeeds();
-            assert!(replayed.contains("user_joined") && replayed == hub.folder.read(&format!("{seed}.jsonl")));
-        }
+    third.send("/node/ball/x 7");
+    for live in [&first, &late] {
+        live.wait_until("ball/x", "7");
+    }
+    assert_eq!([first.ask("ball/is_owner"), second.ask("ball/is_owner")], ["true", "false"]);
+    first.stop();
+    second.wait_until("ball/is_owner", "true");
+    second.stop();
+    for seed in [1, 2] {
+        let replayed = hub.folder.run(&format!("simulate --cues {seed}.cues")).succeeds();
+        assert!(replayed.contains("user_joined") && replayed == hub.folder.read(&format!("{seed}.jsonl")));
     }
 }
 
 #[test]
-fn a_hub_that_is_killed_in_mid_traffic_counts_every_step_once() {
-    for mut hub in Hub::both() {
-        let copies = [0, 1].map(|_| hub.visit(""));
-        let score = |live: &Live| live.ask("board/score").parse::<u32>().unwrap();
-        for round in 1..=3 {
-            copies.iter().for_each(|(live, _)| live.send("/node/root/left 400"));
-            wait_for("traffic", || (score(&copies[0].0) > (round - 1) * 800 + 50).then_some(()));
-            // Dropping it kills it.
-            hub.process = None;
-            copies.iter().for_each(|(live, _)| live.wait_until("root/left", "0"));
-            hub.start();
-            copies.iter().for_each(|(live, _)| live.wait_until("board/score", &(round * 800).to_string()));
-        }
-        for (live, session) in copies {
-            assert!(live.process.printed().contains("is away") && live.ask("root/own") == session);
-            live.stop();
-        }
-        hub.visit("").0.wait_until("board/score", "2400");
+fn at_serve_real_copies_count_every_step_in_one_order_and_a_late_one_gets_only_the_state() {
+    real_copies_count_every_step_in_one_order_and_a_late_one_gets_only_the_state(Hub::open(HubKind::Serve));
+}
+
+#[test_needs(redis)]
+fn at_redis_real_copies_count_every_step_in_one_order_and_a_late_one_gets_only_the_state() {
+    real_copies_count_every_step_in_one_order_and_a_late_one_gets_only_the_state(Hub::open(HubKind::Redis));
+}
+
+fn a_hub_that_is_killed_in_mid_traffic_counts_every_step_once(mut hub: Hub) {
+    let copies = [0, 1].map(|_| hub.visit(""));
+    let score = |live: &Live| live.ask("board/score").parse::<u32>().unwrap();
+    for round in 1..=3 {
+        copies.iter().for_each(|(live, _)| live.send("/node/root/left 400"));
+        wait_for("traffic", || (score(&copies[0].0) > (round - 1) * 800 + 50).then_some(()));
+        // Dropping the process kills it.
+        hub.process = None;
+        copies.iter().for_each(|(live, _)| live.wait_until("root/left", "0"));
+        hub.start();
+        copies.iter().for_each(|(live, _)| live.wait_until("board/score", &(round * 800).to_string()));
     }
+    for (live, session) in copies {
+        assert!(live.process.printed().contains("is away") && live.ask("root/own") == session);
+        live.stop();
+    }
+    hub.visit("").0.wait_until("board/score", "2400");
+}
+
+#[test]
+fn at_serve_a_hub_that_is_killed_in_mid_traffic_counts_every_step_once() {
+    a_hub_that_is_killed_in_mid_traffic_counts_every_step_once(Hub::open(HubKind::Serve));
+}
+
+#[test_needs(redis)]
+fn at_redis_a_hub_that_is_killed_in_mid_traffic_counts_every_step_once() {
+    a_hub_that_is_killed_in_mid_traffic_counts_every_step_once(Hub::open(HubKind::Redis));
 }
 
 #[test]

@@ -4,8 +4,9 @@ use std::f32::consts::TAU;
 use std::process::Command;
 
 use rosc::OscType::{Float, Int};
+use test_tools::test_needs;
 
-use crate::support::{Folder, Output, Peer, is_available, message, passes};
+use crate::support::{Folder, Output, Peer, message, passes};
 
 /// 440 Hz at half of full scale. It starts and ends at a peak, which would click.
 pub fn write_tone(folder: &Folder, name: &str, rate: u32, seconds: f32) {
@@ -19,7 +20,7 @@ pub fn write_tone(folder: &Folder, name: &str, rate: u32, seconds: f32) {
 struct Mix([Vec<f32>; 2]);
 
 impl Mix {
-    /// One second, heard from the origin.
+    /// Renders one second of a scene, as heard from the origin.
     fn of(folder: &Folder, content: &str) -> Self {
         folder.write("scene.xml", format!("<scene><viewpoint/>{content}</scene>"));
         let output = folder.run("render scene.xml -o out.wav");
@@ -92,11 +93,8 @@ fn starts_stops_restarts_jumps_and_crowds_neither_click_nor_clip() {
     assert!((0.9..0.99).contains(&crowd.peaks(0.0, 0.25)[0]) && flat_tops == 0);
 }
 
-#[test]
+#[test_needs(ffmpeg)]
 fn each_format_plays_at_its_own_pitch_and_keeps_its_channels() {
-    if !is_available("ffmpeg", Command::new("ffmpeg").arg("-version")) {
-        return;
-    }
     let folder = Folder::with(&[]);
     write_tone(&folder, "mono.wav", 44_100, 1.0);
     for name in ["left.wav", "left.flac", "left.ogg", "left.mp3"] {
@@ -148,11 +146,8 @@ fn a_sound_that_can_never_be_heard_is_a_warning() {
 }
 
 #[cfg(target_os = "linux")]
-#[test]
+#[test_needs(alsa)]
 fn a_device_gets_the_mix_and_without_one_the_scene_runs_on_with_one_note() {
-    if !is_available("ALSA", Command::new("ls").arg("/usr/share/alsa/alsa.conf")) {
-        return;
-    }
     let folder = Folder::with(&[(
         "scene.xml",
         "<scene><viewpoint/><node position='-1 0 0'><sound href='tone.wav' begin='0' type='soundloop'/></node></scene>",

@@ -4,8 +4,9 @@
 use std::process::Command;
 
 use rosc::OscPacket;
+use test_tools::test_needs;
 
-use crate::support::{CAMERA, Folder, Live, Output, Peer, Process, is_available, wait_for};
+use crate::support::{CAMERA, Folder, Live, Output, Peer, Process, wait_for};
 
 /// Fields drop in order, so the scene ends before its display does.
 struct Desktop {
@@ -18,9 +19,7 @@ struct Desktop {
 
 impl Desktop {
     /// Shows a scene 400 logical pixels square, so that (x, y, 0) is at (200 + 20x, 200 - 20y).
-    fn open(scene: &str, dots_per_inch: u32, arguments: &str) -> Option<Self> {
-        is_available("Xvfb, xdotool, xrdb and xwd", Command::new("which").args(["Xvfb", "xdotool", "xrdb", "xwd"]))
-            .then_some(())?;
+    fn open(scene: &str, dots_per_inch: u32, arguments: &str) -> Self {
         let server = Process::start(
             Command::new("Xvfb").args("-displayfd 1 -screen 0 1300x1000x24 -noreset -nolisten tcp".split(' ')),
         );
@@ -39,7 +38,7 @@ impl Desktop {
         desktop.live.ask("root/x");
         desktop.window = desktop.xdotool("search --name scene.xml").trim().into();
         desktop.xdotool("windowfocus WINDOW");
-        Some(desktop)
+        desktop
     }
 
     fn xdotool(&self, words: &str) -> String {
@@ -98,14 +97,11 @@ fn card_scene(word: &str) -> String {
     )
 }
 
-#[test]
+#[test_needs(xvfb)]
 fn a_drag_reaches_a_real_socket_at_every_display_scale_and_after_a_resize() {
     for (dots_per_inch, scale) in [(96, 1.0), (120, 1.25), (192, 2.0)] {
         let peer = Peer::new();
-        let Some(desktop) = Desktop::open(&card_scene(""), dots_per_inch, &format!("--host desk={}", peer.address()))
-        else {
-            return;
-        };
+        let desktop = Desktop::open(&card_scene(""), dots_per_inch, &format!("--host desk={}", peer.address()));
         assert_eq!(desktop.xdotool("getwindowname WINDOW").trim(), "scene.xml - choreograph");
         let drag = |from: [f32; 2], to: [f32; 2], expected: [f32; 2]| {
             let [from, to] = [from, to].map(|[x, y]| format!("mousemove --window WINDOW {} {}", x * scale, y * scale));
@@ -129,16 +125,14 @@ fn a_drag_reaches_a_real_socket_at_every_display_scale_and_after_a_resize() {
     }
 }
 
-#[test]
+#[test_needs(xvfb)]
 fn a_live_run_with_mouse_osc_and_two_reloads_replays_byte_for_byte() {
     let peer = Peer::new();
-    let Some(desktop) = Desktop::open(
+    let desktop = Desktop::open(
         &card_scene("first"),
         96,
         &format!("--record night.cues --trace live.jsonl --host desk={}", peer.address()),
-    ) else {
-        return;
-    };
+    );
     desktop.xdotool("mousemove --window WINDOW 300 100 mousedown 3 mousemove --window WINDOW 251 133");
     for word in ["second", "third"] {
         desktop.folder.write("scene.xml", card_scene(word));
@@ -156,7 +150,7 @@ fn a_live_run_with_mouse_osc_and_two_reloads_replays_byte_for_byte() {
     assert_eq!(desktop.folder.run("simulate --cues night.cues").succeeds(), trace);
 }
 
-#[test]
+#[test_needs(xvfb)]
 fn the_picture_is_lit_smooth_and_outlined_and_keys_reach_the_scene() {
     let scene = format!(
         r##"<scene background="black">{CAMERA}<node id="ball" position="-5 0 0" color="red"><sphere radius="3" specular="black"/></node>
@@ -164,7 +158,7 @@ fn the_picture_is_lit_smooth_and_outlined_and_keys_reach_the_scene() {
            <node position="5 0 1" color="0 0 0 0"><plane size="9"/></node>
            <on key="{{">print("brace");</on><on key="left">print("arrow"); act("screenshot", #{{ value: "shot" }});</on></scene>"##
     );
-    let Some(desktop) = Desktop::open(&scene, 96, "") else { return };
+    let desktop = Desktop::open(&scene, 96, "");
     let picture = desktop.wait_to_see("the scene", |picture| picture.at(300, 200)[2] > 200);
     let ([top, green, blue], [bottom, ..]) = (picture.at(90, 160), picture.at(110, 250));
     assert!(top > 200 && green < 40 && blue < 40 && bottom < top - 50, "the ball is red, and lit from above");
@@ -184,11 +178,11 @@ fn the_picture_is_lit_smooth_and_outlined_and_keys_reach_the_scene() {
     });
 }
 
-#[test]
+#[test_needs(xvfb)]
 fn errors_and_captions_show_on_screen() {
     let scene =
         r#"<scene background="blue"><on message="hello">act("write_message", #{ value: "Hello there" });</on></scene>"#;
-    let Some(desktop) = Desktop::open(scene, 96, "") else { return };
+    let desktop = Desktop::open(scene, 96, "");
     let is_plain = |picture: &Picture| picture.count(|pixel| pixel != [0, 0, 255]) == 0;
     desktop.wait_to_see("the background", is_plain);
     desktop.folder.write("scene.xml", "<scene><box></scene>");
@@ -199,15 +193,13 @@ fn errors_and_captions_show_on_screen() {
     desktop.wait_to_see("the caption", |picture| picture.count(|[red, ..]| red > 180) > 50);
 }
 
-#[test]
+#[test_needs(xvfb)]
 fn the_inspector_pauses_steps_and_edits() {
-    let Some(desktop) = Desktop::open(
+    let desktop = Desktop::open(
         r#"<scene background="blue"><on every="frame">print(`frame ${frame}`);</on></scene>"#,
         96,
         "--record night.cues",
-    ) else {
-        return;
-    };
+    );
     desktop.xdotool("key F1");
     desktop.wait_to_see("the panel", |picture| picture.at(395, 5)[2] < 60);
     // The panel must have seen the pointer for a frame or two before it takes a click as its own.
@@ -230,24 +222,24 @@ fn the_inspector_pauses_steps_and_edits() {
     assert_eq!(frames(), paused_at + 1);
 }
 
-#[test]
+#[test_needs(xvfb)]
 fn the_title_comes_from_the_scene_or_its_window_and_a_command_shows_a_caption() {
     let script = crate::support::on_key("k", &["<write_message value='Hello there'/>"]);
     let scene = format!("<scene background='blue' title='First'>{script}</scene>");
-    let Some(desktop) = Desktop::open(&scene, 96, "") else { return };
+    let desktop = Desktop::open(&scene, 96, "");
     assert!(desktop.xdotool("getwindowname WINDOW").starts_with("First"));
     desktop.wait_to_see("the background", |picture| picture.count(|pixel| pixel != [0, 0, 255]) == 0);
     desktop.xdotool("key k");
     desktop.wait_to_see("the caption", |picture| picture.count(|[red, ..]| red > 180) > 50);
     let scene = "<scene><environment><windows><window title='Second'/></windows></environment></scene>";
-    let Some(desktop) = Desktop::open(scene, 96, "") else { return };
+    let desktop = Desktop::open(scene, 96, "");
     assert!(desktop.xdotool("getwindowname WINDOW").starts_with("Second"));
 }
 
-#[test]
+#[test_needs(xvfb)]
 fn ctrl_q_ends_the_run_and_is_no_key_of_the_scene() {
     let scene = r#"<scene><on key="q">log("keys", "q");</on><log id="keys"/></scene>"#;
-    let Some(mut desktop) = Desktop::open(scene, 96, "") else { return };
+    let mut desktop = Desktop::open(scene, 96, "");
     desktop.xdotool("key q key ctrl+q");
     assert_eq!(desktop.live.process.exit_status(), Some(0));
     assert_eq!(desktop.folder.read("output/keys.csv"), "q\n");

@@ -3,18 +3,16 @@
 
 use std::process::Command;
 
-use crate::support::{Folder, Live, Output, Process, can_draw, is_available, wait_for};
+use test_tools::test_needs;
+
+use crate::support::{Folder, Live, Output, Process, wait_for};
 
 const RUN: &str = "run scene.xml --headless --listen 127.0.0.1:0 --size 16x16";
 const BUSY: &str = r#"<scene><log id="rows"/><scalar id="n" type="int" persist="true"/>
   <on every="frame">me.n += 1; print(me.n); log("rows", 1234, 5678); act("write_log_file", #{ value: "line" });</on>
   <on message="shoot">act("screenshot", #{ value: "shot" });</on></scene>"#;
 
-fn has_prlimit() -> bool {
-    is_available("prlimit", Command::new("prlimit").arg("--version"))
-}
-
-/// Our command, started by another that then becomes it.
+/// Our command, started through a wrapper such as `prlimit` that replaces itself with it.
 fn under(wrapper: &[&str], folder: &Folder, arguments: &str) -> Command {
     let (ours, mut command) = (folder.command(arguments), Command::new(wrapper[0]));
     command.current_dir(folder.path("")).args(&wrapper[1..]).arg(ours.get_program()).args(ours.get_args());
@@ -32,11 +30,8 @@ fn run_on_for(live: &Live, frames: u32) {
     wait_for("more frames", || (count() > first + frames).then_some(()));
 }
 
-#[test]
+#[test_needs(egl, prlimit)]
 fn a_show_starts_on_a_full_disk_says_so_once_for_each_file_and_writes_again_when_it_can() {
-    if !has_prlimit() || !can_draw() {
-        return;
-    }
     let folder = Folder::with(&[("scene.xml", BUSY)]);
     let live = Live::start(under(&["prlimit", "--fsize=0:"], &folder, &format!("{RUN} --record r.cues --trace t")));
     for _ in 0..3 {
@@ -58,11 +53,8 @@ fn a_show_starts_on_a_full_disk_says_so_once_for_each_file_and_writes_again_when
     assert!(folder.read("scene.store/variables.json").contains("\"n\""));
 }
 
-#[test]
+#[test_needs(prlimit)]
 fn a_disk_that_fills_leaves_whole_rows_the_last_save_and_a_recording_that_plays() {
-    if !has_prlimit() {
-        return;
-    }
     let folder = Folder::with(&[("scene.xml", BUSY)]);
     let live = folder.start("--record r.cues");
     wait_for("a save", || folder.path("scene.store/variables.json").exists().then_some(()));
@@ -96,11 +88,8 @@ fn a_closed_pipe_gives_one_warning_and_the_show_runs_to_its_end() {
     }
 }
 
-#[test]
+#[test_needs(prlimit)]
 fn a_hub_on_a_full_disk_says_so_once_and_loses_no_step() {
-    if !has_prlimit() {
-        return;
-    }
     let scene = r#"<scene><stream name="s"/><scalar id="k" type="int"/><on osc="/step">me.send("inc_k");</on>
       <on message="k_changed">me.k = event.args[0];</on></scene>"#;
     let folder = Folder::with(&[("scene.xml", scene)]);

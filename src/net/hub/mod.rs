@@ -20,7 +20,7 @@ use crate::diagnostic::Result;
 use crate::value::Text;
 use crate::value::hub::{HubEvent, Post};
 use crate::wire::hub::protocol::MAX_POST_BYTES;
-use crate::wire::hub::{HubLimits, LocalHub, check_name, validate_post};
+use crate::wire::hub::{HubLimits, check_name, validate_post};
 use address::Scheme;
 use client::Client;
 use queues::ClientQueues;
@@ -39,61 +39,43 @@ pub struct JoinOptions {
     pub name: Text,
     /// The hub's token. For Redis it is the password, unless the address has one.
     pub token: Option<Token>,
-    /// The limits for the in-process hub and for Redis. `serve` has its own.
+    /// The limits for Redis. `serve` has its own.
     pub limits: HubLimits,
 }
 
-pub enum Hub {
-    Local(Box<LocalHub>),
-    Remote(RemoteHub),
-}
-
 /// The client of a network hub. Dropping it leaves the room without waiting.
-pub struct RemoteHub {
+pub struct Hub {
     queues: Arc<ClientQueues>,
     max_post_bytes: u64,
 }
 
 impl Hub {
-    /// Starts to join a room, without blocking. The outcome arrives as a `Welcome` or an `Away` event. With no address,
-    /// the hub runs in this process.
-    pub fn open(address: Option<Address>, options: JoinOptions) -> Result<Self> {
+    /// Starts to join a room, without blocking. The outcome arrives as a `Welcome` or an `Away` event.
+    pub fn open(address: Address, options: JoinOptions) -> Result<Self> {
         check_name("room", &options.room)?;
         check_name("user", &options.name)?;
-        let Some(address) = address else {
-            return Ok(Self::Local(Box::new(LocalHub::new(options.name, options.limits))));
-        };
         let max_post_bytes =
             if matches!(address.scheme, Scheme::Tcp) { MAX_POST_BYTES } else { options.limits.post_bytes };
-        Ok(Self::Remote(RemoteHub { queues: Client::start(address, options)?, max_post_bytes }))
+        Ok(Self { queues: Client::start(address, options)?, max_post_bytes })
     }
 
     pub fn post(&mut self, post: Post) {
-        match self {
-            Self::Local(hub) => hub.post(LocalHub::SESSION, post),
-            Self::Remote(hub) => hub.queues.post(validate_post(post, hub.max_post_bytes)),
-        }
+        self.queues.post(validate_post(post, self.max_post_bytes));
     }
 
     /// Takes the events that have arrived since the last call.
     pub fn take_events(&mut self) -> Vec<HubEvent> {
-        match self {
-            Self::Local(hub) => hub.take_events(),
-            Self::Remote(hub) => hub.queues.take_events(),
-        }
+        self.queues.take_events()
     }
 
     /// Waits briefly for queued posts to be applied, and leaves the room. Returns how many posts the hub has not
     /// confirmed.
     pub fn close(self) -> usize {
-        match self {
-            Self::Local(_) => 0,
-            Self::Remote(hub) => hub.queues.flush_and_close(CLOSE_TIMEOUT),
-        }
+        self.queues.flush_and_close(CLOSE_TIMEOUT)
     }
 }
 
-impl Drop for RemoteHub {
+impl Drop for Hub {
     fn drop(&mut self) {
         self.queues.close();
     }

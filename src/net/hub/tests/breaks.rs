@@ -8,9 +8,9 @@ macro_rules! on_both_hubs {
         mod $test {
             use super::*;
             #[test]
-            fn serve() { TestServer::serve($limits).map($test); }
-            #[test]
-            fn redis() { TestServer::redis($limits).map($test); }
+            fn serve() { $test(TestServer::serve($limits)); }
+            #[test_tools::test_needs(redis)]
+            fn redis() { $test(TestServer::redis($limits)); }
         }
     )*};
 }

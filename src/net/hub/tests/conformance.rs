@@ -9,11 +9,11 @@ macro_rules! on_every_hub {
         mod $test {
             use super::*;
             #[test]
-            fn in_process() { TestHub::in_process($limits).inspect($test); }
+            fn in_process() { $test(&TestHub::in_process($limits)); }
             #[test]
-            fn serve() { TestHub::serve($limits).inspect($test); }
-            #[test]
-            fn redis() { TestHub::redis($limits).inspect($test); }
+            fn serve() { $test(&TestHub::serve($limits)); }
+            #[test_tools::test_needs(redis)]
+            fn redis() { $test(&TestHub::redis($limits)); }
         }
     )*};
 }
@@ -161,11 +161,4 @@ fn limits_refuse_only_what_grows(hub: &TestHub) {
     ann.close();
     bob.until(|user| user.users.len() == 1);
     bob.ask("s", "d", set(filler(500))).unwrap();
-}
-
-#[test]
-fn with_no_address_a_copy_answers_itself() {
-    let hub = Hub::open(None, join_options("room", "ann", HubLimits::default())).unwrap();
-    let mut ann = User::new(Transport::Hub(hub)).welcomed();
-    assert_eq!((ann.session, ann.ask("game", "score", INC), ann.close()), (1, Ok(vec![Int(1)]), 0));
 }

@@ -71,16 +71,16 @@ enum TestHub {
 }
 
 impl TestHub {
-    fn in_process(limits: HubLimits) -> Option<Self> {
-        Some(Self::InProcess(Rc::new(RefCell::new(SharedRoom { room: Room::new(limits), inboxes: Vec::new() }))))
+    fn in_process(limits: HubLimits) -> Self {
+        Self::InProcess(Rc::new(RefCell::new(SharedRoom { room: Room::new(limits), inboxes: Vec::new() })))
     }
 
-    fn serve(limits: HubLimits) -> Option<Self> {
-        TestServer::serve(limits).map(Self::Network)
+    fn serve(limits: HubLimits) -> Self {
+        Self::Network(TestServer::serve(limits))
     }
 
-    fn redis(limits: HubLimits) -> Option<Self> {
-        TestServer::redis(limits).map(Self::Network)
+    fn redis(limits: HubLimits) -> Self {
+        Self::Network(TestServer::redis(limits))
     }
 
     fn join(&self, name: &str) -> User {
@@ -118,7 +118,7 @@ impl User {
     }
 
     fn open(url: &str, options: JoinOptions) -> Self {
-        Self::new(Transport::Hub(Hub::open(Some(Address::parse(url).unwrap()), options).unwrap()))
+        Self::new(Transport::Hub(Hub::open(Address::parse(url).unwrap(), options).unwrap()))
     }
 
     #[track_caller]

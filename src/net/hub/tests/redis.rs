@@ -1,5 +1,7 @@
 //! What only Redis does: passwords, databases, clusters, and the lifetime of keys.
 
+use test_tools::test_needs;
+
 use super::servers::free_port;
 use super::*;
 use crate::wire::hub::resp::RespValue;
@@ -16,11 +18,11 @@ fn text(reply: &RespValue) -> String {
     String::from_utf8_lossy(bytes).into()
 }
 
-#[test]
+#[test_needs(redis)]
 fn the_password_comes_from_the_address_or_the_token() {
     let user = "--user show on >p@ss ~choreograph:* &choreograph:* +@all -@dangerous";
     let options: Vec<_> = ["--requirepass", "sesame"].into_iter().chain(user.split(' ')).collect();
-    let Some(server) = TestServer::redis_with(HubLimits::default(), &options) else { return };
+    let server = TestServer::redis_with(HubLimits::default(), &options);
     let nobody = || join_options("room", "ann", server.limits);
     assert!(User::open(&server.url(), nobody()).rejection().contains("wants a password"));
     let why = User::open(&server.url(), with_token("sesam")).rejection();
@@ -33,9 +35,9 @@ fn the_password_comes_from_the_address_or_the_token() {
     assert_eq!(ann.ask("game", "score", INC), Ok(vec![Value::Int(2)]));
 }
 
-#[test]
+#[test_needs(redis)]
 fn only_a_room_with_nothing_stored_expires() {
-    let Some(server) = TestServer::redis(HubLimits::default()) else { return };
+    let server = TestServer::redis(HubLimits::default());
     let is_expiring = || server.ask(&["TTL", KEY]) != RespValue::Integer(-1);
     let mut ann = server.join("room", "ann");
     ann.ask("Avatar_1", "hat", INC).unwrap();
@@ -44,9 +46,9 @@ fn only_a_room_with_nothing_stored_expires() {
     assert!(!is_expiring());
 }
 
-#[test]
+#[test_needs(redis)]
 fn a_user_who_leaves_leaves_nothing_behind() {
-    let Some(server) = TestServer::redis(HubLimits::default()) else { return };
+    let server = TestServer::redis(HubLimits::default());
     let mut ann = server.join("room", "ann");
     let fields = server.ask(&["HLEN", KEY]);
     let mut bob = server.join("room", "bob");
@@ -58,12 +60,10 @@ fn a_user_who_leaves_leaves_nothing_behind() {
 }
 
 /// A kill can stop Redis in the middle of a write to its log. Any damage shows only two restarts later.
-#[test]
+#[test_needs(redis)]
 fn a_torn_log_takes_no_step_and_adds_none() {
     for torn_bytes in [1, 20, 150] {
-        let Some(mut server) = TestServer::redis(HubLimits { silence_ms: 600_000, ..Default::default() }) else {
-            return;
-        };
+        let mut server = TestServer::redis(HubLimits { silence_ms: 600_000, ..Default::default() });
         let mut ann = server.join("room", "ann");
         (0..2).for_each(|_| _ = ann.ask("game", "score", INC).unwrap());
         server.stop();
@@ -83,9 +83,9 @@ fn a_torn_log_takes_no_step_and_adds_none() {
     }
 }
 
-#[test]
+#[test_needs(redis)]
 fn a_step_needs_no_transaction_even_with_a_replica() {
-    let Some(server) = TestServer::redis(HubLimits::default()) else { return };
+    let server = TestServer::redis(HubLimits::default());
     let _replica = TestServer::redis_with(server.limits, &["--replicaof", "127.0.0.1", &server.port.to_string()]);
     until(|| text(&server.ask(&["INFO", "replication"])).contains("connected_slaves:1"));
     let log = server.folder.path().join("appendonlydir/appendonly.aof.1.incr.aof");
@@ -97,17 +97,17 @@ fn a_step_needs_no_transaction_even_with_a_replica() {
     assert!(count("MULTI") == transactions && count("HSET") > writes);
 }
 
-#[test]
+#[test_needs(redis)]
 fn a_room_of_another_version_is_left_alone() {
-    let Some(server) = TestServer::redis(HubLimits::default()) else { return };
+    let server = TestServer::redis(HubLimits::default());
     server.ask(&["HSET", KEY, "version", "9"]);
     assert!(User::open(&server.url(), join_options("room", "ann", server.limits)).rejection().contains("version 9"));
     assert_eq!((keys(&server).len(), server.ask(&["HLEN", KEY])), (1, RespValue::Integer(1)));
 }
 
-#[test]
+#[test_needs(redis)]
 fn a_full_redis_loses_no_step() {
-    let Some(server) = TestServer::redis(HubLimits::default()) else { return };
+    let server = TestServer::redis(HubLimits::default());
     let mut ann = server.join("room", "ann");
     server.ask(&["CONFIG", "SET", "maxmemory", "1"]);
     (0..100).for_each(|_| ann.post("game", "score", INC));
@@ -117,11 +117,11 @@ fn a_full_redis_loses_no_step() {
     assert_eq!(ann.score(), 100);
 }
 
-#[test]
+#[test_needs(redis)]
 fn a_cluster_has_each_room_in_one_slot() {
     let buses = [free_port(), free_port()].map(|port| port.to_string());
     let node = |bus| TestServer::redis_with(HubLimits::default(), &["--cluster-enabled", "yes", "--cluster-port", bus]);
-    let (Some(first), Some(second)) = (node(&buses[0]), node(&buses[1])) else { return };
+    let (first, second) = (node(&buses[0]), node(&buses[1]));
     first.ask(&["CLUSTER", "ADDSLOTSRANGE", "0", "8191"]);
     second.ask(&["CLUSTER", "ADDSLOTSRANGE", "8192", "16383"]);
     first.ask(&["CLUSTER", "MEET", "127.0.0.1", &second.port.to_string(), &buses[1]]);

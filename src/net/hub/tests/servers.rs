@@ -1,6 +1,6 @@
 //! A hub's server on a free port of loopback, with a store of its own. It ends with its test.
 
-use std::io::{BufRead, BufReader, ErrorKind, Write};
+use std::io::{BufRead, BufReader, Write};
 use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
@@ -42,30 +42,20 @@ pub fn free_port() -> u16 {
 }
 
 impl TestServer {
-    pub fn serve(limits: HubLimits) -> Option<Self> {
-        Some(Self::serve_with(limits, None))
+    pub fn serve(limits: HubLimits) -> Self {
+        Self::serve_with(limits, None)
     }
 
     pub fn serve_with(limits: HubLimits, token: Option<&str>) -> Self {
         Self::new(Kind::Serve(token.map(|token| Token(token.into()))), limits)
     }
 
-    pub fn redis(limits: HubLimits) -> Option<Self> {
+    pub fn redis(limits: HubLimits) -> Self {
         Self::redis_with(limits, &[])
     }
 
-    /// Gives `None` if Redis is not installed.
-    pub fn redis_with(limits: HubLimits, options: &[&str]) -> Option<Self> {
-        if Command::new("redis-server")
-            .arg("--version")
-            .output()
-            .is_err_and(|error| error.kind() == ErrorKind::NotFound)
-        {
-            assert!(std::env::var_os("CI").is_none(), "redis-server is not installed");
-            let _ = writeln!(std::io::stderr(), "skipped: redis-server is not installed");
-            return None;
-        }
-        Some(Self::new(Kind::Redis(options.iter().map(|option| (*option).into()).collect()), limits))
+    pub fn redis_with(limits: HubLimits, options: &[&str]) -> Self {
+        Self::new(Kind::Redis(options.iter().map(|option| (*option).into()).collect()), limits)
     }
 
     fn new(kind: Kind, limits: HubLimits) -> Self {
