@@ -36,7 +36,7 @@ pub use animation::{Animate, Interpolator, Schedule, Track, TrackTarget};
 pub use attributes::{Attributes, BodyRule, Builtin, NodeAttribute, Pick};
 
 pub use checks::lacks_node;
-pub use code::{Code, restrict_engine};
+pub use code::{Code, restrict_engine, rhai_tokens};
 pub use fields::{Fields, Formula};
 pub use parts::Part;
 pub use parts::appearance::{Look, Shader, Texture};

@@ -179,3 +179,46 @@ fn a_handler_starts_afresh_whatever_its_last_run_left() {
         4 expect n1:runs == 4\n4 expect n3:runs == 4\n4 expect said n3 1 times\n4 expect said \"left over\" 0 times",
     );
 }
+
+/// What `check` says of a scene that holds `script`, and a command for a node that is not written.
+fn checked(script: &str, options: &str) -> String {
+    let scene = format!(
+        r##"<scene><template id="t"/><on at="0">{script}</on><initializationScript><command><action>
+            <send_message value="hello"/><target value="#later"/></action></command></initializationScript></scene>"##
+    );
+    Folder::with(&[("scene.xml", &scene)]).run(&format!("check scene.xml {options}")).stderr
+}
+
+#[test]
+fn only_a_script_that_may_call_create_excuses_a_missing_node() {
+    let warns = |script| checked(script, "").contains("there is no node `later`");
+    for script in ["// create", "/* create() */", "let created = 1;", r#"print("we create it");"#, r#"Fn("abs");"#] {
+        assert!(warns(script), "{script}");
+    }
+    for script in [
+        r#"create("t");"#,
+        r#""t".create();"#,
+        r#"Fn("create").call("t");"#,
+        r#"Fn("cre" + "ate").call("t");"#,
+        r#"print(`${create("t")}`);"#,
+    ] {
+        assert!(!warns(script), "{script}");
+    }
+}
+
+#[test]
+fn a_given_constant_is_unread_unless_a_script_may_ask_for_it() {
+    let warns = |script| checked(script, "--set size1=2").contains("nothing reads the constant `size1`");
+    for script in [r#"// constant("size1")"#, "let size1 = 1;", r#"constant("size12");"#] {
+        assert!(warns(script), "{script}");
+    }
+    for script in [
+        r#"constant("size1");"#,
+        r#""size1".constant();"#,
+        r#"constant("size" + 1);"#,
+        "constant(`size${1}`);",
+        r#"Fn("constant").call("size1");"#,
+    ] {
+        assert!(!warns(script), "{script}");
+    }
+}

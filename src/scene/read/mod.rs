@@ -15,13 +15,13 @@ mod surfaces;
 mod variables;
 mod webs;
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use glam::UVec2;
 use rustc_hash::FxHashMap;
 use typed_arena::Arena;
 
+use super::code::ScriptUsage;
 use super::parts::Settings;
 use super::vocabulary::{ElementSpec, Tag, use_macro, window};
 use super::{Act, Code, Handler, Host, Loaded, Log, Logic, Part, Prototype, Scene, Setup, checks};
@@ -109,6 +109,7 @@ struct Reader<'a, 'b> {
     /// How each place in a script was first reached, for what is only checked at the end.
     sites: FxHashMap<(usize, u32), Site<'a>>,
     rhai: Option<rhai::Engine>,
+    script_usage: ScriptUsage,
     environment: Settings,
     listen: Option<u16>,
     /// The template that the `<avatar>` names, and where that is.
@@ -149,6 +150,7 @@ impl<'a, 'b> Reader<'a, 'b> {
             decoded: Default::default(),
             sites: FxHashMap::default(),
             rhai: None,
+            script_usage: ScriptUsage::default(),
             environment: Settings::new(Tag::Window.spec()),
             listen: None,
             avatar: None,
@@ -188,7 +190,7 @@ impl<'a, 'b> Reader<'a, 'b> {
             templates: std::mem::take(&mut self.templates),
             hosts: self.hosts.drain(..).map(Arc::new).collect(),
             logs: self.logs.drain(..).map(Arc::new).collect(),
-            dotted_names: self.dotted_names(),
+            dotted_names: std::mem::take(&mut self.script_usage.dotted_names),
             libraries: std::mem::take(&mut self.libraries),
             constants: Default::default(),
             listen: self.listen,
@@ -203,7 +205,7 @@ impl<'a, 'b> Reader<'a, 'b> {
         if !self.shared.code.is_empty() {
             scene.constants = std::mem::take(&mut self.context.constants);
         }
-        let can_create = self.avatar.is_some() || self.shared.code.values().any(|code| code.text().contains("create"));
+        let can_create = self.avatar.is_some() || self.script_usage.may_create_nodes;
         for (problem, span) in checks::missing_names(&scene, can_create) {
             scene.warned.push(span.clone());
             match self.sites.get(&span.key()) {
@@ -214,17 +216,10 @@ impl<'a, 'b> Reader<'a, 'b> {
         Some(scene)
     }
 
-    fn dotted_names(&self) -> BTreeSet<Text> {
-        let after_dots = self.shared.code.values().flat_map(|code| code.text().split('.').skip(1));
-        let words = after_dots.filter_map(|rest| rest.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next());
-        words.filter(|word| word.starts_with(char::is_alphabetic)).map(Text::from).collect()
-    }
-
     /// A constant that is given from outside and never read is most likely misspelt.
     fn warn_of_unread_constants(&mut self, setup: &Setup) {
-        let is_unread = |name: &str| {
-            !self.context.constants.is_wanted(name) && !self.shared.code.values().any(|code| code.text().contains(name))
-        };
+        let is_unread =
+            |name: &str| !self.context.constants.is_wanted(name) && !self.script_usage.may_read_constant(name);
         let problem = |name: &str| {
             let wanted = self.context.constants.names().map(Text::as_str).filter(|known| !is_unread(known));
             Problem::new(format!("nothing reads the constant `{name}`")).hint("leave it out").suggest(name, wanted)

@@ -216,6 +216,7 @@ impl<'a> Reader<'a, '_> {
         });
         let code = Arc::new(Code { excerpt: excerpt.clone(), file: file.clone() });
         self.shared.code.insert(Arc::as_ptr(excerpt), code.clone());
+        self.script_usage.add(code.text());
         code.check(engine).map_err(|(problem, span)| self.context.error(site, problem, span)).ok().map(|()| code)
     }
 }

@@ -1,8 +1,10 @@
 //! Lets any number serve as an index, a `switch` value or a condition. Pure Data and TouchOSC send
-//! only floats, and Rhai has no hook for these places, so an operator is slipped into the text
+//! only floats, and Rhai has no hook for these places, so an operator is inserted into the text
 //! before each. It binds more loosely than any other, and so takes the whole expression.
 
-use rhai::{Dynamic, Engine, Position};
+use rhai::{Dynamic, Engine, Position, Token};
+
+use crate::scene::rhai_tokens;
 
 const WHOLE: &str = " 0 __whole ";
 const TRUTH: &str = " 0 __truth ";
@@ -35,80 +37,55 @@ fn whole(number: f64) -> Option<i64> {
 }
 
 fn rewrite(code: &str) -> String {
-    // A `switch` with a case such as `1.0` means its floats.
-    let has_float_cases = code.contains(".0 =>") || code.contains(".0=>");
-    let (mut out, mut rest) = (String::new(), code);
-    // For each open brace, whether it closes back into a backticked text.
-    let (mut braces, mut follows_value) = (Vec::new(), false);
-    while let Some(first) = rest.chars().next() {
-        let mut insertion = "";
-        let length = match first {
-            '/' if rest.starts_with("//") => rest.find('\n').unwrap_or(rest.len()),
-            '/' if rest.starts_with("/*") => rest.find("*/").map_or(rest.len(), |end| end + 2),
-            _ if first.is_whitespace() => first.len_utf8(),
-            _ => {
-                let length = match first {
-                    '"' | '\'' => quoted_length(rest, first),
-                    '#' if let Some(length) = raw_length(rest) => length,
-                    '`' | '}' if first == '`' || braces.pop() == Some(true) => {
-                        let end = rest[1..]
-                            .match_indices(['`', '$'])
-                            .find(|(at, mark)| *mark == "`" || rest[at + 2..].starts_with('{'));
-                        braces.extend(end.is_some_and(|(_, mark)| mark == "$").then_some(true));
-                        end.map_or(rest.len(), |(at, mark)| at + if mark == "$" { 3 } else { 2 })
-                    }
-                    _ => rest
-                        .find(|c: char| !c.is_alphanumeric() && c != '_')
-                        .unwrap_or(rest.len())
-                        .max(first.len_utf8()),
-                };
-                let token = &rest[..length];
-                insertion = match token {
-                    "[" if follows_value && !rest[1..].trim_start().starts_with(['"', '`']) => WHOLE,
-                    "switch" if !has_float_cases => WHOLE,
-                    "if" | "while" | "until" => TRUTH,
-                    _ => "",
-                };
-                braces.extend((token == "{").then_some(false));
-                let is_keyword =
-                    matches!(token, "in" | "return" | "throw" | "break" | "if" | "while" | "until" | "switch");
-                follows_value = !is_keyword && token.ends_with(|c: char| c.is_alphanumeric() || "_)]\"`".contains(c));
-                length
-            }
-        };
-        out.extend([&rest[..length], insertion]);
-        rest = &rest[length..];
+    let (mut rewritten, mut copied) = (String::new(), 0);
+    for (offset, insertion) in insertions(code) {
+        rewritten.extend([&code[copied..offset], insertion]);
+        copied = offset;
     }
-    out
+    rewritten + &code[copied..]
 }
 
-fn quoted_length(text: &str, quote: char) -> usize {
-    let mut is_escaped = false;
-    let ends = |(_, c): &(usize, char)| {
-        !std::mem::replace(&mut is_escaped, false) && {
-            is_escaped = *c == '\\';
-            *c == quote
+/// Each operator to insert, with its byte offset in `code`.
+fn insertions(code: &str) -> Vec<(usize, &'static str)> {
+    let (mut insertions, mut switches) = (Vec::new(), Vec::new());
+    let (mut tokens, mut follows_value, mut has_float_cases) = (rhai_tokens(code).peekable(), false, false);
+    while let Some((token, end)) = tokens.next() {
+        let next = tokens.peek().map(|(next, _)| next);
+        let precedes_text = matches!(next, Some(Token::StringConstant(_) | Token::InterpolatedString(_)));
+        match &token {
+            Token::If | Token::While | Token::Until => insertions.push((end, TRUTH)),
+            Token::LeftBracket if follows_value && !precedes_text => insertions.push((end, WHOLE)),
+            Token::Switch => switches.push((end, WHOLE)),
+            Token::FloatConstant(case) if next == Some(&Token::DoubleArrow) => has_float_cases |= case.0.fract() == 0.0,
+            _ => {}
         }
-    };
-    text.char_indices().skip(1).find(ends).map_or(text.len(), |(at, _)| at + 1)
+        follows_value = ends_a_value(&token);
+    }
+    // A case such as `1.0` would never match a value that was made whole.
+    if !has_float_cases {
+        insertions.extend(switches);
+        insertions.sort_unstable();
+    }
+    insertions
 }
 
-/// Of a raw string, `#"…"#`.
-fn raw_length(text: &str) -> Option<usize> {
-    let hashes = &text[..text.len() - text.trim_start_matches('#').len()];
-    let inside = text[hashes.len()..].strip_prefix('"')?.find(&format!("\"{hashes}"))?;
-    Some(inside + 2 * (hashes.len() + 1))
+/// After such a token, `[` starts an index and not an array.
+fn ends_a_value(token: &Token) -> bool {
+    use Token::{Identifier, IntegerConstant, Reserved, RightBracket, RightParen, StringConstant};
+    matches!(token, Identifier(_) | Reserved(_) | IntegerConstant(_) | StringConstant(_) | RightParen | RightBracket)
 }
 
-/// Where a position in the rewritten code is in `code`. Lines are the same.
+/// Maps a position in the rewritten code back to `code`. Only columns differ.
 pub fn as_written(code: &str, position: Position) -> Position {
     let (Some(line), Some(column)) = (position.line(), position.position()) else { return position };
-    let rewritten = rewrite(code);
-    let text = rewritten.lines().nth(line - 1).unwrap_or_default();
-    let starts = [WHOLE, TRUTH].into_iter().flat_map(|insertion| text.match_indices(insertion));
-    let added: usize = starts
-        .map(|(at, insertion)| (column - 1).saturating_sub(text[..at].chars().count()).min(insertion.len()))
-        .sum();
+    let mut lines = code.split_inclusive('\n').map(str::len);
+    let start: usize = lines.by_ref().take(line - 1).sum();
+    let on_line = start..start + lines.next().unwrap_or_default();
+    let mut added = 0;
+    for (offset, insertion) in insertions(code).into_iter().filter(|(offset, _)| on_line.contains(offset)) {
+        let inserted_at = code[start..offset].chars().count() + added;
+        added += (column - 1).saturating_sub(inserted_at).min(insertion.len());
+    }
     Position::new(line as u16, (column - added) as u16)
 }
 
@@ -128,5 +105,20 @@ mod tests {
             r##"print("a[\"if"); /* if */ '['; #"a["#; m["k"]; elif // a[i]"##
         );
         assert_eq!(shown("`if $a[0] ${#{ k: a[i] }.k} b[1]`[n]"), "`if $a[0] ${#{ k: a[Wi] }.k} b[1]`[Wn]");
+        assert_eq!(shown("/* /* if */ if */ `\\${ if`; this[i]"), "/* /* if */ if */ `\\${ if`; this[Wi]");
+        assert_eq!(shown("switch a[i] { 1 => 2 } // 1.0 =>"), "switchW a[Wi] { 1 => 2 } // 1.0 =>");
+        assert_eq!(shown("switch a[i] { 1.0 => 2 }"), "switch a[Wi] { 1.0 => 2 }");
+    }
+
+    #[test]
+    fn a_position_maps_back_to_the_character_that_was_written() {
+        let code = "if a[i] {}\nlet s = \"é\"; if a[b[X]] { Y }";
+        for mark in ['X', 'Y'] {
+            let place = |code: &str| {
+                let column = code.lines().nth(1).unwrap().chars().position(|c| c == mark).unwrap();
+                Position::new(2, column as u16 + 1)
+            };
+            assert_eq!(as_written(code, place(&rewrite(code))), place(code));
+        }
     }
 }

@@ -1,4 +1,8 @@
-//! Rhai and GLSL as text that knows its place. Compiled code cannot leave its thread, and a scene must.
+//! Rhai and GLSL as text that knows its place in a file. A scene keeps no compiled Rhai, because that cannot be sent
+//! to another thread.
+
+mod tokens;
+mod usage;
 
 use std::sync::Arc;
 
@@ -6,6 +10,9 @@ use rhai::{Engine, OptimizationLevel, ParseErrorType, Position};
 
 use crate::diagnostic::{Limit, Limits, Problem, SourceFile, Span};
 use crate::source::Excerpt;
+
+pub use tokens::rhai_tokens;
+pub use usage::ScriptUsage;
 
 pub struct Code {
     pub excerpt: Arc<Excerpt>,
