@@ -20,11 +20,11 @@ pub struct Action {
     pub verb: Verb,
     pub operands: SmallVec<[Formula; 2]>,
     pub span: Span,
-    /// Worked out when it first runs.
+    /// A cache, filled when the action first runs.
     fixed: OnceLock<Option<Box<Fixed>>>,
 }
 
-/// The operands of an action that has only constant ones, and the message that they spell.
+/// The values of an action whose operands are all constant. For a `Send`, also the parsed message.
 #[derive(Clone)]
 pub struct Fixed {
     pub operands: Box<[Value]>,
@@ -34,7 +34,7 @@ pub struct Fixed {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Verb {
     SetState,
-    /// With no operand, these pass on the message being answered.
+    /// With no operand, `Send` and `Udp` forward the message that is being answered.
     Send,
     Execute,
     Udp {
@@ -42,7 +42,8 @@ pub enum Verb {
     },
     /// Operands: the name, the value, and for one item of a table its position.
     SetVariable(Option<Arithmetic>),
-    /// Operands: an id and a position that narrow the place, and then a value for each attribute.
+    /// Operands: an id, then an index or a `geometry`, then a value for each attribute. The first two choose among the
+    /// parts or particles at `place`, and may be empty.
     Set {
         operator: Option<Arithmetic>,
         place: Place,
@@ -60,16 +61,16 @@ pub enum Verb {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Place {
     Node,
-    /// The part of this kind with that id; or else the first, or all if they are sounds.
+    /// The part of this element that has the operand's id. With no match, it is the first such part, or every sound.
     Part(&'static ElementSpec),
     /// The part at this index of the node.
     PartAt(usize),
-    /// The channels of this appearance attribute.
+    /// This colour or shininess, on each of these parts. The action's attributes are its channels.
     Material(&'static AttributeSpec, Parts),
     Schedule,
-    /// The particle whose index is the narrowing position.
+    /// The particle whose index is the second operand.
     Particle,
-    /// The first part of this kind, on whichever node.
+    /// The first part of this element in the whole scene.
     Anywhere(&'static ElementSpec),
 }
 
@@ -112,7 +113,7 @@ impl Action {
         self.fixed.get_or_init(work_out).as_deref()
     }
 
-    /// What an elementary action's element amounts to: a setter with several children is several.
+    /// The actions that an element stands for. A setter gives one action for each child.
     pub fn from_fields(fields: &Fields) -> Result<Vec<Self>, Box<Diagnostic>> {
         let one = |verb, attributes: &[&'static AttributeSpec]| {
             let operands = attributes.iter().filter(|it| it.need != Need::Optional || fields.written(**it).is_some());
@@ -144,7 +145,7 @@ impl Action {
         }
     }
 
-    /// Sets `assignments` at `place`, which nothing narrows.
+    /// Sets `assignments` at `place`, with no id or index to choose by.
     pub fn assign(
         place: Place,
         assignments: impl IntoIterator<Item = (&'static AttributeSpec, Formula)>,

@@ -11,9 +11,9 @@ use crate::value::{Text, Value};
 pub struct Animate {
     pub id: Text,
     pub property: Formula,
-    /// Evaluated each time that it starts.
+    /// Evaluated each time that the animation starts.
     pub keys: Vec<Formula>,
-    /// The value at the start comes before `keys`.
+    /// Whether the property's value at the start serves as a first key.
     pub starts_from_current: bool,
     pub duration: Formula,
     pub passes: Formula,
@@ -38,7 +38,7 @@ pub struct Interpolator {
 
 /// One thing that differs between an interpolator's keys.
 pub struct Track {
-    /// Ranks among children, from the interpolator's node down to the one that moves.
+    /// Child indices that lead from the interpolator's node down to the node that moves.
     pub path: Vec<usize>,
     pub target: TrackTarget,
     pub keys: Vec<Formula>,
@@ -58,7 +58,7 @@ pub struct Schedule {
 }
 
 impl Track {
-    /// `None` if the keys are all the same, or are not all there.
+    /// `None` if the keys are all equal, or if one is missing.
     pub fn through(
         path: &[usize],
         target: TrackTarget,

@@ -3,14 +3,13 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::vocabulary::Tag;
-use super::{Act, Action, Body, Builtin, FluidRule, Formula, PartKind, Prototype, Scene, Step, Trigger, Verb, id_key};
+use super::{Act, Action, Body, Formula, Prototype, Scene, Step, Trigger, Verb, id_key, lacks_node};
 use crate::diagnostic::{Problem, Span, quoted};
 use crate::expr::Expr;
 use crate::value::Text;
 use crate::value::pattern::{is_pattern, matches_name};
 
-/// If scripts `can_create` nodes, any id may come to exist.
+/// If the scene `can_create` nodes, any id may come to exist, so a missing node is not reported.
 pub fn missing_names(scene: &Scene, can_create: bool) -> Vec<(Problem, Span)> {
     let nodes: Vec<_> =
         [&scene.root].into_iter().chain(scene.templates.values().flatten()).flat_map(|top| top.subtree()).collect();
@@ -21,88 +20,17 @@ pub fn missing_names(scene: &Scene, can_create: bool) -> Vec<(Problem, Span)> {
     checker.found
 }
 
-impl Prototype {
-    pub fn property_names(&self) -> impl Iterator<Item = &str> {
-        let declared = self.variables().iter().map(|variable| variable.name.as_str());
-        declared.chain(Builtin::all().map(|(name, _)| -> &str { name })).chain(self.fluid_readings().iter().copied())
-    }
-
-    /// Empty unless it has a fluid.
-    pub fn fluid_readings(&self) -> &'static [&'static str] {
-        if self.has_part(PartKind::Fluid) { &FluidRule::READINGS } else { &[] }
-    }
-
-    pub fn lacks_property(&self, name: &str) -> Problem {
-        let owner = if self.id.is_empty() { "this node".into() } else { quoted(&self.id) };
-        Problem::missing(format!("{owner} has no variable or attribute {}", quoted(name)))
-            .hint(if is_pattern(name) {
-                "name a whole variable".into()
-            } else {
-                format!("declare it there with `<scalar id={name:?}/>`")
-            })
-            .suggest(name, self.property_names())
-    }
-
-    fn has_property(&self, name: &str) -> bool {
-        let is_declared = self.variable_index(name).is_some();
-        let is_of_part = |(id, _)| self.parts.iter().any(|part| part.is_named(id));
-        let is_setting = || self.has_part(PartKind::Environment) && Tag::Window.spec().attribute(name).is_some();
-        let is_particle =
-            name.starts_with("particle_") && self.parts.iter().any(|part| part.settings.assets().spring_mesh.is_some());
-        is_declared
-            || self.fluid_readings().contains(&name)
-            || is_particle
-            || Builtin::named(name).is_some()
-            || name.rsplit_once('.').is_some_and(is_of_part)
-            || is_setting()
-    }
-}
-
-impl Scene {
-    pub fn lacks_host(&self, name: Option<&str>) -> Problem {
-        let problem =
-            Problem::missing(name.map_or("the scene has no host to send to".into(), |name| {
-                format!("there is no host {}", quoted(name))
-            }));
-        problem
-            .hint(format!("add `<host id={:?} address=\"127.0.0.1:9001\"/>`", name.unwrap_or("synth")))
-            .suggest(name.unwrap_or_default(), self.hosts.iter().map(|host| &host.id))
-    }
-
-    pub fn log(&self, id: &str) -> Result<&std::sync::Arc<super::Log>, Problem> {
-        self.logs.iter().find(|log| log.id == id).ok_or_else(|| {
-            let problem = Problem::missing(format!("there is no log {}", quoted(id)))
-                .hint(format!("add `<log id={id:?} columns=\"…\"/>`"));
-            problem.suggest(id, self.logs.iter().map(|log| &log.id))
-        })
-    }
-
-    /// The indices of the hosts that a name or pattern stands for.
-    pub fn hosts_named(&self, pattern: &str) -> impl Iterator<Item = usize> {
-        let key = id_key(pattern.strip_prefix('#').unwrap_or(pattern));
-        (0..self.hosts.len()).filter(move |index| matches_name(&key, &id_key(&self.hosts[*index].id)))
-    }
-}
-
-pub fn lacks_node<S: AsRef<str>>(name: &str, ids: impl IntoIterator<Item = S>) -> Problem {
-    let name = name.strip_prefix('#').unwrap_or(name);
-    // Comparing with every id of a huge scene would stall it.
-    Problem::missing(format!("there is no node {}", quoted(name)))
-        .hint("check its `id`")
-        .suggest(name, ids.into_iter().take(5000))
-}
-
 struct Checker<'a> {
     scene: &'a Scene,
     can_create: bool,
     nodes: &'a [&'a Prototype],
     by_id: Option<FxHashMap<Text, Vec<&'a Prototype>>>,
-    /// A place with the node and variable that it names, which copies would otherwise check again.
+    /// The places already checked, each with the node and variable that it names. Copies of an element share a place.
     checked: FxHashSet<((usize, u32), Text, Option<Text>)>,
     found: Vec<(Problem, Span)>,
 }
 
-/// Past this many, a scene has been told enough, and finding suggestions would be slow.
+/// The search for missing nodes stops after this many problems, because finding suggestions is slow.
 const MOST_FOUND: usize = 2000;
 
 impl<'a> Checker<'a> {
@@ -188,7 +116,7 @@ impl<'a> Checker<'a> {
         });
     }
 
-    /// A name that looks like a built-in sensor's, but is none, is most likely a slip.
+    /// Warns of a message name that starts like a built-in sensor's, but that no sensor sends.
     fn sensor_message(&mut self, name: &Text, span: &Span) {
         const ENDINGS: [(&str, &[&str]); 4] = [
             ("sensor-mouse-", &["in", "out", "catch", "end-catch", "drag"]),
@@ -217,7 +145,7 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// Checks that a node is there or, given a `property`, that one which is there has it.
+    /// Without a `property`, checks that the node exists. With one, checks that an existing node has it.
     fn named(&mut self, reference: &Text, property: Option<Text>, span: &Span) {
         if self.found.len() >= MOST_FOUND || !self.checked.insert((span.key(), reference.clone(), property.clone())) {
             return;

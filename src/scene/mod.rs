@@ -1,5 +1,5 @@
-//! The typed, constant scene. Short forms and VC forms become the same values here, so the world
-//! never meets a tag or an unparsed string. Everything dropped on the way is reported.
+//! The typed, constant scene. Short forms and VC forms become the same values here, so the world never meets XML or an
+//! unparsed string. Everything that is dropped on the way is reported.
 
 mod action;
 mod animation;
@@ -8,7 +8,11 @@ mod attributes;
 mod checks;
 mod code;
 mod fields;
+mod host;
+mod log;
+mod names;
 pub mod parts;
+mod prototype;
 mod read;
 mod samples;
 mod script;
@@ -24,7 +28,6 @@ use std::sync::Arc;
 
 use glam::UVec2;
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
 use crate::diagnostic::{Diagnostic, Limits, Problem, Result, Span};
 use crate::expand::Constants;
@@ -35,9 +38,11 @@ pub use action::{Action, Fixed, Parts, Place, Verb};
 pub use animation::{Animate, Interpolator, Schedule, Track, TrackTarget};
 pub use attributes::{Attributes, BodyRule, Builtin, NodeAttribute, Pick};
 
-pub use checks::lacks_node;
 pub use code::{Code, restrict_engine, rhai_tokens};
 pub use fields::{Fields, Formula};
+pub use host::{Host, Protocol, host_address};
+pub use log::{Log, path_within_output};
+pub use names::{id_key, lacks_node};
 pub use parts::Part;
 pub use parts::appearance::{Look, Shader, Texture};
 pub use parts::bodies::{Forces, Joint, JointKind};
@@ -51,13 +56,14 @@ pub use parts::shapes::Shape;
 pub use parts::sharing::Avatar;
 pub use parts::sounds::Sound;
 pub use parts::spring_meshes::{Particle, ParticleProperty, SpringMesh};
+pub use prototype::{Logic, Prototype};
 pub use read::{RECEIVED, load, read_action};
 pub use samples::Samples;
 pub use script::{Act, Body, Condition, Handler, Handlers, Step, Target, Trigger};
 pub use variable::{Holds, VariableSpec, Variables};
 pub use vocabulary::{PartData, PartKind};
 
-/// What to load, and with which settings. With the inputs, this fixes a run.
+/// What to load, and with which settings. The same setup and the same inputs give the same run.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Setup {
     pub files: Vec<PathBuf>,
@@ -66,7 +72,7 @@ pub struct Setup {
     pub size: Option<UVec2>,
     pub seed: u64,
     pub limits: Limits,
-    /// What others in a shared scene know this user by.
+    /// This user's name in a shared scene.
     pub user: Option<Text>,
 }
 
@@ -80,7 +86,7 @@ pub struct Loaded {
 pub struct Scene {
     /// Its first part is the [`Environment`].
     pub root: Arc<Prototype>,
-    /// By [`id_key`]. A template that only `use` can copy holds the reason.
+    /// Keyed by [`id_key`]. A template that `create` cannot copy is stored as the problem that says why.
     pub templates: FxHashMap<Text, Result<Arc<Prototype>>>,
     pub hosts: Vec<Arc<Host>>,
     pub logs: Vec<Arc<Log>>,
@@ -90,123 +96,15 @@ pub struct Scene {
     pub constants: Constants,
     pub listen: Option<u16>,
     pub has_sounds: bool,
-    /// Each one once, for whatever can check them.
+    /// Each distinct shader, for the renderer to check.
     pub shaders: Vec<Arc<Shader>>,
     pub size: UVec2,
     pub seed: u64,
     pub limits: Limits,
-    /// What loading charged against the `memory` limit, but for the nodes.
+    /// What loading charged against the `memory` limit. The nodes are not included.
     pub asset_bytes: u64,
-    /// Places of missing names that were warned of at load, so that running does not warn again.
+    /// The places where loading warned of a missing name. The world does not warn there again.
     pub warned: Vec<Span>,
-}
-
-/// A node as its file has it.
-#[derive(Clone)]
-pub struct Prototype {
-    pub id: Text,
-    pub span: Span,
-    pub attributes: Attributes,
-    pub parts: SmallVec<[Arc<Part>; 2]>,
-    /// For each part, how many children are written before it.
-    pub children_before: SmallVec<[u32; 4]>,
-    pub logic: Option<Arc<Logic>>,
-    /// The index, among its parent's parts, of the `<csg>` that it is written in.
-    pub operand_of: Option<u32>,
-    pub children: Box<[Arc<Prototype>]>,
-    /// Equal for nodes written alike, so that a reload knows an unnamed one again.
-    pub fingerprint: u64,
-}
-
-impl Prototype {
-    pub fn handlers(&self) -> &[Arc<Handler>] {
-        self.logic.as_ref().map_or(&[], |logic| logic.handlers.all())
-    }
-
-    pub fn variables(&self) -> &[VariableSpec] {
-        self.logic.as_ref().map_or(&[], |logic| logic.variables.all())
-    }
-
-    #[inline]
-    pub fn variable_index(&self, name: &str) -> Option<usize> {
-        self.logic.as_ref()?.variables.index_of(name)
-    }
-
-    pub fn has_stream(&self) -> bool {
-        self.has_part(PartKind::Stream)
-    }
-
-    pub fn has_part(&self, kind: PartKind) -> bool {
-        self.parts.iter().any(|part| part.data.kind() == kind)
-    }
-
-    /// Itself and all its descendants, parents first.
-    pub fn subtree(&self) -> Vec<&Self> {
-        let mut nodes = vec![self];
-        let mut visited = 0;
-        while let Some(node) = nodes.get(visited) {
-            nodes.extend(node.children.iter().map(Arc::as_ref));
-            visited += 1;
-        }
-        nodes
-    }
-}
-
-/// What a node does, as opposed to what it is.
-#[derive(Clone, Default)]
-pub struct Logic {
-    pub variables: Variables,
-    /// Attributes whose values read variables, and so are set when the node is made.
-    pub setup: Vec<Action>,
-    /// The same for texts and the names of streams, which are set again on every frame.
-    pub live_texts: Vec<Action>,
-    pub handlers: Handlers,
-    pub interpolators: Vec<Arc<Interpolator>>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Host {
-    pub id: Text,
-    /// `name:port`.
-    pub address: Text,
-    pub protocol: Protocol,
-    pub latency: Option<f64>,
-    /// If it plays sounds for us: the distance that is 1 in ADM-OSC.
-    pub sound_range: Option<f32>,
-}
-
-/// How messages to a host are encoded.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Protocol {
-    Osc,
-    Text,
-    /// A message whose name starts with `/` is OSC, and any other is text.
-    ByMessageName,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Log {
-    pub id: Text,
-    pub file: PathBuf,
-    pub columns: Vec<Text>,
-}
-
-/// The form in which ids that differ only in spaces and `_` are equal.
-pub fn id_key(id: &str) -> Text {
-    if id.contains(' ') { id.replace(' ', "_").into() } else { id.into() }
-}
-
-/// Checks `name:port`, and takes a bare port to be on this machine.
-pub fn host_address(written: &str) -> Result<Text> {
-    let written = written.trim();
-    let (name, port) = written.rsplit_once(':').unwrap_or(("", written));
-    match port.parse::<u16>() {
-        Ok(port) if !name.contains(['/', ' ']) => {
-            Ok(format!("{}:{port}", if name.is_empty() { "127.0.0.1" } else { name }).into())
-        }
-        _ => Err(Problem::new(format!("{} is not an address with a port", crate::diagnostic::quoted(written)))
-            .hint("write it as `127.0.0.1:9001`")),
-    }
 }
 
 const LARGEST_WINDOW: u32 = 16_384;
@@ -217,17 +115,4 @@ pub fn window_size(width: &str, height: &str) -> Result<UVec2> {
     size.ok_or_else(|| {
         Problem::new("this is no size for a window").hint(format!("give whole numbers from 1 to {LARGEST_WINDOW}"))
     })
-}
-
-/// A path that cannot leave the folder that it is joined to.
-pub fn path_within_output(written: &str) -> Result<PathBuf> {
-    let parts: Vec<_> = written.trim().split(['/', '\\']).filter(|part| *part != ".").collect();
-    if parts.is_empty() || parts.iter().any(|part| matches!(*part, "" | "..") || part.contains([':', '\0'])) {
-        return Err(Problem::new(format!(
-            "{} is not a file within the output folder",
-            crate::diagnostic::quoted(written)
-        ))
-        .hint("write a plain name such as `results.csv`, and choose the folder with `--output`"));
-    }
-    Ok(parts.iter().collect())
 }

@@ -55,7 +55,7 @@ pub enum Body {
 }
 
 impl Body {
-    /// Whether both are written the same, wherever they stand.
+    /// Whether both have the same source text. Their places in the file are ignored.
     pub fn reads_like(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Steps(a), Self::Steps(b)) => a == b,
@@ -126,27 +126,6 @@ impl Handler {
     }
 }
 
-impl super::Logic {
-    /// Whether it has the very same handlers, equal variables, and nothing else.
-    pub fn is_same_as(&self, other: &Self) -> bool {
-        let is_plain =
-            |logic: &Self| logic.setup.is_empty() && logic.live_texts.is_empty() && logic.interpolators.is_empty();
-        is_plain(self)
-            && is_plain(other)
-            && self.variables.all() == other.variables.all()
-            && self.handlers.all().iter().map(Arc::as_ptr).eq(other.handlers.all().iter().map(Arc::as_ptr))
-    }
-
-    /// The node's own handlers, and those of its schedules.
-    pub fn every_handler(&self) -> impl Iterator<Item = &Arc<Handler>> {
-        let schedules = self.interpolators.iter().flat_map(|interpolator| &interpolator.schedules);
-        self.handlers
-            .all()
-            .iter()
-            .chain(schedules.flat_map(|schedule| schedule.on_update.iter().chain(&schedule.on_completion)))
-    }
-}
-
 impl Step {
     /// Calls `visitor` on each of `steps` and on every step inside them.
     pub fn visit<'a>(steps: &'a [Step], visitor: &mut impl FnMut(&'a Step)) {
@@ -196,7 +175,7 @@ impl Handlers {
         }
     }
 
-    /// Whether any of them asks for a state.
+    /// Whether any handler depends on the node's state.
     pub fn heed_state(&self) -> bool {
         self.heed_state
     }

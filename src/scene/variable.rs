@@ -20,7 +20,7 @@ pub enum ItemKind {
     Float,
     Text,
     Bool,
-    /// A loop's counter that nobody declared.
+    /// The counter of a loop, if no variable is declared for it.
     Any,
 }
 
@@ -91,7 +91,7 @@ pub fn table_items(value: &Value) -> Vec<Value> {
 #[derive(Clone, Default)]
 pub struct Variables {
     specs: Vec<VariableSpec>,
-    /// Filled only once looking along the list would be slower.
+    /// Empty while there are so few variables that a linear search is faster.
     by_name: FxHashMap<Text, usize>,
 }
 

@@ -19,7 +19,7 @@ pub struct Code {
     pub file: Arc<SourceFile>,
 }
 
-/// The settings that loading and running must agree on.
+/// Applies the settings that must be the same when a script is checked and when it runs.
 pub fn restrict_engine(engine: &mut Engine, limits: &Limits) {
     let (depth, text_bytes) = (limits.get(Limit::Depth), limits.get(Limit::TextBytes) as usize);
     engine
@@ -54,7 +54,7 @@ impl Code {
         self.file.span(self.excerpt.locate(Some(start..start + word.max(1))))
     }
 
-    /// All of a line but its indentation. Lines count from 1.
+    /// A line without its indentation. Lines count from 1.
     pub fn span_of_line(&self, number: usize) -> Span {
         let mut lines = self.text().split_inclusive('\n');
         let start: usize = lines.by_ref().take(number.saturating_sub(1)).map(str::len).sum();

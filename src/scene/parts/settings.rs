@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::appearance::{Shader, Texture};
 use super::spring_meshes::SpringMesh;
-use super::surfaces::Cage;
+use super::surfaces::ControlMesh;
 use super::transformations;
 use crate::diagnostic::{Problem, Result};
 use crate::mesh::Mesh;
@@ -30,7 +30,7 @@ pub struct Settings {
 pub struct Assets {
     /// The triangles of a shape that lists or imports them.
     pub mesh: Option<Arc<Mesh>>,
-    pub cage: Option<Arc<Cage>>,
+    pub control_mesh: Option<Arc<ControlMesh>>,
     /// The particles and springs of a `<graph>`.
     pub spring_mesh: Option<Arc<SpringMesh>>,
     pub texture: Option<Arc<Texture>>,
@@ -45,7 +45,7 @@ impl PartialEq for Assets {
             a.as_ref().map(Arc::as_ptr) == b.as_ref().map(Arc::as_ptr) || a == b
         }
         same(&self.mesh, &other.mesh)
-            && same(&self.cage, &other.cage)
+            && same(&self.control_mesh, &other.control_mesh)
             && same(&self.spring_mesh, &other.spring_mesh)
             && same(&self.texture, &other.texture)
             && same(&self.shader, &other.shader)
@@ -65,7 +65,7 @@ impl Settings {
 
     pub fn assets(&self) -> &Assets {
         const NONE: &Assets =
-            &Assets { mesh: None, cage: None, spring_mesh: None, texture: None, shader: None, samples: None };
+            &Assets { mesh: None, control_mesh: None, spring_mesh: None, texture: None, shader: None, samples: None };
         self.assets.as_deref().unwrap_or(NONE)
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::{Affine3A, Quat, Vec2, Vec3};
 
 use super::appearance::{APPEARANCE, Look, look};
-use super::surfaces::Cage;
+use super::surfaces::ControlMesh;
 use super::{PartElement, Settings, Warnings};
 use crate::diagnostic::{Problem, Result};
 use crate::mesh::{self, Mesh, Operation, Up};
@@ -313,9 +313,9 @@ impl PartElement for AnyShape {
 
     fn bytes_needed(settings: &Settings) -> u64 {
         const BYTES_PER_TRIANGLE: u64 = 96;
-        let Some(cage) = &settings.assets().cage else { return 0 };
+        let Some(control_mesh) = &settings.assets().control_mesh else { return 0 };
         let triangles_per_face = 4_u64.saturating_pow(settings.get(subdivision::LEVELS));
-        triangles_per_face.saturating_mul(cage.triangles.len() as u64 * BYTES_PER_TRIANGLE)
+        triangles_per_face.saturating_mul(control_mesh.triangles.len() as u64 * BYTES_PER_TRIANGLE)
     }
 }
 
@@ -352,8 +352,8 @@ fn geometry(settings: &Settings) -> Result<(Arc<Mesh>, Affine3A)> {
         Tag::Graph if let Some(graph) = &assets.spring_mesh => {
             (Arc::new(graph.mesh(graph.particles.iter().map(|it| it.position).collect())), Vec3::ONE)
         }
-        Tag::Subdivision if let Some(cage) = &assets.cage => {
-            (Arc::new(subdivided(cage, settings.get(subdivision::LEVELS))), Vec3::ONE)
+        Tag::Subdivision if let Some(control_mesh) = &assets.control_mesh => {
+            (Arc::new(subdivided(control_mesh, settings.get(subdivision::LEVELS))), Vec3::ONE)
         }
         Tag::Mesh if let Some(mesh) = &assets.mesh => return Ok((mesh.clone(), model_fit(mesh, settings))),
         _ => (assets.mesh.clone().unwrap_or_else(|| Arc::new(Mesh::faceted([]))), Vec3::ONE),
@@ -376,11 +376,14 @@ fn model_fit(mesh: &Mesh, settings: &Settings) -> Affine3A {
     })
 }
 
-fn subdivided(cage: &Cage, levels: u32) -> Mesh {
-    if levels == 0 || cage.triangles.is_empty() {
-        return Mesh::faceted(cage.triangles.iter().map(|corners| corners.map(|at| cage.positions[at as usize])));
+fn subdivided(control_mesh: &ControlMesh, levels: u32) -> Mesh {
+    if levels == 0 || control_mesh.triangles.is_empty() {
+        return Mesh::faceted(
+            control_mesh.triangles.iter().map(|corners| corners.map(|at| control_mesh.positions[at as usize])),
+        );
     }
-    let (positions, triangles) = mesh::subdivide(cage.positions.clone(), cage.triangles.clone(), levels);
+    let (positions, triangles) =
+        mesh::subdivide(control_mesh.positions.clone(), control_mesh.triangles.clone(), levels);
     Mesh::smooth(positions, triangles)
 }
 

@@ -38,14 +38,14 @@ element! {
 
 #[derive(Clone)]
 pub struct Sound {
-    /// `None` if it names no file, or one that cannot be played.
+    /// `None` if the sound names no file, or one that cannot be played.
     pub samples: Option<Arc<Samples>>,
     pub begin: Option<f64>,
     pub end: f64,
     pub loops: bool,
     pub level: f32,
     pub speed: f64,
-    /// How far it carries at its full level. `None` if it has no place.
+    /// The distance within which the sound has its full level. `None` for a sound that is not placed.
     pub reach: Option<f32>,
     pub source: Option<i64>,
 }

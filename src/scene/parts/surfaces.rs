@@ -71,7 +71,7 @@ element! {
 
 /// The corners and faces of a `<subdivision>` at level 0.
 #[derive(Default, PartialEq)]
-pub struct Cage {
+pub struct ControlMesh {
     pub positions: Vec<Vec3>,
     pub triangles: Vec<[u32; 3]>,
 }

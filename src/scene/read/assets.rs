@@ -1,5 +1,5 @@
-//! Reads the files that parts name: meshes, images, shaders and sounds. One that is missing or
-//! broken costs a warning, and a placeholder stands in for it.
+//! Reads the files that parts name: meshes, images, shaders and sounds. A missing or broken file gives a warning, and a
+//! placeholder stands in for it.
 
 use std::any::Any;
 use std::hash::{DefaultHasher, Hasher};
@@ -8,9 +8,9 @@ use std::sync::{Arc, LazyLock, Mutex, PoisonError, Weak};
 
 use rustc_hash::FxHashMap;
 
-use super::Reader;
 use super::attributes::When;
-use crate::diagnostic::{Cause, Limit, Problem, Result, Span};
+use super::{Reader, charge};
+use crate::diagnostic::{Cause, Problem, Result, Span};
 use crate::expand::{Expanded, Site};
 use crate::mesh::{self, Axes, Finish, Image, Map, Mesh, Wrap};
 use crate::scene::parts::shapes::Handedness;
@@ -19,9 +19,9 @@ use crate::scene::{Code, Fields, Samples, Shader, Texture};
 use crate::source::Excerpt;
 use crate::value::Text;
 
-/// What this load has made of each file, so that copies share it and pay for it once.
+/// What this load has decoded from each file. Copies share the result, which is charged only once.
 #[derive(Default)]
-pub struct Decoded {
+pub struct AssetCache {
     paths: FxHashMap<(Text, PathBuf), Result<PathBuf>>,
     meshes: FxHashMap<(PathBuf, Axes), Result<Arc<Mesh>>>,
     images: FxHashMap<PathBuf, Result<Arc<Image>>>,
@@ -30,13 +30,13 @@ pub struct Decoded {
     pub shaders: Vec<Arc<Shader>>,
 }
 
-impl Decoded {
+impl AssetCache {
     pub fn has_sounds(&self) -> bool {
         self.sounds.values().any(Result::is_ok)
     }
 }
 
-/// One of the `latest` that is equal to `new`, or else that itself. Shapes that share one are drawn alike.
+/// Reuses a recent value that equals `new`, or else adds `new`. Shapes that share a value can be drawn together.
 fn interned<T: PartialEq>(latest: &mut Vec<Arc<T>>, new: T) -> Arc<T> {
     const MOST_SEARCHED: usize = 256;
     let known = latest.iter().rev().take(MOST_SEARCHED).find(|known| ***known == new).cloned();
@@ -45,8 +45,8 @@ fn interned<T: PartialEq>(latest: &mut Vec<Arc<T>>, new: T) -> Arc<T> {
 
 type Charge<'a> = &'a mut dyn FnMut(u64) -> Result<()>;
 
-/// Gives back what a running scene already has of the same bytes, so that a save does not decode them again.
-fn unless_alive<T: Any + Send + Sync>(
+/// Decodes `bytes`, unless a running scene still holds the result. This keeps a reload from decoding every file again.
+fn decode_or_reuse<T: Any + Send + Sync>(
     bytes: Arc<[u8]>,
     charge: Charge,
     decode: impl FnOnce(Arc<[u8]>, Charge) -> Result<T>,
@@ -84,7 +84,7 @@ impl Href {
 impl<'a> Reader<'a, '_> {
     fn locate(&mut self, site: &Site, href: &Href) -> Result<PathBuf> {
         let (href, limits) = (&href.path, &self.context.scope.limits);
-        let known = self.decoded.paths.entry((href.clone(), site.file.path.clone()));
+        let known = self.assets.paths.entry((href.clone(), site.file.path.clone()));
         known.or_insert_with(|| self.documents.files.resolve(href, &site.file.path, limits)).clone()
     }
 
@@ -100,23 +100,23 @@ impl<'a> Reader<'a, '_> {
         &mut self,
         site: &Site,
         href: &Href,
-        shelf: fn(&mut Decoded) -> &mut FxHashMap<PathBuf, Result<Arc<T>>>,
+        cache: fn(&mut AssetCache) -> &mut FxHashMap<PathBuf, Result<Arc<T>>>,
         decode: impl FnOnce(Arc<[u8]>, Charge) -> Result<T>,
     ) -> Option<Arc<T>> {
         let asset = self.locate(site, href).and_then(|path| {
             let limits = &self.context.scope.limits;
             let read = |path: &PathBuf| {
                 let bytes = self.documents.files.read(path, limits)?;
-                unless_alive(bytes, &mut |more| charge(&mut self.bytes_charged, more, limits), decode)
+                decode_or_reuse(bytes, &mut |more| charge(&mut self.bytes_charged, more, limits), decode)
             };
-            shelf(&mut self.decoded).entry(path).or_insert_with_key(read).clone()
+            cache(&mut self.assets).entry(path).or_insert_with_key(read).clone()
         });
         self.or_warn(site, href, asset)
     }
 
     pub(super) fn samples(&mut self, site: &Site, fields: &Fields) -> Option<Arc<Samples>> {
         fields.get(sound::HREF)?;
-        self.decode(site, &Href::of(fields, sound::HREF.spec), |decoded| &mut decoded.sounds, Samples::decode)
+        self.decode(site, &Href::of(fields, sound::HREF.spec), |assets| &mut assets.sounds, Samples::decode)
     }
 
     pub(super) fn texture(&mut self, spec: &'static ElementSpec, element: &Expanded<'a>) -> Option<Arc<Texture>> {
@@ -131,7 +131,7 @@ impl<'a> Reader<'a, '_> {
         let (wrap, is_smooth) = (fields.get(texture::WRAP).unwrap_or(usual_wrap), fields.get(texture::SMOOTH));
         let map = image.map_or_else(mesh::chequer, |image| Map { image, wrap: [wrap; 2], is_smooth });
         let texture = Texture { map, repeat: fields.get(texture::REPEAT) };
-        Some(interned(&mut self.decoded.textures, texture))
+        Some(interned(&mut self.assets.textures, texture))
     }
 
     pub(super) fn imported(&mut self, site: &Site, fields: &Fields) -> Arc<Mesh> {
@@ -148,7 +148,7 @@ impl<'a> Reader<'a, '_> {
                 let finish = |material: Option<_>| material.map_or(Finish::Plain, |it| Finish::Tinted(Arc::new(it)));
                 Ok(Arc::new(Mesh::joined(model.pieces.into_iter().map(|piece| (finish(piece.material), piece.mesh)))))
             };
-            self.decoded.meshes.entry((path, axes)).or_insert_with_key(read).clone()
+            self.assets.meshes.entry((path, axes)).or_insert_with_key(read).clone()
         });
         warnings.into_iter().for_each(|problem| self.context.warn(site, problem, href.span.clone()));
         self.or_warn(site, &href, imported).unwrap_or_else(mesh::placeholder)
@@ -165,7 +165,7 @@ impl<'a> Reader<'a, '_> {
             }
             shader.is_incomplete |= stage.is_none();
         }
-        (shader != Shader::default()).then(|| interned(&mut self.decoded.shaders, shader))
+        (shader != Shader::default()).then(|| interned(&mut self.assets.shaders, shader))
     }
 
     fn glsl(&mut self, spec: &'static ElementSpec, element: &Expanded<'a>) -> Option<Code> {
@@ -181,14 +181,4 @@ impl<'a> Reader<'a, '_> {
         };
         self.or_warn(site, &href, code)
     }
-
-    pub(super) fn warn_of_second(&mut self, site: &Site) {
-        let problem = Problem::new(format!("only the first `<{}>` here counts", site.element.name)).hint("remove one");
-        self.context.warn(site, problem, site.span());
-    }
-}
-
-/// Adds to `charged` only what fits.
-pub fn charge(charged: &mut u64, bytes: u64, limits: &crate::diagnostic::Limits) -> Result<()> {
-    limits.check(Limit::Memory, charged.saturating_add(bytes)).map(|()| *charged += bytes)
 }

@@ -22,7 +22,7 @@ pub enum When {
 }
 
 impl<'a> Reader<'a, '_> {
-    /// For an element with no children of its own to read.
+    /// Reads an element that takes no children, and reports any that it has.
     pub(super) fn leaf(&mut self, spec: &'static ElementSpec, element: &Expanded<'a>, when: When) -> Option<Fields> {
         self.children(spec, &element.children);
         self.fields(spec, &element.site, when)
@@ -30,12 +30,12 @@ impl<'a> Reader<'a, '_> {
 
     /// `None` if a value is bad, or a required one is missing.
     pub(super) fn fields(&mut self, spec: &'static ElementSpec, site: &Site<'a>, when: When) -> Option<Fields> {
-        let (fields, is_sound) = self.sound_fields(spec, site, when);
-        is_sound.then_some(fields)
+        let (fields, is_valid) = self.partial_fields(spec, site, when);
+        is_valid.then_some(fields)
     }
 
     /// The attributes that could be read, and whether that was all of them.
-    pub(super) fn sound_fields(&mut self, spec: &'static ElementSpec, site: &Site<'a>, when: When) -> (Fields, bool) {
+    pub(super) fn partial_fields(&mut self, spec: &'static ElementSpec, site: &Site<'a>, when: When) -> (Fields, bool) {
         self.fields_except(None, spec, site, when)
     }
 
@@ -47,16 +47,16 @@ impl<'a> Reader<'a, '_> {
         when: When,
     ) -> (Fields, bool) {
         let mut fields = Fields::new(spec, site.span());
-        /// What an element of a script takes once it is read.
+        /// The memory that one element of a script is charged.
         const SCRIPT_BYTES: u64 = 800;
-        let mut is_sound = when != When::Run || self.charge(site, SCRIPT_BYTES).is_some();
+        let mut is_valid = when != When::Run || self.charge(site, SCRIPT_BYTES).is_some();
         for attribute in
             site.element.attributes.iter().filter(|attribute| skipped.is_none_or(|skipped| !attribute.is(skipped.name)))
         {
             let Some(known) = self.known(spec, site, attribute) else { continue };
             match self.formula(site, known, attribute, when) {
                 Some(formula) => fields.written.push((known, formula)),
-                None => is_sound = false,
+                None => is_valid = false,
             }
         }
         if let Some(text) = site.element.text.as_ref().filter(|_| !spec.holds_text) {
@@ -74,9 +74,9 @@ impl<'a> Reader<'a, '_> {
         let required = spec.attributes().filter(|known| known.need == Need::Required);
         for missing in required.filter(|known| site.element.attribute(known.name).is_none()) {
             self.refuse(site, needs(spec, missing), site.span());
-            is_sound = false;
+            is_valid = false;
         }
-        (fields, is_sound)
+        (fields, is_valid)
     }
 
     pub(super) fn check_macro(&mut self, site: &Site<'a>) {
@@ -150,7 +150,7 @@ impl<'a> Reader<'a, '_> {
         let expr = match self.context.parse(site, text, spec.kind.syntax()) {
             // The parentheses in `lamp (left)` are part of the name.
             Err(_) if spec.kind == Kind::Id && !text.contains('{') => self.context.parse(site, text, Syntax::Label)?,
-            // Every constant should be there, so a missing one is a fault like any other.
+            // A missing constant is an error, unlike most missing things.
             Err(problem) if problem.cause == Cause::Missing => return Err(problem.caused_by(Cause::Fault)),
             parsed => parsed?,
         };
@@ -168,7 +168,7 @@ impl<'a> Reader<'a, '_> {
         {
             return Err(Problem::new("this list mixes commas and spaces"));
         }
-        // What `+=` adds to a size or a colour need not be one itself.
+        // A setter's operand is not converted: what `+=` adds to a size may be negative.
         let is_operand = when == When::Run
             && spec.kind.is_numeric()
             && value.as_numbers().is_ok()
@@ -212,7 +212,7 @@ pub fn needs(element: &ElementSpec, attribute: impl Into<&'static AttributeSpec>
     Problem::new(format!("`<{element}>` needs `{attribute}`")).hint(format!("add `{attribute}=\"…\"`"))
 }
 
-/// A comma squeezed between digits, in a text with no comma of any other kind.
+/// Whether the text has commas, and each stands directly between two digits.
 fn has_decimal_comma(text: &str) -> bool {
     let is_squeezed = |(at, _): (usize, &str)| {
         text[..at].ends_with(|c: char| c.is_ascii_digit()) && text[at + 1..].starts_with(|c: char| c.is_ascii_digit())

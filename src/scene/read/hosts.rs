@@ -1,16 +1,14 @@
-//! Reads what belongs to the scene as a whole: hosts, logs and VC's configuration.
+//! Reads `<host>`, and VC's `<udp_remote_client>`.
 
 use super::Reader;
 use super::attributes::When;
-use crate::diagnostic::{Problem, quoted};
+use crate::diagnostic::Problem;
 use crate::expand::{Expanded, Site};
-use crate::scene::parts::environments::NavigationType;
 use crate::scene::vocabulary::{
-    AttributeSpec, ElementSpec, Format, Tag, ToValue, VcFormat, host, host_id, log, navigation, scene_settings,
-    spatializer, udp_local_server, udp_remote_client, window,
+    AttributeSpec, ElementSpec, Format, Tag, VcFormat, host, host_id, spatializer, udp_remote_client,
 };
-use crate::scene::{Fields, Host, Log, Protocol, host_address, path_within_output};
-use crate::value::{Text, Value, list_words};
+use crate::scene::{Fields, Host, Protocol, host_address};
+use crate::value::Text;
 
 impl<'a> Reader<'a, '_> {
     pub(super) fn host(&mut self, spec: &'static ElementSpec, element: &Expanded<'a>) -> Option<()> {
@@ -44,13 +42,14 @@ impl<'a> Reader<'a, '_> {
             self.warn_of_no_effect(site, &[host::LATENCY.spec], "a host that takes text");
         }
         match self.hosts.iter().find(|earlier| earlier.id == host.id) {
-            Some(earlier) if *earlier != host => self.warn_of_twin(site, &fields),
+            Some(earlier) if *earlier != host => self.warn_of_duplicate(site, &fields),
             Some(_) => {}
             None => self.hosts.push(host),
         }
         Some(())
     }
 
+    /// Applies `--host`, which adds a host or changes the address of one.
     pub(super) fn override_hosts(&mut self, overrides: &[(Text, Text)]) {
         for (id, address) in overrides.iter().cloned() {
             match self.hosts.iter_mut().find(|host| host.id == id) {
@@ -66,66 +65,14 @@ impl<'a> Reader<'a, '_> {
         }
     }
 
-    pub(super) fn log(&mut self, spec: &'static ElementSpec, element: &Expanded<'a>) -> Option<()> {
-        let fields = self.leaf(spec, element, When::Load)?;
-        let id = fields.get(log::ID);
-        let name = fields.get(log::FILE).map_or(format!("{id}.csv"), |name| name.to_string());
-        let file = self.or_refuse(&element.site, fields.span_of(log::FILE), path_within_output(&name))?;
-        let columns = fields.get(log::COLUMNS).unwrap_or_default();
-        let columns = match columns.contains(',') {
-            true => columns.split(',').map(|column| column.trim().into()).collect(),
-            false => list_words(&columns).map(Text::from).collect(),
-        };
-        let log = Log { id, file, columns };
-        match self.logs.iter().find(|earlier| earlier.id == log.id) {
-            Some(earlier) if *earlier != log => self.warn_of_twin(&element.site, &fields),
-            Some(_) => {}
-            None => self.logs.push(log),
+    /// Call once every host is known.
+    pub(super) fn check_spatializer(&mut self) {
+        if let Some(site) = self.sound_without_file.filter(|_| self.hosts.iter().all(|host| host.sound_range.is_none()))
+        {
+            let problem = Problem::new("this sound has no file, and the scene has no spatializer to play it")
+                .hint("add `href=\"…\"`, or give a host `listen_sound_messages=\"true\"`");
+            self.context.warn(&site, problem, site.span());
         }
-        Some(())
-    }
-
-    pub(super) fn warn_of_twin(&mut self, site: &Site<'a>, fields: &Fields) {
-        let Some(id) = fields.id() else { return };
-        let name = quoted(id.fixed_text().unwrap_or_default());
-        let problem = Problem::new(format!("{name} is declared twice, and the first counts"));
-        self.context.warn(site, problem.hint("rename or remove one"), id.span.clone());
-    }
-
-    /// Reads an `<environment>`, or anything inside one.
-    pub(super) fn configure(&mut self, spec: &'static ElementSpec, element: &Expanded<'a>) -> Option<()> {
-        if spec.tag == Tag::UdpRemoteClient {
-            return self.host(spec, element);
-        }
-        let (fields, _) = self.sound_fields(spec, &element.site, When::Load);
-        let is_other_window =
-            element.site.element.attribute(window::TYPE.spec.name).is_some() && fields.written(window::TYPE).is_none();
-        match spec.tag {
-            Tag::UdpLocalServer => self.listen = self.port(&element.site, &fields, udp_local_server::LOCAL_PORT.spec),
-            Tag::Window if !is_other_window => {
-                for (attribute, formula) in &fields.written {
-                    self.environment.set(attribute, formula.expr.constant()).ok()?;
-                }
-            }
-            _ => {}
-        }
-        for (spec, child) in self.children(spec, &element.children) {
-            self.configure(spec, child);
-        }
-        Some(())
-    }
-
-    /// Reads VC's `<navigation>`.
-    pub(super) fn navigation(&mut self, spec: &'static ElementSpec, element: &Expanded<'a>) -> Option<()> {
-        let fields = self.leaf(spec, element, When::Load)?;
-        let kind = fields.get(navigation::TYPE).map(NavigationType::from).as_value();
-        let speed = fields.get(navigation::SPEED).map(Value::Number);
-        for (attribute, value) in [(scene_settings::NAVIGATION.spec, kind), (scene_settings::WALK_SPEED.spec, speed)] {
-            if value.is_some() {
-                self.environment.set(attribute, value.as_ref()).ok()?;
-            }
-        }
-        Some(())
     }
 
     pub(super) fn port(&mut self, site: &Site<'a>, fields: &Fields, attribute: &'static AttributeSpec) -> Option<u16> {

@@ -1,19 +1,26 @@
-//! Reads the expanded tree through the vocabulary, with one small reader for each family of
-//! elements. A reader that gives up has reported why.
+//! Reads the expanded tree through the vocabulary, with one small reader for each family of elements. A reader that
+//! returns `None` has already reported why.
 
 mod animations;
 mod assets;
 mod attributes;
+mod bodies;
+mod builder;
+mod configuration;
+mod constants;
 mod hosts;
+mod interpolators;
+mod logs;
 mod nodes;
 mod parts;
+mod received;
+mod reporting;
 mod scripts;
 mod sharing;
-
+mod spring_meshes;
 mod steps;
 mod surfaces;
 mod variables;
-mod webs;
 
 use std::sync::Arc;
 
@@ -23,16 +30,19 @@ use typed_arena::Arena;
 
 use super::code::ScriptUsage;
 use super::parts::Settings;
-use super::vocabulary::{ElementSpec, Tag, use_macro, window};
-use super::{Act, Code, Handler, Host, Loaded, Log, Logic, Part, Prototype, Scene, Setup, checks};
-use crate::diagnostic::{Cause, Diagnostic, Limits, Problem, Result, Severity, SourceFile, Span};
+use super::vocabulary::{ElementSpec, Tag, window};
+use super::{Code, Handler, Host, Loaded, Log, Logic, Part, Prototype, Scene, Setup, checks};
+use crate::diagnostic::{Limit, Limits, Problem, Result, Span};
 use crate::expand::{self, Context, Documents, Expanded, Request, Site};
-use crate::source::{self, Element, Excerpt, Files};
+use crate::source::{Element, Excerpt, Files};
 use crate::value::Text;
 
-/// Stands for the path of an action that came over the network.
-pub const RECEIVED: &str = "<datagram>";
+pub use received::{RECEIVED, read_action};
+
 const DEFAULT_SIZE: UVec2 = UVec2::new(1280, 720);
+
+/// An element, with its entry in the vocabulary.
+type Known<'e, 'a> = (&'static ElementSpec, &'e Expanded<'a>);
 
 pub fn load(setup: &Setup, files: Files) -> Loaded {
     crate::stack::with_deep_stack(|| {
@@ -65,48 +75,26 @@ pub fn load(setup: &Setup, files: Files) -> Loaded {
     })
 }
 
-/// Reads an `<action>` that came over the network. It can reach no file, and no macro is expanded.
-pub fn read_action(text: &str, limits: Limits) -> Result<Act> {
-    let arena = Arena::new();
-    let mut documents = Documents::new(Files::sealed(Default::default()), &arena, limits);
-    let document = source::parse(SourceFile::new(RECEIVED, text.into()), &limits, &mut documents.report);
-    let written = document.map(|document| &*arena.alloc(document));
-    let mut reader = Reader::new(Context::new(limits, 0), &mut documents);
-    let act = match written.map(|document| (&document.elements[..], &document.file)) {
-        Some(([element], file)) if element.is(Tag::Action.spec().name) => {
-            reader.act(&Expanded::as_written(element, file))
-        }
-        _ => None,
-    };
-    let mut report = reader.context.report;
-    report.absorb(documents.report);
-    match (report.into_sorted().into_iter().find(|it| it.severity != Severity::IllFormed), act) {
-        (Some(diagnostic), _) => Err(diagnostic.problem),
-        (None, Some(act))
-            if act.actions.iter().any(|it| matches!(it.verb, super::Verb::LogLine | super::Verb::Screenshot)) =>
-        {
-            Err(Problem::new("an action from the network cannot write files")
-                .hint("send a message that a script answers"))
-        }
-        (None, act) => act.ok_or_else(|| Problem::new("a datagram may hold one `<action>` and nothing else")),
-    }
-}
-
 fn is_node_attribute(name: &str) -> bool {
     Tag::Node.spec().attribute(name).is_some()
+}
+
+/// Adds `bytes` to `charged`, unless that would pass the `memory` limit.
+fn charge(charged: &mut u64, bytes: u64, limits: &Limits) -> Result<()> {
+    limits.check(Limit::Memory, charged.saturating_add(bytes)).map(|()| *charged += bytes)
 }
 
 struct Reader<'a, 'b> {
     context: Context<'a>,
     documents: &'b mut Documents<'a>,
-    /// In an action or in VC's configuration, a bad value costs only its own element.
+    /// Set inside an action or VC's configuration. There, a bad value is a warning and drops only its own element.
     is_lenient: bool,
     bytes_charged: u64,
-    /// Those of them that the world charges again as it makes nodes.
+    /// The share of `bytes_charged` that is for nodes. The world charges it again as it makes them.
     node_bytes: u64,
-    shared: Shared<'a>,
-    decoded: assets::Decoded,
-    /// How each place in a script was first reached, for what is only checked at the end.
+    reusable: Reusable<'a>,
+    assets: assets::AssetCache,
+    /// The site of each attribute in a script. Names are checked after reading, and their warnings need its trail.
     sites: FxHashMap<(usize, u32), Site<'a>>,
     rhai: Option<rhai::Engine>,
     script_usage: ScriptUsage,
@@ -116,25 +104,25 @@ struct Reader<'a, 'b> {
     avatar: Option<(Text, Site<'a>)>,
     has_fluid: bool,
     emitter: Option<Site<'a>>,
-    /// The first sound that only a spatializer can play.
-    spatialized: Option<Site<'a>>,
+    /// The first sound that has a `source` and no file. Only a spatializer can play it.
+    sound_without_file: Option<Site<'a>>,
     templates: FxHashMap<Text, Result<Arc<Prototype>>>,
     hosts: Vec<Host>,
     logs: Vec<Log>,
     libraries: Vec<Arc<Code>>,
 }
 
-/// What was built from an element that reads the same in every copy.
+/// What was built from elements that are the same in every copy. Later copies reuse it.
 #[derive(Default)]
-struct Shared<'a> {
+struct Reusable<'a> {
     /// Shapes that are written alike in different places.
-    shapes: FxHashMap<parts::Wording<'a>, Arc<Part>>,
+    shapes: FxHashMap<parts::ShapeKey<'a>, Arc<Part>>,
     parts: FxHashMap<*const Element, Arc<Part>>,
-    /// Of the first copy of each node.
+    /// The logic of the first copy of each node.
     logic: FxHashMap<*const Element, Arc<Logic>>,
     handlers: FxHashMap<*const Element, Vec<Arc<Handler>>>,
     code: FxHashMap<*const Excerpt, Arc<Code>>,
-    /// Of the node that was read last.
+    /// The attributes of the node that was read last. The next node shares them if its own are equal.
     attributes: super::Attributes,
 }
 
@@ -146,8 +134,8 @@ impl<'a, 'b> Reader<'a, 'b> {
             is_lenient: false,
             bytes_charged: 0,
             node_bytes: 0,
-            shared: Shared::default(),
-            decoded: Default::default(),
+            reusable: Reusable::default(),
+            assets: Default::default(),
             sites: FxHashMap::default(),
             rhai: None,
             script_usage: ScriptUsage::default(),
@@ -156,7 +144,7 @@ impl<'a, 'b> Reader<'a, 'b> {
             avatar: None,
             has_fluid: false,
             emitter: None,
-            spatialized: None,
+            sound_without_file: None,
             templates: FxHashMap::default(),
             hosts: Vec::new(),
             logs: Vec::new(),
@@ -170,7 +158,7 @@ impl<'a, 'b> Reader<'a, 'b> {
         }
         let root = self.root(top_level, start)?;
         self.override_hosts(&setup.hosts);
-        self.fit_avatar();
+        self.prepare_avatar_template();
         self.check_spatializer();
         if let Some(site) = self.emitter.filter(|_| !self.has_fluid) {
             self.context.warn(
@@ -194,15 +182,15 @@ impl<'a, 'b> Reader<'a, 'b> {
             libraries: std::mem::take(&mut self.libraries),
             constants: Default::default(),
             listen: self.listen,
-            has_sounds: self.decoded.has_sounds(),
-            shaders: std::mem::take(&mut self.decoded.shaders),
+            has_sounds: self.assets.has_sounds(),
+            shaders: std::mem::take(&mut self.assets.shaders),
             seed: setup.seed,
             limits: setup.limits,
             asset_bytes: self.bytes_charged - self.node_bytes,
             warned: Vec::new(),
         };
         self.warn_of_unread_constants(setup);
-        if !self.shared.code.is_empty() {
+        if !self.reusable.code.is_empty() {
             scene.constants = std::mem::take(&mut self.context.constants);
         }
         let can_create = self.avatar.is_some() || self.script_usage.may_create_nodes;
@@ -216,72 +204,15 @@ impl<'a, 'b> Reader<'a, 'b> {
         Some(scene)
     }
 
-    /// A constant that is given from outside and never read is most likely misspelt.
-    fn warn_of_unread_constants(&mut self, setup: &Setup) {
-        let is_unread =
-            |name: &str| !self.context.constants.is_wanted(name) && !self.script_usage.may_read_constant(name);
-        let problem = |name: &str| {
-            let wanted = self.context.constants.names().map(Text::as_str).filter(|known| !is_unread(known));
-            Problem::new(format!("nothing reads the constant `{name}`")).hint("leave it out").suggest(name, wanted)
-        };
-        let unread = setup.constants.iter().filter(|(name, _)| is_unread(name));
-        let mut warnings: Vec<_> = unread.map(|(name, _)| problem(name).warning(None)).collect();
-        for site in self.context.macros.iter().filter(|site| site.element.is(Tag::Use.spec().name)) {
-            for given in
-                site.element.attributes.iter().filter(|it| {
-                    !it.is(use_macro::HREF.spec.name) && !is_node_attribute(&it.name) && is_unread(&it.name)
-                })
-            {
-                let problem =
-                    problem(&given.name).suggest(&given.name, Tag::Node.spec().attributes().map(|known| known.name));
-                warnings.push(self.context.diagnostic(
-                    site,
-                    problem,
-                    Severity::Warning,
-                    site.file.span(given.name_range()),
-                ));
-            }
-        }
-        warnings.into_iter().for_each(|warning| self.context.report.tally(warning));
-    }
-
-    /// An error, unless it is only that something is unsupported, or can be let off here.
-    fn refuse(&mut self, site: &Site, problem: Problem, span: Span) {
-        match problem.cause {
-            Cause::Fault if !self.is_lenient => self.context.error(site, problem, span),
-            Cause::Limit => self.context.error(site, problem, span),
-            _ => self.context.warn(site, problem, span),
-        }
-    }
-
-    fn or_refuse<T>(&mut self, site: &Site, span: Span, result: Result<T>) -> Option<T> {
-        result.map_err(|problem| self.refuse(site, problem, span)).ok()
-    }
-
-    fn report(&mut self, site: &Site, diagnostic: Diagnostic) {
-        self.refuse(site, diagnostic.problem, diagnostic.span.unwrap_or_else(|| site.span()));
-    }
-
-    fn leniently<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> T {
-        let was_lenient = std::mem::replace(&mut self.is_lenient, true);
-        let result = read(self);
-        self.is_lenient = was_lenient;
-        result
-    }
-
-    /// Asks for memory before it is used.
+    /// Charges `bytes` against the `memory` limit. Call it before allocating them.
     fn charge(&mut self, site: &Site, bytes: u64) -> Option<()> {
-        let fits = assets::charge(&mut self.bytes_charged, bytes, &self.context.scope.limits);
+        let fits = charge(&mut self.bytes_charged, bytes, &self.context.scope.limits);
         fits.map_err(|problem| self.context.error(site, problem, site.span())).ok()
     }
 
-    /// The children that `spec` may hold, each with its own row of the vocabulary. The rest are reported.
-    fn children<'e>(
-        &mut self,
-        spec: &ElementSpec,
-        children: &'e [Expanded<'a>],
-    ) -> Vec<(&'static ElementSpec, &'e Expanded<'a>)> {
-        // Reading on would spend what the limit is there to save.
+    /// The children that `spec` may hold. The others are reported.
+    fn children<'e>(&mut self, spec: &ElementSpec, children: &'e [Expanded<'a>]) -> Vec<Known<'e, 'a>> {
+        // Once a limit is passed, reading more would use the time and memory that the limit protects.
         let children = if self.context.report.passed_a_limit() { &[] } else { children };
         let known = children.iter().filter_map(|child| {
             let name = &child.site.element.name;

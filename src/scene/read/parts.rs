@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::Reader;
 use super::attributes::When;
-use super::nodes::Draft;
+use super::builder::NodeBuilder;
 use super::surfaces::Surface;
 use crate::diagnostic::Problem;
 use crate::expand::{Expanded, Site};
@@ -17,10 +17,10 @@ use crate::scene::{Action, Fields, Part, PartData, Parts, Place};
 /// What a part is charged against the `memory` limit. It is fixed, so that every build refuses the same scenes.
 const PART_BYTES: u64 = 288;
 
-/// An element with nothing inside, compared by how it is written.
-pub struct Wording<'a>(&'a crate::source::Element);
+/// An empty shape element, compared by its name and the text of its attributes.
+pub struct ShapeKey<'a>(&'a crate::source::Element);
 
-impl Wording<'_> {
+impl ShapeKey<'_> {
     fn words(&self) -> impl Iterator<Item = &str> {
         let attributes =
             self.0.attributes.iter().flat_map(|attribute| [attribute.name.as_str(), &attribute.value.text]);
@@ -28,33 +28,38 @@ impl Wording<'_> {
     }
 }
 
-impl PartialEq for Wording<'_> {
+impl PartialEq for ShapeKey<'_> {
     fn eq(&self, other: &Self) -> bool {
         self.words().eq(other.words())
     }
 }
 
-impl Eq for Wording<'_> {}
+impl Eq for ShapeKey<'_> {}
 
-impl Hash for Wording<'_> {
+impl Hash for ShapeKey<'_> {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
         self.words().for_each(|word| word.hash(hasher));
     }
 }
 
 impl<'a> Reader<'a, '_> {
-    pub(super) fn part(&mut self, spec: &'static ElementSpec, element: &Expanded<'a>, draft: &mut Draft) -> Option<()> {
+    pub(super) fn part(
+        &mut self,
+        spec: &'static ElementSpec,
+        element: &Expanded<'a>,
+        builder: &mut NodeBuilder,
+    ) -> Option<()> {
         for child in
             element.children.iter().filter(|child| spec.is_shape() && child.site.element.is(Tag::Physical.spec().name))
         {
-            self.physical(child, draft);
+            self.physical(child, builder);
         }
-        if spec.tag == Tag::Graph && draft.parts.iter().any(|part| part.settings.assets().spring_mesh.is_some()) {
+        if spec.tag == Tag::Graph && builder.parts.iter().any(|part| part.settings.assets().spring_mesh.is_some()) {
             let problem =
                 Problem::missing("a node has one `<graph>` at most").hint("put this one in a node of its own");
             return self.or_refuse(&element.site, element.site.span(), Err(problem));
         }
-        let is_second = spec.is_one_per_node && draft.parts.iter().any(|part| part.settings.spec == spec)
+        let is_second = spec.is_one_per_node && builder.parts.iter().any(|part| part.settings.spec == spec)
             || spec.tag == Tag::Avatar && self.avatar.is_some();
         match spec.tag {
             Tag::Fluid => self.has_fluid = true,
@@ -66,35 +71,35 @@ impl<'a> Reader<'a, '_> {
             return None;
         }
         let key = std::ptr::from_ref(element.site.element);
-        let wording = (spec.is_shape()
+        let shape_key = (spec.is_shape()
             && spec.tag != Tag::Mesh
             && element.is_fixed
             && element.children.is_empty()
             && element.site.element.text.is_none())
-        .then_some(Wording(element.site.element));
-        if let Some(shared) = self.shared.parts.get(&key).or_else(|| self.shared.shapes.get(wording.as_ref()?)) {
-            draft.parts.push(shared.clone());
+        .then_some(ShapeKey(element.site.element));
+        if let Some(shared) = self.reusable.parts.get(&key).or_else(|| self.reusable.shapes.get(shape_key.as_ref()?)) {
+            builder.parts.push(shared.clone());
             return Some(());
         }
         let fields = self.fields(spec, &element.site, When::Start)?;
         let mut later = Vec::new();
-        let part = Arc::new(self.part_from(&fields, element, draft.parts.len(), &mut later)?);
+        let part = Arc::new(self.part_from(&fields, element, builder.parts.len(), &mut later)?);
         if let PartData::Avatar(avatar) = &part.data {
             self.avatar = Some((avatar.template.clone(), element.site));
         }
         if element.is_fixed && later.is_empty() && element.site.is_repeated() {
-            self.shared.parts.insert(key, part.clone());
+            self.reusable.parts.insert(key, part.clone());
         }
-        // One with a slip is read again wherever it stands, so that each place is counted.
+        // A shape with an unknown attribute is not reused, so that each place gets its warning.
         let is_clean = later.is_empty() && fields.written.len() == element.site.element.attributes.len();
-        self.shared.shapes.extend(wording.filter(|_| is_clean).map(|wording| (wording, part.clone())));
-        draft.parts.push(part);
+        self.reusable.shapes.extend(shape_key.filter(|_| is_clean).map(|shape_key| (shape_key, part.clone())));
+        builder.parts.push(part);
         for action in later {
             let is_live_text = fields
                 .written
                 .iter()
                 .any(|(attribute, formula)| attribute.is_live && action.operands.last() == Some(formula));
-            if is_live_text { &mut draft.logic().live_texts } else { &mut draft.logic().setup }.push(action);
+            if is_live_text { &mut builder.logic().live_texts } else { &mut builder.logic().setup }.push(action);
         }
         Some(())
     }
@@ -130,7 +135,7 @@ impl<'a> Reader<'a, '_> {
                 Tag::Shader if settings.assets().shader.is_some() => self.warn_of_second(&child.site),
                 Tag::Texture => settings.assets_mut().texture = self.texture(child_spec, child),
                 Tag::Shader => settings.assets_mut().shader = self.shader(child_spec, child),
-                // These belong to the node.
+                // The node reads a `<physical>`, and the operands of a `<csg>`.
                 _ if child_spec.tag == Tag::Physical || spec.tag == Tag::Csg => {}
                 _ => _ = self.surface_piece(child_spec, child, &mut surface),
             };
@@ -138,8 +143,8 @@ impl<'a> Reader<'a, '_> {
         match spec.tag {
             Tag::Mesh => settings.assets_mut().mesh = Some(self.imported(site, fields)),
             Tag::Sound => settings.assets_mut().samples = self.samples(site, fields),
-            Tag::Graph => settings.assets_mut().spring_mesh = Some(Arc::new(self.web(site, surface)?)),
-            Tag::Subdivision => settings.assets_mut().cage = Some(Arc::new(self.cage(site, &surface)?)),
+            Tag::Graph => settings.assets_mut().spring_mesh = Some(Arc::new(self.spring_mesh(site, surface)?)),
+            Tag::Subdivision => settings.assets_mut().control_mesh = Some(Arc::new(self.control_mesh(site, &surface)?)),
             Tag::Strip => settings.assets_mut().mesh = Some(Arc::new(self.strip(site, &surface)?)),
             Tag::Patch => settings.assets_mut().mesh = Some(Arc::new(self.patch(site, &surface)?)),
             Tag::Bezier => surface.give_points(&mut settings),
@@ -188,16 +193,7 @@ impl<'a> Reader<'a, '_> {
             self.context.warn(site, problem, span);
         }
         if fields.written(sound::SOURCE).is_some() && fields.written(sound::HREF).is_none() {
-            self.spatialized.get_or_insert(*site);
-        }
-    }
-
-    /// Call once every host is known.
-    pub(super) fn check_spatializer(&mut self) {
-        if let Some(site) = self.spatialized.filter(|_| self.hosts.iter().all(|host| host.sound_range.is_none())) {
-            let problem = Problem::new("this sound has no file, and the scene has no spatializer to play it")
-                .hint("add `href=\"…\"`, or give a host `listen_sound_messages=\"true\"`");
-            self.context.warn(&site, problem, site.span());
+            self.sound_without_file.get_or_insert(*site);
         }
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::Reader;
 use super::attributes::{When, needs};
-use super::nodes::Draft;
+use super::builder::NodeBuilder;
 use crate::diagnostic::{Cause, Problem, Result, one_of};
 use crate::expand::{Expanded, Site};
 use crate::scene::action::type_letters;
@@ -18,7 +18,7 @@ use crate::value::{Text, key_named};
 const OCCASIONS: [&AttributeSpec; 6] =
     [on::MESSAGE.spec, on::KEY.spec, on::OSC.spec, on::CHANGE.spec, on::AT.spec, on::EVERY.spec];
 
-type Guard = Option<(Text, bool)>;
+type StateGuard = Option<(Text, bool)>;
 
 impl<'a> Reader<'a, '_> {
     pub(super) fn script(&mut self, spec: &'static ElementSpec, element: &Expanded<'a>) -> Vec<Arc<Handler>> {
@@ -27,13 +27,13 @@ impl<'a> Reader<'a, '_> {
         for (_, command) in self.children(spec, &element.children) {
             let key = std::ptr::from_ref(command.site.element);
             let read = self
-                .shared
+                .reusable
                 .handlers
                 .get(&key)
                 .cloned()
                 .unwrap_or_else(|| self.command(spec, command).unwrap_or_default());
             if command.is_fixed && command.site.is_repeated() {
-                self.shared.handlers.entry(key).or_insert_with(|| read.clone());
+                self.reusable.handlers.entry(key).or_insert_with(|| read.clone());
             }
             handlers.extend(read);
         }
@@ -79,7 +79,7 @@ impl<'a> Reader<'a, '_> {
         Some(occasions.into_iter().map(handler).collect())
     }
 
-    fn trigger(&mut self, spec: &'static ElementSpec, element: &Expanded<'a>) -> Option<(Trigger, Guard)> {
+    fn trigger(&mut self, spec: &'static ElementSpec, element: &Expanded<'a>) -> Option<(Trigger, StateGuard)> {
         let site = &element.site;
         let fields = self.leaf(spec, element, When::Run)?;
         use trigger::{BEGIN, END, PERIOD, TYPE, VALUE};
@@ -110,7 +110,7 @@ impl<'a> Reader<'a, '_> {
         Some((trigger, self.guard(site, &fields)?))
     }
 
-    fn guard(&mut self, site: &Site<'a>, fields: &Fields) -> Option<Guard> {
+    fn guard(&mut self, site: &Site<'a>, fields: &Fields) -> Option<StateGuard> {
         if fields.written(guard::STATE).is_none() {
             return Some(None);
         }
@@ -125,10 +125,15 @@ impl<'a> Reader<'a, '_> {
         self.leniently(|reader| reader.or_refuse(site, fields.span_of(attribute), value)).map(|value| value.to_text())
     }
 
-    pub(super) fn on(&mut self, spec: &'static ElementSpec, element: &Expanded<'a>, draft: &mut Draft) -> Option<()> {
+    pub(super) fn on(
+        &mut self,
+        spec: &'static ElementSpec,
+        element: &Expanded<'a>,
+        builder: &mut NodeBuilder,
+    ) -> Option<()> {
         let (site, key) = (&element.site, std::ptr::from_ref(element.site.element));
-        if let Some(shared) = self.shared.handlers.get(&key) {
-            shared.iter().for_each(|handler| draft.logic().handlers.push(handler.clone()));
+        if let Some(shared) = self.reusable.handlers.get(&key) {
+            shared.iter().for_each(|handler| builder.logic().handlers.push(handler.clone()));
             return Some(());
         }
         let fields = self.fields(spec, site, When::Run);
@@ -142,9 +147,9 @@ impl<'a> Reader<'a, '_> {
         let span = if let Trigger::Change(_) = trigger { fields.span_of(on::CHANGE) } else { site.span() };
         let handler = Arc::new(Handler { trigger, state: self.guard(site, &fields)?, body, span });
         if element.is_fixed && site.is_repeated() && !self.context.libraries_read_constants {
-            self.shared.handlers.insert(key, vec![handler.clone()]);
+            self.reusable.handlers.insert(key, vec![handler.clone()]);
         }
-        draft.logic().handlers.push(handler);
+        builder.logic().handlers.push(handler);
         Some(())
     }
 
@@ -206,7 +211,7 @@ impl<'a> Reader<'a, '_> {
         excerpt: &Arc<Excerpt>,
         file: &Arc<crate::diagnostic::SourceFile>,
     ) -> Option<Arc<Code>> {
-        if let Some(shared) = self.shared.code.get(&Arc::as_ptr(excerpt)) {
+        if let Some(shared) = self.reusable.code.get(&Arc::as_ptr(excerpt)) {
             return Some(shared.clone());
         }
         let engine = self.rhai.get_or_insert_with(|| {
@@ -215,7 +220,7 @@ impl<'a> Reader<'a, '_> {
             engine
         });
         let code = Arc::new(Code { excerpt: excerpt.clone(), file: file.clone() });
-        self.shared.code.insert(Arc::as_ptr(excerpt), code.clone());
+        self.reusable.code.insert(Arc::as_ptr(excerpt), code.clone());
         self.script_usage.add(code.text());
         code.check(engine).map_err(|(problem, span)| self.context.error(site, problem, span)).ok().map(|()| code)
     }

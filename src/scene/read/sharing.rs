@@ -1,4 +1,4 @@
-//! Checks `<stream>` and `<avatar>`, and fits each avatar's template with what an avatar has.
+//! Checks the template that `<avatar>` names, and gives it the variables and the stream of an avatar.
 
 use std::sync::Arc;
 
@@ -12,7 +12,7 @@ use crate::value::Value;
 
 impl Reader<'_, '_> {
     /// Runs once all templates are known.
-    pub(super) fn fit_avatar(&mut self) {
+    pub(super) fn prepare_avatar_template(&mut self) {
         let Some((name, site)) = self.avatar.clone() else { return };
         let missing = || {
             Problem::missing(format!("there is no template {}", quoted(&name)))
@@ -22,7 +22,7 @@ impl Reader<'_, '_> {
         let template = self.templates.get(&id_key(&name)).cloned().unwrap_or_else(|| Err(missing()));
         let problem = match template.map(Arc::unwrap_or_clone) {
             Ok(mut template) => {
-                let had_stream = fit(&mut template);
+                let had_stream = add_avatar_members(&mut template);
                 self.templates.insert(id_key(&name), Ok(Arc::new(template)));
                 had_stream.then(|| {
                     Problem::new("an avatar is on its own stream, not on the one in its template")
@@ -35,8 +35,8 @@ impl Reader<'_, '_> {
     }
 }
 
-/// Returns whether it had a stream already.
-fn fit(template: &mut Prototype) -> bool {
+/// Returns whether the template had a stream already.
+fn add_avatar_members(template: &mut Prototype) -> bool {
     let logic = Arc::make_mut(template.logic.get_or_insert_default());
     let blanks =
         [(ItemKind::Int, Value::Int(0)), (ItemKind::Text, Value::NOTHING), (ItemKind::Bool, Value::Bool(false))];

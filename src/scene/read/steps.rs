@@ -1,17 +1,15 @@
-//! Reads the steps of a VC command. One that cannot be read is left out, and costs only itself.
+//! Reads the steps of a VC command. A step that cannot be read is left out, and the others still run.
 
 use std::sync::Arc;
 
-use super::Reader;
 use super::attributes::When;
+use super::{Known, Reader};
 use crate::diagnostic::Problem;
 use crate::expand::Expanded;
 use crate::scene::vocabulary::{
     ElementSpec, Tag, TargetType, action, condition, repeat_action, scene_settings, target, window,
 };
 use crate::scene::{Act, Action, Condition, Fields, Step, Target, Verb};
-
-type Known<'e, 'a> = (&'static ElementSpec, &'e Expanded<'a>);
 
 impl<'a> Reader<'a, '_> {
     pub(super) fn steps(&mut self, elements: &[Known<'_, 'a>]) -> Vec<Step> {
@@ -81,7 +79,7 @@ impl<'a> Reader<'a, '_> {
                 }
             }
         }
-        // With a target that cannot be read, the actions must not fall on the script's own node.
+        // If the target cannot be read, the whole action is dropped. Otherwise it would apply to the script's own node.
         let (fields, target) = (fields?, targets.into_iter().next().map_or(Some(None), |target| target.map(Some))?);
         let target = target.map(|fields| target_of(&fields, &actions));
         Some(Act {
@@ -115,7 +113,7 @@ impl<'a> Reader<'a, '_> {
     }
 }
 
-/// With no `type`, it is a host if there is a message for one and nothing for a node.
+/// A target with no `type` is a host if some action sends to a host and none is for a node.
 fn target_of(fields: &Fields, actions: &[Action]) -> Target {
     let kind = fields.get(target::TYPE);
     let is_for_hosts = || {

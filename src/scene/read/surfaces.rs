@@ -14,7 +14,7 @@ use crate::mesh::{self, Mesh};
 use crate::scene::Fields;
 use crate::scene::parts::Settings;
 use crate::scene::parts::shapes::{MOST_CONTROLS, control_points};
-use crate::scene::parts::surfaces::{Cage, count};
+use crate::scene::parts::surfaces::{ControlMesh, count};
 use crate::scene::vocabulary::{ElementSpec, Key, Tag, bezier, look, vertex, vertex_coordinate, vertex_index};
 use crate::value::Value;
 
@@ -29,10 +29,10 @@ pub struct Surface {
 }
 
 impl Surface {
-    /// Makes its vertices the control points of a `<bezier>`.
+    /// Makes the listed vertices the control points of a `<bezier>`.
     pub fn give_points(&self, curve: &mut Settings) {
         if !self.vertices.is_empty() {
-            // They were numbers within reach when they were read.
+            // This cannot fail, because each coordinate was checked when it was read.
             let _ = curve
                 .set(bezier::POINTS.spec, Some(&Value::list(self.vertices.values().map(|vertex| (*vertex).into()))));
         }
@@ -138,8 +138,8 @@ impl<'a> Reader<'a, '_> {
     }
 
     /// The faces, and only the vertices that they use.
-    pub(super) fn cage(&mut self, site: &Site<'a>, surface: &Surface) -> Option<Cage> {
-        let (mut cage, mut places) = (Cage::default(), FxHashMap::default());
+    pub(super) fn control_mesh(&mut self, site: &Site<'a>, surface: &Surface) -> Option<ControlMesh> {
+        let (mut control_mesh, mut places) = (ControlMesh::default(), FxHashMap::default());
         for (corners, span) in &surface.faces {
             let mut place = |index: f64| {
                 let position =
@@ -148,14 +148,14 @@ impl<'a> Reader<'a, '_> {
                             .hint(format!("vertices count from 1, and {} are written", surface.vertices.len()))
                     })?;
                 Ok(*places.entry(index as i64).or_insert_with(|| {
-                    cage.positions.push(*position);
-                    cage.positions.len() as u32 - 1
+                    control_mesh.positions.push(*position);
+                    control_mesh.positions.len() as u32 - 1
                 }))
             };
             let face = place(corners[0]).and_then(|first| Ok([first, place(corners[1])?, place(corners[2])?]));
-            cage.triangles.push(self.or_refuse(site, span.clone(), face)?);
+            control_mesh.triangles.push(self.or_refuse(site, span.clone(), face)?);
         }
-        Some(cage)
+        Some(control_mesh)
     }
 
     pub(super) fn strip(&mut self, site: &Site<'a>, surface: &Surface) -> Option<Mesh> {
@@ -167,7 +167,8 @@ impl<'a> Reader<'a, '_> {
             self.or_refuse(site, site.span(), is_enough.ok_or_else(problem))?;
             return Some(mesh::strip(surface.vertices.values().copied().collect()));
         }
-        self.cage(site, surface).map(|cage| Mesh::smooth(cage.positions, cage.triangles))
+        self.control_mesh(site, surface)
+            .map(|control_mesh| Mesh::smooth(control_mesh.positions, control_mesh.triangles))
     }
 
     pub(super) fn patch(&mut self, site: &Site<'a>, surface: &Surface) -> Option<Mesh> {

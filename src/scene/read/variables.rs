@@ -2,7 +2,7 @@
 
 use super::Reader;
 use super::attributes::{When, needs};
-use super::nodes::Draft;
+use super::builder::NodeBuilder;
 use crate::diagnostic::{Problem, Result};
 use crate::expand::{Expanded, Site};
 use crate::expr::Syntax;
@@ -16,7 +16,7 @@ impl<'a> Reader<'a, '_> {
         &mut self,
         spec: &'static ElementSpec,
         element: &Expanded<'a>,
-        draft: &mut Draft,
+        builder: &mut NodeBuilder,
     ) -> Option<()> {
         let site = &element.site;
         let (fields, mut variable, value) = self.variable_spec(spec, site)?;
@@ -24,7 +24,7 @@ impl<'a> Reader<'a, '_> {
             self.refuse(site, needs(spec, variable::ID), site.span());
             return None;
         }
-        if variable.persists && draft.id.is_empty() && !draft.is_root {
+        if variable.persists && builder.id.is_empty() && !builder.is_root {
             let problem = Problem::new("a persisted variable of an unnamed node may come back to another")
                 .hint("give the node an `id`");
             self.context.warn(site, problem, fields.span_of(variable::PERSIST));
@@ -32,26 +32,26 @@ impl<'a> Reader<'a, '_> {
         let has_value = value.is_some();
         if let Some(live) = value.filter(|value| value.expr.is_live()) {
             let operands = [Formula::constant(Value::Text(variable.name.clone()), &live.span), live].into();
-            draft.logic().setup.push(Action::new(Verb::SetVariable(None), operands, site.span()));
+            builder.logic().setup.push(Action::new(Verb::SetVariable(None), operands, site.span()));
         }
         for (spec, child) in self.children(spec, &element.children) {
-            self.interpolator(spec, child, Some((&mut variable, has_value)), draft);
+            self.interpolator(spec, child, Some((&mut variable, has_value)), builder);
         }
-        if !draft.logic().variables.declare(variable) {
-            self.warn_of_twin(site, &fields);
+        if !builder.logic().variables.declare(variable) {
+            self.warn_of_duplicate(site, &fields);
         }
         Some(())
     }
 
-    /// Also gives the `value` that is written, which the spec holds already unless it is live.
+    /// Also returns the formula of `value`. If that is constant, it is already the spec's initial value.
     pub(super) fn variable_spec(
         &mut self,
         spec: &'static ElementSpec,
         site: &Site<'a>,
     ) -> Option<(Fields, VariableSpec, Option<Formula>)> {
         // `value` is read apart, since its syntax depends on `type`.
-        let (fields, is_sound) = self.fields_except(Some(variable::VALUE.spec), spec, site, When::Load);
-        let written = site.element.attribute(variable::VALUE.spec.name).filter(|_| is_sound);
+        let (fields, is_valid) = self.fields_except(Some(variable::VALUE.spec), spec, site, When::Load);
+        let written = site.element.attribute(variable::VALUE.spec.name).filter(|_| is_valid);
         let declared = fields.get(variable::TYPE);
         let kind = match (spec.tag, declared) {
             (Tag::Scalar, Some(ItemKind::Int | ItemKind::Float))
@@ -64,7 +64,7 @@ impl<'a> Reader<'a, '_> {
             _ => Kind::Any,
         };
         let value = match written {
-            // The numbers of an `int` must not pass through the limits of a length.
+            // A whole number is taken as it is. Converting it would lose digits, and apply the limit on lengths.
             Some(written)
                 if let Some(whole @ Value::Int(_)) = Value::from_digits(written.value.text.trim())
                     && kind == Kind::Number =>
@@ -78,14 +78,15 @@ impl<'a> Reader<'a, '_> {
             None => None,
         };
         let fixed = value.as_ref().and_then(|value| value.expr.constant()).filter(|value| **value != Value::NOTHING);
-        let is_wordy = fixed.is_some_and(|value| value.as_numbers().is_err());
+        let is_text = fixed.is_some_and(|value| value.as_numbers().is_err());
         let size = fields.get(table::SIZE).map(|size| size.max(0) as usize);
-        // There must be room for the copy that a script changes too, which its node is then charged for.
+        // A table needs room twice: for its initial value, and for the copy that scripts change. Only the first stays
+        // charged here, because the node is charged for the second.
         let bytes = (size.unwrap_or(0) as u64).saturating_mul(size_of::<Value>() as u64);
-        self.charge(site, bytes.saturating_mul(2)).map(|()| self.bytes_charged -= bytes).filter(|()| is_sound)?;
+        self.charge(site, bytes.saturating_mul(2)).map(|()| self.bytes_charged -= bytes).filter(|()| is_valid)?;
         let mut variable = VariableSpec {
             name: fields.get(variable::ID).unwrap_or_default(),
-            kind: declared.unwrap_or(if is_wordy { ItemKind::Text } else { ItemKind::Float }),
+            kind: declared.unwrap_or(if is_text { ItemKind::Text } else { ItemKind::Float }),
             shape: if spec.tag == Tag::Table { Holds::Several(size) } else { Holds::One },
             initial: Value::NOTHING,
             persists: fields.get(variable::PERSIST),
@@ -96,11 +97,11 @@ impl<'a> Reader<'a, '_> {
         Some((fields, variable, value))
     }
 
-    /// The words of `(red, dark green)`, which are no expression.
+    /// Reads a table such as `(red, dark green)`, whose parentheses hold words and not an expression.
     fn word_list(&mut self, site: &Site<'a>, spec: &ElementSpec, kind: Kind, text: &str) -> Option<Value> {
-        let is_wordy =
+        let is_text =
             spec.tag == Tag::Table && kind == Kind::Any && self.context.parse(site, text, Syntax::Any).is_err();
-        let inside = text.trim().strip_prefix('(')?.strip_suffix(')').filter(|_| is_wordy)?;
+        let inside = text.trim().strip_prefix('(')?.strip_suffix(')').filter(|_| is_text)?;
         let listed = self.context.parse(site, inside, Syntax::Label).ok()?.constant()?.to_text();
         let words: Vec<_> =
             if listed.contains(',') { listed.split(',').collect() } else { listed.split_whitespace().collect() };

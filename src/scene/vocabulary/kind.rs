@@ -7,7 +7,7 @@ use crate::diagnostic::{Cause, Problem, Result, one_of, quoted};
 use crate::expr::Syntax;
 use crate::value::{Text, Value, key_named};
 
-/// Far enough for any scene, and near enough that single-precision geometry stays finite.
+/// The limit on any number in an attribute. Below it, single-precision geometry stays finite.
 pub const LARGEST_LENGTH: f64 = 1e15;
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -22,7 +22,7 @@ pub const UNSUPPORTED: &[(&str, &[&str])] = &[
 ];
 
 impl ElementSpec {
-    /// Why this element has no attribute `name`.
+    /// The problem to report for an attribute that this element does not have.
     pub fn lacks_attribute(&self, name: &str) -> Problem {
         let lower = name.to_ascii_lowercase();
         if lower.starts_with("glsl_") || self.inert.iter().any(|inert| inert.eq_ignore_ascii_case(name)) {
@@ -44,7 +44,7 @@ impl ElementSpec {
         }
     }
 
-    /// Why this element cannot hold one called `name`.
+    /// The problem to report for a child that this element cannot hold.
     pub fn lacks_child(&self, name: &str) -> Problem {
         let is_named = |names: &[&str]| names.iter().any(|known| known.eq_ignore_ascii_case(name));
         if let Some((reason, _)) = UNSUPPORTED.iter().find(|(_, names)| is_named(names)) {

@@ -1,0 +1,57 @@
+//! How nodes and their properties are named, and what to say of a name that is missing.
+
+use super::vocabulary::Tag;
+use super::{Builtin, FluidRule, PartKind, Prototype};
+use crate::diagnostic::{Problem, quoted};
+use crate::value::Text;
+use crate::value::pattern::is_pattern;
+
+/// Normalises an id, so that ids which differ only in spaces and `_` are equal.
+pub fn id_key(id: &str) -> Text {
+    if id.contains(' ') { id.replace(' ', "_").into() } else { id.into() }
+}
+
+pub fn lacks_node<S: AsRef<str>>(name: &str, ids: impl IntoIterator<Item = S>) -> Problem {
+    let name = name.strip_prefix('#').unwrap_or(name);
+    // Comparing with every id of a huge scene would stall it.
+    Problem::missing(format!("there is no node {}", quoted(name)))
+        .hint("check its `id`")
+        .suggest(name, ids.into_iter().take(5000))
+}
+
+impl Prototype {
+    pub fn property_names(&self) -> impl Iterator<Item = &str> {
+        let declared = self.variables().iter().map(|variable| variable.name.as_str());
+        declared.chain(Builtin::all().map(|(name, _)| -> &str { name })).chain(self.fluid_readings().iter().copied())
+    }
+
+    /// The properties that a fluid gives its node. Empty for a node with no fluid.
+    pub fn fluid_readings(&self) -> &'static [&'static str] {
+        if self.has_part(PartKind::Fluid) { &FluidRule::READINGS } else { &[] }
+    }
+
+    pub fn lacks_property(&self, name: &str) -> Problem {
+        let owner = if self.id.is_empty() { "this node".into() } else { quoted(&self.id) };
+        Problem::missing(format!("{owner} has no variable or attribute {}", quoted(name)))
+            .hint(if is_pattern(name) {
+                "name a whole variable".into()
+            } else {
+                format!("declare it there with `<scalar id={name:?}/>`")
+            })
+            .suggest(name, self.property_names())
+    }
+
+    pub(super) fn has_property(&self, name: &str) -> bool {
+        let is_declared = self.variable_index(name).is_some();
+        let is_of_part = |(id, _)| self.parts.iter().any(|part| part.is_named(id));
+        let is_setting = || self.has_part(PartKind::Environment) && Tag::Window.spec().attribute(name).is_some();
+        let is_particle =
+            name.starts_with("particle_") && self.parts.iter().any(|part| part.settings.assets().spring_mesh.is_some());
+        is_declared
+            || self.fluid_readings().contains(&name)
+            || is_particle
+            || Builtin::named(name).is_some()
+            || name.rsplit_once('.').is_some_and(is_of_part)
+            || is_setting()
+    }
+}

@@ -1,0 +1,93 @@
+//! A node as it was loaded. The world makes live nodes from prototypes, and copies share one.
+
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::{Action, Attributes, Handler, Handlers, Interpolator, Part, PartKind, VariableSpec, Variables};
+use crate::diagnostic::Span;
+use crate::value::Text;
+
+/// A node as its file describes it.
+#[derive(Clone)]
+pub struct Prototype {
+    pub id: Text,
+    pub span: Span,
+    pub attributes: Attributes,
+    pub parts: SmallVec<[Arc<Part>; 2]>,
+    /// For each part, how many children are written before it.
+    pub children_before: SmallVec<[u32; 4]>,
+    pub logic: Option<Arc<Logic>>,
+    /// The index, among its parent's parts, of the `<csg>` that it is written in.
+    pub operand_of: Option<u32>,
+    pub children: Box<[Arc<Prototype>]>,
+    /// A hash of how the node is written. A reload uses it to recognise a node that has no id.
+    pub fingerprint: u64,
+}
+
+impl Prototype {
+    pub fn handlers(&self) -> &[Arc<Handler>] {
+        self.logic.as_ref().map_or(&[], |logic| logic.handlers.all())
+    }
+
+    pub fn variables(&self) -> &[VariableSpec] {
+        self.logic.as_ref().map_or(&[], |logic| logic.variables.all())
+    }
+
+    #[inline]
+    pub fn variable_index(&self, name: &str) -> Option<usize> {
+        self.logic.as_ref()?.variables.index_of(name)
+    }
+
+    pub fn has_stream(&self) -> bool {
+        self.has_part(PartKind::Stream)
+    }
+
+    pub fn has_part(&self, kind: PartKind) -> bool {
+        self.parts.iter().any(|part| part.data.kind() == kind)
+    }
+
+    /// This node and all its descendants, parents first.
+    pub fn subtree(&self) -> Vec<&Self> {
+        let mut nodes = vec![self];
+        let mut visited = 0;
+        while let Some(node) = nodes.get(visited) {
+            nodes.extend(node.children.iter().map(Arc::as_ref));
+            visited += 1;
+        }
+        nodes
+    }
+}
+
+/// A node's variables, scripts and animations.
+#[derive(Clone, Default)]
+pub struct Logic {
+    pub variables: Variables,
+    /// Sets the attributes whose values read variables. It runs when the node is made.
+    pub setup: Vec<Action>,
+    /// Sets the texts and stream names that read variables. It runs on every frame.
+    pub live_texts: Vec<Action>,
+    pub handlers: Handlers,
+    pub interpolators: Vec<Arc<Interpolator>>,
+}
+
+impl Logic {
+    /// Whether one can stand in for the other: both have the same handlers and equal variables, and nothing more.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        let is_plain =
+            |logic: &Self| logic.setup.is_empty() && logic.live_texts.is_empty() && logic.interpolators.is_empty();
+        is_plain(self)
+            && is_plain(other)
+            && self.variables.all() == other.variables.all()
+            && self.handlers.all().iter().map(Arc::as_ptr).eq(other.handlers.all().iter().map(Arc::as_ptr))
+    }
+
+    /// The node's own handlers, and those of its schedules.
+    pub fn every_handler(&self) -> impl Iterator<Item = &Arc<Handler>> {
+        let schedules = self.interpolators.iter().flat_map(|interpolator| &interpolator.schedules);
+        self.handlers
+            .all()
+            .iter()
+            .chain(schedules.flat_map(|schedule| schedule.on_update.iter().chain(&schedule.on_completion)))
+    }
+}
