@@ -2,6 +2,8 @@
 //! only floats, and Rhai has no hook for these places, so an operator is inserted into the text
 //! before each. It binds more loosely than any other, and so takes the whole expression.
 
+use std::cell::RefCell;
+
 use rhai::{Dynamic, Engine, Position, Token};
 
 use crate::scene::rhai_tokens;
@@ -11,6 +13,15 @@ const TRUTH: &str = " 0 __truth ";
 
 /// Rhai never applies an operator of precedence 1.
 const LOOSEST: u8 = 2;
+
+/// A byte offset in a script, and the operator that goes there.
+type Insertion = (usize, &'static str);
+
+thread_local! {
+    /// The script that [`as_written`] saw last. Each call of `act` asks for a position, and lexing the script every
+    /// time would be most of its cost.
+    static LAST_SCRIPT: RefCell<(String, Vec<Insertion>)> = RefCell::default();
+}
 
 pub fn register(engine: &mut Engine) {
     for name in ["__whole", "__truth"] {
@@ -45,8 +56,8 @@ fn rewrite(code: &str) -> String {
     rewritten + &code[copied..]
 }
 
-/// Each operator to insert, with its byte offset in `code`.
-fn insertions(code: &str) -> Vec<(usize, &'static str)> {
+/// In the order of their offsets.
+fn insertions(code: &str) -> Vec<Insertion> {
     let (mut insertions, mut switches) = (Vec::new(), Vec::new());
     let (mut tokens, mut follows_value, mut has_float_cases) = (rhai_tokens(code).peekable(), false, false);
     while let Some((token, end)) = tokens.next() {
@@ -82,10 +93,15 @@ pub fn as_written(code: &str, position: Position) -> Position {
     let start: usize = lines.by_ref().take(line - 1).sum();
     let on_line = start..start + lines.next().unwrap_or_default();
     let mut added = 0;
-    for (offset, insertion) in insertions(code).into_iter().filter(|(offset, _)| on_line.contains(offset)) {
-        let inserted_at = code[start..offset].chars().count() + added;
-        added += (column - 1).saturating_sub(inserted_at).min(insertion.len());
-    }
+    LAST_SCRIPT.with_borrow_mut(|(last_code, last_insertions)| {
+        if last_code != code {
+            (*last_code, *last_insertions) = (code.into(), insertions(code));
+        }
+        for (offset, insertion) in last_insertions.iter().filter(|(offset, _)| on_line.contains(offset)) {
+            let inserted_at = code[start..*offset].chars().count() + added;
+            added += (column - 1).saturating_sub(inserted_at).min(insertion.len());
+        }
+    });
     Position::new(line as u16, (column - added) as u16)
 }
 
