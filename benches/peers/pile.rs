@@ -18,7 +18,8 @@ use crate::table::{Target, compare, grouped};
 const LAYERS: usize = 10;
 /// A few lone stacks would stand in one engine and topple in another.
 const SMALLEST_LAYER: usize = 100;
-/// Heights are compared after this many frames. Later, MuJoCo's stacks creep and some topple, which also keeps them awake.
+/// Heights are compared after this many frames.
+/// Later, MuJoCo's stacks creep and some topple, which also keeps them awake.
 const FRAMES_FALLING: usize = 300;
 /// Long enough for sleeping to count.
 const FRAMES_WITH_SLEEP: usize = 600;
