@@ -6,6 +6,9 @@
 #[path = "../src/diagnostic/mod.rs"]
 mod diagnostic;
 #[allow(unused)]
+#[path = "../src/snapshot/mod.rs"]
+mod snapshot;
+#[allow(unused)]
 #[path = "../src/value/mod.rs"]
 mod value;
 #[allow(unused)]

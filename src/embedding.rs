@@ -106,7 +106,7 @@ impl Scene {
 
     /// The number of the latest frame.
     pub fn frame(&self) -> u64 {
-        self.playback.world.state().frame
+        self.playback.world.state().frame()
     }
 
     /// Whether a script has asked to end the run.

@@ -31,6 +31,7 @@ mod playback;
 #[cfg(feature = "cli")]
 mod render;
 mod scene;
+mod snapshot;
 mod source;
 mod stack;
 mod value;

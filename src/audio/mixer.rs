@@ -69,7 +69,7 @@ impl Mixer {
                 target_gains,
                 is_stopping: false,
             };
-            let playing = self.playing.entry(voice.take).or_insert_with(start);
+            let playing = self.playing.entry(voice.id).or_insert_with(start);
             // A reloaded sound file continues from the same time.
             if !std::sync::Arc::ptr_eq(&playing.voice.samples, &voice.samples) {
                 *playing = start();

@@ -51,11 +51,11 @@ pub fn run(args: Args) -> Outcome {
     let mut frames_seen = 0;
     let played = batch.play(Some(last_frame), |playback, output| {
         if std::mem::replace(&mut frames_seen, playback.frames_run) != playback.frames_run {
-            export.add_frame(&mut playback.world)?;
+            export.add_frame(&playback.world)?;
         }
         if let Some(output) = output {
             let size = playback.world.state().window_size();
-            output.take_screenshots(&mut playback.world, export.renderer.as_mut().map(|renderer| (renderer, size)));
+            output.take_screenshots(&playback.world, export.renderer.as_mut().map(|renderer| (renderer, size)));
         }
         playback.diagnostics.extend(export.take_warnings());
         if playback.has_diagnostics() {
@@ -65,9 +65,8 @@ pub fn run(args: Args) -> Outcome {
         go_on()
     });
     // Ctrl-C also ends ffmpeg. The interruption is reported then, and not the failure of ffmpeg.
-    let finished = played
-        .and_then(|()| export.finish(&mut batch.playback.world))
-        .map_err(|problem| go_on().err().unwrap_or(problem));
+    let finished =
+        played.and_then(|()| export.finish(&batch.playback.world)).map_err(|problem| go_on().err().unwrap_or(problem));
     progress.finish_and_clear();
     export.take_warnings().iter().for_each(|warning| warning.print());
     finished?;

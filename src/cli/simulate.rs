@@ -27,10 +27,10 @@ pub fn run(args: Args) -> Outcome {
     let mut out = BufWriter::new(std::io::stdout().lock());
     let written = batch.play(args.frames, |playback, output| {
         if let Some(output) = output {
-            output.take_screenshots(&mut playback.world, None);
+            output.take_screenshots(&playback.world, None);
         }
         playback.print_diagnostics();
-        if args.quiet { Ok(()) } else { trace::write_all(playback.world.state().frame, &playback.effects, &mut out) }
+        if args.quiet { Ok(()) } else { trace::write_all(playback.world.state().frame(), &playback.effects, &mut out) }
     });
     written_to_stdout(written.and_then(|()| out.flush()))?;
     args.dump.map_or(Ok(()), |path| write_json(&path, &trace::dump(&batch.playback.world.state())))?;

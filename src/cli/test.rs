@@ -86,7 +86,7 @@ fn run_case(path: &Path, args: &Args) -> Result<Vec<Diagnostic>, Vec<Diagnostic>
                 continue;
             };
             if kinds.is_empty() || kinds.contains(&entry.kind) {
-                entry.write(playback.world.state().frame, &mut trace)?;
+                entry.write(playback.world.state().frame(), &mut trace)?;
             }
         }
         Ok(())

@@ -121,7 +121,7 @@ impl Expectation {
                 let found = position.as_ref().map_or(Ok(whole.clone()), |position| whole.item_at(position))?;
                 let holds = comparison.holds(&found, wanted, *tolerance)?;
                 holds.then_some(()).ok_or_else(|| {
-                    Problem::new(format!("`{node}:{name}` is {} in frame {}", quoted(whole), state.frame))
+                    Problem::new(format!("`{node}:{name}` is {} in frame {}", quoted(whole), state.frame()))
                 })
             }
         }
@@ -138,7 +138,7 @@ impl Expectation {
         else {
             return None;
         };
-        (state.scene.templates.is_empty() && state.find(node, NodeId::ROOT).is_none()).then(|| state.lacks_node(node))
+        (state.scene().templates.is_empty() && state.find(node, NodeId::ROOT).is_none()).then(|| state.lacks_node(node))
     }
 }
 
@@ -181,9 +181,9 @@ impl EffectExpectation {
     fn check(&self, state: &State, tally: &Tally) -> Result<()> {
         match (self.kind, &self.subject) {
             (Kind::Udp, Some(host)) => {
-                _ = state.scene.hosts_named(host).next().ok_or_else(|| state.scene.lacks_host(Some(host)))?
+                _ = state.scene().hosts_named(host).next().ok_or_else(|| state.scene().lacks_host(Some(host)))?
             }
-            (Kind::Log, Some(log)) => _ = state.scene.log(log)?,
+            (Kind::Log, Some(log)) => _ = state.scene().log(log)?,
             _ => {}
         }
         let by_path = self.subject.as_ref().filter(|path| path.contains(['/', '@'])).map(|path| state.find_all(path));
@@ -205,7 +205,7 @@ impl EffectExpectation {
         let (subject, verb) = (self.subject.as_ref().map_or("the scene".into(), quoted), self.verb);
         let problem = Problem::new(format!(
             "by frame {}, that has happened {count} time{}",
-            state.frame,
+            state.frame(),
             if count == 1 { "" } else { "s" }
         ));
         Err(match &self.subject {

@@ -99,5 +99,5 @@ pub fn dump(state: &State) -> serde_json::Value {
         attributes.insert("variables".into(), variables.into());
         (state.address(node).to_string(), attributes.into())
     };
-    json!({ "frame": state.frame, "nodes": named.map(describe).collect::<Map<_, _>>() })
+    json!({ "frame": state.frame(), "nodes": named.map(describe).collect::<Map<_, _>>() })
 }

@@ -1,5 +1,7 @@
 //! The resource limits that keep a mistake in a scene from exhausting the machine.
 
+use serde::{Deserialize, Serialize};
+
 use super::{Cause, Problem, Result, one_of, quoted};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -42,7 +44,7 @@ impl Limit {
     ];
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Limits([u64; Limit::ALL.len()]);
 
 impl Default for Limits {

@@ -9,6 +9,8 @@ mod wording;
 
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
+
 pub use limits::{Limit, Limits};
 pub use report::Report;
 pub use span::{SourceFile, Span};
@@ -17,10 +19,10 @@ pub use wording::{nearest, one_of, quoted};
 pub type Result<T, E = Problem> = std::result::Result<T, E>;
 
 /// What is wrong and what to write instead, with no place yet.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Problem(Box<Details>);
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Details {
     pub message: String,
     pub hint: Option<String>,
@@ -30,7 +32,7 @@ pub struct Details {
 }
 
 /// The kind of problem, which decides how much work is abandoned because of it.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Cause {
     Fault,
     /// A named thing does not exist. Only the action that named it is skipped.

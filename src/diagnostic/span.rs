@@ -4,12 +4,21 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
+use serde::{Deserialize, Serialize};
+
+use crate::snapshot::{shareable, shared};
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Self")]
 pub struct SourceFile {
     pub path: PathBuf,
     /// The decoded text, with every line ending converted to `\n`.
     pub text: Arc<str>,
+    #[serde(skip)]
     line_starts: OnceLock<Vec<usize>>,
 }
+
+shareable!(SourceFile);
 
 impl SourceFile {
     pub fn new(path: impl Into<PathBuf>, text: String) -> Arc<Self> {
@@ -34,8 +43,9 @@ impl SourceFile {
     }
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Span {
+    #[serde(with = "shared")]
     pub file: Arc<SourceFile>,
     start: u32,
     end: u32,

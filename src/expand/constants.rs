@@ -4,22 +4,23 @@
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::{Problem, Result, quoted};
 use crate::value::{Text, Value};
 
 /// A point in the history of the constants. It advances with every change.
-#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd, Serialize, Deserialize)]
 pub struct Moment(u64);
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Binding {
     value: Option<Value>,
     /// Whether the value came from `--set` or a `use`. A `set` then acts only as a default, and does not replace it.
     is_override: bool,
 }
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 struct History {
     changes: Vec<(Moment, Binding)>,
     /// Whether the scene has read or set the constant. If not, a value given from outside is probably a typo.
@@ -29,7 +30,7 @@ struct History {
     last_found: AtomicUsize,
 }
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Constants {
     histories: FxHashMap<Text, History>,
     now: Moment,

@@ -17,6 +17,6 @@ pub use output_folder::OutputFolder;
 const MAX_SUPERSAMPLED_SIDE: u32 = 2048;
 
 /// Draws the world at twice the size and scales it down, for smooth edges.
-fn still(renderer: &mut Renderer, world: &mut World, size: UVec2) -> Result<(Picture, Work)> {
+fn still(renderer: &mut Renderer, world: &World, size: UVec2) -> Result<(Picture, Work)> {
     renderer.picture(world, size, if size.max_element() <= MAX_SUPERSAMPLED_SIDE { 2 } else { 1 })
 }

@@ -45,7 +45,7 @@ impl OutputFolder {
     }
 
     /// Takes the screenshots that were asked for. `own` is the run's renderer and picture size, if it has one.
-    pub fn take_screenshots(&mut self, world: &mut World, own: Option<(&mut Renderer, UVec2)>) {
+    pub fn take_screenshots(&mut self, world: &World, own: Option<(&mut Renderer, UVec2)>) {
         if self.wanted.is_empty() {
             return;
         }
@@ -58,7 +58,7 @@ impl OutputFolder {
         }
     }
 
-    fn draw_without_a_display(&mut self, world: &mut World) -> Option<Result<Picture>> {
+    fn draw_without_a_display(&mut self, world: &World) -> Option<Result<Picture>> {
         let made = || {
             Renderer::without_a_display()
                 .map_err(|problem| problem.about("no screenshot is taken").warning(None).print())

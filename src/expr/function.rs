@@ -3,6 +3,9 @@
 
 use glam::{DMat3, DMat4, DVec3, DVec4, EulerRot};
 
+use serde::de::Error;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
 use crate::diagnostic::{Problem, Result};
 use crate::value::{Color, Value};
 
@@ -61,6 +64,20 @@ pub static FUNCTIONS: &[Function] = &[
         "A colour, from a hue in degrees and two numbers from 0 to 1.",
     ),
 ];
+
+/// A snapshot writes a function as its name.
+impl Serialize for Function {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.name.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for &'static Function {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Function::named(&String::deserialize(deserializer)?)
+            .ok_or_else(|| D::Error::custom("there is no such function"))
+    }
+}
 
 impl Function {
     pub fn named(name: &str) -> Option<&'static Self> {

@@ -8,13 +8,15 @@ mod template;
 #[cfg(test)]
 mod tests;
 
+use serde::{Deserialize, Serialize};
+
 use crate::diagnostic::{Limits, Result};
 use crate::value::{Arithmetic, Value};
 
 pub use function::{FUNCTIONS, Function};
 pub use template::{Syntax, parse};
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Expr {
     Constant(Value),
     /// The concatenation of texts.
@@ -30,14 +32,14 @@ pub enum Expr {
 }
 
 /// `{$node:name}`, either part of which may be computed.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Variable {
     pub node: Option<Expr>,
     pub name: Expr,
 }
 
 /// A built-in value that depends on the current event or on the state of the run.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Fact {
     /// An argument of the current message, counted from 1.
     Argument(usize),

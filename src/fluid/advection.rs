@@ -3,12 +3,14 @@
 
 use glam::{USizeVec3, Vec3};
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 use wide::f32x4;
 
 use super::backtrace::{Backtrace, Direction};
 use super::grid::{Faces, Field, Grid, LANES, Trilinear, block};
 use super::solids::{MAX_TRAVEL, Solids};
 
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Advection {
     backtrace: Backtrace,
     /// The furthest that any cell reads from in this step, in cells along each axis.

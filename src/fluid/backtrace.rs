@@ -4,6 +4,7 @@
 use std::ops::Range;
 
 use glam::{USizeVec3, Vec3};
+use serde::{Deserialize, Serialize};
 use wide::f32x4;
 
 use super::grid::{Faces, Grid, LANES};
@@ -19,6 +20,7 @@ pub enum Direction {
     Downstream,
 }
 
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Backtrace {
     pub grid: Grid,
     /// How far the contents of each cell or face move in the step, in cells.

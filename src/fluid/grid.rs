@@ -2,6 +2,7 @@
 //! face has the index of the cell above it. So every field has the same shape, and a neighbour is at a fixed offset.
 
 use glam::{USizeVec3, Vec3};
+use serde::{Deserialize, Serialize};
 
 pub type Field = Vec<f32>;
 /// One field for the faces across each axis. Velocities are in cells a second.
@@ -10,7 +11,7 @@ pub type Faces = [Field; 3];
 /// The width of a SIMD vector. Rows are padded to a whole number of vectors.
 pub const LANES: usize = 4;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Grid {
     pub counts: USizeVec3,
     pub strides: [usize; 3],
@@ -131,7 +132,7 @@ pub fn block(first: USizeVec3, last: USizeVec3) -> impl Iterator<Item = USizeVec
 }
 
 /// Trilinear weights, in the order of `Grid::corners`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Trilinear {
     pub first: usize,
     pub weights: [f32; 8],

@@ -4,8 +4,9 @@
 use glam::{Mat3, UVec3, Vec3};
 use parry3d::math::Pose;
 use parry3d::shape::SharedShape;
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Kind {
     Smoke,
     Fire,
@@ -13,7 +14,7 @@ pub enum Kind {
 }
 
 /// The settings that are fixed for the life of a fluid.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Layout {
     pub kind: Kind,
     pub size: Vec3,
@@ -42,7 +43,7 @@ impl Layout {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Tuning {
     /// The lift on gas at temperature 1, as a share of gravity.
     pub buoyancy: f32,
@@ -98,12 +99,14 @@ pub struct Emitter {
     pub color: Vec3,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Obstacle {
     /// Identifies the obstacle. It must be unique, and the same from step to step.
     pub id: u64,
-    /// A triangle mesh counts as a hollow wall. The voxelisation is cached while this stays the same `Arc`.
+    /// A triangle mesh counts as a hollow wall.
     pub shape: SharedShape,
+    /// It must change when the shape does. Until then, what was worked out from the shape is kept.
+    pub shape_id: u64,
     pub pose: Pose,
     /// The point that the obstacle turns about. For a rigid body this is the centre of mass.
     pub centre: Vec3,
@@ -115,7 +118,7 @@ pub struct Obstacle {
 }
 
 /// A body's own mass, without the water that it carries along.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Mass {
     pub kilograms: f32,
     /// The inertia tensor about the centre of mass, along the axes of the box.

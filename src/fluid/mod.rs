@@ -22,17 +22,20 @@ use glam::Vec3;
 use gas::Gas;
 use grid::Grid;
 use inputs::{sanitize, sanitize_number};
+use serde::{Deserialize, Serialize};
 use water::Water;
 
 pub use gas::GasCell;
 pub use inputs::{Emitter, Kind, Layout, Mass, Obstacle, Surroundings, Tuning};
 pub use water::{Push, Surface};
 
+#[derive(Clone, Serialize, Deserialize)]
 enum Contents {
     Gas(Box<Gas>),
     Water(Box<Water>),
 }
 
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Fluid {
     layout: Layout,
     contents: Contents,

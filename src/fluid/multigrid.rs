@@ -3,6 +3,7 @@
 
 use glam::USizeVec3;
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::grid::{Faces, Field, Grid, block};
 use super::sweep::Span;
@@ -13,6 +14,7 @@ const SMOOTHING: [f32; 2] = [0.5695, 1.732];
 const COARSENING: f32 = 0.5;
 
 /// For each cell, `diagonal * own - sum(link * neighbour) = rhs`.
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Equation {
     pub grid: Grid,
     /// The coupling across each face whose two cells both have an unknown pressure.
@@ -107,6 +109,7 @@ impl Equation {
     }
 }
 
+#[derive(Clone, Serialize, Deserialize)]
 struct Level {
     equation: Equation,
     rhs: Field,
@@ -114,6 +117,7 @@ struct Level {
     scratch: Field,
 }
 
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Multigrid {
     pub finest: Equation,
     coarser: Vec<Level>,

@@ -3,9 +3,12 @@
 
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
+
 use super::grid::Grid;
 
 /// Consecutive fluid cells in one row. Runs form a union-find forest, whose roots hold the totals of their pockets.
+#[derive(Clone, Serialize, Deserialize)]
 struct Run {
     cells: Range<usize>,
     parent: usize,
@@ -14,7 +17,7 @@ struct Run {
     count: usize,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Pockets {
     runs: Vec<Run>,
     /// The runs of each row.

@@ -1,6 +1,8 @@
 //! The pressure projection, which stops cells from gaining or losing volume. It uses conjugate gradients with a
 //! multigrid preconditioner, warm-started from the last pressure.
 
+use serde::{Deserialize, Serialize};
+
 use super::grid::{Faces, Field, Grid};
 use super::multigrid::Multigrid;
 use super::pockets::Pockets;
@@ -8,6 +10,7 @@ use super::pockets::Pockets;
 /// Bounds the time that an extreme scene takes. Ordinary scenes need far fewer iterations.
 const MAX_ITERATIONS: usize = 40;
 
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Pressure {
     grid: Grid,
     /// 1 for a cell whose pressure is unknown, and 0 for a cell whose pressure is fixed at zero.

@@ -2,9 +2,9 @@
 //! All of this is cached until an obstacle in the box changes.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use glam::{USizeVec3, Vec3};
+use serde::{Deserialize, Serialize};
 
 use super::grid::{Faces, Field, Grid, Trilinear};
 use super::inputs::{Obstacle, sanitize_number};
@@ -13,12 +13,14 @@ use super::voxelize::voxelize;
 /// The most cells that anything travels along an axis in one step.
 pub const MAX_TRAVEL: u8 = 6;
 
+#[derive(Clone, Serialize, Deserialize)]
 struct VoxelizedObstacle {
     obstacle: Obstacle,
     cells: Vec<usize>,
     is_present: bool,
 }
 
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Solids {
     grid: Grid,
     obstacles_by_id: BTreeMap<u64, VoxelizedObstacle>,
@@ -72,10 +74,7 @@ impl Solids {
                 is_new = true;
                 VoxelizedObstacle { obstacle: obstacle.clone(), cells: Vec::new(), is_present: true }
             });
-            if is_new
-                || known.obstacle.pose != obstacle.pose
-                || !Arc::ptr_eq(&known.obstacle.shape.0, &obstacle.shape.0)
-            {
+            if is_new || known.obstacle.pose != obstacle.pose || known.obstacle.shape_id != obstacle.shape_id {
                 let old_count = known.cells.len();
                 voxelize(&self.grid, &*obstacle.shape, &obstacle.pose, &mut known.cells);
                 is_reshaped |= known.cells[..old_count] != known.cells[old_count..];

@@ -28,7 +28,9 @@ pub fn emitter(position: Vec3) -> Emitter {
 
 pub fn wall(id: u64, shape: SharedShape, centre: Vec3) -> Obstacle {
     let pose = Pose::from_translation(centre);
-    Obstacle { id, shape, pose, centre, velocity: Vec3::ZERO, spin: Vec3::ZERO, mass: None }
+    // A fluid holds on to an obstacle that it knows, so no other shape can come to have this address.
+    let shape_id = std::sync::Arc::as_ptr(&shape.0).addr() as u64;
+    Obstacle { id, shape, shape_id, pose, centre, velocity: Vec3::ZERO, spin: Vec3::ZERO, mass: None }
 }
 
 /// The surface of a cube, with no thickness.

@@ -76,13 +76,13 @@ impl LiveRun {
         // The watcher starts before the port is announced, so a script that waits for the port can save at once.
         let watcher =
             (options.watches && !is_replay).then(|| Watcher::start(playback.setup().clone(), playback.files.clone()));
-        let udp = UdpEndpoint::open(options.udp, &playback.world.state().scene)?;
+        let udp = UdpEndpoint::open(options.udp, playback.world.state().scene())?;
         options.trace.iter().try_for_each(|path| playback.check_not_an_input(path))?;
         // The recorder comes before the trace. If it refuses to overwrite an earlier run, that run's trace survives too.
         let recorder = options.record.map(|path| Recorder::create(&path, &playback)).transpose()?.flatten();
         let transcript = Transcript::open(options.trace)?;
         udp.address.into_iter().for_each(crate::net::announce);
-        let audio = playback.world.state().scene.has_sounds.then(AudioOutput::open);
+        let audio = playback.world.state().scene().has_sounds.then(AudioOutput::open);
         Ok(Self {
             playback,
             pacer: Pacer::default(),
@@ -104,7 +104,7 @@ impl LiveRun {
 
     /// Returns whether the run succeeded.
     pub fn run_headless(mut self) -> bool {
-        let take_pictures = |run: &mut Self| run.output.take_screenshots(&mut run.playback.world, None);
+        let take_pictures = |run: &mut Self| run.output.take_screenshots(&run.playback.world, None);
         while !self.is_over() {
             self.advance(take_pictures);
         }
@@ -190,12 +190,12 @@ impl LiveRun {
         self.hub.iter_mut().for_each(|hub| hub.post(effects));
         self.udp.send(effects, &state, self.pacer.unix_time_of_next_frame() - pacer::FRAME_SECONDS - state.now());
         self.output.write(effects);
-        if state.scene.has_sounds || self.audio.is_some() {
+        if state.scene().has_sounds || self.audio.is_some() {
             self.audio.get_or_insert_with(AudioOutput::open).play(state.voices().collect());
         }
-        self.activity.note_effects(state.frame, effects);
+        self.activity.note_effects(state.frame(), effects);
         self.store.iter_mut().for_each(|store| store.follow(&state));
-        self.transcript.write(state.frame, effects);
+        self.transcript.write(state.frame(), effects);
         drop(state);
         self.playback.print_diagnostics();
     }

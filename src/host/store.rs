@@ -82,7 +82,8 @@ impl VariableStore {
 
     /// Call after every frame.
     pub fn follow(&mut self, state: &State) {
-        if std::mem::replace(&mut self.seen, state.persist_revision) != state.persist_revision || state.frame == 0 {
+        if std::mem::replace(&mut self.seen, state.persist_revision()) != state.persist_revision() || state.frame() == 0
+        {
             for (node, name, value) in state.persisted() {
                 let value = value.to_json();
                 if self.stored.put(&node, &name, &value) {

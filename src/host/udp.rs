@@ -164,7 +164,7 @@ impl UdpEndpoint {
                     });
                 }
                 Effect::State(node, name) => self.publish(node, "state", || vec![Value::Text(name.clone())]),
-                Effect::Reload { .. } if self.scene_port.take_if(|port| *port != state.scene.listen).is_some() => {
+                Effect::Reload { .. } if self.scene_port.take_if(|port| *port != state.scene().listen).is_some() => {
                     Problem::new("the listening port does not change on a reload")
                         .hint("start the run again")
                         .warning(None)

@@ -4,10 +4,13 @@ use std::io::Cursor;
 
 use image::metadata::Orientation;
 use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader};
+use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::{Problem, Result};
+use crate::snapshot::shareable;
 
-#[derive(PartialEq)]
+#[derive(PartialEq, Serialize, Deserialize)]
+#[serde(remote = "Self")]
 pub struct Image {
     pub width: u32,
     pub height: u32,
@@ -16,6 +19,8 @@ pub struct Image {
     /// Whether any pixel is less than opaque.
     pub has_alpha: bool,
 }
+
+shareable!(Image);
 
 const FORMATS: &str = "save it as PNG, JPEG, GIF, BMP, TGA, WebP, PNM or TIFF";
 

@@ -3,10 +3,13 @@
 use std::sync::Arc;
 
 use glam::{Vec3, Vec4};
+use serde::{Deserialize, Serialize};
 
 use super::Image;
+use crate::snapshot::{shareable, shared};
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(remote = "Self")]
 pub struct Material {
     pub color: Vec4,
     pub metallic: f32,
@@ -25,8 +28,10 @@ pub struct Material {
     pub is_unlit: bool,
 }
 
+shareable!(Material);
+
 /// What a material's alpha means.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Coverage {
     Opaque,
     /// Nothing is drawn where alpha is below this.
@@ -34,15 +39,16 @@ pub enum Coverage {
     Blended,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Map {
+    #[serde(with = "shared")]
     pub image: Arc<Image>,
     pub wrap: [Wrap; 2],
     /// Whether to filter linearly when magnified. Otherwise texels stay square.
     pub is_smooth: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Wrap {
     Repeat,
     Mirror,

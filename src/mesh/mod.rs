@@ -19,6 +19,9 @@ use std::sync::{Arc, OnceLock};
 
 use glam::{Affine3A, Vec2, Vec3, Vec4};
 use parry3d::shape::TriMesh;
+use serde::{Deserialize, Serialize};
+
+use crate::snapshot::shareable;
 
 pub use self::image::Image;
 pub use carving::{Operand, carve};
@@ -37,6 +40,8 @@ pub use queries::{Ray, ball_touches_box, inverse};
 pub use sections::{Finish, Section};
 pub use subdivision::subdivide;
 
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Self")]
 pub struct Mesh {
     pub positions: Vec<Vec3>,
     pub normals: Vec<Vec3>,
@@ -49,15 +54,20 @@ pub struct Mesh {
     /// The triangles of each material. Empty if the mesh has no materials of its own.
     sections: Vec<Section>,
     analytic: AnalyticShape,
+    #[serde(skip)]
     volume: OnceLock<f64>,
     /// The acceleration structure for rays, built on first use.
+    #[serde(skip)]
     ray_mesh: OnceLock<Option<TriMesh>>,
     /// The points of each part of a convex decomposition, computed when physics first needs them.
+    #[serde(skip)]
     convex_parts: OnceLock<Vec<Vec<Vec3>>>,
 }
 
+shareable!(Mesh);
+
 /// The exact shape that the triangles approximate. Queries use it where it is faster or more accurate.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 enum AnalyticShape {
     Triangles,
     Convex,
@@ -67,6 +77,11 @@ enum AnalyticShape {
 
 /// A mesh with at most this many vertices is bounded by transforming each vertex. A larger one transforms its box.
 const MAX_VERTICES_FOR_TIGHT_BOX: usize = 2048;
+
+/// The meshes that are made once, and that every scene shares.
+pub fn built_in_meshes() -> [Arc<Mesh>; 8] {
+    [cube(), square(), sphere(), bead(), rod(), frustum(1.0, 1.0), upright_cone(), placeholder()]
+}
 
 impl Mesh {
     fn new(positions: Vec<Vec3>, normals: Vec<Vec3>, triangles: Vec<[u32; 3]>) -> Self {
@@ -132,13 +147,8 @@ impl Mesh {
         self.analytic != AnalyticShape::Triangles && self.bounds.extents().min_element() > 0.0
     }
 
-    /// Whether the mesh is a box or a ball around its origin, so that [`half_size_at`](Self::half_size_at) is exact.
-    pub fn is_symmetric(&self) -> bool {
-        matches!(self.analytic, AnalyticShape::Box | AnalyticShape::UnitSphere)
-    }
-
     /// Half the size of a world-aligned box around this mesh at `pose`.
-    pub fn half_size_at(&self, pose: &Affine3A) -> Vec3 {
+    fn half_size_at(&self, pose: &Affine3A) -> Vec3 {
         if self.analytic != AnalyticShape::UnitSphere {
             return pose.matrix3.abs() * self.bounds.half_extents();
         }

@@ -3,11 +3,12 @@
 use glam::{Affine3A, Vec3, Vec3A};
 use parry3d::query::{PointQuery, RayCast};
 use parry3d::shape::{TriMesh, Triangle};
+use serde::{Deserialize, Serialize};
 
 use super::{Aabb, AnalyticShape, Mesh};
 
 /// A ray. Distances along it are measured in lengths of `direction`.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Ray {
     pub origin: Vec3,
     pub direction: Vec3,

@@ -4,24 +4,26 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use glam::{Vec2, Vec4};
+use serde::{Deserialize, Serialize};
 
 use super::{Material, Mesh};
+use crate::snapshot::shared;
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Section {
     pub triangles: Range<usize>,
     pub finish: Finish,
 }
 
 /// Where a surface gets its look from.
-#[derive(Clone, Default, PartialEq)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub enum Finish {
     /// The look comes from the shape that shows the mesh.
     #[default]
     Plain,
     /// An asset's material, tinted by any colour on the shape or its nodes.
-    Tinted(Arc<Material>),
-    Fixed(Arc<Material>),
+    Tinted(#[serde(with = "shared")] Arc<Material>),
+    Fixed(#[serde(with = "shared")] Arc<Material>),
 }
 
 impl Finish {

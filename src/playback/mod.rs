@@ -11,11 +11,11 @@ use std::sync::Arc;
 
 use crate::cues::{CueAction, Tally};
 use crate::diagnostic::{Diagnostic, Problem, Severity};
-use crate::scene::{Loaded, Scene, Setup};
+use crate::scene::{Act, Loaded, Scene, Setup, read_action};
 use crate::source::Snapshot;
 use crate::stack::with_deep_stack;
 use crate::value::Input;
-use crate::world::{Effect, NodeId, Stage, World};
+use crate::world::{Effect, NodeId, Stage, StepInput, World};
 
 pub use hub_session::HubSession;
 pub use outputs::{OutputFiles, cannot_write, make_folder_of};
@@ -133,7 +133,10 @@ impl Playback {
         input.inputs.splice(..0, self.hub.take_local_events());
         let first_new = self.effects.len();
         let missing_before = self.aims_at_missing_nodes(&input.inputs);
-        with_deep_stack(|| self.world.step(reloaded, &input.inputs, &mut self.effects, after_stage));
+        with_deep_stack(|| {
+            let actions = read_actions(&input.inputs, &self.scene);
+            self.world.step(StepInput { reloaded, inputs: &input.inputs, actions }, &mut self.effects, after_stage)
+        });
         self.hub.post_locally(&self.effects[first_new..]);
         self.has_exited |= self.effects.iter().any(|effect| matches!(effect, Effect::Exit));
         self.tally.iter_mut().for_each(|tally| tally.add_effects(&self.effects));
@@ -256,4 +259,10 @@ impl Playback {
 pub fn without_strict_only(mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
     diagnostics.retain(|diagnostic| diagnostic.severity != Severity::IllFormed);
     diagnostics
+}
+
+/// Reads the XML of each action that has come over the network.
+fn read_actions(inputs: &[Input], scene: &Scene) -> Vec<Result<Act, Problem>> {
+    let texts = inputs.iter().filter_map(|input| if let Input::Action(text) = input { Some(text) } else { None });
+    texts.map(|text| read_action(text, scene.limits)).collect()
 }

@@ -11,7 +11,7 @@ use super::gl::{Buffer, Gl};
 use super::instance::{Instance, LinearColorCache};
 use crate::mesh::{Aabb, Coverage, Mesh};
 use crate::scene::{Look, Shader, Texture};
-use crate::world::{Drawn, NodeId, ShapeId, State};
+use crate::world::{Drawn, NodeId, PartId, State};
 
 /// The number of instances in one buffer, and so the most that one moved shape causes to be uploaded.
 const CHUNK: usize = 4096;
@@ -76,7 +76,7 @@ pub struct Chunk {
 struct Batch {
     draw_key: DrawKey,
     instances: Vec<Instance>,
-    shapes: Vec<(ShapeId, Aabb)>,
+    shapes: Vec<(PartId, Aabb)>,
     chunks: Vec<Chunk>,
 }
 
@@ -88,7 +88,7 @@ pub struct Batches {
     next_number: u64,
     /// For each batched shape, its batch's number and its index in that batch.
     slots: Vec<Option<(u64, usize)>>,
-    pub unbatched: BTreeMap<ShapeId, UnbatchedShape>,
+    pub unbatched: BTreeMap<PartId, UnbatchedShape>,
     /// The bounds of all shapes that cast a shadow.
     pub bounds: Option<Aabb>,
     colors: LinearColorCache,
@@ -96,9 +96,9 @@ pub struct Batches {
 
 impl Batches {
     /// Updates the shapes in `redrawn`, or every shape if it is `None`. Returns whether anything changed.
-    pub fn update(&mut self, gl: &Gl, state: &State, redrawn: Option<Vec<ShapeId>>) -> bool {
-        self.slots.resize(self.slots.len().max(state.shape_slots()), None);
-        let redrawn = redrawn.unwrap_or_else(|| (0..self.slots.len() as u32).map(ShapeId).collect());
+    pub fn update(&mut self, gl: &Gl, state: &State, redrawn: Option<Vec<PartId>>) -> bool {
+        self.slots.resize(self.slots.len().max(state.part_slots()), None);
+        let redrawn = redrawn.unwrap_or_else(|| (0..self.slots.len() as u32).map(PartId).collect());
         let is_visible = |drawn: &Drawn| drawn.color.is_none_or(|color| color.alpha() > 0.0);
         redrawn.iter().for_each(|id| self.put(gl, *id, state.seen(*id).filter(is_visible)));
         if !redrawn.is_empty() {
@@ -120,7 +120,7 @@ impl Batches {
         self.batches.values().flat_map(|batch| batch.chunks.iter().map(|chunk| (&batch.draw_key, chunk)))
     }
 
-    fn put(&mut self, gl: &Gl, id: ShapeId, drawn: Option<Drawn>) {
+    fn put(&mut self, gl: &Gl, id: PartId, drawn: Option<Drawn>) {
         self.unbatched.remove(&id);
         let wanted = drawn.as_ref().filter(|drawn| !needs_own_draw(drawn)).map(|drawn| self.number_of(drawn));
         if let Some((number, index)) = self.slots[id.0 as usize].take_if(|(number, _)| Some(*number) != wanted)
@@ -157,7 +157,7 @@ impl Batches {
 }
 
 impl Batch {
-    fn put(&mut self, gl: &Gl, index: usize, instance: Instance, shape: (ShapeId, Aabb)) {
+    fn put(&mut self, gl: &Gl, index: usize, instance: Instance, shape: (PartId, Aabb)) {
         if index == self.instances.len() {
             self.instances.push(instance);
             self.shapes.push(shape);
@@ -170,7 +170,7 @@ impl Batch {
     }
 
     /// Swap-removes an instance. Returns the shape that moved into the gap.
-    fn remove(&mut self, index: usize) -> Option<ShapeId> {
+    fn remove(&mut self, index: usize) -> Option<PartId> {
         self.instances.swap_remove(index);
         self.shapes.swap_remove(index);
         [index, self.instances.len()].into_iter().for_each(|changed| self.chunks[changed / CHUNK].is_stale = true);

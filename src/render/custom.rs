@@ -12,7 +12,7 @@ use super::painter::Pass;
 use super::programs::{Features, Programs};
 use crate::diagnostic::{Diagnostic, Problem, Result, quoted};
 use crate::scene::{Scene, Shader};
-use crate::world::{NodeId, ShapeId};
+use crate::world::{NodeId, PartId};
 
 #[derive(Default)]
 pub struct CustomShaders {
@@ -21,7 +21,7 @@ pub struct CustomShaders {
     pub errors: Vec<Diagnostic>,
     /// Warnings that have not been shown yet.
     pub warnings: Vec<Diagnostic>,
-    last_good: FxHashMap<ShapeId, (NodeId, Arc<Shader>)>,
+    last_good: FxHashMap<PartId, (NodeId, Arc<Shader>)>,
     warned_uniforms: FxHashSet<(*const Shader, String)>,
 }
 
@@ -43,7 +43,7 @@ impl CustomShaders {
         &mut self,
         gl: &Gl,
         programs: &mut Programs,
-        id: ShapeId,
+        id: PartId,
         unbatched: &UnbatchedShape,
     ) -> Option<Arc<Shader>> {
         let shader = unbatched.shader.as_ref()?;

@@ -54,7 +54,7 @@ impl Fluids {
 
     /// Returns whether anything changed.
     pub fn update(&mut self, state: &State, towards_sun: Vec3, is_new_world: bool) -> bool {
-        if self.frame.replace(state.frame) == Some(state.frame) && !is_new_world {
+        if self.frame.replace(state.frame()) == Some(state.frame()) && !is_new_world {
             return false;
         }
         let had_any = !std::mem::take(&mut self.uploaded).is_empty();

@@ -25,7 +25,7 @@ use parry3d::bounding_volume::BoundingVolume;
 use crate::diagnostic::{Diagnostic, Problem, Result};
 use crate::mesh::Aabb;
 use crate::scene::Scene;
-use crate::world::{State, View, World};
+use crate::world::{Revision, State, View, World};
 use batches::Batches;
 use fluids::Fluids;
 use gl::{Blend, Buffer, Canvas, Depth, Program};
@@ -46,6 +46,8 @@ pub struct Renderer {
     canvas: Option<Canvas>,
     /// What the canvas was last drawn with, apart from shapes. A scene that has not changed is not drawn again.
     last_drawn: Option<(View, FrameUniforms, Overlays)>,
+    /// The revision of the world's shapes that the batches hold.
+    revision: Option<Revision>,
     has_warned_of_lights: bool,
 }
 
@@ -59,6 +61,7 @@ impl Renderer {
             frame_uniforms: Buffer::new(&gl),
             canvas: None,
             last_drawn: None,
+            revision: None,
             has_warned_of_lights: false,
             painter: Painter::new(gl),
         }
@@ -69,7 +72,7 @@ impl Renderer {
     }
 
     /// Brings the picture up to date, at a size in physical pixels. Returns the work that this sent to the GPU.
-    pub fn draw(&mut self, world: &mut World, pixels: UVec2) -> Result<Work> {
+    pub fn draw(&mut self, world: &World, pixels: UVec2) -> Result<Work> {
         let gl = self.painter.gl.clone();
         gl.with_saved_state(|| {
             let canvas = match self.canvas.take().filter(|canvas| canvas.size == pixels) {
@@ -79,19 +82,21 @@ impl Renderer {
                     Canvas::new(&gl, pixels)?
                 }
             };
-            let redrawn = world.take_redrawn();
-            if self.fluids.update(&world.state(), lighting::towards_main_light(&world.state()), redrawn.is_none()) {
+            let state = world.state();
+            let seen = self.revision.replace(state.shapes_revision());
+            let redrawn = seen.and_then(|seen| state.shapes_changed_since(seen));
+            if self.fluids.update(&state, lighting::towards_main_light(&state), redrawn.is_none()) {
                 self.last_drawn = None;
             }
-            let has_changed = self.batches.update(&gl, &world.state(), redrawn);
-            self.paint(&canvas, &world.state(), has_changed);
+            let has_changed = self.batches.update(&gl, &state, redrawn);
+            self.paint(&canvas, &state, has_changed);
             self.canvas = Some(canvas);
             Ok(gl.take_work())
         })
     }
 
     fn paint(&mut self, canvas: &Canvas, state: &State, has_changed: bool) {
-        self.compile_shaders(&state.scene);
+        self.compile_shaders(state.scene());
         self.warn_of_extra_lights(state);
         let (view, painter) = (state.view(), &mut self.painter);
         let casters = self.batches.bounds.into_iter().chain(self.fluids.bounds()).reduce(|a, b| a.merged(&b));
@@ -166,7 +171,7 @@ impl Renderer {
 
     /// Draws the world and reads the picture back. It is drawn `supersampling` times as large and scaled down, for
     /// smoother edges.
-    pub fn picture(&mut self, world: &mut World, pixels: UVec2, supersampling: u32) -> Result<(Picture, Work)> {
+    pub fn picture(&mut self, world: &World, pixels: UVec2, supersampling: u32) -> Result<(Picture, Work)> {
         let work = self.draw(world, pixels * supersampling)?;
         let rgba = self.painter.gl.with_saved_state(|| self.canvas.as_ref().map(Canvas::rgba)).unwrap_or_default();
         Ok((Picture::of_canvas(pixels * supersampling, &rgba, supersampling), work))

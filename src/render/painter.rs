@@ -13,7 +13,7 @@ use super::programs::{Feature, Features, Programs, unit};
 use super::uploads::{TextureEncoding, Uploads};
 use crate::mesh::{Aabb, Coverage, Finish, Map, Material};
 use crate::scene::Shader;
-use crate::world::{ShapeId, State};
+use crate::world::{PartId, State};
 
 /// Translucent shapes are drawn one at a time, so that back faces come before front faces. A run of more similar shapes
 /// than this is drawn in one call, with faces in any order.
@@ -144,7 +144,7 @@ impl Painter {
         Instance::bind_buffer(&self.gl, &self.scratch);
     }
 
-    fn draw_run(&mut self, run: &[(&ShapeId, &UnbatchedShape)], layer: Layer, pass: &Pass) {
+    fn draw_run(&mut self, run: &[(&PartId, &UnbatchedShape)], layer: Layer, pass: &Pass) {
         let (id, first) = run[0];
         let shader = self.custom_shaders.choose(&self.gl, &mut self.programs, *id, first);
         let moves_vertices = shader.as_ref().is_some_and(|shader| shader.vertex.is_some());
@@ -234,7 +234,7 @@ impl Painter {
     }
 }
 
-fn can_share_draw_call((_, a): &(&ShapeId, &UnbatchedShape), (_, b): &(&ShapeId, &UnbatchedShape)) -> bool {
+fn can_share_draw_call((_, a): &(&PartId, &UnbatchedShape), (_, b): &(&PartId, &UnbatchedShape)) -> bool {
     let key = |unbatched: &UnbatchedShape| (unbatched.draw_key.key(), unbatched.instance.is_translucent());
     key(a) == key(b) && a.shader.is_none() && b.shader.is_none()
 }

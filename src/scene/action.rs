@@ -3,6 +3,7 @@
 
 use std::sync::OnceLock;
 
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::parts::appearance::attribute_given_by;
@@ -15,12 +16,13 @@ use super::{Fields, Formula};
 use crate::diagnostic::{Diagnostic, Problem, Span, quoted};
 use crate::value::{Arithmetic, Message, Text, Value};
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Action {
     pub verb: Verb,
     pub operands: SmallVec<[Formula; 2]>,
     pub span: Span,
     /// A cache, filled when the action first runs.
+    #[serde(skip)]
     fixed: OnceLock<Option<Box<Fixed>>>,
 }
 
@@ -31,7 +33,7 @@ pub struct Fixed {
     pub message: Option<Message>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Verb {
     SetState,
     /// With no operand, `Send` and `Udp` forward the message that is being answered.
@@ -58,7 +60,7 @@ pub enum Verb {
     Screenshot,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Place {
     Node,
     /// The part of this element that has the operand's id. With no match, it is the first such part, or every sound.
@@ -74,7 +76,7 @@ pub enum Place {
     Anywhere(&'static ElementSpec),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Parts {
     AllShapes,
     At(usize),

@@ -2,12 +2,16 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::vocabulary::AttributeSpec;
 use super::{Formula, Handler, NodeAttribute};
 use crate::diagnostic::Span;
+use crate::snapshot::{shareable, shared};
 use crate::value::{Text, Value};
 
-#[derive(PartialEq)]
+#[derive(PartialEq, Serialize, Deserialize)]
+#[serde(remote = "Self")]
 pub struct Animate {
     pub id: Text,
     pub property: Formula,
@@ -20,12 +24,16 @@ pub struct Animate {
     pub is_smooth: bool,
 }
 
+shareable!(Animate);
+
 impl Animate {
     pub fn is_endless(&self) -> bool {
         matches!(self.passes.expr.constant(), Some(Value::Text(_)))
     }
 }
 
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Self")]
 pub struct Interpolator {
     pub id: Text,
     /// The variable that it drives, if it drives one.
@@ -36,7 +44,10 @@ pub struct Interpolator {
     pub span: Span,
 }
 
+shareable!(Interpolator);
+
 /// One thing that differs between an interpolator's keys.
+#[derive(Serialize, Deserialize)]
 pub struct Track {
     /// Child indices that lead from the interpolator's node down to the node that moves.
     pub path: Vec<usize>,
@@ -44,16 +55,20 @@ pub struct Track {
     pub keys: Vec<Formula>,
 }
 
+#[derive(Serialize, Deserialize)]
 pub enum TrackTarget {
     Variable(Text),
     Attribute(NodeAttribute),
     Part(usize, &'static AttributeSpec),
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct Schedule {
     /// The index, among the node's parts, of its [`Timing`](super::Timing).
     pub part: usize,
+    #[serde(with = "shared")]
     pub on_update: Vec<Arc<Handler>>,
+    #[serde(with = "shared")]
     pub on_completion: Vec<Arc<Handler>>,
 }
 

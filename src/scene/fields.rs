@@ -1,5 +1,6 @@
 //! An element's attributes, matched to the vocabulary and compiled.
 
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::vocabulary::{AttributeSpec, AttributeType, ElementSpec, Key};
@@ -8,7 +9,7 @@ use crate::expr::Expr;
 use crate::value::{Text, Value};
 
 /// An expression and where it was written.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Formula {
     pub expr: Expr,
     pub span: Span,

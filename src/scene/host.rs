@@ -1,11 +1,15 @@
 //! The programs that a scene sends messages to.
 
+use serde::{Deserialize, Serialize};
+
 use super::{Scene, id_key};
 use crate::diagnostic::{Problem, Result, quoted};
+use crate::snapshot::shareable;
 use crate::value::Text;
 use crate::value::pattern::matches_name;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(remote = "Self")]
 pub struct Host {
     pub id: Text,
     /// `name:port`.
@@ -16,8 +20,10 @@ pub struct Host {
     pub sound_range: Option<f32>,
 }
 
+shareable!(Host);
+
 /// How messages to a host are encoded.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Protocol {
     Osc,
     Text,

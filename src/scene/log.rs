@@ -3,16 +3,22 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::Scene;
 use crate::diagnostic::{Problem, Result, quoted};
+use crate::snapshot::shareable;
 use crate::value::Text;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(remote = "Self")]
 pub struct Log {
     pub id: Text,
     pub file: PathBuf,
     pub columns: Vec<Text>,
 }
+
+shareable!(Log);
 
 impl Scene {
     pub fn log(&self, id: &str) -> Result<&Arc<Log>> {

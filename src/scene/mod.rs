@@ -28,9 +28,11 @@ use std::sync::Arc;
 
 use glam::UVec2;
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::{Diagnostic, Limits, Problem, Result, Span};
 use crate::expand::Constants;
+use crate::snapshot::{shareable, shared};
 use crate::source::Snapshot;
 use crate::value::Text;
 
@@ -83,13 +85,20 @@ pub struct Loaded {
     pub files: Snapshot,
 }
 
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Self")]
 pub struct Scene {
     /// Its first part is the [`Environment`].
+    #[serde(with = "shared")]
     pub root: Arc<Prototype>,
     /// Keyed by [`id_key`]. A template that `create` cannot copy is stored as the problem that says why.
+    #[serde(with = "shared")]
     pub templates: FxHashMap<Text, Result<Arc<Prototype>>>,
+    #[serde(with = "shared")]
     pub hosts: Vec<Arc<Host>>,
+    #[serde(with = "shared")]
     pub logs: Vec<Arc<Log>>,
+    #[serde(with = "shared")]
     pub libraries: Vec<Arc<Code>>,
     /// Every word that follows a dot in Rhai, and so may be a property.
     pub dotted_names: BTreeSet<Text>,
@@ -97,6 +106,7 @@ pub struct Scene {
     pub listen: Option<u16>,
     pub has_sounds: bool,
     /// Each distinct shader, for the renderer to check.
+    #[serde(with = "shared")]
     pub shaders: Vec<Arc<Shader>>,
     pub size: UVec2,
     pub seed: u64,
@@ -106,6 +116,8 @@ pub struct Scene {
     /// The places where loading warned of a missing name. The world does not warn there again.
     pub warned: Vec<Span>,
 }
+
+shareable!(Scene);
 
 const LARGEST_WINDOW: u32 = 16_384;
 

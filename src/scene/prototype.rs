@@ -2,28 +2,36 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::{Action, Attributes, Handler, Handlers, Interpolator, Part, PartKind, VariableSpec, Variables};
 use crate::diagnostic::Span;
+use crate::snapshot::{shareable, shared};
 use crate::value::Text;
 
 /// A node as its file describes it.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(remote = "Self")]
 pub struct Prototype {
     pub id: Text,
     pub span: Span,
     pub attributes: Attributes,
+    #[serde(with = "shared")]
     pub parts: SmallVec<[Arc<Part>; 2]>,
     /// For each part, how many children are written before it.
     pub children_before: SmallVec<[u32; 4]>,
+    #[serde(with = "shared")]
     pub logic: Option<Arc<Logic>>,
     /// The index, among its parent's parts, of the `<csg>` that it is written in.
     pub operand_of: Option<u32>,
+    #[serde(with = "shared")]
     pub children: Box<[Arc<Prototype>]>,
     /// A hash of how the node is written. A reload uses it to recognise a node that has no id.
     pub fingerprint: u64,
 }
+
+shareable!(Prototype);
 
 impl Prototype {
     pub fn handlers(&self) -> &[Arc<Handler>] {
@@ -60,7 +68,8 @@ impl Prototype {
 }
 
 /// A node's variables, scripts and animations.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(remote = "Self")]
 pub struct Logic {
     pub variables: Variables,
     /// Sets the attributes whose values read variables. It runs when the node is made.
@@ -68,8 +77,11 @@ pub struct Logic {
     /// Sets the texts and stream names that read variables. It runs on every frame.
     pub live_texts: Vec<Action>,
     pub handlers: Handlers,
+    #[serde(with = "shared")]
     pub interpolators: Vec<Arc<Interpolator>>,
 }
+
+shareable!(Logic);
 
 impl Logic {
     /// Whether one can stand in for the other: both have the same handlers and equal variables, and nothing more.

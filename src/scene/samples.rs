@@ -3,13 +3,16 @@
 use std::io::Cursor;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
 use symphonia::core::errors::Error;
 use symphonia::core::formats::TrackType;
 use symphonia::core::io::MediaSourceStream;
 
 use crate::diagnostic::{Problem, Result};
+use crate::snapshot::shareable;
 
-#[derive(PartialEq)]
+#[derive(PartialEq, Serialize, Deserialize)]
+#[serde(remote = "Self")]
 pub struct Samples {
     /// Frames a second.
     pub rate: u32,
@@ -18,6 +21,8 @@ pub struct Samples {
     /// Finite, and never empty.
     pub values: Vec<f32>,
 }
+
+shareable!(Samples);
 
 impl Samples {
     pub fn frames(&self) -> usize {

@@ -3,14 +3,18 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::{Action, Animate, Code, Formula};
 use crate::diagnostic::Span;
 use crate::expand::Moment;
+use crate::snapshot::{shareable, shared};
 use crate::value::pattern::{is_pattern, matches_name};
 use crate::value::{Comparison, Message, Text};
 
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Self")]
 pub struct Handler {
     pub trigger: Trigger,
     /// A pattern for the node's state, and whether it must match or must not.
@@ -19,7 +23,9 @@ pub struct Handler {
     pub span: Span,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+shareable!(Handler);
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Trigger {
     /// Patterns for the name, and for as many arguments as were written.
     Message {
@@ -46,12 +52,12 @@ pub enum Trigger {
     Schedule,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub enum Body {
     Steps(Arc<[Step]>),
-    Rhai(Arc<Code>, Moment),
-    Start(Arc<Animate>),
-    Stop(Arc<Animate>),
+    Rhai(#[serde(with = "shared")] Arc<Code>, Moment),
+    Start(#[serde(with = "shared")] Arc<Animate>),
+    Stop(#[serde(with = "shared")] Arc<Animate>),
 }
 
 impl Body {
@@ -66,16 +72,16 @@ impl Body {
     }
 }
 
-#[derive(PartialEq)]
+#[derive(PartialEq, Serialize, Deserialize)]
 pub enum Step {
-    Act(Arc<Act>),
+    Act(#[serde(with = "shared")] Arc<Act>),
     Repeat { counter: Formula, range: Box<[Formula; 3]>, steps: Box<[Step]> },
     If { condition: Box<Condition>, then: Box<[Step]>, otherwise: Box<[Step]> },
     While { condition: Box<Condition>, steps: Box<[Step]> },
     Break,
 }
 
-#[derive(PartialEq)]
+#[derive(PartialEq, Serialize, Deserialize)]
 pub struct Condition {
     pub left: Formula,
     pub comparison: Comparison,
@@ -83,7 +89,8 @@ pub struct Condition {
 }
 
 /// An `<action>`.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(remote = "Self")]
 pub struct Act {
     pub actions: Vec<Action>,
     pub target: Option<Target>,
@@ -91,7 +98,9 @@ pub struct Act {
     pub is_immediate: bool,
 }
 
-#[derive(Clone, PartialEq)]
+shareable!(Act);
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Target {
     pub name: Formula,
     pub is_host: bool,
@@ -143,8 +152,9 @@ impl Step {
 }
 
 /// A node's handlers in file order, indexed by message name once there are many.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Handlers {
+    #[serde(with = "shared")]
     all: Vec<Arc<Handler>>,
     by_name: FxHashMap<Text, SmallVec<[usize; 2]>>,
     patterned: Vec<usize>,

@@ -30,7 +30,7 @@ fn assert_loads_or_explains(bytes: Vec<u8>) {
     );
     if let Some(scene) = loaded.scene {
         let mut world = World::new(scene);
-        (0..3).for_each(|_| world.step(None, &[], &mut Vec::new(), |_| {}));
+        (0..3).for_each(|_| world.step(Default::default(), &mut Vec::new(), |_| {}));
     }
 }
 

@@ -1,11 +1,12 @@
 //! The variables that a node declares, and what each can hold.
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::{Limit, Limits, Problem, Result};
 use crate::value::{Text, Value, list_words};
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct VariableSpec {
     pub name: Text,
     pub kind: ItemKind,
@@ -14,7 +15,7 @@ pub struct VariableSpec {
     pub persists: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum ItemKind {
     Int,
     Float,
@@ -24,7 +25,7 @@ pub enum ItemKind {
     Any,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Holds {
     One,
     /// A table, whose size may be fixed.
@@ -88,7 +89,7 @@ pub fn table_items(value: &Value) -> Vec<Value> {
     }
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Variables {
     specs: Vec<VariableSpec>,
     /// Empty while there are so few variables that a linear search is faster.

@@ -11,7 +11,10 @@ use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use crate::diagnostic::SourceFile;
+use crate::snapshot::shareable;
 use crate::value::Text;
 
 pub use encoding::decode;
@@ -68,13 +71,18 @@ impl Attribute {
 }
 
 /// Text from a file with its entities replaced. It can map its offsets back to the file.
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Self")]
 pub struct Excerpt {
     pub text: Text,
     start: u32,
     offset_map: Option<Box<OffsetMap>>,
 }
 
+shareable!(Excerpt);
+
 /// Pairs of an offset in the text and in the file, at each point where their difference changes.
+#[derive(Serialize, Deserialize)]
 struct OffsetMap(Vec<(u32, u32)>);
 
 impl Excerpt {

@@ -1,9 +1,11 @@
 //! Colours, as authors write them: sRGB with alpha, each from 0 to 1.
 
+use serde::{Deserialize, Serialize};
+
 use super::Value;
 use crate::diagnostic::{Problem, Result, quoted};
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Color(pub [f32; 4]);
 
 impl Color {

@@ -3,6 +3,7 @@
 use std::net::SocketAddr;
 
 use glam::{DVec3, UVec2, Vec2};
+use serde::{Deserialize, Serialize};
 
 use super::{Message, Text, Value};
 use crate::diagnostic::{Problem, Result, one_of, quoted};
@@ -58,7 +59,7 @@ pub struct Peer {
     pub speaks_osc: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Button {
     Left,
     Middle,
@@ -82,5 +83,5 @@ impl Button {
 }
 
 /// A bit set: 1 for shift, 2 for control and 4 for alt. VC takes these numbers from GLUT.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Modifiers(pub u8);

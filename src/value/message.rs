@@ -2,17 +2,19 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::{Text, Value};
 use crate::diagnostic::{Problem, Result};
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Message {
     pub name: Text,
     pub args: Arguments,
 }
 
 /// A message's arguments. Most messages have none, and cloning those touches no reference count.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Arguments(Option<Arc<[Value]>>);
 
 impl Arguments {

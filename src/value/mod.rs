@@ -14,6 +14,7 @@ use std::fmt::{self, Display};
 use std::sync::Arc;
 
 use glam::DVec3;
+use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::{Problem, Result, quoted};
 
@@ -36,7 +37,7 @@ pub fn frame_at(seconds: f64) -> u64 {
     ((seconds - SAME_TIME) * FRAMES_PER_SECOND).ceil() as u64
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Value {
     Bool(bool),
     Int(i64),

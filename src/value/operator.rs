@@ -2,10 +2,12 @@
 
 use std::cmp::Ordering;
 
+use serde::{Deserialize, Serialize};
+
 use super::Value;
 use crate::diagnostic::{Problem, Result, quoted};
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Arithmetic {
     Add,
     Subtract,
@@ -35,21 +37,6 @@ impl Arithmetic {
             return Ok(Value::Int(whole));
         }
         self.on_others(left, right)
-    }
-
-    /// Like [`apply`](Self::apply), but updates `held` in place. Returns false, and changes nothing, unless the result
-    /// is a number of the same type as `held`.
-    #[inline]
-    pub fn apply_in_place(self, held: &mut Value, right: &Value) -> bool {
-        let (held, right) = match (held, right) {
-            (Value::Int(held), Value::Int(right)) => {
-                return self.on_integers(*held, *right).map(|whole| *held = whole).is_some();
-            }
-            (Value::Number(held), Value::Int(right)) => (held, *right as f64),
-            (Value::Number(held), Value::Number(right)) if right.is_finite() => (held, *right),
-            _ => return false,
-        };
-        Some(self.on_numbers(*held, right)).filter(|number| number.is_finite()).map(|number| *held = number).is_some()
     }
 
     fn on_others(self, left: &Value, right: &Value) -> Result<Value> {
@@ -96,7 +83,7 @@ impl Arithmetic {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Comparison {
     Equal,
     NotEqual,

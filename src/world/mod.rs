@@ -1,53 +1,37 @@
-//! All that changes while a scene runs. [`World::step`] is the only way in and out: there are no
+//! All that changes while a scene runs. [`World::step`] is the only way in and out. There are no
 //! files, sockets or clocks here, so a window, a test and a replay all run the same code.
 
-mod animation;
-mod bvh;
-mod camera;
-mod cuts;
-mod effect;
-mod fluids;
-mod graph;
-mod ids;
-mod inputs;
-mod interpolation;
-mod lifecycle;
-mod mailbox;
-mod namesakes;
-mod persistence;
-mod physics;
-mod prefetch;
+mod core;
+mod edit;
+mod input;
 mod property;
-mod reload;
-mod rhai;
-mod rosters;
-mod routing;
+mod query;
 mod script;
-mod sensors;
-mod shapes;
-mod sharing;
-mod sounds;
-mod startup;
+mod snapshot;
 mod state;
-mod steering;
-mod timers;
-mod watches;
+mod systems;
+#[cfg(test)]
+mod tests;
 
-use std::cell::{Ref, RefCell};
+use std::cell::Ref;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use crate::diagnostic::Result;
 use crate::scene::Scene;
-use crate::value::Input;
+use script::Runtime;
 
-pub use camera::View;
-pub use effect::{Effect, Named};
-pub use graph::NodeId;
-pub use ids::osc_spelling;
-pub use property::Property;
-pub use shapes::{Drawn, ShapeId};
-pub use sounds::Voice;
+pub use self::core::{Effect, Named, NodeId, PartId, Property, osc_spelling};
+pub use input::StepInput;
 pub use state::State;
+pub use systems::camera::View;
+pub use systems::shapes::{Drawn, Revision};
+pub use systems::sounds::Voice;
+
+/// A world is a value. A clone shares the scene, and gives the same trace for the same inputs.
+pub struct World {
+    runtime: Rc<Runtime>,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Stage {
@@ -78,111 +62,78 @@ impl Stage {
     }
 }
 
-pub struct World {
-    runtime: Rc<Runtime>,
-    has_begun: bool,
-    has_been_drawn: bool,
-}
-
-/// Runs scripts. Rhai's callbacks cannot borrow the world, so whatever runs one borrows the state
-/// briefly, and never across a call into another.
-struct Runtime {
-    state: RefCell<State>,
-    interpreter: RefCell<Option<Rc<rhai::Interpreter>>>,
-}
-
 impl World {
     pub fn new(scene: Arc<Scene>) -> Self {
-        Self {
-            runtime: Rc::new(Runtime { state: RefCell::new(State::new(scene)), interpreter: RefCell::default() }),
-            has_begun: false,
-            has_been_drawn: false,
-        }
+        let mut state = State::empty(scene.clone());
+        edit::instantiate(&mut state, &scene.root, None, None);
+        Self { runtime: Runtime::new(state, Default::default()) }
     }
 
+    /// The world, to read.
     pub fn state(&self) -> Ref<'_, State> {
-        self.runtime.state.borrow()
+        self.runtime.state()
     }
 
-    /// Runs the next frame, taking up a `reloaded` scene first, and adds what it caused to `effects`.
-    pub fn step(
-        &mut self,
-        reloaded: Option<Arc<Scene>>,
-        inputs: &[Input],
-        effects: &mut Vec<Effect>,
-        mut after_stage: impl FnMut(Stage),
-    ) {
+    /// Runs the next frame, and adds what it caused to `effects`.
+    pub fn step(&mut self, mut inputs: StepInput, effects: &mut Vec<Effect>, mut after_stage: impl FnMut(Stage)) {
+        use systems::Systems;
         let runtime = &self.runtime;
-        let is_first = !std::mem::replace(&mut self.has_begun, true);
-        runtime.state.borrow_mut().start_frame(is_first);
-        if is_first {
-            runtime.initialize(inputs);
-        }
-        if let Some(scene) = reloaded {
-            runtime.reload(scene);
-        }
+        input::start_frame(runtime, &mut inputs);
         for stage in Stage::ALL {
             match stage {
-                Stage::Inputs => runtime.take_inputs(inputs),
+                Stage::Inputs => {
+                    input::take_all(runtime, &mut inputs);
+                    runtime.run_systems(Systems::follow_inputs);
+                }
                 Stage::Timers => runtime.fire_timers(),
-                Stage::Animation => runtime.move_nodes(),
-                Stage::Physics => runtime.state.borrow_mut().simulate(),
-                Stage::Fluids => runtime.state.borrow_mut().flow(),
-                Stage::Boxes => runtime.state.borrow_mut().refresh(),
-                Stage::Sensors => runtime.state.borrow_mut().sense(),
-                Stage::Closing => runtime.close_frame(),
+                Stage::Animation => {
+                    runtime.run_systems(Systems::animate);
+                    runtime.run_interpolators();
+                    runtime.run_systems(Systems::follow_other_copies);
+                }
+                Stage::Physics => runtime.run_systems(Systems::simulate),
+                Stage::Fluids => runtime.run_systems(Systems::flow),
+                Stage::Boxes => runtime.run_systems(Systems::update_bounds),
+                Stage::Sensors => runtime.run_systems(Systems::sense),
+                Stage::Closing => {
+                    runtime.deliver_closing_messages();
+                    runtime.update_live_texts();
+                    runtime.run_systems(Systems::close_frame);
+                }
             }
-            runtime.drain();
+            runtime.deliver_messages();
             after_stage(stage);
         }
-        let caused = &mut runtime.state.borrow_mut().effects;
-        if effects.is_empty() { std::mem::swap(effects, caused) } else { effects.append(caused) }
+        self.take_effects(effects);
     }
 
     /// Runs the termination scripts, as part of the last frame.
     pub fn finish(&mut self, effects: &mut Vec<Effect>) {
         self.runtime.terminate();
-        effects.append(&mut self.runtime.state.borrow_mut().effects);
+        self.take_effects(effects);
     }
 
-    /// The shapes that look different, came or went since this was last called; `None` the first time.
-    pub fn take_redrawn(&mut self) -> Option<Vec<ShapeId>> {
-        let redrawn = self.runtime.state.borrow_mut().shapes.take_redrawn();
-        std::mem::replace(&mut self.has_been_drawn, true).then_some(redrawn)
-    }
-}
-
-impl Runtime {
-    fn move_nodes(self: &Rc<Self>) {
-        self.state.borrow_mut().post_shared_writes(false);
-        self.animate();
-        let state = &mut *self.state.borrow_mut();
-        state.follow_owners();
-        state.move_avatars();
-    }
-
-    /// Settles what this frame's scripts did, so that it is drawn and checked in a whole state.
-    fn close_frame(self: &Rc<Self>) {
-        let has_more_to_tell = |state: &mut State| state.release_closed_nodes() | state.notice_changes();
-        while has_more_to_tell(&mut self.state.borrow_mut()) {
-            self.drain();
-        }
-        self.update_captions();
-        let state = &mut *self.state.borrow_mut();
-        state.update_sounds();
-        state.free_removed();
-        state.refresh();
-        state.tell_spatializers();
-        state.post_shared_writes(true);
-        state.post_pilots_pose();
+    fn take_effects(&mut self, effects: &mut Vec<Effect>) {
+        let caused = &mut self.runtime.state_mut().core.effects;
+        // Swapping hands the caller's empty buffer back, so that neither side allocates.
+        if effects.is_empty() { std::mem::swap(effects, caused) } else { effects.append(caused) }
     }
 }
 
-#[cfg(test)]
+impl Clone for World {
+    fn clone(&self) -> Self {
+        Self { runtime: snapshot::clone(&self.runtime) }
+    }
+}
+
+#[cfg_attr(not(test), expect(dead_code, reason = "no command sends a world to another process yet"))]
 impl World {
-    fn from_xml(xml: &str) -> Self {
-        let files = crate::source::Files::sealed([("scene.xml".into(), Some(xml.as_bytes().into()))].into());
-        let setup = crate::scene::Setup { files: vec!["scene.xml".into()], ..Default::default() };
-        Self::new(crate::scene::load(&setup, files).scene.unwrap())
+    /// The bytes hold the scene too, so reading them needs no files. Only the same build can read them.
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        snapshot::to_bytes(&self.runtime)
+    }
+
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        snapshot::from_bytes(bytes).map(|runtime| Self { runtime })
     }
 }

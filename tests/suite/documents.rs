@@ -100,31 +100,3 @@ fn every_command_in_the_manual_is_one_that_the_program_takes() {
     // With `--help` last, the words before it are checked but nothing is run or sent.
     commands.into_iter().for_each(|command| _ = Folder::with(&[]).run(&format!("{command} --help")).succeeds());
 }
-
-/// A folder may use only those listed above it in the architecture's table.
-#[test]
-fn no_import_runs_against_the_architecture() {
-    let page = std::fs::read_to_string(in_repository("docs/architecture.md")).unwrap();
-    let order: Vec<_> = page.lines().filter_map(|line| line.strip_prefix("| `")?.split('`').next()).collect();
-    let mut unread: Vec<_> = in_repository("src")
-        .read_dir()
-        .unwrap()
-        .map(|entry| entry.unwrap().path())
-        .filter(|path| path.is_dir())
-        .map(|path| (path.clone(), path))
-        .collect();
-    while let Some((top, path)) = unread.pop() {
-        let rank =
-            order.iter().position(|name| top.ends_with(name)).unwrap_or_else(|| panic!("{top:?} is not in the table"));
-        if path.is_dir() {
-            unread.extend(path.read_dir().unwrap().map(|entry| (top.clone(), entry.unwrap().path())));
-        } else if !path.ends_with("tests.rs") {
-            let source = std::fs::read_to_string(&path).unwrap();
-            assert_eq!(
-                order[rank + 1..].iter().find(|later| source.contains(&format!("crate::{later}::"))),
-                None,
-                "{path:?}"
-            );
-        }
-    }
-}

@@ -1,6 +1,7 @@
 //! Tests that use the program as a user does: through its command line, files, sockets and window.
 
 mod animation;
+mod architecture;
 mod cases;
 mod command_line;
 mod commands;

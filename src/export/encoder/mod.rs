@@ -92,7 +92,7 @@ impl Export {
         };
         let sound_name = match format {
             Format::Wav => Some(DRAFT_NAME),
-            _ => (format == Format::Mp4 && world.state().scene.has_sounds).then_some(mp4::SOUND),
+            _ => (format == Format::Mp4 && world.state().scene().has_sounds).then_some(mp4::SOUND),
         };
         let sound = sound_name.map(|name| wav::Wav::create(&folder.path().join(name))).transpose().map_err(failed)?;
         let (work, path) = (Work::default(), path.into());
@@ -100,7 +100,7 @@ impl Export {
     }
 
     /// Adds the frame that has just run. A frame stands for the time before it, so frame 0 adds no picture or sound.
-    pub fn add_frame(&mut self, world: &mut World) -> Result<()> {
+    pub fn add_frame(&mut self, world: &World) -> Result<()> {
         let (frame, failed) = (self.frames, |error| cannot_write(&self.path, &error));
         self.frames += 1;
         self.sound.iter_mut().try_for_each(|sound| sound.add_frame(&world.state(), frame > 0)).map_err(failed)?;
@@ -119,7 +119,7 @@ impl Export {
         self.renderer.as_mut().map(Renderer::take_warnings).unwrap_or_default()
     }
 
-    pub fn finish(&mut self, world: &mut World) -> Result<()> {
+    pub fn finish(&mut self, world: &World) -> Result<()> {
         let (result, failed) = (self.folder.path().join(DRAFT_NAME), |error| cannot_write(&self.path, &error));
         let has_sound = self.sound.take().map(wav::Wav::finish).transpose().map_err(failed)?.is_some();
         if let Some(renderer) = self.renderer.as_mut().filter(|_| self.format == Format::Png || self.frames < 2) {

@@ -1,6 +1,7 @@
 //! The quantities that air carries: smoke, its colour, heat and fuel. This module emits, burns and fades them.
 
 use glam::{USizeVec3, Vec3};
+use serde::{Deserialize, Serialize};
 
 use super::phase;
 use crate::fluid::advection::Advection;
@@ -26,7 +27,7 @@ const RADIATION: f32 = 1.0;
 /// Smaller amounts are rounded to zero.
 const NEGLIGIBLE: f32 = 1e-4;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct GasCell {
     /// The smoke's density, from 0 to 4. A plume of rate 1 leaves its emitter at 2 or 3, and thins to wisps of 0.05.
     pub density: f32,
@@ -37,6 +38,7 @@ pub struct GasCell {
     pub heat: f32,
 }
 
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Contents {
     grid: Grid,
     pub smoke: Field,

@@ -16,6 +16,7 @@ use super::pressure::Pressure;
 use super::solids::{MAX_TRAVEL, Solids};
 use super::sweep::fast_clamp;
 use contents::Contents;
+use serde::{Deserialize, Serialize};
 use vorticity::VorticityConfinement;
 
 pub use contents::GasCell;
@@ -25,6 +26,7 @@ const TOLERANCE: f32 = 1e-3;
 /// The strength of the sideways draught at an emitter, as a fraction of the buoyancy there.
 const SWAY: f32 = 0.3;
 
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Gas {
     grid: Grid,
     velocity: Faces,

@@ -1,12 +1,15 @@
 //! Vorticity confinement: a force around the core of each eddy that restores the spin that a coarse grid loses. It acts
 //! only where there is smoke or heat, so clear air comes to rest.
 
+use serde::{Deserialize, Serialize};
+
 use crate::fluid::grid::{Faces, Field, Grid};
 use crate::fluid::sweep::{Span, fast_clamp};
 
 /// The force is at full strength where smoke and heat together exceed this.
 const FULL_PRESENCE: f32 = 0.1;
 
+#[derive(Clone, Serialize, Deserialize)]
 pub struct VorticityConfinement {
     grid: Grid,
     /// A buffer that first holds the cell-centred velocity, and then the cell-centred force.

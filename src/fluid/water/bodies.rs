@@ -2,9 +2,9 @@
 //! walls. Water flows through them, and drag couples it to them.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use glam::Vec3;
+use serde::{Deserialize, Serialize};
 
 use super::body::{Body, Push, drag};
 use crate::fluid::grid::{Faces, Grid};
@@ -14,7 +14,7 @@ use crate::fluid::inputs::Surroundings;
 /// behind a body that drags its water along, so without this the body would bob for ever.
 const WATERLINE_DAMPING: f32 = 0.2;
 
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Bodies {
     /// The bodies by obstacle id, each with whether it has been seen in this step.
     known: BTreeMap<u64, (Body, bool)>,
@@ -56,10 +56,9 @@ impl Bodies {
         (self.displaced_cells, self.displaced_moment) = (0.0, Vec3::ZERO);
         for obstacle in surroundings.obstacles {
             let Some(mass) = obstacle.mass else { continue };
-            let (body, is_present) =
-                self.known.entry(obstacle.id).or_insert_with(|| (Body::new(grid, &obstacle.shape), true));
-            if !Arc::ptr_eq(&body.shape.0, &obstacle.shape.0) {
-                *body = Body::new(grid, &obstacle.shape);
+            let (body, is_present) = self.known.entry(obstacle.id).or_insert_with(|| (Body::new(grid, obstacle), true));
+            if body.shape_id != obstacle.shape_id {
+                *body = Body::new(grid, obstacle);
             }
             *is_present = true;
             body.find_contacts(obstacle, -surroundings.gravity.normalize_or(Vec3::NEG_Y), grid, fill, velocity);

@@ -3,7 +3,8 @@
 
 use glam::{DMat3, DVec3, USizeVec3, Vec3};
 use parry3d::math::Pose;
-use parry3d::shape::{Shape, SharedShape};
+use parry3d::shape::Shape;
+use serde::{Deserialize, Serialize};
 
 use crate::fluid::grid::{Faces, Grid, block};
 use crate::fluid::inputs::{Mass, Obstacle};
@@ -24,7 +25,7 @@ const MIN_BLOCKS: f32 = 4.0;
 const MAX_BLOCKS: f32 = 24.0;
 
 /// What water does to one body throughout the next step of physics.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Push {
     pub id: u64,
     /// The force at the centre of mass. It includes the buoyancy that holds up the carried water.
@@ -36,6 +37,7 @@ pub struct Push {
 }
 
 /// One sample of a body's volume, in the body's local space.
+#[derive(Clone, Serialize, Deserialize)]
 struct Block {
     centre: Vec3,
     size: Vec3,
@@ -43,6 +45,7 @@ struct Block {
 }
 
 /// A block that is at least partly under water.
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Contact {
     pub place: Vec3,
     /// The block's offset from the centre of mass.
@@ -56,6 +59,7 @@ pub struct Contact {
 }
 
 /// A body's predicted motion after a step, assuming that its load stays the same.
+#[derive(Clone, Serialize, Deserialize)]
 struct Prediction {
     velocity: DVec3,
     spin: DVec3,
@@ -67,8 +71,9 @@ struct Prediction {
     displaced: f64,
 }
 
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Body {
-    pub shape: SharedShape,
+    pub shape_id: u64,
     blocks: Vec<Block>,
     pub contacts: Vec<Contact>,
     prediction: Option<Prediction>,
@@ -80,10 +85,10 @@ pub fn drag(dt: f32) -> f32 {
 }
 
 impl Body {
-    pub fn new(grid: &Grid, shape: &SharedShape) -> Self {
+    pub fn new(grid: &Grid, obstacle: &Obstacle) -> Self {
         let mut blocks = Vec::new();
-        cut_into_blocks(&**shape, &Pose::IDENTITY, grid.cell.max_element(), &mut blocks);
-        Self { shape: shape.clone(), blocks, contacts: Vec::new(), prediction: None }
+        cut_into_blocks(&*obstacle.shape, &Pose::IDENTITY, grid.cell.max_element(), &mut blocks);
+        Self { shape_id: obstacle.shape_id, blocks, contacts: Vec::new(), prediction: None }
     }
 
     pub fn find_contacts(&mut self, obstacle: &Obstacle, up: Vec3, grid: &Grid, fill: &[f32], velocity: &Faces) {

@@ -46,6 +46,7 @@ impl Pool {
                 Obstacle {
                     id,
                     shape: shape.clone(),
+                    shape_id: id,
                     pose: *body.position(),
                     centre: body.center_of_mass(),
                     velocity: body.linvel(),

@@ -22,6 +22,7 @@ use super::inputs::{Surroundings, sanitize};
 use super::pressure::Pressure;
 use super::solids::Solids;
 use bodies::Bodies;
+use serde::{Deserialize, Serialize};
 
 pub use body::Push;
 pub use surface::Surface;
@@ -32,6 +33,7 @@ const TOLERANCE: f32 = 1e-4;
 const MAX_CFL: f32 = 0.9;
 const MAX_SUBSTEPS: f32 = 4.0;
 
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Water {
     grid: Grid,
     velocity: Faces,

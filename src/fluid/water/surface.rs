@@ -2,6 +2,7 @@
 //! gets a quad towards each dry neighbour. The mesh is closed, and flat against the box.
 
 use glam::{USizeVec3, Vec3};
+use serde::{Deserialize, Serialize};
 
 use super::surface_between;
 use crate::fluid::grid::{Field, Grid, block};
@@ -11,7 +12,7 @@ use crate::fluid::sweep::fast_clamp;
 const MIN_DROP: f32 = 0.08;
 
 /// A triangle mesh of the water. Reuse one between frames to avoid allocating.
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Surface {
     pub positions: Vec<Vec3>,
     /// Unit normals that point out of the water. The box's sides have their own vertices, so edges are sharp.

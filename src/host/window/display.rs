@@ -100,7 +100,8 @@ pub fn run_in_window(run: LiveRun, is_fullscreen: bool) -> Problem {
 fn title(run: &LiveRun) -> String {
     let file =
         run.playback.setup().files.last().and_then(|file| file.file_name()).unwrap_or_default().to_string_lossy();
-    let settings = &run.playback.world.state().scene.root.parts[0].settings;
+    let state = run.playback.world.state();
+    let settings = &state.scene().root.parts[0].settings;
     let own = settings.get(scene_settings::TITLE).unwrap_or_default().replace(char::is_control, " ");
     if own.is_empty() { format!("{file} - choreograph") } else { format!("{own} - {file}") }
 }

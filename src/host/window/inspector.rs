@@ -152,7 +152,7 @@ fn transport(ui: &mut Ui, run: &mut LiveRun) {
         }
         run.pending.restarts |= ui.button("Restart").clicked();
         let state = run.playback.world.state();
-        ui.monospace(format!("frame {} · {:.2} s", state.frame, state.now()));
+        ui.monospace(format!("frame {} · {:.2} s", state.frame(), state.now()));
     });
     if run.pacer.is_paused && run.pending.inputs.iter().any(|input| matches!(input, Input::Set { .. })) {
         ui.label("Edits take effect at the next step.");

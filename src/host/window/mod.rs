@@ -130,7 +130,7 @@ fn physical_size() -> UVec2 {
 }
 
 fn take_pictures(run: &mut LiveRun, renderer: &mut Renderer) {
-    run.output.take_screenshots(&mut run.playback.world, Some((renderer, physical_size())));
+    run.output.take_screenshots(&run.playback.world, Some((renderer, physical_size())));
 }
 
 impl EventHandler for Window {
@@ -147,7 +147,7 @@ impl EventHandler for Window {
     }
 
     fn draw(&mut self) {
-        let drawn = self.renderer.draw(&mut self.run.playback.world, physical_size());
+        let drawn = self.renderer.draw(&self.run.playback.world, physical_size());
         if let (false, Err(problem)) = (std::mem::replace(&mut self.has_failed_to_draw, drawn.is_err()), drawn) {
             problem.warning(None).print();
         }

@@ -2,6 +2,7 @@
 //! Each leaf, and each connected region of untouched faces, is then kept or dropped by its side of the other solid.
 
 use glam::DVec3;
+use serde::{Deserialize, Serialize};
 
 use super::bvh::{Bounds, Bvh};
 use super::edges::sides;
@@ -12,7 +13,7 @@ use super::weld::Welder;
 use super::{Charge, FACE_BYTES, Face, STEP_BYTES, Solid, Vertex, bsp, push};
 use crate::diagnostic::Result;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum Operation {
     Union,
     /// The first solid minus all the others.

@@ -1,8 +1,10 @@
 //! The names that scripts can read on every node.
 
+use serde::{Deserialize, Serialize};
+
 use super::NodeAttribute;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Builtin {
     Attribute(NodeAttribute),
     /// One coordinate of `position`.

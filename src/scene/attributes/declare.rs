@@ -13,7 +13,7 @@ macro_rules! node_attributes {
             $(node.$own:ident)? $(shared.$shared:ident)? $(drag.$drag:ident)? $(body.$body:ident)?:
             $type:ty $(= $default:literal)?;
     )*) => {
-        #[derive(Clone, Copy, Debug, PartialEq)]
+        #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
         pub enum NodeAttribute {
             $($(#[doc = $help])+ $variant,)*
         }
@@ -32,14 +32,16 @@ macro_rules! node_attributes {
         }
 
         /// Nodes in a crowd mostly differ in position alone, so they share the other attributes until one is set.
-        #[derive(Clone, Debug, PartialEq)]
+        #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
         pub struct Attributes {
             $($(pub $own: $type,)?)*
+            #[serde(with = "shared")]
             shared_attributes: Arc<SharedAttributes>,
         }
 
         /// An attribute that is `None` is inherited.
-        #[derive(Clone, Debug, PartialEq)]
+        #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+        #[serde(remote = "Self")]
         pub struct SharedAttributes {
             $($(pub $shared: $type,)?)*
             pub drag: Option<Box<DragRule>>,
@@ -47,14 +49,16 @@ macro_rules! node_attributes {
             pub body: Option<Box<BodyRule>>,
         }
 
+        shareable!(SharedAttributes);
+
         /// How dragging a node is constrained.
-        #[derive(Clone, Debug, PartialEq)]
+        #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
         pub struct DragRule {
             $($(pub $drag: $type,)?)*
         }
 
         /// How a node takes part in physics.
-        #[derive(Clone, Copy, Debug, PartialEq)]
+        #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
         pub struct BodyRule {
             $($(pub $body: $type,)?)*
         }

@@ -7,9 +7,11 @@ use std::ops::Deref;
 use std::sync::{Arc, LazyLock};
 
 use glam::{Affine3A, DVec3, EulerRot, Mat3, Vec3};
+use serde::{Deserialize, Serialize};
 
 use super::vocabulary::{AttributeSpec, AttributeType, Choice, Kind, ToValue, choice};
 use crate::diagnostic::Result;
+use crate::snapshot::{shareable, shared};
 use crate::value::{Color, Text, Value};
 
 pub use builtin::Builtin;

@@ -7,17 +7,25 @@ mod usage;
 use std::sync::Arc;
 
 use rhai::{Engine, OptimizationLevel, ParseErrorType, Position};
+use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::{Limit, Limits, Problem, SourceFile, Span};
+use crate::snapshot::{shareable, shared};
 use crate::source::Excerpt;
 
 pub use tokens::rhai_tokens;
 pub use usage::ScriptUsage;
 
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Self")]
 pub struct Code {
+    #[serde(with = "shared")]
     pub excerpt: Arc<Excerpt>,
+    #[serde(with = "shared")]
     pub file: Arc<SourceFile>,
 }
+
+shareable!(Code);
 
 /// Applies the settings that must be the same when a script is checked and when it runs.
 pub fn restrict_engine(engine: &mut Engine, limits: &Limits) {

@@ -3,12 +3,14 @@
 use std::sync::Arc;
 
 use glam::Vec2;
+use serde::{Deserialize, Serialize};
 
 use super::{Settings, Warnings};
 use crate::diagnostic::Problem;
 use crate::mesh::{Map, Wrap};
 use crate::scene::vocabulary::{AttributeSpec, Key, Tag, attributes, choice, element};
 use crate::scene::{Code, Fields};
+use crate::snapshot::{shareable, shared};
 use crate::value::{Color, Text, Value};
 
 /// The children that give a shape its appearance.
@@ -37,7 +39,7 @@ attributes! {
     }
 }
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Look {
     pub color: Option<Color>,
     pub ambient: Option<Color>,
@@ -47,7 +49,9 @@ pub struct Look {
     pub metallic: Option<f32>,
     pub roughness: Option<f32>,
     pub is_lit: bool,
+    #[serde(with = "shared")]
     pub texture: Option<Arc<Texture>>,
+    #[serde(with = "shared")]
     pub shader: Option<Arc<Shader>>,
 }
 
@@ -199,11 +203,14 @@ element! {
     }
 }
 
-#[derive(PartialEq)]
+#[derive(PartialEq, Serialize, Deserialize)]
+#[serde(remote = "Self")]
 pub struct Texture {
     pub map: Map,
     pub repeat: Vec2,
 }
+
+shareable!(Texture);
 
 attributes! {
     /// Shared by the stages of a shader.
@@ -236,13 +243,18 @@ element! {
 }
 
 /// GLSL as text. Only the renderer can check it.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
+#[serde(remote = "Self")]
 pub struct Shader {
+    #[serde(with = "shared")]
     pub vertex: Option<Code>,
+    #[serde(with = "shared")]
     pub fragment: Option<Code>,
     /// A stage is written but could not be read, as when its file is gone.
     pub is_incomplete: bool,
 }
+
+shareable!(Shader);
 
 impl Shader {
     pub fn stages(&self) -> [Option<&Code>; 2] {

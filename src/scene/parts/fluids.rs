@@ -1,6 +1,7 @@
 //! Fluids and their emitters.
 
 use glam::Vec3;
+use serde::{Deserialize, Serialize};
 
 use super::{PartElement, Settings, Warnings};
 use crate::diagnostic::{Problem, Result};
@@ -46,7 +47,7 @@ element! {
     .one_per_node()
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct FluidRule {
     pub layout: Layout,
     pub level: f32,

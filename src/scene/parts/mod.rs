@@ -19,9 +19,13 @@ pub mod surfaces;
 pub mod transformations;
 mod warnings;
 
+use serde::de::Error;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
 use super::id_key;
 use super::vocabulary::{AttributeSpec, PartData, look};
 use crate::diagnostic::{Limit, Limits, Result};
+use crate::snapshot::shared::Shared;
 use crate::value::Value;
 
 pub use settings::Settings;
@@ -80,6 +84,21 @@ impl Part {
     /// Whether its id is `id`. Spaces and `_` count as the same.
     pub fn is_named(&self, id: &str) -> bool {
         id_key(&self.settings.id) == id_key(id.strip_prefix('#').unwrap_or(id)) || self.settings.id == id
+    }
+}
+
+/// A snapshot holds a part's settings, from which its data is built again. A shape is kept whole, since its mesh is
+/// shared and may have been set while the scene ran.
+impl Shared for Part {
+    fn write<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        (&self.settings, self.data.shape()).serialize(serializer)
+    }
+
+    fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match Deserialize::deserialize(deserializer)? {
+            (settings, Some(shape)) => Ok(Self { settings, data: PartData::Shape(shape) }),
+            (settings, None) => Self::new(settings).map_err(D::Error::custom),
+        }
     }
 }
 

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use glam::Vec3;
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::appearance::{Shader, Texture};
@@ -13,30 +14,41 @@ use crate::diagnostic::{Problem, Result};
 use crate::mesh::Mesh;
 use crate::scene::Samples;
 use crate::scene::vocabulary::{AttributeSpec, AttributeType, ElementSpec, Key, PartKind};
+use crate::snapshot::{shareable, shared};
 use crate::value::{Text, Value};
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Settings {
     pub spec: &'static ElementSpec,
     pub id: Text,
     /// Each value is converted to its attribute's kind.
     written: SmallVec<[(&'static AttributeSpec, Value); 1]>,
     /// `None` for the many parts that have no assets.
+    #[serde(with = "shared")]
     assets: Option<Arc<Assets>>,
 }
 
 /// What a part's children and files gave it. Unlike attributes, these are fixed at load.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(remote = "Self")]
 pub struct Assets {
     /// The triangles of a shape that lists or imports them.
+    #[serde(with = "shared")]
     pub mesh: Option<Arc<Mesh>>,
+    #[serde(with = "shared")]
     pub control_mesh: Option<Arc<ControlMesh>>,
     /// The particles and springs of a `<graph>`.
+    #[serde(with = "shared")]
     pub spring_mesh: Option<Arc<SpringMesh>>,
+    #[serde(with = "shared")]
     pub texture: Option<Arc<Texture>>,
+    #[serde(with = "shared")]
     pub shader: Option<Arc<Shader>>,
+    #[serde(with = "shared")]
     pub samples: Option<Arc<Samples>>,
 }
+
+shareable!(Assets);
 
 impl PartialEq for Assets {
     fn eq(&self, other: &Self) -> bool {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use glam::{Affine3A, Quat, Vec2, Vec3};
+use serde::{Deserialize, Serialize};
 
 use super::appearance::{APPEARANCE, Look, look};
 use super::surfaces::ControlMesh;
@@ -10,6 +11,7 @@ use super::{PartElement, Settings, Warnings};
 use crate::diagnostic::{Problem, Result};
 use crate::mesh::{self, Mesh, Operation, Up};
 use crate::scene::vocabulary::{Key, PartData, Tag, attributes, choice, element};
+use crate::snapshot::shared;
 use crate::value::Text;
 
 /// A longer text would cost more triangles than anyone could read.
@@ -272,8 +274,9 @@ element! {
     .holding(&[APPEARANCE, &[Tag::Physical, Tag::Node, Tag::Template], SHAPES])
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Shape {
+    #[serde(with = "shared")]
     pub mesh: Arc<Mesh>,
     /// Puts the mesh, which may be a shared one of unit size, in its node's space.
     pub fit: Affine3A,
@@ -286,11 +289,6 @@ impl Shape {
     /// The same triangles, with the appearance that `settings` give.
     pub(super) fn with_look_of(&self, settings: &Settings) -> Self {
         Self { mesh: self.mesh.clone(), fit: self.fit, look: Look::of(settings), operation: self.operation }
-    }
-
-    /// Whether its bounding box is centred on its node's origin, however the node is turned.
-    pub fn is_centred(&self) -> bool {
-        self.mesh.is_symmetric() && self.fit.translation == glam::Vec3A::ZERO
     }
 }
 

@@ -1,9 +1,11 @@
 //! The particles and springs inside VC's `<graph>`.
 
 use glam::Vec3;
+use serde::{Deserialize, Serialize};
 
 use super::surfaces::count;
 use crate::scene::vocabulary::{AttributeSpec, element};
+use crate::snapshot::shareable;
 
 element! {
     /// VC: the particles of a graph.
@@ -66,14 +68,17 @@ element! {
 }
 
 /// A `<graph>`, in its node's space.
-#[derive(Default, PartialEq)]
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+#[serde(remote = "Self")]
 pub struct SpringMesh {
     pub particles: Vec<Particle>,
     pub edges: Vec<Edge>,
     pub faces: Vec<[u32; 3]>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+shareable!(SpringMesh);
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Particle {
     pub index: i64,
     pub position: Vec3,
@@ -83,7 +88,7 @@ pub struct Particle {
     pub is_free: bool,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Edge {
     pub ends: [usize; 2],
     pub stiffness: f32,

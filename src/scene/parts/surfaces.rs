@@ -1,8 +1,10 @@
 //! The vertices and faces that a VC shape lists inside itself.
 
 use glam::Vec3;
+use serde::{Deserialize, Serialize};
 
 use crate::scene::vocabulary::{attributes, element};
+use crate::snapshot::shareable;
 
 attributes! {
     /// Shared by the elements that hold a list.
@@ -70,8 +72,11 @@ element! {
 }
 
 /// The corners and faces of a `<subdivision>` at level 0.
-#[derive(Default, PartialEq)]
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+#[serde(remote = "Self")]
 pub struct ControlMesh {
     pub positions: Vec<Vec3>,
     pub triangles: Vec<[u32; 3]>,
 }
+
+shareable!(ControlMesh);

@@ -108,7 +108,7 @@ macro_rules! choice {
         $(unsupported $unsupported:expr)?
     ) => {
         $(#[$meta])*
-        #[derive(Clone, Copy, Debug, PartialEq)]
+        #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
         pub enum $type {
             $($variant),+
         }

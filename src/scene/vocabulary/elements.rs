@@ -40,7 +40,7 @@ macro_rules! elements {
         }
 
         /// A variant of [`PartData`], without its data.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
         pub enum PartKind {
             Shape,
             $($($($part,)?)*)*

@@ -8,7 +8,7 @@ use crate::expr::Syntax;
 use crate::value::{Text, Value, key_named};
 
 /// The limit on any number in an attribute. Below it, single-precision geometry stays finite.
-pub const LARGEST_LENGTH: f64 = 1e15;
+const LARGEST_LENGTH: f64 = 1e15;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {

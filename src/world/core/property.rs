@@ -1,0 +1,90 @@
+//! Resolves a name to a property of a node: a variable, an attribute, or an attribute of a part.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Core, NodeId};
+use crate::diagnostic::{Problem, Result, quoted};
+use crate::scene::vocabulary::AttributeSpec;
+use crate::scene::{Builtin, NodeAttribute};
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Property {
+    /// An index among the node's variables.
+    Variable(usize),
+    Builtin(Builtin),
+    /// An index among the node's parts, and an attribute of that part.
+    Part(usize, &'static AttributeSpec),
+    /// An index among the particles of the node's `<graph>`.
+    Particle(usize, ParticleField),
+    /// An index in [`FluidRule::READINGS`](crate::scene::FluidRule::READINGS).
+    Fluid(usize),
+}
+
+/// One attribute of a `<particle>`, or with `None` its whole position.
+pub type ParticleField = Option<&'static AttributeSpec>;
+
+impl From<NodeAttribute> for Property {
+    fn from(attribute: NodeAttribute) -> Self {
+        Self::Builtin(Builtin::Attribute(attribute))
+    }
+}
+
+impl Core {
+    /// Finds a declared variable, a built-in name, a setting of the scene, or `part.attribute`.
+    #[inline]
+    pub fn property(&self, node: NodeId, name: &str) -> Result<Property> {
+        match self[node].logic.as_ref().and_then(|logic| logic.variables.index_of(name)) {
+            Some(index) => Ok(Property::Variable(index)),
+            None => self.undeclared_property(node, name),
+        }
+    }
+
+    fn undeclared_property(&self, node: NodeId, name: &str) -> Result<Property> {
+        if let Some(builtin) = Builtin::named(name) {
+            return Ok(Property::Builtin(builtin));
+        }
+        if let Some(bare) = name.strip_prefix('#').filter(|bare| !bare.starts_with('#')) {
+            return self.property(node, bare);
+        }
+        if let Some(number) = name.strip_prefix("particle_").and_then(|number| number.parse().ok()) {
+            return self.particle_index(node, number).map(|index| Property::Particle(index, None));
+        }
+        if let Some(reading) = self[node].prototype.fluid_readings().iter().position(|known| *known == name) {
+            return Ok(Property::Fluid(reading));
+        }
+        match name.rsplit_once('.') {
+            Some((id, attribute)) if let Ok(index) = self.part_named(node, id) => {
+                self.part_property(node, index, attribute)
+            }
+            None if node == NodeId::ROOT
+                && let Ok(setting) = self.part_property(node, 0, name) =>
+            {
+                Ok(setting)
+            }
+            _ => Err(self[node].prototype.lacks_property(name)),
+        }
+    }
+
+    /// The index of the node's part with this id.
+    pub fn part_named(&self, node: NodeId, id: &str) -> Result<usize> {
+        let parts = &self[node].parts;
+        parts.iter().position(|live| !id.is_empty() && live.part.is_named(id)).ok_or_else(|| {
+            Problem::missing(format!("{} has no part {}", quoted(self.label(node)), quoted(id)))
+                .hint("give the shape, light, sound or viewpoint that `id`")
+                .suggest(id, parts.iter().map(|live| &live.part.settings.id))
+        })
+    }
+
+    pub fn part_property(&self, node: NodeId, index: usize, name: &str) -> Result<Property> {
+        let spec = self[node].parts[index].part.settings.spec;
+        spec.attribute(name).map(|attribute| Property::Part(index, attribute)).ok_or_else(|| spec.lacks_attribute(name))
+    }
+
+    /// Where the particle that is written with `index="number"` is in its graph's list.
+    pub fn particle_index(&self, node: NodeId, number: i64) -> Result<usize> {
+        self[node].spring_mesh().and_then(|(_, mesh)| mesh.find(number)).ok_or_else(|| {
+            Problem::missing(format!("`{}` has no particle {number}", self.label(node)))
+                .hint("use the `index` of one in its `<graph>`")
+        })
+    }
+}

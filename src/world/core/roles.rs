@@ -1,0 +1,167 @@
+//! An index of the nodes that take part in each job, so that no stage has to look at the others.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+
+use super::{AvatarRole, Core, LivePart, Node, NodeId};
+use crate::scene::{PartKind, Trigger};
+use crate::value::Text;
+use crate::value::pattern::{is_address_pattern, is_pattern};
+
+#[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Role {
+    /// The node has a part of this kind. Shapes and transformations are too common to index.
+    Part(PartKind),
+    Cloth,
+    Key(Text),
+    Message(Text),
+    MessagePattern,
+    Address(Text),
+    AddressPattern,
+    Frame,
+    Termination,
+    Watch,
+    LiveText,
+    Persist,
+    Shared,
+    FirstPerson,
+}
+
+/// A copy of some members, which stays as it is while scripts add and remove nodes.
+type NodeList = SmallVec<[NodeId; 8]>;
+
+/// Nodes in file order. A reload changes that order, so it must empty every set.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct NodeSet(BTreeMap<u64, NodeId>);
+
+impl NodeSet {
+    pub fn insert(&mut self, id: NodeId, node: &Node) {
+        self.0.insert(node.order, id);
+    }
+
+    pub fn remove(&mut self, node: &Node) {
+        self.0.remove(&node.order);
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = NodeId> + use<'_> {
+        self.0.values().copied()
+    }
+
+    pub fn list(&self) -> NodeList {
+        self.iter().collect()
+    }
+
+    /// Keeps this set to the nodes with a part of one kind that may have something to do. A node enters when it
+    /// is added, toggled or has a part set. The set's owner takes it out again when it comes to rest.
+    pub fn wake(&mut self, kind: PartKind, change: super::Change, core: &Core) {
+        use super::Change::{Added, PartSet, Reloaded, Removed, Toggled};
+        match change {
+            Added(id) | Toggled(id) | PartSet { node: id, .. } if !core[id].is_removed && core[id].has(kind) => {
+                self.insert(id, &core[id])
+            }
+            Removed(id) => self.remove(&core[id]),
+            Reloaded => self.0.clear(),
+            _ => {}
+        }
+    }
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct RoleIndex(FxHashMap<Role, NodeSet>);
+
+impl RoleIndex {
+    pub(super) fn add_node(&mut self, id: NodeId, node: &Node) {
+        roles_of(node).for_each(|role| self.set(role, id, node, true));
+    }
+
+    pub(super) fn remove_node(&mut self, id: NodeId, node: &Node) {
+        roles_of(node).for_each(|role| self.set(role, id, node, false));
+    }
+
+    pub(super) fn set(&mut self, role: Role, id: NodeId, node: &Node, is_member: bool) {
+        if is_member {
+            return self.0.entry(role).or_default().insert(id, node);
+        }
+        if let Some(members) = self.0.get_mut(&role) {
+            members.remove(node);
+            if members.is_empty() {
+                self.0.remove(&role);
+            }
+        }
+    }
+
+    pub fn members(&self, role: &Role) -> impl Iterator<Item = NodeId> + use<'_> {
+        self.0.get(role).into_iter().flat_map(NodeSet::iter)
+    }
+
+    pub fn list(&self, role: &Role) -> NodeList {
+        self.members(role).collect()
+    }
+
+    /// The members of any of `roles`, each once and in file order.
+    pub fn union(&self, roles: impl IntoIterator<Item = Role>) -> NodeList {
+        let sets: SmallVec<[_; 4]> = roles.into_iter().filter_map(|role| self.0.get(&role)).collect();
+        if let [only] = sets[..] {
+            return only.list();
+        }
+        let mut members: SmallVec<[_; 8]> = sets.into_iter().flat_map(|set| &set.0).collect();
+        members.sort_unstable();
+        members.dedup();
+        members.into_iter().map(|(_, id)| *id).collect()
+    }
+
+    /// The roles that have members, in no set order.
+    pub fn in_use(&self) -> impl Iterator<Item = &Role> {
+        self.0.keys()
+    }
+}
+
+impl Core {
+    /// Every part of one kind with its node, in the nodes' file order.
+    pub fn parts(&self, kind: PartKind) -> impl Iterator<Item = (NodeId, &LivePart)> {
+        self.roles.members(&Role::Part(kind)).flat_map(move |id| {
+            self[id].parts.iter().filter(move |live| live.part.data.kind() == kind).map(move |live| (id, live))
+        })
+    }
+
+    /// As [`parts`](Self::parts), but only on nodes that are enabled.
+    pub fn enabled_parts(&self, kind: PartKind) -> impl Iterator<Item = (NodeId, &LivePart)> {
+        self.parts(kind).filter(|(id, _)| !self[*id].is_off)
+    }
+}
+
+/// Adds the leading `/` that Max leaves off an address.
+pub fn rooted(address: &Text) -> Text {
+    if address.starts_with('/') { address.clone() } else { smol_str::format_smolstr!("/{address}") }
+}
+
+fn roles_of(node: &Node) -> impl Iterator<Item = Role> {
+    let of_handlers = node.prototype.handlers().iter().filter_map(|handler| match &handler.trigger {
+        Trigger::Key(key) => Some(Role::Key(key.clone())),
+        Trigger::Message { name, .. } if is_pattern(name) => Some(Role::MessagePattern),
+        Trigger::Message { name, .. } => Some(Role::Message(name.clone())),
+        Trigger::Address { pattern, .. } if is_address_pattern(pattern) => Some(Role::AddressPattern),
+        Trigger::Address { pattern, .. } => Some(Role::Address(rooted(pattern))),
+        Trigger::Frame => Some(Role::Frame),
+        Trigger::Termination => Some(Role::Termination),
+        Trigger::Change(_) => Some(Role::Watch),
+        Trigger::Timer { .. } | Trigger::Initialization | Trigger::Schedule => None,
+    });
+    let kinds = node.part_data().map(|data| data.kind());
+    let of_parts = kinds.filter(|kind| !matches!(kind, PartKind::Shape | PartKind::Transformation)).map(Role::Part);
+    let of_node = [
+        (node.spring_mesh().is_some(), Role::Cloth),
+        (node.logic.as_ref().is_some_and(|logic| !logic.live_texts.is_empty()), Role::LiveText),
+        (node.prototype.variables().iter().any(|variable| variable.persists), Role::Persist),
+        (node.attributes.shared, Role::Shared),
+        (node.avatar_role == AvatarRole::FirstPerson, Role::FirstPerson),
+    ];
+    of_handlers.chain(of_parts).chain(of_node.into_iter().filter_map(|(has, role)| has.then_some(role)))
+}

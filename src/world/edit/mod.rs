@@ -1,0 +1,78 @@
+//! Changes the tree: makes nodes, removes them, and takes up an edited scene. Loading and `create`
+//! share one [`instantiate`].
+
+mod avatars;
+mod matching;
+mod reload;
+
+use std::sync::Arc;
+
+use super::core::{Channel, Event, NodeId};
+use super::state::State;
+use crate::diagnostic::{Limit, Problem, Result, quoted};
+use crate::scene::{Prototype, id_key};
+use crate::value::Text;
+
+pub use avatars::{remove_user, update_avatars};
+pub use reload::reload;
+
+/// Makes the nodes of a prototype. The top one takes `id`, if that is given.
+pub fn instantiate(state: &mut State, prototype: &Arc<Prototype>, parent: Option<NodeId>, id: Option<Text>) -> NodeId {
+    state.change(|core| {
+        let top = core.make_node(prototype, parent, None);
+        let mut childless = vec![top];
+        while let Some(node) = childless.pop() {
+            let prototype = core[node].prototype.clone();
+            let written = (0..).zip(&prototype.children);
+            let children: Vec<_> = written.map(|(rank, child)| core.make_node(child, Some(node), Some(rank))).collect();
+            childless.extend(&children);
+            core.node_mut(node).children = children.into();
+        }
+        if let Some(id) = id {
+            core.node_mut(top).id = id;
+        }
+        core.attach(top);
+        top
+    })
+}
+
+/// Makes a copy of a template. Its initialization waits in the mailbox, so that the caller can finish setting it up.
+pub fn create(state: &mut State, template: &str, parent: NodeId, id: Option<Text>, cause: &Event) -> Result<NodeId> {
+    let (scene, core) = (state.core.scene.clone(), &mut state.core);
+    let prototype = scene.templates.get(&id_key(template.trim_start_matches('#'))).ok_or_else(|| {
+        Problem::missing(format!("there is no template {}", quoted(template)))
+            .hint(format!("define it with `<template id={template:?}>`"))
+            .suggest(template, scene.templates.keys())
+    })?;
+    let prototype = prototype.as_ref().map_err(Problem::clone)?;
+    let (nodes, limits) = (prototype.subtree(), &scene.limits);
+    limits.check(Limit::Elements, (core.nodes().count() + nodes.len()) as u64)?;
+    core.afford(nodes.into_iter().map(Prototype::starting_weight).sum())?;
+    limits.check(Limit::Depth, core.nodes().ancestors(parent).count() as u64)?;
+    if !core.nodes().exists(parent) {
+        return Err(Problem::new("nothing can be created in a node that is removed").hint("give it another `parent`"));
+    }
+    let event = cause.leading_to(Default::default(), parent);
+    core.mailbox.admit(&event, limits)?;
+    let node = instantiate(state, prototype, Some(parent), id);
+    state.core.mailbox.push(node, Channel::Initialize, event);
+    Ok(node)
+}
+
+/// Takes a subtree out of the scene at once. It is freed when it has heard its closing messages.
+pub fn remove(state: &mut State, top: NodeId) -> Result<()> {
+    let Some(parent) = state.core[top].parent else {
+        return Err(Problem::new("the root cannot be removed").hint("disable it instead"));
+    };
+    if state.core[top].is_removed {
+        return Ok(());
+    }
+    state.core.detach(top, parent);
+    let subtree = state.core.nodes().subtree(top);
+    state.systems.persistence.remember(&state.core, &subtree);
+    if state.core.nodes().is_written(top) {
+        state.removed_ids.insert(state.core[top].id.clone());
+    }
+    subtree.into_iter().for_each(|node| state.change(|core| core.remove_node(node)));
+    Ok(())
+}

@@ -1,0 +1,272 @@
+//! The read-only view of a world, for the renderer, the mixer, the inspector, cues and the public API.
+//! What is derived is as of the last refresh, which between frames is the end of the frame.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use glam::{Affine3A, UVec2, Vec2, Vec3};
+
+use super::core::{Node, NodeId, PartId, Property, Role};
+use super::state::State;
+use super::systems::camera::View;
+use super::systems::fluids::LiveFluid;
+use super::systems::physics::{self, Simulation};
+use super::systems::sensors::picker;
+use super::systems::shapes::{Drawn, Revision, TESTABLE};
+use super::systems::sounds::Voice;
+use crate::diagnostic::{Problem, Result};
+use crate::mesh::Aabb;
+use crate::scene::vocabulary::look;
+use crate::scene::{Builtin, Environment, Fog, Light, NodeAttribute, PartData, PartKind, Scene};
+use crate::value::hub::HubEvent;
+use crate::value::{Color, FRAMES_PER_SECOND, Text, Value};
+
+/// The scene and its time.
+impl State {
+    pub fn scene(&self) -> &Arc<Scene> {
+        &self.core.scene
+    }
+
+    pub fn frame(&self) -> u64 {
+        self.core.clock.frame
+    }
+
+    pub fn now(&self) -> f64 {
+        self.core.clock.now()
+    }
+
+    pub fn wall_time(&self) -> f64 {
+        self.core.clock.wall_time()
+    }
+
+    pub fn environment(&self) -> Environment {
+        self.core.environment()
+    }
+
+    pub fn binds_key(&self, key: &str) -> bool {
+        self.core.roles().members(&Role::Key(key.into())).next().is_some()
+    }
+
+    /// Each persisted variable, after its node's key and its name.
+    pub fn persisted(&self) -> Vec<(Text, Text, Value)> {
+        self.systems.persistence.values(&self.core, &self.core.roles().list(&Role::Persist))
+    }
+
+    /// Goes up whenever a persisted variable may have changed.
+    pub fn persist_revision(&self) -> u64 {
+        self.core.persist_revision
+    }
+
+    /// What a copy that joined the shared scene now would be told.
+    pub fn welcome(&self) -> Option<HubEvent> {
+        self.systems.sharing.welcome()
+    }
+
+    pub fn voices(&self) -> impl Iterator<Item = Voice> {
+        self.systems.sounds.voices(&self.core, &self.systems.camera)
+    }
+}
+
+/// Nodes and their properties.
+impl State {
+    pub fn node(&self, node: NodeId) -> &Node {
+        &self.core[node]
+    }
+
+    pub fn exists(&self, node: NodeId) -> bool {
+        self.core.nodes().exists(node)
+    }
+
+    pub fn node_count(&self) -> usize {
+        self.core.nodes().count()
+    }
+
+    /// Every node, in file order.
+    pub fn all_nodes(&self) -> Vec<NodeId> {
+        self.core.nodes().subtree(NodeId::ROOT)
+    }
+
+    pub fn find(&self, reference: &str, from: NodeId) -> Option<NodeId> {
+        self.core.find(reference, from)
+    }
+
+    pub fn require(&self, reference: &str, from: NodeId) -> Result<NodeId> {
+        self.core.require(reference, from)
+    }
+
+    pub fn find_all(&self, reference: &str) -> Rc<[NodeId]> {
+        self.core.find_all(reference)
+    }
+
+    pub fn lacks_node(&self, reference: &str) -> Problem {
+        self.core.lacks_node(reference)
+    }
+
+    pub fn label(&self, node: NodeId) -> Text {
+        self.core.label(node)
+    }
+
+    /// A name that finds this node and no other.
+    pub fn address(&self, node: NodeId) -> Text {
+        self.core.address(node)
+    }
+
+    pub fn property(&self, node: NodeId, name: &str) -> Result<Property> {
+        self.core.property(node, name)
+    }
+
+    /// A node's built-in names and then its variables, with their values.
+    pub fn properties(&self, node: NodeId) -> impl Iterator<Item = (&str, Property, Value)> {
+        let prototype = &self.core[node].prototype;
+        let builtins = Builtin::all().map(|(name, builtin)| -> (&str, _) { (name, Property::Builtin(builtin)) });
+        let readings =
+            prototype.fluid_readings().iter().enumerate().map(|(index, name)| (*name, Property::Fluid(index)));
+        let variables = prototype.variables().iter().enumerate();
+        let variables = variables.map(|(index, spec)| (spec.name.as_str(), Property::Variable(index)));
+        builtins.chain(readings).chain(variables).map(move |(name, it)| (name, it, self.value_of(node, it)))
+    }
+
+    pub fn value_of(&self, id: NodeId, property: Property) -> Value {
+        let (core, systems) = (&self.core, &self.systems);
+        match property {
+            Property::Variable(index) => core[id].variables[index].clone(),
+            Property::Builtin(builtin) => self.builtin_value(id, builtin),
+            Property::Part(index, attribute) => {
+                let settings = &core[id].parts[index].part.settings;
+                let color = || {
+                    settings.value(look::COLOR.spec).unwrap_or_else(|| self.attribute_value(id, NodeAttribute::Color))
+                };
+                let inherited = || attribute.inherits_color.then(color);
+                settings.value(attribute).or_else(inherited).unwrap_or(Value::NOTHING)
+            }
+            Property::Particle(index, field) => {
+                systems.cloth.particle(core, id, index, field).unwrap_or(Value::NOTHING)
+            }
+            Property::Fluid(reading) => systems.fluids.read(core, id, reading),
+        }
+    }
+
+    fn builtin_value(&self, id: NodeId, builtin: Builtin) -> Value {
+        let (core, systems) = (&self.core, &self.systems);
+        let origin = || Vec3::from(core.world(id).translation);
+        match builtin {
+            Builtin::Attribute(attribute) => self.attribute_value(id, attribute),
+            Builtin::Axis(axis) => Value::Number(core[id].attributes.position[axis]),
+            Builtin::Id => Value::Text(core[id].id.clone()),
+            Builtin::WorldPosition => origin().into(),
+            Builtin::Hovered => Value::Bool(systems.sensors.hovers_over(id)),
+            Builtin::Caught => Value::Bool(systems.sensors.has_caught(id)),
+            Builtin::IsOwner => Value::Bool(!core[id].is_remote),
+            Builtin::Volume => Value::Number(systems.shapes.volume(core, id)),
+            Builtin::Bounds => {
+                let bounds = systems.shapes.bounds(core, id).unwrap_or_else(|| Aabb::new(origin(), origin()));
+                Value::list([bounds.mins.into(), bounds.maxs.into()])
+            }
+        }
+    }
+
+    fn attribute_value(&self, id: NodeId, attribute: NodeAttribute) -> Value {
+        let own = &self.core[id].attributes;
+        if attribute == NodeAttribute::Velocity && !own.body().physical {
+            return Value::Vector(self.core.displacement(id).as_dvec3() * FRAMES_PER_SECOND);
+        }
+        own.get(attribute).unwrap_or_else(|| self.core.inherited(id).get(attribute).unwrap_or(Value::NOTHING))
+    }
+}
+
+/// What there is to see.
+impl State {
+    /// The window's size in logical pixels.
+    pub fn window_size(&self) -> UVec2 {
+        self.systems.camera.size()
+    }
+
+    pub fn view(&self) -> View {
+        self.systems.camera.view(&self.core)
+    }
+
+    /// Every [`PartId`] is below this.
+    pub fn part_slots(&self) -> usize {
+        self.core.nodes().part_slots()
+    }
+
+    /// Returns `None` unless the part is a shape that the camera may see.
+    pub fn seen(&self, id: PartId) -> Option<Drawn<'_>> {
+        self.systems.shapes.seen(&self.core, id)
+    }
+
+    pub fn shapes_revision(&self) -> Revision {
+        self.systems.shapes.revision()
+    }
+
+    /// The shapes that came, went or may look different since `seen`. `None` if `seen` is of another world.
+    pub fn shapes_changed_since(&self, seen: Revision) -> Option<Vec<PartId>> {
+        self.systems.shapes.changed_since(seen)
+    }
+
+    fn shown_parts(&self, kind: PartKind) -> impl Iterator<Item = (NodeId, &PartData)> {
+        let shown = self.core.parts(kind).filter(|(node, _)| self.core.inherited(*node).is_shown);
+        shown.map(|(node, live)| (node, &live.part.data))
+    }
+
+    /// Each light that is on, with its node and that node's world transform.
+    pub fn lights(&self) -> impl Iterator<Item = (NodeId, Light, Affine3A)> {
+        self.shown_parts(PartKind::Light).filter_map(|(node, data)| match *data {
+            PartData::Light(light) => Some((node, light, *self.core.world(node))),
+            _ => None,
+        })
+    }
+
+    /// A light that is only hidden counts too, so that switching it off leaves the scene dark.
+    pub fn has_lights(&self) -> bool {
+        self.core.enabled_parts(PartKind::Light).next().is_some()
+    }
+
+    pub fn fog(&self) -> Option<Fog> {
+        self.shown_parts(PartKind::Fog)
+            .find_map(|(_, data)| if let PartData::Fog(fog) = data { Some(*fog) } else { None })
+    }
+
+    pub fn shown_fluids(&self) -> impl Iterator<Item = (NodeId, &LiveFluid)> {
+        self.shown_parts(PartKind::Fluid).filter_map(|(node, _)| Some((node, self.systems.fluids.get(node)?)))
+    }
+
+    /// The ground's height and colour.
+    pub fn ground(&self) -> Option<(f32, Color)> {
+        physics::ground(&self.core)
+    }
+
+    /// The point that the mouse pulls a body towards.
+    pub fn drag_cursor(&self) -> Option<Vec3> {
+        self.systems.physics.simulation()?.mouse_target()
+    }
+
+    pub fn has_physics(&self) -> bool {
+        self.systems.physics.simulation().is_some()
+    }
+
+    /// Colliders, joints and contacts as lines, or `None` if the scene has no physics.
+    pub fn physics_lines(&self) -> Option<Vec<([Vec3; 2], Color)>> {
+        self.systems.physics.simulation().map(Simulation::debug_lines)
+    }
+
+    pub fn hovered(&self) -> Option<NodeId> {
+        self.systems.sensors.under_mouse().map(|hit| hit.node)
+    }
+
+    /// The box to draw around what the mouse hovers over.
+    pub fn outlined(&self) -> Option<Aabb> {
+        let hit = self.systems.sensors.under_mouse().filter(|_| self.environment().outlines)?;
+        if self.core.inherited(hit.node).compound == Some(hit.node) {
+            self.systems.shapes.bounds(&self.core, hit.node)
+        } else {
+            self.systems.shapes.drawn(&self.core, hit.shape).map(|drawn| drawn.bounds)
+        }
+    }
+
+    /// For each pixel, the node that the mouse would hover over there, and the point where it is met.
+    pub fn testable_at(&self, pixels: impl Iterator<Item = Vec2>) -> impl Iterator<Item = Option<(NodeId, Vec3)>> {
+        let pick = picker(&self.core, &self.systems.shapes, &self.systems.camera, TESTABLE);
+        pixels.map(pick).map(|hit| hit.map(|hit| (hit.node, hit.point)))
+    }
+}

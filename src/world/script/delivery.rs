@@ -1,0 +1,125 @@
+//! Takes events out of the mailbox, and runs the handlers that answer them.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use super::actions::typed_arguments;
+use super::{Call, Runtime, animate};
+use crate::scene::{Body, Handler, Handlers, Logic, Trigger};
+use crate::value::pattern::matches_address;
+use crate::world::core::{Channel, Event, Node, NodeId, Role, rooted};
+use crate::world::systems::sharing::offer_to_stream;
+
+/// Whether a handler is for this network address. Either of the two may be the pattern.
+pub fn takes_address(handler: &Handler, address: &str) -> bool {
+    let Trigger::Address { pattern, .. } = &handler.trigger else { return false };
+    let written = rooted(pattern);
+    matches_address(&written, address) || matches_address(address, &written)
+}
+
+impl Runtime {
+    /// Empties the mailbox, of what the handlers send too.
+    pub fn deliver_messages(self: &Rc<Self>) {
+        let mut logic = None;
+        while let Some((node, channel, event)) = { self.state_mut().core.mailbox.pop() } {
+            self.deliver(node, channel, &event, &mut logic);
+        }
+    }
+
+    /// `held` keeps the handlers alive while they run. Copies share theirs, so it often serves the next delivery too.
+    #[inline]
+    pub(super) fn deliver(
+        self: &Rc<Self>,
+        node: NodeId,
+        channel: Channel,
+        event: &Event,
+        held: &mut Option<Arc<Logic>>,
+    ) {
+        let mut state = self.state_mut();
+        let Some(receiver) = state.core.nodes().get(node) else { return };
+        let has_stream = receiver.has_stream;
+        // The node's state is read once, on arrival, so that two commands can make a toggle.
+        let listener = receiver.logic.as_ref().map(|logic| {
+            held.take_if(|held| !Arc::ptr_eq(held, logic));
+            let node_state = logic.handlers.heed_state().then(|| receiver.attributes.state.clone());
+            (&held.get_or_insert_with(|| logic.clone()).handlers, node_state)
+        });
+        if matches!(channel, Channel::Message | Channel::Hub | Channel::Network) {
+            state.core.note_delivery(node, event);
+        }
+        if has_stream && matches!(channel, Channel::Message) {
+            offer_to_stream(&mut state.core, node, &event.message);
+        }
+        drop(state);
+        match (channel, listener) {
+            (Channel::Initialize, _) => self.initialize_subtree(node, event.chain),
+            (_, None) => {}
+            (_, Some((handlers, node_state))) => {
+                self.answer(Call { node, event }, channel, handlers, node_state.as_deref())
+            }
+        }
+    }
+
+    #[inline]
+    fn answer(self: &Rc<Self>, call: Call, channel: Channel, handlers: &Handlers, node_state: Option<&str>) {
+        let is_ready = |handler: &Handler| node_state.is_none_or(|state| handler.accepts_state(state));
+        let Call { event: Event { message, key, .. }, .. } = call;
+        if matches!(channel, Channel::Message | Channel::Hub) {
+            return handlers.for_each_answering(message, |handler| {
+                if is_ready(handler) {
+                    self.run(handler, call);
+                }
+            });
+        }
+        for handler in handlers.all().iter().filter(|handler| is_ready(handler)) {
+            match (channel, &handler.trigger) {
+                (Channel::Key, Trigger::Key(wanted)) if Some(wanted) == key.as_deref() => self.run(handler, call),
+                (Channel::Change, Trigger::Change(name)) if *name == message.name => self.run(handler, call),
+                (Channel::Network, Trigger::Address { types, .. })
+                    if takes_address(handler, &rooted(&message.name)) =>
+                {
+                    match typed_arguments(message, types) {
+                        Ok(message) => {
+                            self.run(handler, Call { event: &Event { message, ..call.event.clone() }, ..call })
+                        }
+                        Err(problem) => self.state_mut().core.fault(problem, &handler.span),
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+
+    pub(super) fn run(self: &Rc<Self>, handler: &Handler, call: Call) {
+        self.guarded(|| match &handler.body {
+            Body::Steps(steps) => self.run_command(steps, call, &handler.span),
+            Body::Rhai(code, moment) => self.run_rhai(code, *moment, call),
+            Body::Start(animate) => animate::start(&mut self.state_mut(), animate, call),
+            Body::Stop(animate) => animate::stop(&mut self.state_mut(), animate, call),
+        });
+    }
+
+    /// Runs a handler if its node is enabled and in the right state.
+    pub(super) fn run_if_ready(self: &Rc<Self>, handler: &Handler, call: Call) {
+        let is_ready = |node: &Node| !node.is_off && handler.accepts_state(&node.attributes.state);
+        if self.state().core.nodes().get(call.node).is_some_and(is_ready) {
+            self.run(handler, call);
+        }
+    }
+
+    /// Runs each of a node's handlers that has this trigger. The node's state is read once, before the first.
+    pub(super) fn run_triggered(self: &Rc<Self>, trigger: &Trigger, call: Call) {
+        let state = self.state();
+        let Some(node) = state.core.nodes().get(call.node).filter(|node| !node.is_off) else { return };
+        let (Some(logic), node_state) = (node.logic.clone(), node.attributes.state.clone()) else { return };
+        drop(state);
+        let is_due = |handler: &&Arc<Handler>| handler.trigger == *trigger && handler.accepts_state(&node_state);
+        logic.handlers.all().iter().filter(is_due).for_each(|handler| self.run(handler, call));
+    }
+
+    /// Runs the handlers with this trigger on every node in a role.
+    pub(super) fn run_role(self: &Rc<Self>, role: &Role, trigger: &Trigger) {
+        let (nodes, event) = (self.state().core.roles().list(role), self.state().core.event());
+        nodes.into_iter().for_each(|node| self.run_triggered(trigger, Call { node, event: &event }));
+    }
+}

@@ -1,0 +1,79 @@
+//! Evaluates expressions against the running scene.
+
+use super::{Call, Outcome};
+use crate::diagnostic::{Limits, Problem, Result, Span};
+use crate::expr::{Fact, Scope};
+use crate::scene::Formula;
+use crate::value::Value;
+use crate::world::core::{Core, NodeId};
+use crate::world::state::State;
+
+struct LiveScope<'a> {
+    state: &'a mut State,
+    call: Call<'a>,
+    span: &'a Span,
+}
+
+impl Scope for LiveScope<'_> {
+    fn variable(&mut self, node: Option<&str>, name: &str) -> Result<Value> {
+        let node = node.map_or(Ok(self.call.node), |id| require(&self.state.core, id, self.call.node, self.span))?;
+        self.state.get_named(node, name)
+    }
+
+    fn fact(&mut self, wanted: Fact) -> Result<Value> {
+        fact(self.state, wanted, self.call)
+    }
+
+    fn random(&mut self) -> f64 {
+        self.state.core.random.f64()
+    }
+
+    fn limits(&self) -> &Limits {
+        &self.state.core.scene.limits
+    }
+}
+
+#[inline]
+pub fn evaluate(state: &mut State, formula: &Formula, call: Call) -> Outcome<Value> {
+    let value = formula.expr.eval(&mut LiveScope { state, call, span: &formula.span });
+    value.map_err(|problem| (problem, formula.span.clone()))
+}
+
+pub fn number(state: &mut State, formula: &Formula, call: Call) -> Outcome<f64> {
+    evaluate(state, formula, call)?.as_number().map_err(|problem| (problem, formula.span.clone()))
+}
+
+/// Finds a node that is named at `span`. If that place has had its warning, no time is spent on a suggestion.
+#[inline]
+pub fn require(core: &Core, reference: &str, from: NodeId, span: &Span) -> Result<NodeId> {
+    let missing = || if core.has_faulted(span) { Problem::missing("") } else { core.lacks_node(reference) };
+    core.find(reference, from).ok_or_else(missing)
+}
+
+pub fn fact(state: &State, fact: Fact, Call { event, .. }: Call) -> Result<Value> {
+    let (core, mouse) = (&state.core, state.systems.sensors.mouse());
+    // A node is given by its address, so that a reply finds the very copy that sent.
+    let address = |node: Option<NodeId>| {
+        let node = node.filter(|node| core.nodes().get(*node).is_some());
+        node.map_or(Value::NOTHING, |node| Value::Text(core.address(node)))
+    };
+    Ok(match fact {
+        Fact::Argument(position) => return event.message.argument(position),
+        Fact::Now => core.clock.now().into(),
+        Fact::Frame => Value::Int(core.clock.frame as i64),
+        Fact::Sender => address(event.sender),
+        Fact::Other => address(event.other),
+        Fact::Point => event.point.into(),
+        Fact::Delta => event.delta.into(),
+        Fact::Key => event.key.as_deref().cloned().map_or(Value::NOTHING, Value::Text),
+        Fact::Speed => Value::from_f32(event.speed),
+        Fact::DueTime => event.time.into(),
+        Fact::MouseX => Value::from_f32(mouse.position.x),
+        Fact::MouseY => Value::from_f32(mouse.position.y),
+        Fact::MouseButton => Value::Int(mouse.buttons.first().map_or(0, |button| *button as i64 + 1)),
+        Fact::MouseModifier => Value::Int(mouse.modifiers.0.into()),
+        Fact::WindowWidth => Value::Int(state.window_size().x.into()),
+        Fact::WindowHeight => Value::Int(state.window_size().y.into()),
+        Fact::WallTime => core.clock.wall_time().into(),
+    })
+}

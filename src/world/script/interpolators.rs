@@ -1,0 +1,81 @@
+//! Runs VC's interpolators: evaluates their keys, sets what they drive, and runs their schedules' scripts.
+
+use std::rc::Rc;
+
+use super::expressions::evaluate;
+use super::{Call, Outcome, Runtime, report};
+use crate::scene::{Interpolator, Schedule, Track, TrackTarget};
+use crate::world::core::{NodeId, Property};
+use crate::world::state::State;
+use crate::world::systems::animations::{blend, blend_weighted, key_for};
+use crate::world::systems::schedules::{Mix, Phase, timing};
+
+impl Runtime {
+    pub fn run_interpolators(self: &Rc<Self>) {
+        let awake = self.state().systems.schedules.awake().list();
+        for node in awake {
+            // The node is put to sleep first, so that a script which starts a schedule again wakes it.
+            self.run_systems(|systems, core| systems.schedules.set_awake(core, node, false));
+            let logic = Some(&self.state().core[node]).filter(|node| !node.is_off).and_then(|node| node.logic.clone());
+            let mut goes_on = false;
+            for interpolator in logic.iter().flat_map(|logic| &logic.interpolators) {
+                goes_on |= self.run_interpolator(node, interpolator);
+            }
+            if goes_on {
+                self.run_systems(|systems, core| systems.schedules.set_awake(core, node, true));
+            }
+        }
+    }
+
+    /// Returns whether any of its schedules has more to do.
+    fn run_interpolator(self: &Rc<Self>, node: NodeId, interpolator: &Interpolator) -> bool {
+        let begin = |schedule| timing(&self.state().core, node, schedule).map_or(0.0, |(_, timing)| timing.begin);
+        let mut schedules: Vec<_> = interpolator.schedules.iter().map(|schedule| (begin(schedule), schedule)).collect();
+        // Schedules run in order of beginning, so that the one which began last has the last word.
+        schedules.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let mut goes_on = false;
+        for (rank, (_, schedule)) in schedules.into_iter().enumerate() {
+            let phase = advance(&mut self.state_mut(), node, interpolator, schedule, rank == 0);
+            let updates = schedule.on_update.iter().filter(|_| matches!(phase, Phase::Moving | Phase::Completed));
+            let completions = schedule.on_completion.iter().filter(|_| phase == Phase::Completed);
+            let event = self.state().core.event();
+            updates.chain(completions).for_each(|handler| self.run(handler, Call { node, event: &event }));
+            goes_on |= matches!(phase, Phase::Waiting | Phase::Moving);
+        }
+        goes_on
+    }
+}
+
+fn advance(state: &mut State, node: NodeId, interpolator: &Interpolator, schedule: &Schedule, is_first: bool) -> Phase {
+    let (phase, mix) = state.systems.schedules.advance(&mut state.core, node, interpolator, schedule, is_first);
+    state.read_log();
+    for (track, mix) in interpolator.tracks.iter().filter_map(|track| Some((track, mix.as_ref()?))) {
+        let moved = move_track(state, node, track, mix);
+        report(&mut state.core, moved);
+    }
+    phase
+}
+
+fn move_track(state: &mut State, owner: NodeId, track: &Track, mix: &Mix) -> Outcome<()> {
+    let core = &state.core;
+    let child = |parent: NodeId, rank: &usize| {
+        core[parent].children.iter().copied().find(|child| core[*child].rank == Some(*rank as u32))
+    };
+    let Some(node) = track.path.iter().try_fold(owner, child) else { return Ok(()) };
+    let placed = |problem| (problem, track.keys[0].span.clone());
+    let property = match &track.target {
+        TrackTarget::Variable(name) => core.property(node, name).map_err(placed)?,
+        TrackTarget::Attribute(attribute) => (*attribute).into(),
+        TrackTarget::Part(index, attribute) => Property::Part(*index, attribute),
+    };
+    let (current, event) = (state.get(node, property), state.core.event());
+    let mut keys = Vec::with_capacity(track.keys.len());
+    for key in &track.keys {
+        keys.push(key_for(&current, &evaluate(state, key, Call { node: owner, event: &event })?).map_err(placed)?);
+    }
+    let value = match mix {
+        Mix::At { position, is_smooth } => blend(&keys, *position, *is_smooth),
+        Mix::Weighted(weights) => blend_weighted(&keys, weights),
+    };
+    state.set(node, property, &value).map_err(placed)
+}

@@ -1,0 +1,228 @@
+//! `me`, `node`, `event` and the handles that they lead to.
+
+use glam::DVec3;
+use rhai::{Array, Dynamic, Engine, ImmutableString};
+use serde::{Deserialize, Serialize};
+
+use super::values::{from_rhai, to_rhai};
+use super::{Bridge, Fallible};
+use crate::diagnostic::{Problem, Result, one_of, quoted};
+use crate::expr::Fact;
+use crate::scene::NodeAttribute;
+use crate::value::{Text, Value};
+use crate::world::core::{NodeId, Property};
+use crate::world::edit;
+use crate::world::script::Call;
+use crate::world::script::expressions::fact;
+use crate::world::state::State;
+use crate::world::systems::sounds::play;
+
+pub const OWN_NAMES: [&str; 6] = ["me", "node", "event", "now", "frame", "wall_time"];
+
+/// A node, or one of its parts.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Handle {
+    id: NodeId,
+    pub part: Option<usize>,
+}
+
+/// What `node` is.
+#[derive(Clone)]
+pub struct AllNodes;
+
+/// What `event` is.
+#[derive(Clone)]
+pub struct CurrentEvent;
+
+impl Handle {
+    pub fn of(id: NodeId) -> Self {
+        Self { id, part: None }
+    }
+
+    pub fn on(id: NodeId) -> Dynamic {
+        Dynamic::from(Self::of(id))
+    }
+
+    #[inline]
+    pub fn node(self, state: &State) -> Result<NodeId> {
+        state
+            .core
+            .nodes()
+            .get(self.id)
+            .map(|_| self.id)
+            .ok_or_else(|| Problem::new("that node has been removed").hint("look it up again with `node[\"id\"]`"))
+    }
+
+    #[inline]
+    fn property(self, state: &State, name: &str) -> Result<(NodeId, Property)> {
+        let node = self.node(state)?;
+        Ok((
+            node,
+            self.part
+                .map_or_else(|| state.property(node, name), |index| state.core.part_property(node, index, name))?,
+        ))
+    }
+
+    fn get(self, state: &mut State, name: &str) -> Result<Dynamic> {
+        if name == "parent" && state.core[self.node(state)?].prototype.variable_index(name).is_none() {
+            return Ok(self.part.map_or(state.core[self.id].parent, |_| Some(self.id)).map_or(Dynamic::UNIT, Self::on));
+        }
+        let (node, property) = self.property(state, name)?;
+        Ok(to_rhai(&state.get(node, property)))
+    }
+
+    fn play(self, state: &mut State, starts: bool) -> Result<()> {
+        let node = self.node(state)?;
+        state.change(|core| play(core, node, self.part, starts))
+    }
+
+    fn set(self, state: &mut State, name: &str, value: &Dynamic) -> Result<()> {
+        // After `me.parent.x = 1`, Rhai writes the parent back.
+        if name == "parent"
+            && let Some(written) = value.read_lock::<Self>()
+        {
+            let is_same = self.get(state, name)?.try_cast::<Self>() == Some(*written);
+            return is_same
+                .then_some(())
+                .ok_or_else(|| Problem::new("a node cannot change its parent").hint("`create` takes a `parent`"));
+        }
+        let (node, property) = self.property(state, name)?;
+        from_rhai(value, state)
+            .and_then(|value| state.set(node, property, &value))
+            .map_err(|problem| problem.about(quoted(name)))
+    }
+}
+
+pub(super) fn register(engine: &mut Engine, bridge: &Bridge) {
+    register_names(engine, bridge.clone());
+    register_lookups(engine, bridge);
+    let [a, b, c, d, e, f, g, h] = std::array::from_fn(|_| bridge.clone());
+    engine
+        .register_type_with_name::<Handle>("handle")
+        .register_indexer_get(move |handle: &mut Handle, name: ImmutableString| {
+            a.with(|state, _| handle.get(state, &name))
+        })
+        .register_indexer_set(move |handle: &mut Handle, name: ImmutableString, value: Dynamic| {
+            b.with(|state, _| handle.set(state, &name, &value))
+        })
+        .register_fn("remove", move |handle: Handle| {
+            c.with(|state, _| match handle.part {
+                None => edit::remove(state, handle.node(state)?),
+                Some(_) => Err(Problem::new("only a node can be removed").hint("put the part in a node of its own")),
+            })
+        })
+        .register_fn("release", move |handle: Handle| {
+            d.with(|state, _| handle.node(state).map(|node| state.systems.sensors.release(&mut state.core, node)))
+        })
+        .register_fn("play", move |handle: Handle| e.with(|state, _| handle.play(state, true)))
+        .register_fn("stop", move |handle: Handle| f.with(|state, _| handle.play(state, false)))
+        .register_fn("part", move |handle: Handle, id: &str| {
+            g.with(|state, _| Ok(Handle { part: Some(state.core.part_named(handle.node(state)?, id)?), ..handle }))
+        })
+        .register_fn("push", move |handle: Handle, impulse: Dynamic| {
+            h.with(|state, _| {
+                let node = handle.node(state)?;
+                let body = state.core[node].attributes.body();
+                if !body.physical {
+                    return Err(Problem::new("only a physical node can be pushed").hint("give it `physical=\"true\"`"));
+                }
+                let velocity = body.velocity + from_rhai(&impulse, state)?.as_vector()? / body.mass;
+                state.set(node, NodeAttribute::Velocity.into(), &Value::Vector(velocity))
+            })
+        });
+    for name in ["to_string", "to_debug", "print", "debug"] {
+        let world = bridge.clone();
+        engine.register_fn(name, move |handle: Handle| {
+            world.with(|state, _| Ok(state.label(handle.node(state)?).to_string()))
+        });
+    }
+    for (symbol, wanted) in [("==", true), ("!=", false)] {
+        let world = bridge.clone();
+        engine.register_fn(symbol, move |a: Handle, b: Handle| (a == b) == wanted);
+        engine.register_fn(symbol, move |handle: Handle, id: &str| {
+            world.with(|state, _| Ok((state.label(handle.node(state)?) == id) == wanted))
+        });
+    }
+}
+
+/// Registers a getter and setters for one property name. Rhai would reach the property through the indexer
+/// too, but only after wording an error and searching long for a function that takes any type.
+pub(super) fn register_property(engine: &mut Engine, bridge: &Bridge, name: &Text) {
+    fn setter<T: Clone + 'static>(world: Bridge, name: Text) -> impl Fn(&mut Handle, T) -> Fallible<()> {
+        move |handle, value| world.with(|state, _| handle.set(state, &name, &Dynamic::from(value)))
+    }
+    let (world, own) = (bridge.clone(), name.clone());
+    engine
+        .register_get(name, move |handle: &mut Handle| world.with(|state, _| handle.get(state, &own)))
+        .register_set(name, setter::<i64>(bridge.clone(), name.clone()))
+        .register_set(name, setter::<f64>(bridge.clone(), name.clone()))
+        .register_set(name, setter::<DVec3>(bridge.clone(), name.clone()));
+}
+
+/// Makes our names visible everywhere, inside functions too, unless the script has its own.
+fn register_names(engine: &mut Engine, bridge: Bridge) {
+    #[expect(deprecated, reason = "Rhai marks its volatile calls this way; it has no other for this")]
+    engine.on_var(move |name, index, mut context| {
+        if index > 0 || context.scope().contains(name) {
+            return Ok(None);
+        }
+        let read = |wanted| bridge.with(|state, call| fact(state, wanted, call)).map(|value| Some(to_rhai(&value)));
+        // What is returned from here is constant and would refuse setters, so handles go into the scope.
+        let value = match name {
+            "me" => Handle::on(bridge.context()?.1.node),
+            "node" => Dynamic::from(AllNodes),
+            "event" => Dynamic::from(CurrentEvent),
+            "now" => return read(Fact::Now),
+            "frame" => return read(Fact::Frame),
+            "wall_time" => return read(Fact::WallTime),
+            _ => return Ok(bridge.0.globals.borrow().get(name).cloned()),
+        };
+        context.scope_mut().push_dynamic(name, value);
+        Ok(None)
+    });
+}
+
+fn register_lookups(engine: &mut Engine, bridge: &Bridge) {
+    let [a, b, c, d, e] = std::array::from_fn(|_| bridge.clone());
+    engine
+        .register_type_with_name::<AllNodes>("node")
+        .register_type_with_name::<CurrentEvent>("event")
+        .register_indexer_get(move |_: &mut AllNodes, id: ImmutableString| {
+            a.with(|state, call| state.require(&id, call.node).map(Handle::on))
+        })
+        .register_indexer_get(|_: &mut AllNodes, handle: Handle| handle)
+        .register_fn("contains", move |_: AllNodes, id: &str| {
+            b.with(|state, call| Ok(state.find(id, call.node).is_some()))
+        })
+        .register_fn("nodes", move |pattern: &str| {
+            c.with(|state, _| Ok(state.find_all(pattern).iter().copied().map(Handle::on).collect::<Array>()))
+        })
+        .register_indexer_get(move |_: &mut CurrentEvent, name: ImmutableString| {
+            d.with(|state, call| event_field(state, call, &name))
+        })
+        .register_fn("config", move |name: &str| {
+            e.with(|state, call| Ok(to_rhai(&fact(state, fact_named(name, "`config`", Fact::OF_CONFIG, &[])?, call)?)))
+        });
+}
+
+fn event_field(state: &State, call: Call, name: &str) -> Result<Dynamic> {
+    let handle = |node: Option<NodeId>| {
+        node.filter(|node| state.core.nodes().get(*node).is_some()).map_or(Dynamic::UNIT, Handle::on)
+    };
+    Ok(match name {
+        "name" => call.event.message.name.as_str().into(),
+        "args" => to_rhai(&Value::List(call.event.message.args.shared())),
+        "sender" => handle(call.event.sender),
+        "other" => handle(call.event.other),
+        _ => to_rhai(&fact(state, fact_named(name, "an event", Fact::OF_EVENT, &["name", "args"])?, call)?),
+    })
+}
+
+fn fact_named(name: &str, owner: &str, facts: &[(&str, Fact)], others: &[&str]) -> Result<Fact> {
+    let names = || others.iter().copied().chain(facts.iter().map(|(name, _)| *name));
+    Fact::named(name, facts).ok_or_else(|| {
+        Problem::new(format!("{owner} has no {}", quoted(name)))
+            .hint(format!("write {}", one_of(names())))
+            .suggest(name, names())
+    })
+}

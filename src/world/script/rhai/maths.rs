@@ -1,0 +1,137 @@
+//! Numbers, vectors, colours and chance in Rhai. They behave as they do in expressions: angles
+//! are degrees, whole and fractional numbers go alike, and both print the same way.
+
+use glam::DVec3;
+use rhai::{Array, Dynamic, Engine, ImmutableString};
+
+use super::values::{number, to_rhai};
+use super::{Bridge, Fallible, throw};
+use crate::expr::Function;
+use crate::value::{Color, Comparison, Value};
+
+pub(super) fn register(engine: &mut Engine, bridge: &Bridge) {
+    register_numbers(engine);
+    register_vectors(engine);
+    register_colors(engine);
+    for name in ["to_string", "to_debug", "print", "debug"] {
+        engine.register_fn(name, |number: f64| Value::Number(number).to_string());
+        engine.register_fn(name, |vector: DVec3| Value::Vector(vector).to_string());
+        engine.register_fn(name, |color: Color| Value::Color(color).to_string());
+    }
+    let world = bridge.clone();
+    engine.register_fn("rand", move |low: Dynamic, high: Dynamic| -> Fallible<f64> {
+        let (low, high) = (number(&low)?, number(&high)?);
+        world.with(|state, _| Ok(low + (high - low) * state.core.random.f64()))
+    });
+    let world = bridge.clone();
+    engine.register_fn("shuffle", move |items: &mut Array| {
+        world.with(|state, _| {
+            state.core.random.shuffle(items);
+            Ok(items.clone())
+        })
+    });
+}
+
+fn call(name: &str, operands: &[f64]) -> Fallible<Dynamic> {
+    let operands: Vec<_> = operands.iter().copied().map(Value::Number).collect();
+    let function = Function::named(name).ok_or("no such function")?;
+    function.call(&operands, || 0.0).map(|value| to_rhai(&value)).map_err(throw)
+}
+
+fn register_numbers(engine: &mut Engine) {
+    for name in ["sin", "cos", "tan", "asin", "acos", "atan", "sqrt", "log"] {
+        engine.register_fn(name, move |x: f64| call(name, &[x]));
+        engine.register_fn(name, move |x: i64| call(name, &[x as f64]));
+    }
+    for name in ["floor", "round", "ceiling", "int"] {
+        engine.register_fn(name, |whole: i64| whole);
+    }
+    for (name, function) in [("exp", libm::exp as fn(f64) -> f64), ("ln", libm::log)] {
+        engine.register_fn(name, function).register_fn(name, move |x: i64| function(x as f64));
+    }
+    let bound = |value: &Dynamic| number(value).map(|number| number as i64);
+    engine
+        .register_fn("..", move |from: Dynamic, to: Dynamic| -> Fallible<_> {
+            Ok(bound(&from)?..number(&to)?.ceil() as i64)
+        })
+        .register_fn("..=", move |from: Dynamic, to: Dynamic| -> Fallible<_> {
+            Ok(bound(&from)?..=number(&to)?.floor() as i64)
+        })
+        .register_fn("contains", |range: std::ops::Range<i64>, x: f64| {
+            (range.start as f64..range.end as f64).contains(&x)
+        })
+        .register_fn("contains", |range: std::ops::RangeInclusive<i64>, x: f64| {
+            (*range.start() as f64..=*range.end() as f64).contains(&x)
+        });
+    let angle = |y: f64, x: f64| libm::atan2(y, x).to_degrees();
+    engine
+        .register_fn("atan", angle)
+        .register_fn("atan", move |y: Dynamic, x: Dynamic| -> Fallible<f64> { Ok(angle(number(&y)?, number(&x)?)) })
+        .register_fn("pow", |base: Dynamic, power: Dynamic| call("pow", &[number(&base)?, number(&power)?]))
+        .register_fn("hsl", |h: Dynamic, s: Dynamic, l: Dynamic| call("hsl", &[number(&h)?, number(&s)?, number(&l)?]));
+}
+
+fn register_vectors(engine: &mut Engine) {
+    engine
+        .register_type_with_name::<DVec3>("vec3")
+        .register_fn("vec3", |x: Dynamic, y: Dynamic, z: Dynamic| -> Fallible<_> {
+            Ok(DVec3::new(number(&x)?, number(&y)?, number(&z)?))
+        })
+        .register_fn("+", |a: DVec3, b: DVec3| a + b)
+        .register_fn("-", |a: DVec3, b: DVec3| a - b)
+        .register_fn("-", |a: DVec3| -a)
+        .register_fn("*", |a: DVec3, b: DVec3| a * b)
+        .register_fn("==", |a: DVec3, b: DVec3| a == b)
+        .register_fn("!=", |a: DVec3, b: DVec3| a != b)
+        .register_fn("*", |a: DVec3, b: Dynamic| number(&b).map(|b| a * b))
+        .register_fn("*", |a: Dynamic, b: DVec3| number(&a).map(|a| a * b))
+        .register_fn("/", |a: DVec3, b: Dynamic| number(&b).map(|b| a / b))
+        .register_fn("norm", DVec3::length)
+        .register_fn("length", DVec3::length)
+        .register_fn("distance", DVec3::distance)
+        .register_fn("dot", DVec3::dot)
+        .register_fn("cross", DVec3::cross)
+        .register_fn("normalize", DVec3::normalize_or_zero)
+        .register_indexer_get(|vector: &mut DVec3, index: i64| item(&Value::Vector(*vector), index));
+    engine.register_indexer_set(|vector: &mut DVec3, index: i64, value: Dynamic| -> Fallible<()> {
+        item(&Value::Vector(*vector), index).and_then(|_| number(&value)).map(|value| vector[index as usize] = value)
+    });
+    for (symbol, wanted) in [("==", true), ("!=", false)] {
+        engine.register_fn(symbol, move |vector: DVec3, items: Array| {
+            items.iter().map(|item| number(item).ok()).eq(vector.to_array().map(Some)) == wanted
+        });
+    }
+    for (axis, name) in ["x", "y", "z"].into_iter().enumerate() {
+        engine.register_get(name, move |vector: &mut DVec3| vector[axis]);
+        engine.register_set(name, move |vector: &mut DVec3, value: Dynamic| {
+            number(&value).map(|value| vector[axis] = value)
+        });
+    }
+}
+
+fn register_colors(engine: &mut Engine) {
+    let are_equal =
+        |color: Color, other: Value| Comparison::Equal.holds(&Value::Color(color), &other, 1e-6) == Ok(true);
+    engine
+        .register_type_with_name::<Color>("color")
+        .register_indexer_get(|color: &mut Color, index: i64| item(&Value::Color(*color), index));
+    for (symbol, wanted) in [("==", true), ("!=", false)] {
+        engine.register_fn(symbol, move |color: Color, other: Color| are_equal(color, Value::Color(other)) == wanted);
+        engine.register_fn(symbol, move |color: Color, name: ImmutableString| {
+            are_equal(color, Value::text(name.as_str())) == wanted
+        });
+    }
+    for (channel, name) in ["r", "g", "b", "a"].into_iter().enumerate() {
+        engine.register_get(name, move |color: &mut Color| to_rhai(&Value::from_f32(color.0[channel])));
+        engine.register_set(name, move |color: &mut Color, value: Dynamic| {
+            number(&value).map(|value| color.0[channel] = if value > 0.0 { value.min(1.0) as f32 } else { 0.0 })
+        });
+    }
+}
+
+fn item(value: &Value, index: i64) -> Fallible<Dynamic> {
+    let found = usize::try_from(index).ok().and_then(|index| value.items().nth(index));
+    found
+        .map(|item| to_rhai(&item))
+        .ok_or_else(|| rhai::EvalAltResult::ErrorArrayBounds(value.count(), index, rhai::Position::NONE).into())
+}

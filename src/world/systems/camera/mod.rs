@@ -1,0 +1,174 @@
+//! The camera: the current viewpoint or a framing of the whole scene, with the user's steering on
+//! top. It belongs to the world because picking depends on it.
+
+mod steering;
+mod view;
+
+use glam::{Affine3A, Mat3, Quat, UVec2, Vec2, Vec3};
+use parry3d::bounding_volume::BoundingVolume;
+use serde::{Deserialize, Serialize};
+
+use super::shapes::{Shapes, fluid_bounds};
+use crate::diagnostic::{Problem, Result, quoted};
+use crate::mesh::Aabb;
+use crate::scene::vocabulary::viewpoint;
+use crate::scene::{Lens, Navigation, PartData, PartKind, Viewpoint};
+use crate::value::Text;
+use crate::world::core::{Core, LivePart, NodeId};
+use steering::{Steering, Walking};
+
+pub use view::View;
+
+const FRAMING_FOV: f32 = 40.0;
+const ZOOM_PER_NOTCH: f32 = 0.9;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Camera {
+    /// The window's size in logical pixels.
+    size: UVec2,
+    /// The node and id of the viewpoint that a script has chosen.
+    chosen: Option<(NodeId, Text)>,
+    /// The scene's bounds when it first had a shape. Following them later would make the view drift.
+    framed: Option<Aabb>,
+    steering: Steering,
+    walking: Walking,
+}
+
+/// Where the camera stands before it is steered.
+struct LookAt {
+    eye: Vec3,
+    target: Vec3,
+    up: Vec3,
+    lens: Lens,
+}
+
+fn viewpoints(core: &Core) -> impl Iterator<Item = (NodeId, &LivePart, Viewpoint)> {
+    core.enabled_parts(PartKind::Viewpoint).filter_map(|(node, live)| {
+        if let PartData::Viewpoint(viewpoint) = live.part.data { Some((node, live, viewpoint)) } else { None }
+    })
+}
+
+impl Camera {
+    pub fn size(&self) -> UVec2 {
+        self.size
+    }
+
+    pub fn resize(&mut self, size: UVec2) {
+        self.size = size.max(UVec2::ONE);
+    }
+
+    /// Takes the scene's bounds, the first time that it has any.
+    pub fn frame_once(&mut self, core: &Core, shapes: &Shapes) {
+        if self.framed.is_none() {
+            let seen = shapes.shown().filter(|(id, _)| shapes.seen(core, *id).is_some());
+            let fluids = core.parts(PartKind::Fluid).filter_map(|(node, _)| fluid_bounds(core, node));
+            self.framed = seen.map(|(_, slot)| slot.bounds).chain(fluids).reduce(|all, one| all.merged(&one));
+        }
+    }
+
+    pub fn framed_bounds(&self) -> Aabb {
+        self.framed.unwrap_or(Aabb::new(Vec3::NEG_ONE, Vec3::ONE))
+    }
+
+    /// The viewpoint that a script chose, or else the first that is marked `current`, or else the first.
+    pub fn viewpoint(&self, core: &Core) -> Option<(NodeId, Viewpoint)> {
+        let rank = |(node, live, _): &(NodeId, &LivePart, _)| {
+            let settings = &live.part.settings;
+            let is_chosen = self.chosen.as_ref().is_some_and(|(chosen, id)| chosen == node && *id == settings.id);
+            (!is_chosen, !settings.get(viewpoint::CURRENT), live.order)
+        };
+        viewpoints(core).min_by_key(rank).map(|(node, _, viewpoint)| (node, viewpoint))
+    }
+
+    /// Switches to the viewpoint with this id, or to the one that the node with this id holds.
+    pub fn choose_viewpoint(&mut self, core: &Core, name: &str, from: NodeId) -> Result<()> {
+        let holder = core.find(name, from);
+        let named =
+            viewpoints(core).filter(|(_, live, _)| live.part.is_named(name)).min_by_key(|(node, ..)| *node != from);
+        let Some((node, live, _)) = named.or_else(|| viewpoints(core).find(|(node, ..)| Some(*node) == holder)) else {
+            let ids = viewpoints(core).map(|(_, live, _)| &live.part.settings.id);
+            return Err(Problem::missing(format!("there is no viewpoint {}", quoted(name)))
+                .hint("check its `id`")
+                .suggest(name, ids));
+        };
+        self.chosen = Some((node, live.part.settings.id.clone()));
+        self.reset_steering();
+        Ok(())
+    }
+
+    fn look_at(&self, core: &Core) -> LookAt {
+        let (aspect, bounds) = (self.size.x as f32 / self.size.y as f32, self.framed_bounds());
+        let mut look_at = match self.viewpoint(core) {
+            None => framing(&bounds, aspect),
+            Some((node, viewpoint)) => {
+                let space = core.world(node);
+                let eye = space.transform_point3(viewpoint.position);
+                let ahead = space.transform_vector3(Vec3::NEG_Z).normalize_or(Vec3::NEG_Z);
+                let aimed =
+                    viewpoint.look_at.map(|target| space.transform_point3(target)).filter(|target| *target != eye);
+                LookAt {
+                    eye,
+                    target: aimed.unwrap_or(eye + ahead * (bounds.center() - eye).dot(ahead).max(1.0)),
+                    up: space.transform_vector3(Vec3::Y).normalize_or(Vec3::Y),
+                    lens: perspective(viewpoint.fov, aspect, viewpoint.near, viewpoint.far),
+                }
+            }
+        };
+        if let Some((_, live)) = core.enabled_parts(PartKind::Lens).next()
+            && let PartData::Lens(lens) = live.part.data
+        {
+            look_at.lens = lens;
+        }
+        look_at
+    }
+
+    pub fn view(&self, core: &Core) -> View {
+        let (LookAt { eye, target, up, mut lens }, steering) = (self.look_at(core), self.steering);
+        let back = (eye - target).normalize_or(Vec3::Z);
+        let right = up.cross(back).try_normalize().unwrap_or_else(|| Vec3::X.reject_from(back).normalize_or(Vec3::Z));
+        let facing = Mat3::from_cols(right, back.cross(right), back);
+        let (size, focus) = (self.size.as_vec2(), eye.distance(target));
+        if steering == Steering::default() {
+            return View { pose: Affine3A::from_mat3_translation(facing, eye), lens, size, focus };
+        }
+        let facing =
+            Mat3::from_quat(Quat::from_axis_angle(up, steering.yaw) * Quat::from_axis_angle(right, steering.pitch))
+                * facing;
+        if let Navigation::Walk { .. } = core.environment().navigation {
+            return View { pose: Affine3A::from_mat3_translation(facing, eye + steering.pan), lens, size, focus };
+        }
+        let nearness = libm::powf(ZOOM_PER_NOTCH, steering.zoom);
+        let focus = if lens.is_parallel { focus } else { focus * nearness };
+        if lens.is_parallel {
+            (lens.low, lens.high) = (lens.low * nearness, lens.high * nearness);
+        }
+        View {
+            pose: Affine3A::from_mat3_translation(facing, target + steering.pan + facing.z_axis * focus),
+            lens,
+            size,
+            focus,
+        }
+    }
+}
+
+fn perspective(fov: f32, aspect: f32, near: f32, far: f32) -> Lens {
+    let high = Vec2::new(aspect, 1.0) * near * libm::tanf(fov.to_radians() / 2.0);
+    Lens { is_parallel: false, low: -high, high, near, far }
+}
+
+/// A camera that sees all of `bounds`. It faces a flat scene head on, and any other from a little above and aside.
+fn framing(bounds: &Aabb, aspect: f32) -> LookAt {
+    const MARGIN: f32 = 1.25;
+    let radius = bounds.half_extents().length().max(1e-6);
+    let is_flat = bounds.extents().z < 0.2 * bounds.extents().truncate().max_element();
+    let back = if is_flat { Vec3::Z } else { Vec3::new(0.3, 0.3, 1.0).normalize() };
+    let right = Vec3::Y.cross(back).normalize();
+    let slope = perspective(FRAMING_FOV, aspect, 1.0, 2.0).high / MARGIN;
+    let needed = |corner: Vec3| {
+        let corner = corner - bounds.center();
+        corner.dot(back) + (Vec2::new(corner.dot(right), corner.dot(back.cross(right))).abs() / slope).max_element()
+    };
+    let distance = bounds.vertices().into_iter().map(needed).fold(radius, f32::max);
+    let lens = perspective(FRAMING_FOV, aspect, distance / 200.0, (distance * 100.0).max(1000.0));
+    LookAt { eye: bounds.center() + back * distance, target: bounds.center(), up: Vec3::Y, lens }
+}

@@ -1,0 +1,155 @@
+//! The queue of what waits for a time: timed triggers, delayed actions and Rhai's `after`.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::diagnostic::{Limit, Result};
+use crate::scene::{Act, Handler};
+use crate::snapshot::shared;
+use crate::value::{FRAMES_PER_SECOND, SAME_TIME};
+use crate::world::core::{Change, Core, Cursor, Event, NodeId};
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Timers {
+    changes: Cursor,
+    queue: BTreeMap<Key, Timer>,
+    by_node: BTreeSet<(NodeId, Key)>,
+    last_turn: u64,
+}
+
+/// The microsecond at which a timer is due, and then its turn.
+type Key = (i64, u64);
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Timer {
+    pub node: NodeId,
+    pub due: f64,
+    /// Of timers that are due together, the one that was asked for first has the lowest turn.
+    pub turn: u64,
+    pub task: Task,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Task {
+    Trigger(#[serde(with = "shared")] Arc<Handler>, Tick),
+    Act(#[serde(with = "shared")] Arc<Act>, Event),
+    Message(Event),
+}
+
+impl Task {
+    /// Whether a script asked for it, as opposed to a trigger that is written in the scene.
+    pub fn is_delayed(&self) -> bool {
+        !matches!(self, Self::Trigger(..))
+    }
+
+    fn weight(&self) -> u64 {
+        match self {
+            Self::Trigger(..) => 0,
+            Self::Act(_, event) | Self::Message(event) => event.message.weight(),
+        }
+    }
+}
+
+/// Ticks are counted from where the period last changed, so that rounding errors never add up.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Tick {
+    pub since: f64,
+    pub period: f64,
+    pub count: f64,
+}
+
+impl Tick {
+    pub fn time(self) -> f64 {
+        self.since + self.period * self.count
+    }
+
+    pub fn next(self, period: f64) -> Self {
+        if period == self.period {
+            Self { count: self.count + 1.0, ..self }
+        } else {
+            Self { since: self.time(), period, count: 1.0 }
+        }
+    }
+}
+
+/// How far one frame's stage has got through the timers.
+pub struct Round {
+    taken: Key,
+    last_turn: u64,
+}
+
+impl Timers {
+    pub fn read_log(&mut self, core: &mut Core) {
+        while let Some(change) = core.log.changes.next(&mut self.changes) {
+            if let Change::Freed(node) = change {
+                self.cancel(core, node, |_| true);
+            }
+        }
+    }
+
+    /// Waits for a tick of a trigger. A trigger that repeats passes the `turn` that it had before.
+    pub fn add_tick(&mut self, node: NodeId, handler: &Arc<Handler>, tick: Tick, turn: Option<u64>) {
+        let turn = turn.unwrap_or_else(|| self.new_turn());
+        self.insert(Timer { node, due: tick.time(), turn, task: Task::Trigger(handler.clone(), tick) });
+    }
+
+    /// Counts from when the `cause` was exactly due, so that a chain of delays does not drift.
+    pub fn delay(&mut self, core: &mut Core, node: NodeId, cause: &Event, seconds: f64, task: Task) -> Result<()> {
+        core.scene.limits.check(Limit::Pending, self.queue.len() as u64 + 1)?;
+        core.afford(task.weight())?;
+        core.memory.delayed += task.weight();
+        let start = cause.time.max(core.clock.now() - 1.0 / FRAMES_PER_SECOND);
+        let turn = self.new_turn();
+        self.insert(Timer { node, due: start + seconds.max(0.0), turn, task });
+        Ok(())
+    }
+
+    fn new_turn(&mut self) -> u64 {
+        self.last_turn += 1;
+        self.last_turn
+    }
+
+    fn insert(&mut self, timer: Timer) {
+        let key = ((timer.due / SAME_TIME).round() as i64, timer.turn);
+        self.by_node.insert((timer.node, key));
+        self.queue.insert(key, timer);
+    }
+
+    fn remove(&mut self, core: &mut Core, key: Key) -> Option<Timer> {
+        let timer = self.queue.remove(&key)?;
+        self.by_node.remove(&(timer.node, key));
+        core.memory.delayed -= timer.task.weight();
+        Some(timer)
+    }
+
+    /// What is asked for after the round has started waits for the next round, however soon it is due.
+    pub fn start_round(&self) -> Round {
+        Round { taken: (i64::MIN, 0), last_turn: self.last_turn }
+    }
+
+    pub fn take_due(&mut self, core: &mut Core, round: &mut Round) -> Option<Timer> {
+        let now = core.clock.now();
+        let mut due = self.queue.range(round.taken..).take_while(|(_, timer)| timer.due <= now + SAME_TIME);
+        round.taken = *due.find(|(_, timer)| timer.turn <= round.last_turn)?.0;
+        self.remove(core, round.taken)
+    }
+
+    /// Drops the node's timers for which `ends` returns true. It may change the trigger of the others.
+    pub fn cancel(&mut self, core: &mut Core, node: NodeId, mut ends: impl FnMut(&mut Task) -> bool) {
+        let own = self.by_node.range((node, (i64::MIN, 0))..=(node, (i64::MAX, u64::MAX)));
+        for key in own.map(|(_, key)| *key).collect::<Vec<_>>() {
+            if self.queue.get_mut(&key).is_some_and(|timer| ends(&mut timer.task)) {
+                self.remove(core, key);
+            }
+        }
+    }
+
+    pub fn cancel_all_delayed(&mut self, core: &mut Core) {
+        for (key, timer) in self.queue.extract_if(.., |_, timer| timer.task.is_delayed()) {
+            self.by_node.remove(&(timer.node, key));
+        }
+        core.memory.delayed = 0;
+    }
+}
