@@ -2,6 +2,7 @@
 
 mod animation;
 mod architecture;
+mod billboards;
 mod cases;
 mod command_line;
 mod commands;

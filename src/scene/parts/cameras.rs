@@ -1,4 +1,4 @@
-//! Viewpoints, and VC's view volume.
+//! Viewpoints, VC's view volume, and billboards.
 
 use glam::{Vec2, Vec3};
 
@@ -111,4 +111,16 @@ fn check_depths(are_valid: bool) -> Result<()> {
     are_valid.then_some(()).ok_or_else(|| {
         Problem::new("nothing lies between `near` and `far`").hint("make `near` more than 0, and `far` more than that")
     })
+}
+
+element! {
+    /// Turns its node on every frame, so that the node's +z points at the camera. A node has one at most.
+    pub mod billboard("billboard") {}
+    .one_per_node()
+}
+
+impl PartElement for billboard::Element {
+    fn build(_: &Settings) -> Result<PartData> {
+        Ok(PartData::Billboard)
+    }
 }

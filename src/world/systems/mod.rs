@@ -2,6 +2,7 @@
 //! changes from the core's log, and takes what it needs of another system as a parameter.
 
 pub mod animations;
+pub mod billboards;
 pub mod camera;
 pub mod cloth;
 pub mod fluids;
@@ -96,11 +97,14 @@ impl Systems {
         self.fluids.step(core, &mut self.physics);
     }
 
-    /// Refreshes, and then updates what picking and the camera need.
+    /// Refreshes, turns billboards, and updates what picking and the camera need.
     pub fn update_bounds(&mut self, core: &mut Core) {
         self.refresh(core);
-        self.shapes.update_bvh();
         self.camera.frame_once(core, &self.shapes);
+        // Billboards need the camera in its place, and picking needs them turned.
+        billboards::turn(core, &self.camera);
+        self.refresh(core);
+        self.shapes.update_bvh();
     }
 
     pub fn sense(&mut self, core: &mut Core) {

@@ -1,0 +1,61 @@
+//! Turns nodes to face the camera. The turn follows from this frame alone, so there is no state.
+
+use glam::{Affine3A, DMat3, DVec3, EulerRot, Vec3A};
+
+use super::camera::Camera;
+use crate::mesh::inverse;
+use crate::scene::{NodeAttribute, PartKind};
+use crate::value::Value;
+use crate::world::core::{Core, NodeId};
+
+/// Transforms are single precision, so a share of a length that is smaller than this is only rounding.
+const ROUNDING: f64 = 1e-6;
+
+/// Transforms must be fresh before this, and need a refresh after it.
+pub fn turn(core: &mut Core, camera: &Camera) {
+    let billboards: Vec<_> = core.enabled_parts(PartKind::Billboard).map(|(node, _)| node).collect();
+    if billboards.is_empty() {
+        return;
+    }
+    let camera_pose = camera.view(core).pose;
+    // Turning one of these would move the camera, which it would then chase for ever.
+    let carriers: Vec<_> = node_and_ancestors(core, camera.viewpoint(core).map(|(node, _)| node)).collect();
+    for node in billboards.into_iter().filter(|node| !carriers.contains(node)) {
+        // Ancestors come first in file order, so one of them may have just turned.
+        if node_and_ancestors(core, core[node].parent).any(|above| core[above].has(PartKind::Billboard)) {
+            core.refresh();
+        }
+        if let Some(rotation) = rotation_to_face(core, node, &camera_pose) {
+            // `set_pose` would also round the position.
+            core.set_attribute(node, NodeAttribute::Rotation, Some(&Value::Vector(rotation)))
+                .expect("any finite vector is a rotation");
+        }
+    }
+}
+
+fn node_and_ancestors(core: &Core, node: Option<NodeId>) -> impl Iterator<Item = NodeId> {
+    std::iter::successors(node, |node| core[*node].parent)
+}
+
+/// `None` if no direction leads to the camera, as when it is at the node or the parent is flattened.
+fn rotation_to_face(core: &Core, node: NodeId, camera_pose: &Affine3A) -> Option<DVec3> {
+    let parent = core.parent_world(node);
+    let origin = parent.transform_point3a(core[node].attributes.position.as_vec3a());
+    let to_camera = camera_pose.translation - origin;
+    if to_camera.as_dvec3().length() <= ROUNDING * origin.as_dvec3().length() {
+        return None;
+    }
+    // Working in the parent's space keeps the aim true under an uneven scale.
+    let to_parent = inverse(parent)?;
+    let direction = |in_world: Vec3A| to_parent.transform_vector3a(in_world).as_dvec3().try_normalize();
+    let z = direction(to_camera)?;
+    let mut x = direction(camera_pose.y_axis)?.cross(z);
+    if x.length() < ROUNDING {
+        // The node is straight above or below the camera, so the camera's up says nothing.
+        x = direction(camera_pose.x_axis)?.reject_from_normalized(z);
+    }
+    let x = x.try_normalize()?;
+    let angles = DVec3::from(DMat3::from_cols(x, z.cross(x), z).to_euler(EulerRot::XYZEx));
+    // Adding zero turns -0 into 0, which reads better in a dump.
+    Some(angles.map(f64::to_degrees) + 0.0)
+}
