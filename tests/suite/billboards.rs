@@ -158,3 +158,27 @@ fn a_reload_adds_and_removes_a_billboard() {
          3 reload without.xml\n4 assign sign rotation 0 0 0\n5 expect sign:rotation == 0 0 0",
     );
 }
+
+#[test]
+fn an_upright_billboard_turns_only_about_its_parents_y_axis() {
+    let tree = |position| {
+        format!(
+            "<node id='tree' position='{position}' rotation='10 20 30'><billboard id='turn' upright='true'/></node>"
+        )
+    };
+    passes(
+        &tree("0 -10 0"),
+        "1 expect tree:rotation == 0 0 0\n2 assign tree position -10 -7 20\n2 expect tree:rotation == 0 135 0
+         3 assign tree position 0 -10 0\n3 assign tree turn.upright false\n3 expect tree:rotation == -45 0 0",
+    );
+    // This parent's y axis lies along the world's -x.
+    passes(&format!("<node rotation='0 0 90'>{}</node>", tree("-10 4 0")), "1 expect tree:rotation == 0 45 0");
+}
+
+#[test]
+fn an_upright_billboard_keeps_its_rotation_while_the_camera_is_on_its_axis() {
+    passes(
+        "<node id='tree' position='0 -5 10' rotation='10 20 30'><billboard upright='true'/></node>",
+        "2 expect tree:rotation == 10 20 30",
+    );
+}

@@ -115,12 +115,15 @@ fn check_depths(are_valid: bool) -> Result<()> {
 
 element! {
     /// Turns its node on every frame, so that the node's +z points at the camera. A node has one at most.
-    pub mod billboard("billboard") {}
+    pub mod billboard("billboard") {
+        /// Turns the node only about its parent's y axis, as a tree or a sign would.
+        UPRIGHT("upright"): bool = "false";
+    }
     .one_per_node()
 }
 
 impl PartElement for billboard::Element {
-    fn build(_: &Settings) -> Result<PartData> {
-        Ok(PartData::Billboard)
+    fn build(settings: &Settings) -> Result<PartData> {
+        Ok(PartData::Billboard { is_upright: settings.get(billboard::UPRIGHT) })
     }
 }

@@ -160,7 +160,7 @@ elements! {
         Navigation: environments::navigation,
         Viewpoints: cameras::viewpoints,
         ViewVolume: cameras::view_volume => Lens(cameras::Lens),
-        Billboard: cameras::billboard => Billboard,
+        Billboard: cameras::billboard => Billboard { is_upright: bool },
         Light: lights::light => Light(lights::Light),
         Fog: lights::fog => Fog(lights::Fog),
         Sound: sounds::sound => Sound(sounds::Sound),

@@ -4,7 +4,7 @@ use glam::{Affine3A, DMat3, DVec3, EulerRot, Vec3A};
 
 use super::camera::Camera;
 use crate::mesh::inverse;
-use crate::scene::{NodeAttribute, PartKind};
+use crate::scene::{NodeAttribute, PartData, PartKind};
 use crate::value::Value;
 use crate::world::core::{Core, NodeId};
 
@@ -13,19 +13,22 @@ const ROUNDING: f64 = 1e-6;
 
 /// Transforms must be fresh before this, and need a refresh after it.
 pub fn turn(core: &mut Core, camera: &Camera) {
-    let billboards: Vec<_> = core.enabled_parts(PartKind::Billboard).map(|(node, _)| node).collect();
+    let billboards: Vec<_> = core
+        .enabled_parts(PartKind::Billboard)
+        .map(|(node, live)| (node, matches!(live.part.data, PartData::Billboard { is_upright: true })))
+        .collect();
     if billboards.is_empty() {
         return;
     }
     let camera_pose = camera.view(core).pose;
     // Turning one of these would move the camera, which it would then chase for ever.
     let carriers: Vec<_> = node_and_ancestors(core, camera.viewpoint(core).map(|(node, _)| node)).collect();
-    for node in billboards.into_iter().filter(|node| !carriers.contains(node)) {
+    for (node, is_upright) in billboards.into_iter().filter(|(node, _)| !carriers.contains(node)) {
         // Ancestors come first in file order, so one of them may have just turned.
         if node_and_ancestors(core, core[node].parent).any(|above| core[above].has(PartKind::Billboard)) {
             core.refresh();
         }
-        if let Some(rotation) = rotation_to_face(core, node, &camera_pose) {
+        if let Some(rotation) = rotation_to_face(core, node, &camera_pose, is_upright) {
             // `set_pose` would also round the position.
             core.set_attribute(node, NodeAttribute::Rotation, Some(&Value::Vector(rotation)))
                 .expect("any finite vector is a rotation");
@@ -38,7 +41,7 @@ fn node_and_ancestors(core: &Core, node: Option<NodeId>) -> impl Iterator<Item =
 }
 
 /// `None` if no direction leads to the camera, as when it is at the node or the parent is flattened.
-fn rotation_to_face(core: &Core, node: NodeId, camera_pose: &Affine3A) -> Option<DVec3> {
+fn rotation_to_face(core: &Core, node: NodeId, camera_pose: &Affine3A, is_upright: bool) -> Option<DVec3> {
     let parent = core.parent_world(node);
     let origin = parent.transform_point3a(core[node].attributes.position.as_vec3a());
     let to_camera = camera_pose.translation - origin;
@@ -49,6 +52,11 @@ fn rotation_to_face(core: &Core, node: NodeId, camera_pose: &Affine3A) -> Option
     let to_parent = inverse(parent)?;
     let direction = |in_world: Vec3A| to_parent.transform_vector3a(in_world).as_dvec3().try_normalize();
     let z = direction(to_camera)?;
+    if is_upright {
+        // A camera on the axis is no nearer to one heading than to another.
+        let has_heading = z.with_y(0.0).length() >= ROUNDING;
+        return has_heading.then(|| DVec3::new(0.0, libm::atan2(z.x, z.z).to_degrees() + 0.0, 0.0));
+    }
     let mut x = direction(camera_pose.y_axis)?.cross(z);
     if x.length() < ROUNDING {
         // The node is straight above or below the camera, so the camera's up says nothing.
