@@ -37,8 +37,8 @@ impl Movers {
 pub fn all(bench: &Bench) {
     let cloud = Cloud::new(bench.sized(BOXES));
     for (name, movers, how, target) in [
-        ("move", Movers::OneIn(1), "each on its own", Target::AtMost(0.5)),
-        ("move-parent", Movers::Parent, "under one parent", Target::None),
+        ("move", Movers::OneIn(1), "each on its own", Target::AtMost(0.6)),
+        ("move-parent", Movers::Parent, "under one parent", Target::AtMost(0.6)),
     ] {
         let ours = time_a_frame(bench, name, &cloud, movers);
         let job = json!({

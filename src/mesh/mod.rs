@@ -13,6 +13,7 @@ mod placeholder;
 mod primitives;
 mod queries;
 mod sections;
+mod simd;
 mod subdivision;
 
 use std::sync::{Arc, OnceLock};
@@ -38,6 +39,7 @@ pub use placeholder::{chequer, placeholder};
 pub use primitives::{bead, capsule, cube, frustum, quad, rod, rods, sphere, square, strip, torus, upright_cone};
 pub use queries::{Ray, ball_touches_box, inverse};
 pub use sections::{Finish, Section};
+pub use simd::compose;
 pub use subdivision::subdivide;
 
 #[derive(Serialize, Deserialize)]
@@ -147,25 +149,22 @@ impl Mesh {
         self.analytic != AnalyticShape::Triangles && self.bounds.extents().min_element() > 0.0
     }
 
-    /// Half the size of a world-aligned box around this mesh at `pose`.
-    fn half_size_at(&self, pose: &Affine3A) -> Vec3 {
-        if self.analytic != AnalyticShape::UnitSphere {
-            return pose.matrix3.abs() * self.bounds.half_extents();
+    /// The world-aligned box around this mesh at `pose`.
+    #[inline(always)]
+    pub fn bounds_at(&self, pose: &Affine3A) -> Aabb {
+        match self.analytic {
+            AnalyticShape::Box => simd::box_bounds(pose, self.bounds.half_extents()),
+            AnalyticShape::UnitSphere => simd::sphere_bounds(pose),
+            _ => self.bounds_of_triangles(*pose),
         }
-        let rows = pose.matrix3.transpose();
-        Vec3::new(rows.x_axis.length(), rows.y_axis.length(), rows.z_axis.length())
     }
 
-    /// The world-aligned box around this mesh at `pose`.
-    pub fn bounds_at(&self, pose: &Affine3A) -> Aabb {
-        let centre = match self.analytic {
-            AnalyticShape::Box | AnalyticShape::UnitSphere => pose.translation.into(),
-            _ if (1..=MAX_VERTICES_FOR_TIGHT_BOX).contains(&self.positions.len()) => {
-                return Aabb::from_points(self.positions.iter().map(|position| pose.transform_point3(*position)));
-            }
-            _ => pose.transform_point3(self.bounds.center()),
-        };
-        Aabb::from_half_extents(centre, self.half_size_at(pose))
+    fn bounds_of_triangles(&self, pose: Affine3A) -> Aabb {
+        if (1..=MAX_VERTICES_FOR_TIGHT_BOX).contains(&self.positions.len()) {
+            return Aabb::from_points(self.positions.iter().map(|position| pose.transform_point3(*position)));
+        }
+        let centred = Affine3A { translation: pose.transform_point3(self.bounds.center()).into(), ..pose };
+        simd::box_bounds(&centred, self.bounds.half_extents())
     }
 
     fn faces_at<'a>(&'a self, pose: &'a Affine3A) -> impl Iterator<Item = [Vec3; 3]> + 'a {

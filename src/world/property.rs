@@ -55,12 +55,23 @@ impl State {
         operator: Option<Arithmetic>,
         value: &Value,
     ) -> Result<()> {
-        let value = self.combined(node, property, operator, value)?;
-        self.set(node, property, &value)
+        let result = match (operator, property) {
+            (None, _) => return self.set(node, property, value),
+            (Some(operator), Property::Variable(index))
+                if let number @ (Value::Int(_) | Value::Number(_)) = &self.core[node].variables[index] =>
+            {
+                operator.apply(number, value)
+            }
+            _ => self.combined(node, property, operator, value),
+        };
+        // Borrowing the value where it lies is much quicker than moving it out with `?`.
+        match result {
+            Ok(ref value) => self.set(node, property, value),
+            Err(problem) => Err(problem),
+        }
     }
 
     /// The value that [`assign`](Self::assign) would set.
-    #[inline]
     pub(super) fn combined(
         &mut self,
         node: NodeId,

@@ -151,7 +151,7 @@ impl State {
         let origin = || Vec3::from(core.world(id).translation);
         match builtin {
             Builtin::Attribute(attribute) => self.attribute_value(id, attribute),
-            Builtin::Axis(axis) => Value::Number(core[id].attributes.position[axis]),
+            Builtin::Axis(axis) => Value::Number(core.attributes(id).position[axis]),
             Builtin::Id => Value::Text(core[id].id.clone()),
             Builtin::WorldPosition => origin().into(),
             Builtin::Hovered => Value::Bool(systems.sensors.hovers_over(id)),
@@ -166,7 +166,7 @@ impl State {
     }
 
     fn attribute_value(&self, id: NodeId, attribute: NodeAttribute) -> Value {
-        let own = &self.core[id].attributes;
+        let own = if attribute.is_pose() { &*self.core.attributes(id) } else { &self.core[id].attributes };
         if attribute == NodeAttribute::Velocity && !own.body().physical {
             return Value::Vector(self.core.displacement(id).as_dvec3() * FRAMES_PER_SECOND);
         }

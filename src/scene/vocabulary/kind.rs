@@ -146,6 +146,12 @@ fn within_reach(number: f64) -> Result<f64> {
     Err(Problem::new(format!("{number:e} is too large")).hint(format!("stay within ±{LARGEST_LENGTH:e}")))
 }
 
+/// Whether [`Kind::Vector`] takes this vector.
+#[inline]
+pub fn is_in_reach(vector: DVec3) -> bool {
+    vector.abs().cmple(DVec3::splat(LARGEST_LENGTH)).all()
+}
+
 fn vector(vector: DVec3) -> Result<Value> {
     within_reach(vector.abs().max_element()).map(|_| Value::Vector(vector))
 }

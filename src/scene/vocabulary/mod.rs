@@ -25,7 +25,7 @@ pub use actions::{assignment, message, osc_types, setter, words};
 pub use attribute::{AttributeSpec, ID, Key, Need};
 pub(super) use declare::{attributes, choice, element};
 pub use elements::*;
-pub use kind::Kind;
+pub use kind::{Kind, is_in_reach};
 pub use nodes::{Ease, KeyElement, variable};
 pub use scripts::{StateTest, TargetType, TriggerType, condition, guard};
 pub use setup::{Format, VcFormat, host_id, spatializer};

@@ -11,7 +11,8 @@ pub struct DirtySet {
     words: Vec<u64>,
     /// One bit for each of `words` that is not zero.
     summary: Vec<u64>,
-    len: usize,
+    /// How many of `words` are not zero.
+    used_words: usize,
 }
 
 impl DirtySet {
@@ -23,25 +24,41 @@ impl DirtySet {
 
     #[inline]
     pub fn is_empty(&self) -> bool {
-        self.len == 0
+        self.used_words == 0
     }
 
     pub fn contains(&self, row: usize) -> bool {
         self.words[row / BITS] & 1 << (row % BITS) != 0
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn insert(&mut self, row: usize) {
         let word = row / BITS;
-        self.len += usize::from(!self.contains(row));
+        if self.words[word] == 0 {
+            self.summary[word / BITS] |= 1 << (word % BITS);
+            self.used_words += 1;
+        }
         self.words[word] |= 1 << (row % BITS);
-        self.summary[word / BITS] |= 1 << (word % BITS);
+    }
+
+    /// Takes out every row, in rising order.
+    pub fn take_all(&mut self) -> Vec<u32> {
+        let mut rows = Vec::with_capacity(self.used_words);
+        for (group, used) in self.summary.iter_mut().enumerate() {
+            for word in ones(std::mem::take(used)).map(|bit| group * BITS + bit) {
+                rows.extend(ones(std::mem::take(&mut self.words[word])).map(|bit| (word * BITS + bit) as u32));
+            }
+        }
+        self.used_words = 0;
+        rows
     }
 
     /// Takes out the lowest row. The set must hold none below `from`, where the search starts.
-    #[inline]
+    #[inline(always)]
     pub fn pop_first(&mut self, from: usize) -> Option<usize> {
-        self.len = self.len.checked_sub(1)?;
+        if self.is_empty() {
+            return None;
+        }
         let mut word = from / BITS;
         if self.words[word] == 0 {
             let group = (word / BITS..self.summary.len()).find(|group| self.summary[*group] != 0)?;
@@ -51,9 +68,19 @@ impl DirtySet {
         self.words[word] = bits & (bits - 1);
         if self.words[word] == 0 {
             self.summary[word / BITS] &= !(1 << (word % BITS));
+            self.used_words -= 1;
         }
         Some(word * BITS + bits.trailing_zeros() as usize)
     }
+}
+
+/// The positions of the bits that are set.
+fn ones(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lowest = bits.trailing_zeros() as usize;
+        bits &= bits.checked_sub(1)?;
+        Some(lowest)
+    })
 }
 
 #[cfg(test)]
@@ -72,6 +99,7 @@ mod tests {
                 dirty.insert(row);
                 sorted.insert(row);
             }
+            assert!(dirty.clone().take_all().into_iter().eq(sorted.iter().map(|row| *row as u32)));
             let mut from = 0;
             while let Some(row) = sorted.pop_first() {
                 assert_eq!(dirty.pop_first(from), Some(row));

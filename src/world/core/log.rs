@@ -38,6 +38,14 @@ pub enum Change {
     Ending,
 }
 
+/// A node's world transform was worked out again.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Placed {
+    pub node: NodeId,
+    /// The node's shapes and inherited attributes are as they were.
+    pub has_only_moved: bool,
+}
+
 /// A new value for a particle of a `<graph>`.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct ParticleWrite {
@@ -54,8 +62,7 @@ pub struct ParticleWrite {
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct ChangeLog {
     pub changes: Stream<Change>,
-    /// Nodes whose world transform or inherited attributes were worked out again.
-    pub placed: Stream<NodeId>,
+    pub placed: Stream<Placed>,
     pub particle_writes: Stream<ParticleWrite>,
 }
 
@@ -68,6 +75,8 @@ impl ChangeLog {
     /// Call this only when every system has read to the end.
     pub fn clear(&mut self) {
         self.changes.clear();
+        // A load logs every node, and a frame seldom needs that much room again.
+        self.changes.entries.shrink_to(4096);
         self.placed.clear();
         self.particle_writes.clear();
     }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
-use super::{Core, Effect, NodeId};
+use super::{Core, Effect, Named, NodeId};
 use crate::diagnostic::{Limit, Limits, Problem, Result};
 use crate::value::{Message, Text};
 
@@ -133,7 +133,8 @@ impl Core {
         if event.chain == 0 {
             self.mailbox.chain_start = self.effects.len();
         }
-        self.effects.push(Effect::Message(self.named(node), event.message.clone()));
+        let (label, message) = (self.label(node), event.message.clone());
+        self.effects.push(Effect::Message(Named { node, label }, message));
     }
 
     /// Adds the messages of the current chain to a problem about a limit.

@@ -28,10 +28,11 @@ use crate::scene::{Environment, PartData, Scene};
 use crate::snapshot::{random, shared};
 
 pub use clock::Clock;
+pub use dirty_set::DirtySet;
 pub use effect::{Effect, Named};
 pub use ids::osc_spelling;
 pub use inherited::Inherited;
-pub use log::{Change, ChangeLog, Cursor, ParticleWrite};
+pub use log::{Change, ChangeLog, Cursor, ParticleWrite, Placed};
 pub use mailbox::{Channel, Event, Mailbox};
 pub use node::{AvatarRole, LivePart, Node};
 pub use nodes::{NodeId, Nodes, PartId};

@@ -16,6 +16,7 @@ use crate::value::{Text, Value};
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Node {
     pub id: Text,
+    /// The `position` and `rotation` here can lag behind physics. Read those with `Core::attributes`.
     pub attributes: Attributes,
     pub variables: Box<[Value]>,
     pub parts: SmallVec<[LivePart; 1]>,
@@ -82,11 +83,6 @@ impl Node {
     /// The bytes that the node is charged against the `memory` limit.
     pub fn weight(&self) -> u64 {
         self.prototype.weight() + self.variables.iter().map(Value::weight).sum::<u64>()
-    }
-
-    /// The transform from the space of the node's shapes and children to its parent's space.
-    pub fn inner_pose(&self) -> Affine3A {
-        self.apply_transformations(self.attributes.pose())
     }
 
     /// Applies the node's `<transformation>` parts inside `pose`.

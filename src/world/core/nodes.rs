@@ -22,8 +22,9 @@ impl NodeId {
         u64::from(self.generation.get()) << 32 | u64::from(self.slot)
     }
 
+    /// Slots are small numbers and are used again, so a system can index a list with them.
     #[inline]
-    pub(super) fn slot(self) -> usize {
+    pub fn slot(self) -> usize {
         self.slot as usize
     }
 }
@@ -91,6 +92,11 @@ impl Nodes {
         self.slots.len() - self.vacant_slots.len()
     }
 
+    /// Every node's slot is below this.
+    pub fn slots(&self) -> usize {
+        self.slots.len()
+    }
+
     /// Every [`PartId`] is below this.
     pub fn part_slots(&self) -> usize {
         self.next_part as usize
@@ -149,7 +155,7 @@ impl Index<NodeId> for Nodes {
 }
 
 impl IndexMut<NodeId> for Nodes {
-    #[inline]
+    #[inline(always)]
     fn index_mut(&mut self, id: NodeId) -> &mut Node {
         self.slots[id.slot()].as_mut().filter(|_| self.generations[id.slot()] == id.generation).expect(STALE_ID)
     }

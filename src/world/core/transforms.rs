@@ -1,14 +1,16 @@
 //! Local and world transforms, in flat arrays with parents before their children. A change marks a
 //! row dirty, and one sweep in rising order then updates the dirty rows and all that hangs on them.
 
-use glam::{Affine3A, Vec3};
+use std::borrow::Cow;
+
+use glam::{Affine3, Affine3A, Vec3};
 use serde::{Deserialize, Serialize};
 
 use super::dirty_set::DirtySet;
 use super::nodes::STALE_ID;
-use super::{Change, ChangeLog, Core, Inherited, Node, NodeId, Nodes};
-use crate::mesh::inverse;
-use crate::scene::PartKind;
+use super::{Change, ChangeLog, Core, Inherited, Node, NodeId, Nodes, Placed};
+use crate::mesh::{compose, inverse};
+use crate::scene::{Attributes, PartKind};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Transforms {
@@ -16,7 +18,7 @@ pub struct Transforms {
     row_of_slot: Vec<u32>,
     rows: Vec<Row>,
     /// Each node's pose in its parent's space. For a simulated node, it is the world transform that physics gave.
-    locals: Vec<Affine3A>,
+    locals: Vec<Affine3>,
     /// The transform from the space of each node's shapes and children to the world.
     worlds: Vec<Affine3A>,
     inherited: Vec<Inherited>,
@@ -32,13 +34,18 @@ struct Row {
     /// The parent's row, or [`NO_PARENT`].
     parent: u32,
     /// The last frame that placed the node. It is only ever compared for equality, so it may wrap.
-    placed_in: Option<u32>,
+    placed_in: u32,
     /// Where the node stood before that frame.
     came_from: Vec3,
+    /// No frame has placed the node yet.
+    is_new: bool,
     has_children: bool,
     has_transformations: bool,
     /// Physics gives the node's world transform, and its `position` and `rotation` follow from that.
     is_simulated: bool,
+    /// Physics has moved the node since its `position` and `rotation` were stored. Working out angles
+    /// is slow, so that waits until something asks for them.
+    has_unstored_pose: bool,
     /// More than the pose has changed, so the sweep must read the node again.
     is_stale: bool,
 }
@@ -57,7 +64,7 @@ impl Transforms {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn row(&self, id: NodeId) -> usize {
         let row = self.row_of_slot[id.slot()] as usize;
         assert!(self.rows.get(row).is_some_and(|row| row.node == Some(id)), "{STALE_ID}");
@@ -72,14 +79,16 @@ impl Transforms {
         self.rows.push(Row {
             node: Some(id),
             parent,
-            placed_in: None,
+            placed_in: 0,
             came_from: Vec3::ZERO,
+            is_new: true,
             has_children: false,
             has_transformations: false,
             is_simulated: false,
+            has_unstored_pose: false,
             is_stale: true,
         });
-        self.locals.push(Affine3A::IDENTITY);
+        self.locals.push(Affine3::IDENTITY);
         self.worlds.push(Affine3A::IDENTITY);
         self.inherited.push(Inherited::DEFAULT);
         self.dirty.grow(self.rows.len());
@@ -152,8 +161,8 @@ impl Transforms {
     }
 
     /// Changes the pose of a node that is not simulated.
-    #[inline]
-    pub fn change_local(&mut self, id: NodeId, change: impl FnOnce(&mut Affine3A)) {
+    #[inline(always)]
+    pub fn change_local(&mut self, id: NodeId, change: impl FnOnce(&mut Affine3)) {
         let row = self.row(id);
         change(&mut self.locals[row]);
         self.dirty.insert(row);
@@ -168,16 +177,27 @@ impl Transforms {
             if is_stale {
                 self.reread(row, id, &nodes[id], log);
             }
-            self.place(row, id, nodes, frame);
-            log.placed.push(id);
             if has_children {
-                for child in &nodes[id].children {
-                    let below = self.row_of_slot[child.slot()] as usize;
-                    self.rows[below].is_stale |= is_stale;
-                    self.dirty.insert(below);
-                }
+                self.mark_children(id, nodes, is_stale);
+            }
+            self.place(row, id, nodes, frame);
+            log.placed.push(Placed { node: id, has_only_moved: !is_stale });
+        }
+    }
+
+    /// Call this before the parent moves.
+    fn mark_children(&mut self, parent: NodeId, nodes: &mut Nodes, is_stale: bool) {
+        let mut unstored = Vec::new();
+        for &child in &nodes[parent].children {
+            let row = self.row_of_slot[child.slot()] as usize;
+            self.dirty.insert(row);
+            self.rows[row].is_stale |= is_stale;
+            if self.rows[row].has_unstored_pose {
+                unstored.push(child);
             }
         }
+        // The parent may be about to flatten, and then no pose can be worked out in its space.
+        unstored.into_iter().for_each(|child| self.store_pose(child, nodes));
     }
 
     /// Works out a row's local transform and inherited attributes from its node.
@@ -185,7 +205,7 @@ impl Transforms {
         let own = &mut self.rows[row];
         (own.is_stale, own.has_transformations) = (false, node.has(PartKind::Transformation));
         if !own.is_simulated {
-            self.locals[row] = node.attributes.pose();
+            self.locals[row] = node.attributes.pose().into();
         }
         let now = Inherited::of(id, node, self.inherited.get(own.parent as usize).unwrap_or(&Inherited::DEFAULT));
         let before = std::mem::replace(&mut self.inherited[row], now);
@@ -194,33 +214,40 @@ impl Transforms {
         }
     }
 
-    #[inline]
-    fn place(&mut self, row: usize, id: NodeId, nodes: &mut Nodes, frame: u32) {
-        let (own, local) = (&mut self.rows[row], self.locals[row]);
+    #[inline(always)]
+    fn place(&mut self, row: usize, id: NodeId, nodes: &Nodes, frame: u32) {
+        let (own, local) = (&mut self.rows[row], &Affine3A::from(self.locals[row]));
         let above = self.worlds.get(own.parent as usize).unwrap_or(&Affine3A::IDENTITY);
         let world = if own.is_simulated {
-            take_simulated_pose(&mut nodes[id], above, &local);
-            local
+            own.has_unstored_pose = true;
+            *local
         } else if own.has_transformations {
-            *above * nodes[id].apply_transformations(local)
+            compose(above, &nodes[id].apply_transformations(*local))
         } else {
-            *above * local
+            compose(above, local)
         };
-        let before = std::mem::replace(&mut self.worlds[row], world);
-        match own.placed_in.replace(frame) {
-            None => own.came_from = world.translation.into(),
-            Some(earlier) if earlier != frame => own.came_from = before.translation.into(),
-            Some(_) => {}
+        let before = std::mem::replace(&mut self.worlds[row], world).translation;
+        if own.is_new || own.placed_in != frame {
+            own.came_from = if own.is_new { world.translation } else { before }.into();
+            (own.is_new, own.placed_in) = (false, frame);
         }
     }
-}
 
-/// Gives a node the position and rotation that put it at `world`. In a flattened space there are
-/// none, so the node keeps the last that it had.
-fn take_simulated_pose(node: &mut Node, above: &Affine3A, world: &Affine3A) {
-    if let Some((to_parent, from_inner)) = inverse(above).zip(inverse(&node.apply_transformations(Affine3A::IDENTITY)))
-    {
-        node.attributes.take_pose(&(to_parent * *world * from_inner));
+    /// The pose in its parent's space that puts a node where physics has. In a flattened space there
+    /// is none, so the node keeps the last that it had.
+    fn unstored_pose(&self, id: NodeId, node: &Node) -> Option<Affine3A> {
+        let row = self.row(id);
+        let own = Some(&self.rows[row]).filter(|own| own.has_unstored_pose)?;
+        let to_parent = inverse(self.worlds.get(own.parent as usize).unwrap_or(&Affine3A::IDENTITY))?;
+        Some(to_parent * self.worlds[row] * inverse(&node.apply_transformations(Affine3A::IDENTITY))?)
+    }
+
+    fn store_pose(&mut self, id: NodeId, nodes: &mut Nodes) {
+        if let Some(pose) = self.unstored_pose(id, &nodes[id]) {
+            nodes[id].attributes.take_pose(&pose);
+        }
+        let row = self.row(id);
+        self.rows[row].has_unstored_pose = false;
     }
 }
 
@@ -257,7 +284,7 @@ impl Core {
     /// How far the node has moved in this frame.
     pub fn displacement(&self, id: NodeId) -> Vec3 {
         let row = &self.transforms.rows[self.transforms.row(id)];
-        let was_placed = row.placed_in == Some(self.clock.frame as u32);
+        let was_placed = !row.is_new && row.placed_in == self.clock.frame as u32;
         if was_placed { Vec3::from(self.world(id).translation) - row.came_from } else { Vec3::ZERO }
     }
 
@@ -266,10 +293,30 @@ impl Core {
         self.transforms.rows[self.transforms.row(id)].is_simulated
     }
 
+    /// A node's attributes, with the position and rotation that physics has given it.
+    pub fn attributes(&self, id: NodeId) -> Cow<'_, Attributes> {
+        let mut attributes = Cow::Borrowed(&self[id].attributes);
+        if let Some(pose) = self.transforms.unstored_pose(id, &self[id]) {
+            attributes.to_mut().take_pose(&pose);
+        }
+        attributes
+    }
+
+    /// The transform from the space of a node's shapes and children to its parent's space.
+    pub fn inner_pose(&self, id: NodeId) -> Affine3A {
+        self[id].apply_transformations(self.attributes(id).pose())
+    }
+
+    /// Stores the position and rotation that physics has given a node. Call it before changing what they depend on.
+    pub fn store_pose(&mut self, id: NodeId) {
+        self.transforms.store_pose(id, &mut self.nodes);
+    }
+
     /// Hands a node over to physics where it stands. It stays there until its pose is set.
     pub fn start_simulating(&mut self, id: NodeId) {
         let row = self.transforms.row(id);
-        (self.transforms.rows[row].is_simulated, self.transforms.locals[row]) = (true, self.transforms.worlds[row]);
+        (self.transforms.rows[row].is_simulated, self.transforms.locals[row]) =
+            (true, self.transforms.worlds[row].into());
     }
 
     /// Takes a node back from physics, so that its attributes say where it is.
@@ -277,6 +324,7 @@ impl Core {
     pub fn stop_simulating(&mut self, id: NodeId) {
         let row = self.transforms.row(id);
         if std::mem::take(&mut self.transforms.rows[row].is_simulated) {
+            self.store_pose(id);
             self.transforms.mark_stale(id);
         }
     }
@@ -285,7 +333,7 @@ impl Core {
     pub fn move_simulated(&mut self, id: NodeId, world: Affine3A) {
         let row = self.transforms.row(id);
         if self.transforms.rows[row].is_simulated && world.is_finite() {
-            self.transforms.locals[row] = world;
+            self.transforms.locals[row] = world.into();
         }
         self.transforms.dirty.insert(row);
     }

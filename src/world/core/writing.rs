@@ -8,7 +8,7 @@ use glam::{Affine3A, DVec3};
 use super::{AvatarRole, Change, Channel, Core, Effect, NodeId, ParticleField, ParticleWrite, Property, Role};
 use crate::diagnostic::{Problem, Result, quoted};
 use crate::mesh::Mesh;
-use crate::scene::vocabulary::{AttributeSpec, Kind};
+use crate::scene::vocabulary::{AttributeSpec, Kind, is_in_reach};
 use crate::scene::{Attributes, BodyRule, Builtin, NodeAttribute, Part, PartData, PartKind, Shape};
 use crate::value::Value;
 
@@ -17,16 +17,12 @@ impl Core {
         self.set(node, self.property(node, name)?, value).map_err(|problem| problem.about(quoted(name)))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn set(&mut self, id: NodeId, property: Property, value: &Value) -> Result<()> {
         match property {
             Property::Variable(index) => self.set_variable(id, index, value),
             Property::Builtin(Builtin::Attribute(attribute)) => self.set_attribute(id, attribute, Some(value)),
-            Property::Builtin(Builtin::Axis(axis)) => {
-                let mut position = self.fresh_attributes(id).position;
-                position[axis] = value.as_number()?;
-                self.set_attribute(id, NodeAttribute::Position, Some(&Value::Vector(position)))
-            }
+            Property::Builtin(Builtin::Axis(axis)) => self.set_axis(id, axis, value),
             Property::Part(index, attribute) if !attribute.is_id() => {
                 self.set_part(id, index, &[(attribute, Some(value.clone()))])
             }
@@ -35,10 +31,23 @@ impl Core {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn set_variable(&mut self, id: NodeId, index: usize, value: &Value) -> Result<()> {
-        let node = &self[id];
+        let node = &mut self.nodes[id];
         let spec = &node.logic.as_ref().expect("a node with variables has logic").variables.all()[index];
+        // A number in the place of one of its own kind needs no conversion and no more memory.
+        match (&mut node.variables[index], value) {
+            (Value::Int(old), Value::Int(new)) => *old = *new,
+            (Value::Number(old), Value::Number(new)) if new.is_finite() => *old = *new,
+            _ => return self.convert_and_set_variable(id, index, value),
+        }
+        self.persist_revision += u64::from(spec.persists);
+        Ok(())
+    }
+
+    fn convert_and_set_variable(&mut self, id: NodeId, index: usize, value: &Value) -> Result<()> {
+        let node = &self[id];
+        let spec = &node.prototype.variables()[index];
         let (value, persists) = (spec.convert(value, &self.scene.limits)?, spec.persists);
         self.charge_variable(node.variables[index].weight(), value.weight(), persists)?;
         self.nodes[id].variables[index] = value;
@@ -73,29 +82,36 @@ impl Core {
     pub fn fresh_attributes(&mut self, id: NodeId) -> &Attributes {
         if self.is_simulated(id) {
             self.refresh();
+            self.store_pose(id);
         }
         &self[id].attributes
     }
 
     /// Setting `None` gives an attribute its default, or makes it inherited again.
-    #[inline]
+    #[inline(always)]
     pub fn set_attribute(&mut self, id: NodeId, attribute: NodeAttribute, value: Option<&Value>) -> Result<()> {
         // The position is the one attribute that copies of a node never share.
         match (attribute, value) {
-            (NodeAttribute::Position, Some(value)) => {
-                Kind::Vector.convert(value)?.as_vector().map(|position| self.set_position(id, position))
-            }
-            _ => self.set_shared_attribute(id, attribute, value),
+            (NodeAttribute::Position, Some(Value::Vector(to))) if is_in_reach(*to) => self.set_position(id, *to),
+            (NodeAttribute::Position, Some(value)) => self.set_position(id, Kind::Vector.convert(value)?.as_vector()?),
+            _ => self.set_shared_attribute(id, attribute, value)?,
         }
+        Ok(())
     }
 
-    #[inline]
+    fn set_axis(&mut self, id: NodeId, axis: usize, value: &Value) -> Result<()> {
+        let mut position = self.fresh_attributes(id).position;
+        position[axis] = value.as_number()?;
+        self.set_attribute(id, NodeAttribute::Position, Some(&Value::Vector(position)))
+    }
+
+    #[inline(always)]
     fn set_position(&mut self, id: NodeId, position: DVec3) {
-        let before = self.fresh_attributes(id).position;
-        self.nodes[id].attributes.position = position;
-        if before != position {
+        if self.is_simulated(id) && self.fresh_attributes(id).position != position {
             self.stop_simulating(id);
-            self.transforms.change_local(id, |local| local.translation = position.as_vec3a());
+        }
+        if std::mem::replace(&mut self.nodes[id].attributes.position, position) != position {
+            self.transforms.change_local(id, |local| local.translation = position.as_vec3());
         }
     }
 
@@ -112,7 +128,7 @@ impl Core {
         let node = &self.nodes[id];
         match attribute {
             _ if attribute.is_pose() => {
-                self.transforms.change_local(id, |local| *local = node.attributes.pose());
+                self.transforms.change_local(id, |local| *local = node.attributes.pose().into());
                 return Ok(());
             }
             NodeAttribute::State => self.effects.push(Effect::State(self.named(id), node.attributes.state.clone())),
@@ -141,6 +157,9 @@ impl Core {
         index: usize,
         changes: &[(&'static AttributeSpec, Option<Value>)],
     ) -> Result<()> {
+        if self[id].parts[index].part.data.kind() == PartKind::Transformation {
+            self.store_pose(id);
+        }
         let live = &mut self.nodes[id].parts[index];
         let settings = &live.part.settings;
         live.is_overwritten |= changes.iter().any(|(attribute, _)| attribute.is_live);
@@ -203,6 +222,7 @@ impl Core {
 
     /// Gives a node the position and rotation of `pose`, which is in its parent's space.
     pub fn set_pose(&mut self, id: NodeId, pose: &Affine3A) {
+        self.store_pose(id);
         let attributes = &mut self.nodes[id].attributes;
         let before = (attributes.position, attributes.rotation);
         attributes.take_pose(pose);

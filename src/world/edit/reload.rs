@@ -43,6 +43,7 @@ pub fn reload(state: &mut State, scene: Arc<Scene>) -> Reloaded {
     state.refresh();
     state.systems.persistence.remember(&state.core, &state.core.roles().list(&Role::Persist));
     let (before, old_viewpoint) = (state.all_nodes(), state.systems.camera.viewpoint(&state.core));
+    before.iter().for_each(|node| state.core.store_pose(*node));
     let mut created: Vec<_> = before.iter().copied().skip(1).filter(|node| state.core[*node].rank.is_none()).collect();
     created.sort_by_key(|node| state.core[*node].order);
     let unique = unique_counterparts(state, &scene, &before);

@@ -36,8 +36,9 @@ pub fn assign(state: &mut State, node: NodeId, verb: &Verb, operands: &[Value]) 
 
 #[inline]
 fn set_variable(state: &mut State, node: NodeId, operator: Option<Arithmetic>, operands: &[Value]) -> Result<()> {
-    let (name, value) = (operands[0].to_text(), &operands[1]);
-    let property = state.property(node, &name)?;
+    let (name, value) =
+        (if let Value::Text(name) = &operands[0] { name } else { &operands[0].to_text() }, &operands[1]);
+    let property = state.property(node, name)?;
     let done = match operands.get(2) {
         Some(position) => state.assign_item(node, property, position, operator, value),
         None => state.assign(node, property, operator, value),

@@ -43,7 +43,7 @@ fn node_and_ancestors(core: &Core, node: Option<NodeId>) -> impl Iterator<Item =
 /// `None` if no direction leads to the camera, as when it is at the node or the parent is flattened.
 fn rotation_to_face(core: &Core, node: NodeId, camera_pose: &Affine3A, is_upright: bool) -> Option<DVec3> {
     let parent = core.parent_world(node);
-    let origin = parent.transform_point3a(core[node].attributes.position.as_vec3a());
+    let origin = parent.transform_point3a(core.attributes(node).position.as_vec3a());
     let to_camera = camera_pose.translation - origin;
     if to_camera.as_dvec3().length() <= ROUNDING * origin.as_dvec3().length() {
         return None;

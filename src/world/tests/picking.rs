@@ -77,7 +77,8 @@ fn pick_by_brute_force(state: &State, ray: &Ray, needs: u8) -> Option<PartId> {
 fn assert_boxes_are_fresh(state: &State) {
     for id in state.all_nodes() {
         let line = || state.core.nodes().ancestors(id).map(|above| &state.core[above]);
-        let pose = line().fold(glam::Affine3A::IDENTITY, |pose, node| node.inner_pose() * pose);
+        let poses = state.core.nodes().ancestors(id).map(|above| state.core.inner_pose(above));
+        let pose = poses.fold(glam::Affine3A::IDENTITY, |pose, above| above * pose);
         let is_shown = line().all(|node| node.attributes.displayed && !node.attributes.disabled);
         let testable = line().find_map(|node| node.attributes.testable).unwrap_or(true);
         for shape in state.core[id].shapes().map(|(_, live, _)| live.id) {

@@ -27,7 +27,7 @@ fn an_id_goes_stale_even_if_another_node_takes_its_slot() {
 fn assert_transforms_follow_the_tree(state: &State) {
     for id in state.all_nodes() {
         let line = state.core.nodes().ancestors(id);
-        let expected = line.fold(Affine3A::IDENTITY, |pose, above| state.node(above).inner_pose() * pose);
+        let expected = line.fold(Affine3A::IDENTITY, |pose, above| state.core.inner_pose(above) * pose);
         assert!(state.core.world(id).abs_diff_eq(expected, 1e-3), "{}", state.label(id));
     }
 }

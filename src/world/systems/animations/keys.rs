@@ -1,5 +1,6 @@
 //! Keyframes and the blending between them, for `<animate>` and for interpolators.
 
+use glam::DVec3;
 use smallvec::SmallVec;
 
 use crate::diagnostic::{Problem, Result};
@@ -29,17 +30,21 @@ pub fn key_for(current: &Value, value: &Value) -> Result<Key> {
 }
 
 /// The value at `position`, which counts keys from 0. A key of one number goes with every item of the next.
-#[inline]
+#[inline(always)]
 pub fn blend(keys: &[Key], position: f64, is_smooth: bool) -> Value {
     let index = (position as u32 as usize).min(keys.len().saturating_sub(2));
     let along = (position - index as f64).clamp(0.0, 1.0);
     let along = if is_smooth { (1.0 - libm::cos(along * std::f64::consts::PI)) / 2.0 } else { along };
     let (from, to) = (&keys[index][..], &keys[(index + 1).min(keys.len() - 1)][..]);
-    let count = if from.is_empty() || to.is_empty() { 0 } else { from.len().max(to.len()) };
-    value_of_items(count, |item| {
-        let [from, to] = [from, to].map(|key| key.get(item).copied().unwrap_or_else(|| key[item % key.len()]));
-        if from == to { from } else { from * (1.0 - along) + to * along }
-    })
+    let mix = |from: f64, to: f64| if from == to { from } else { from * (1.0 - along) + to * along };
+    match (from, to) {
+        ([from], [to]) => Value::Number(mix(*from, *to)),
+        ([_, _, _], [_, _, _]) => Value::Vector(DVec3::from([0, 1, 2].map(|axis| mix(from[axis], to[axis])))),
+        _ => {
+            let count = if from.is_empty() || to.is_empty() { 0 } else { from.len().max(to.len()) };
+            value_of_items(count, |item| mix(from[item % from.len()], to[item % to.len()]))
+        }
+    }
 }
 
 /// The sum of the keys, each times its weight.
@@ -49,11 +54,10 @@ pub fn blend_weighted(keys: &[Key], weights: &[f64]) -> Value {
     })
 }
 
-#[inline]
 fn value_of_items(count: usize, item: impl Fn(usize) -> f64) -> Value {
     match count {
         1 => Value::Number(item(0)),
-        3 => Value::Vector(glam::DVec3::new(item(0), item(1), item(2))),
+        3 => Value::Vector(DVec3::new(item(0), item(1), item(2))),
         _ => Value::List((0..count).map(item).map(Value::Number).collect()),
     }
 }

@@ -60,7 +60,7 @@ impl Animation {
     }
 
     /// Sets the property for the present time, and returns whether the animation goes on.
-    #[inline]
+    #[inline(always)]
     fn advance(&self, core: &mut Core, now: f64, chain: u32) -> bool {
         let Progress { along, is_over, .. } = Progress::after(now - self.start, self.duration, self.passes);
         let value = blend(&self.keys, along * (self.keys.len() - 1) as f64, self.is_smooth);

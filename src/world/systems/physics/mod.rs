@@ -80,7 +80,7 @@ impl Physics {
         }
         let placed = core.log.placed.read(&mut self.placed);
         if self.simulation.is_some() {
-            placed.iter().for_each(|node| self.outdate(core, *node));
+            placed.iter().for_each(|placed| self.outdate(core, placed.node));
         }
     }
 

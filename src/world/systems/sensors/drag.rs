@@ -45,7 +45,7 @@ impl Grab {
     pub fn new(core: &Core, hit: &Hit) -> Self {
         let to_local = |space| inverse(space).map(|inverse| inverse.transform_point3(hit.point));
         let in_parent = to_local(core.parent_world(hit.node)).unwrap_or_default();
-        let position = core[hit.node].attributes.position;
+        let position = core.attributes(hit.node).position;
         Self {
             start: hit.point,
             local: to_local(core.world(hit.node)),
@@ -60,8 +60,8 @@ impl Grab {
         let (ray, to_parent) = (view.ray(pixel), inverse(parent)?);
         // A body lags and swings, so its target is worked out from where the drag began.
         let is_pulled = node.attributes.body().physical;
-        let position = if is_pulled { self.position } else { node.attributes.position };
-        let inside = self.local.filter(|_| !is_pulled).map(|local| node.inner_pose().transform_point3(local));
+        let position = if is_pulled { self.position } else { core.attributes(id).position };
+        let inside = self.local.filter(|_| !is_pulled).map(|local| core.inner_pose(id).transform_point3(local));
         let held = inside.unwrap_or(position.as_vec3() + self.offset);
         let held_in_world = parent.transform_point3(held);
         let rule = node.attributes.drag.as_deref().cloned().unwrap_or_default();

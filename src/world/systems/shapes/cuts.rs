@@ -154,7 +154,7 @@ impl Cuts {
         let (mut found, mut unvisited) = (Vec::new(), vec![(operand, Affine3A::IDENTITY, None)]);
         while let Some((id, outer, color)) = unvisited.pop() {
             let node = &core[id];
-            let (space, color) = (outer * node.inner_pose(), node.attributes.color.or(color));
+            let (space, color) = (outer * core.inner_pose(id), node.attributes.color.or(color));
             for (_, live, shape) in node.shapes() {
                 let (pose, material) = (space * shape.fit, own_material(&shape.look, color).map(Arc::new));
                 let mesh = self.mesh(live.id).unwrap_or(&shape.mesh).clone();
@@ -170,8 +170,8 @@ impl Cuts {
 /// The clips at and above a node. Those above a `<csg>` cut its result, and not each operand.
 fn planes_over(core: &Core, node: NodeId, fit: Affine3A) -> Vec<(Vec3, f32)> {
     let (mut planes, mut to_clip) = (Vec::new(), fit);
-    for above in core.nodes().ancestors(node).take_while(|above| core.inherited(*above).is_clipped) {
-        let above = &core[above];
+    for id in core.nodes().ancestors(node).take_while(|id| core.inherited(*id).is_clipped) {
+        let above = &core[id];
         for data in above.part_data() {
             let PartData::Clip(plane) = data else { continue };
             let normal = to_clip.matrix3.transpose() * plane.normal;
@@ -183,7 +183,7 @@ fn planes_over(core: &Core, node: NodeId, fit: Affine3A) -> Vec<(Vec3, f32)> {
         if above.prototype.operand_of.is_some() {
             break;
         }
-        to_clip = above.inner_pose() * to_clip;
+        to_clip = core.inner_pose(id) * to_clip;
     }
     planes
 }

@@ -10,10 +10,11 @@ use std::sync::Arc;
 use glam::Affine3A;
 use serde::{Deserialize, Serialize};
 
-use crate::mesh::{Aabb, Mesh};
-use crate::scene::{Pick, Shape};
+use crate::mesh::{Aabb, Mesh, compose};
+use crate::scene::{Part, Pick, Shape};
+use crate::snapshot::shared;
 use crate::value::Color;
-use crate::world::core::{AvatarRole, Change, Core, Cursor, NodeId, PartId};
+use crate::world::core::{AvatarRole, Change, Core, Cursor, DirtySet, NodeId, PartId, Placed};
 
 #[cfg(test)]
 pub use bvh::tie_margin;
@@ -27,14 +28,20 @@ pub struct Shapes {
     placed: Cursor,
     /// Indexed by [`PartId`]. The slot of a part that is no shape stays empty.
     slots: Vec<Slot>,
+    /// Where each node's chain of shapes starts, indexed by the node's slot. A node that is cut has no chain.
+    chains: Vec<u32>,
     bvh: bvh::Bvh,
     /// The shapes whose boxes the BVH has not taken up yet.
-    moved: Vec<u32>,
+    moved: DirtySet,
     revisions: revision::Revisions,
     cuts: cuts::Cuts,
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+const END_OF_CHAIN: u32 = u32::MAX;
+
+/// It holds all that a moving shape needs, so that a crowd moves without a look at its nodes.
+#[derive(Clone, Serialize, Deserialize)]
+#[repr(align(64))]
 pub struct Slot {
     pub node: NodeId,
     /// The node that sensors select for this shape: its own, or the compound that it is part of.
@@ -42,13 +49,13 @@ pub struct Slot {
     pub bounds: Aabb,
     pub order: u64,
     pub sensors: SensorMask,
-    /// The shape's index among its node's parts.
-    index: u32,
-    is_shown: bool,
+    /// `None` while the shape is not shown.
+    #[serde(with = "shared")]
+    shown: Option<Arc<Part>>,
+    /// Another shape of the same node.
+    next: u32,
     /// Sensors meet the shape at its surface, and not at its box.
     is_exact: bool,
-    /// The shape is listed in [`Shapes::moved`].
-    has_moved: bool,
 }
 
 impl Slot {
@@ -59,11 +66,15 @@ impl Slot {
             bounds: Aabb::new_invalid(),
             order: 0,
             sensors: 0,
-            index: 0,
-            is_shown: false,
+            shown: None,
+            next: END_OF_CHAIN,
             is_exact: false,
-            has_moved: false,
         }
+    }
+
+    #[inline]
+    fn shown_shape(&self) -> Option<&Shape> {
+        self.shown.as_ref()?.data.shape()
     }
 }
 
@@ -82,6 +93,8 @@ pub struct Drawn<'a> {
 impl Shapes {
     pub fn read_log(&mut self, core: &mut Core) {
         self.slots.resize_with(core.nodes().part_slots(), Slot::empty);
+        self.chains.resize(core.nodes().slots(), END_OF_CHAIN);
+        self.moved.grow(self.slots.len());
         self.revisions.grow(self.slots.len());
         for change in core.log.changes.read(&mut self.changes) {
             if let Change::PartRemoved(_, id) = *change {
@@ -89,8 +102,9 @@ impl Shapes {
                 self.cuts.forget(id);
             }
         }
-        for &node in core.log.placed.read(&mut self.placed) {
-            if self.follow(core, node) {
+        for &Placed { node, has_only_moved } in core.log.placed.read(&mut self.placed) {
+            let is_done = has_only_moved && self.move_chain(core, node).is_some();
+            if !is_done && self.follow(core, node) {
                 self.cuts.wait_for(core, node);
             }
         }
@@ -108,17 +122,37 @@ impl Shapes {
         self.read_log(core);
     }
 
-    /// Moves a node's shapes to where it has been placed. Returns whether they may need cutting.
-    #[inline]
+    /// Moves a node's boxes. Returns `None` if that is not enough, as for a shape that is hidden or cut.
+    #[inline(always)]
+    fn move_chain(&mut self, core: &Core, node: NodeId) -> Option<()> {
+        let (world, mut id) = (core.world(node), self.chains[node.slot()]);
+        loop {
+            let slot = self.slots.get_mut(id as usize).filter(|slot| slot.node == node)?;
+            let shape = slot.shown_shape()?;
+            let bounds = shape.mesh.bounds_at(&compose(world, &shape.fit));
+            bounds.extents().is_finite().then_some(())?;
+            if std::mem::replace(&mut slot.bounds, bounds) != bounds {
+                self.moved.insert(id as usize);
+            }
+            self.revisions.touch(PartId(id));
+            id = slot.next;
+            if id == END_OF_CHAIN {
+                return Some(());
+            }
+        }
+    }
+
+    /// Reads a node's shapes afresh. Returns whether they may need cutting.
     fn follow(&mut self, core: &Core, node: NodeId) -> bool {
         let (world, inherited) = (core.world(node), core.inherited(node));
         let mut needs_cutting = inherited.is_clipped || inherited.operand_of.is_some();
         let sensors = u8::from(inherited.testable) * TESTABLE + u8::from(inherited.interactable) * INTERACTABLE;
-        for (index, live, shape) in core[node].shapes() {
+        let mut chain = END_OF_CHAIN;
+        for (_, live, shape) in core[node].shapes() {
             let cut = self.cuts.mesh(live.id);
             needs_cutting |= cut.is_some() || shape.operation.is_some();
             let mesh = cut.unwrap_or(&shape.mesh);
-            let bounds = mesh.bounds_at(&(*world * shape.fit));
+            let bounds = mesh.bounds_at(&compose(world, &shape.fit));
             let is_shown = inherited.is_shown
                 && inherited.operand_of.is_none()
                 && !mesh.triangles.is_empty()
@@ -129,31 +163,30 @@ impl Shapes {
                 bounds,
                 order: live.order,
                 sensors: if is_shown && inherited.avatar_role != AvatarRole::Drone { sensors } else { 0 },
-                index: index as u32,
-                is_shown,
+                shown: is_shown.then(|| live.part.clone()),
+                next: std::mem::replace(&mut chain, live.id.0),
                 is_exact: inherited.pick == Pick::Shape,
-                has_moved: false,
             };
             self.store(live.id, slot);
         }
+        self.chains[node.slot()] = if needs_cutting { END_OF_CHAIN } else { chain };
         needs_cutting
     }
 
-    #[inline]
     fn store(&mut self, id: PartId, slot: Slot) {
         let old = &mut self.slots[id.0 as usize];
-        let has_moved = old.has_moved || (slot.bounds, slot.sensors) != (old.bounds, old.sensors);
-        if has_moved && !old.has_moved {
-            self.moved.push(id.0);
+        if (slot.bounds, slot.sensors) != (old.bounds, old.sensors) {
+            self.moved.insert(id.0 as usize);
         }
-        *old = Slot { has_moved, ..slot };
+        *old = slot;
         self.revisions.touch(id);
     }
 
     pub fn update_bvh(&mut self) {
-        self.bvh
-            .update(&self.moved, &|leaf: u32| (self.slots[leaf as usize].sensors, self.slots[leaf as usize].bounds));
-        self.moved.drain(..).for_each(|id| self.slots[id as usize].has_moved = false);
+        if !self.moved.is_empty() {
+            let leaf = |id: u32| (self.slots[id as usize].sensors, self.slots[id as usize].bounds);
+            self.bvh.update(&self.moved.take_all(), &leaf);
+        }
     }
 
     pub fn mesh<'a>(&'a self, id: PartId, shape: &'a Shape) -> &'a Arc<Mesh> {
@@ -165,7 +198,7 @@ impl Shapes {
     }
 
     pub fn shown(&self) -> impl Iterator<Item = (PartId, &Slot)> {
-        (0..).map(PartId).zip(&self.slots).filter(|(_, slot)| slot.is_shown)
+        (0..).map(PartId).zip(&self.slots).filter(|(_, slot)| slot.shown.is_some())
     }
 
     pub fn revision(&self) -> Revision {
@@ -179,8 +212,8 @@ impl Shapes {
 
     /// Returns `None` if the shape is hidden or gone.
     pub fn drawn<'a>(&'a self, core: &'a Core, id: PartId) -> Option<Drawn<'a>> {
-        let slot = self.slots.get(id.0 as usize).filter(|slot| slot.is_shown)?;
-        let shape = core[slot.node].parts[slot.index as usize].part.data.shape()?;
+        let slot = self.slots.get(id.0 as usize)?;
+        let shape = slot.shown_shape()?;
         Some(Drawn {
             node: slot.node,
             shape,

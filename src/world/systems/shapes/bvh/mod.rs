@@ -4,10 +4,13 @@
 mod building;
 mod queries;
 
-use glam::{Vec3A, Vec4};
+use bytemuck::cast;
+use glam::Vec3A;
 use serde::{Deserialize, Serialize};
+use wide::f32x4;
 
 use crate::mesh::Aabb;
+use crate::world::core::DirtySet;
 
 #[cfg(test)]
 pub use queries::tie_margin;
@@ -20,8 +23,6 @@ pub const INTERACTABLE: SensorMask = 2;
 const LANES: usize = 8;
 /// Marks what a lane holds as a leaf's number, and not a branch's.
 const LEAF: u32 = 1 << 31;
-/// Past this share of its leaves, one sweep over the tree is quicker than a climb from each.
-const SWEPT_SHARE: usize = 32;
 /// The tree is built again when a ray would enter this many times as many branches as when it was new.
 /// The higher figure holds until there have been as many changes as there are leaves.
 const WORN: f64 = 1.3;
@@ -39,10 +40,11 @@ impl Extent {
     const NONE: Self = Self { low: Vec3A::INFINITY, high: Vec3A::NEG_INFINITY };
 
     /// The extent is a hair larger than the box, so that no ray runs exactly along a face of what it holds.
+    #[inline]
     fn around(bounds: &Aabb) -> Self {
-        let (low, high) = (Vec3A::from(bounds.mins), Vec3A::from(bounds.maxs));
-        let hair = low.abs().max(high.abs()) * 2.0 * f32::EPSILON + 1e-30;
-        Self { low: low - hair, high: high + hair }
+        let [low, high] = [bounds.mins, bounds.maxs].map(|corner| f32x4::from_array(corner.extend(0.0).into()));
+        let hair = low.abs().fast_max(high.abs()) * (2.0 * f32::EPSILON) + 1e-30;
+        Self { low: cast(low - hair), high: cast(high + hair) }
     }
 
     fn with(self, other: Self) -> Self {
@@ -50,6 +52,7 @@ impl Extent {
     }
 
     /// Half the surface, which is in proportion to how likely a ray is to meet it.
+    #[inline]
     fn area(self) -> f64 {
         let size = (self.high - self.low).max(Vec3A::ZERO).as_dvec3();
         size.x * size.y + size.y * size.z + size.z * size.x
@@ -85,12 +88,6 @@ struct Branch {
     area: f64,
 }
 
-/// Splits the lanes into groups of four, which every processor can take at once.
-#[inline]
-fn halves_of(lanes: &[f32; LANES]) -> [Vec4; 2] {
-    [Vec4::from_slice(&lanes[..4]), Vec4::from_slice(&lanes[4..])]
-}
-
 impl Branch {
     fn at(place: Place) -> Self {
         let sides = [[[f32::INFINITY; LANES], [f32::NEG_INFINITY; LANES]]; 3];
@@ -115,19 +112,15 @@ impl Branch {
 
     #[inline]
     fn whole(&self) -> (Extent, SensorMask) {
-        let least = |lanes: &[f32; LANES]| {
-            let [a, b] = halves_of(lanes);
-            a.min(b).min_element()
+        let corner = |side: usize, pick: fn(f32x4, f32x4) -> f32x4| {
+            let halved = |axis: usize| {
+                let [first, second]: [f32x4; 2] = cast(self.sides[axis][side]);
+                pick(first, second)
+            };
+            let [a, b, c, d] = f32x4::transpose([halved(0), halved(1), halved(2), f32x4::ZERO]);
+            cast(pick(pick(a, b), pick(c, d)))
         };
-        let most = |lanes: &[f32; LANES]| {
-            let [a, b] = halves_of(lanes);
-            a.max(b).max_element()
-        };
-        let [x, y, z] = &self.sides;
-        let extent = Extent {
-            low: Vec3A::new(least(&x[0]), least(&y[0]), least(&z[0])),
-            high: Vec3A::new(most(&x[1]), most(&y[1]), most(&z[1])),
-        };
+        let extent = Extent { low: corner(0, f32x4::fast_min), high: corner(1, f32x4::fast_max) };
         (extent, self.masks.into_iter().fold(0, |all, one| all | one))
     }
 }
@@ -143,41 +136,31 @@ pub struct Bvh {
     area: f64,
     cost_when_built: f64,
     changes_since_built: usize,
+    /// What an update has yet to visit. It is kept only to save allocating it.
+    #[serde(skip)]
+    pending: DirtySet,
 }
 
 impl Bvh {
     /// Takes up the leaves that have `changed`, each named once. A leaf that is open to nothing is taken out.
     pub fn update(&mut self, changed: &[u32], leaves: &impl Leaves) {
-        let (mut held, mut arrivals) = (0, Vec::new());
+        let mut arrivals = Vec::new();
+        self.pending.grow(self.branches.len() * LANES);
         for &leaf in changed {
             match self.place_of(leaf) {
-                Some(_) => held += 1,
+                Some(place) => self.pending.insert(place as usize),
                 None => arrivals.extend((leaves(leaf).0 != 0).then_some(leaf)),
             }
         }
-        if held == 0 && arrivals.is_empty() {
+        let places = self.pending.take_all();
+        if places.is_empty() && arrivals.is_empty() {
             return;
         }
-        self.changes_since_built += held + arrivals.len();
+        self.changes_since_built += places.len() + arrivals.len();
         if arrivals.len() > self.leaves / 4 {
             return self.build(arrivals, leaves);
         }
-        let is_swept = held > self.leaves / SWEPT_SHARE;
-        let mut touched = Vec::new();
-        for &leaf in changed {
-            let Some(place) = self.place_of(leaf) else { continue };
-            let (_, extent, mask) = lane_for(leaf, leaves);
-            self.branches[place as usize / LANES].set_lane(place as usize % LANES, extent, mask);
-            touched.extend((!is_swept).then_some(place as usize / LANES));
-            if mask == 0 {
-                (self.places[leaf as usize], self.leaves) = (NOWHERE, self.leaves - 1);
-            }
-        }
-        // Refitting waits until here, because reading a branch just after writing one lane stalls the processor.
-        touched.into_iter().for_each(|branch| self.climb(branch));
-        if is_swept {
-            (0..self.branches.len()).rev().for_each(|branch| _ = self.refit(branch));
-        }
+        self.refit_leaves(&places, leaves);
         while let Some(leaf) = arrivals.pop() {
             self.insert(lane_for(leaf, leaves));
         }
@@ -186,6 +169,29 @@ impl Bvh {
         let is_old = self.changes_since_built > self.leaves * MOST_CHANGES_A_LEAF;
         if is_old || self.cost() > self.cost_when_built * allowed || self.branches.len() > self.leaves + LANES {
             self.build(arrivals, leaves);
+        }
+    }
+
+    /// Gives the leaves at these places their new boxes, and refits each branch above them once.
+    fn refit_leaves(&mut self, places: &[Place], leaves: &impl Leaves) {
+        // Counting from the last branch brings children before their parents.
+        let last = self.branches.len() - 1;
+        for &place in places {
+            let (number, lane) = (place as usize / LANES, place as usize % LANES);
+            let branch = &mut self.branches[number];
+            let (leaf, extent, mask) = lane_for(branch.contents[lane] & !LEAF, leaves);
+            branch.set_lane(lane, extent, mask);
+            self.pending.insert(last - number);
+            if mask == 0 {
+                (self.places[leaf as usize], self.leaves) = (NOWHERE, self.leaves - 1);
+            }
+        }
+        let mut from_last = 0;
+        while let Some(next) = self.pending.pop_first(from_last) {
+            from_last = next;
+            if let Some(above) = self.refit(last - from_last) {
+                self.pending.insert(last - above);
+            }
         }
     }
 
@@ -200,7 +206,7 @@ impl Bvh {
     }
 
     /// Fits a branch's box to its lanes. Returns the branch above, if there is one and that has changed.
-    #[inline]
+    #[inline(always)]
     fn refit(&mut self, number: usize) -> Option<usize> {
         let branch = &mut self.branches[number];
         let ((extent, mask), place) = (branch.whole(), branch.place);

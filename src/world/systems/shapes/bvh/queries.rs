@@ -3,7 +3,7 @@
 use glam::Vec4;
 use smallvec::{SmallVec, smallvec};
 
-use super::{Branch, Bvh, LANES, LEAF, SensorMask, halves_of};
+use super::{Branch, Bvh, LANES, LEAF, SensorMask};
 use crate::mesh::{Aabb, Ray};
 
 /// Distances closer than this share of themselves are a tie, whatever rounding did to them.
@@ -13,6 +13,12 @@ const ROUNDING: f32 = 1.0 + 8.0 * f32::EPSILON;
 
 pub fn tie_margin(distance: f32) -> f32 {
     distance + distance.max(1e-3) * TIE
+}
+
+/// Splits the lanes into groups of four, which every processor can take at once.
+#[inline]
+fn halves_of(lanes: &[f32; LANES]) -> [Vec4; 2] {
+    [Vec4::from_slice(&lanes[..4]), Vec4::from_slice(&lanes[4..])]
 }
 
 impl Branch {
