@@ -11,9 +11,11 @@
 //!   reads is a dead-code warning. Start its name with `_` if that is intended.
 //! - `Size` is the [`Kind`](super::Kind). It may be left out when the type accepts any value of its own kind.
 //! - The default is written as in a scene. Without one, an `Option` is optional and any other type is required.
-//! - Flags may follow after a comma. Each is a builder method of [`AttributeSpec`](super::AttributeSpec).
+//! - Flags may follow after a comma. Each sets the like-named field of [`AttributeSpec`](super::AttributeSpec), where
+//!   it is explained.
 
 /// Declares an element as a module of keys. Builder methods of [`ElementSpec`](super::ElementSpec) may follow it.
+/// One is `.one_per_node()`, which makes a second such element on a node a fault.
 /// `..group::ALL;` takes in attributes that several elements share.
 macro_rules! element {
     (

@@ -2,7 +2,7 @@
 //!
 //! A line gives an element its [`Tag`] and names the module that declares it. A line with `=>` also makes the element
 //! a part: it adds a variant to [`PartData`] and to [`PartKind`], and lets a node hold the element. Such an element
-//! implements [`PartElement`].
+//! implements [`PartElement`]. What follows `=>` is the variant as an enum would have it: bare, a tuple, or named fields.
 
 use glam::Affine3A;
 

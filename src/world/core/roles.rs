@@ -131,7 +131,7 @@ impl Core {
         })
     }
 
-    /// As [`parts`](Self::parts), but only on nodes that are enabled.
+    /// As [`parts`](Self::parts), but only on nodes that are enabled. Ancestors come before their descendants.
     pub fn enabled_parts(&self, kind: PartKind) -> impl Iterator<Item = (NodeId, &LivePart)> {
         self.parts(kind).filter(|(id, _)| !self[*id].is_off)
     }

@@ -100,7 +100,7 @@ impl Systems {
     /// Refreshes, turns billboards, and updates what picking and the camera need.
     pub fn update_bounds(&mut self, core: &mut Core) {
         self.refresh(core);
-        self.camera.frame_once(core, &self.shapes);
+        self.camera.take_bounds_once(core, &self.shapes);
         // Billboards need the camera in its place, and picking needs them turned.
         billboards::turn(core, &self.camera);
         self.refresh(core);

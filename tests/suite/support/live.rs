@@ -123,7 +123,13 @@ impl Peer {
 
     pub fn bytes(&self) -> Vec<u8> {
         let mut buffer = vec![0; 65_536];
-        let length = self.0.recv(&mut buffer).expect("a datagram comes");
+        // A child process that ends can interrupt a read that has a timeout.
+        let length = loop {
+            match self.0.recv(&mut buffer) {
+                Err(error) if error.kind() == std::io::ErrorKind::Interrupted => {}
+                outcome => break outcome.expect("a datagram comes"),
+            }
+        };
         buffer[..length].into()
     }
 

@@ -57,8 +57,8 @@ impl Camera {
         self.size = size.max(UVec2::ONE);
     }
 
-    /// Takes the scene's bounds, the first time that it has any.
-    pub fn frame_once(&mut self, core: &Core, shapes: &Shapes) {
+    /// Takes the bounds that the default camera frames, the first time that the scene has any.
+    pub fn take_bounds_once(&mut self, core: &Core, shapes: &Shapes) {
         if self.framed.is_none() {
             let seen = shapes.shown().filter(|(id, _)| shapes.seen(core, *id).is_some());
             let fluids = core.parts(PartKind::Fluid).filter_map(|(node, _)| fluid_bounds(core, node));
