@@ -104,6 +104,7 @@ pub struct Obstacle {
     /// Identifies the obstacle. It must be unique, and the same from step to step.
     pub id: u64,
     /// A triangle mesh counts as a hollow wall.
+    #[serde(deserialize_with = "crate::mesh::deserialize_shape")]
     pub shape: SharedShape,
     /// It must change when the shape does. Until then, what was worked out from the shape is kept.
     pub shape_id: u64,

@@ -7,12 +7,31 @@ use parry3d::bounding_volume::{Aabb, BoundingSphere};
 use parry3d::mass_properties::MassProperties;
 use parry3d::query::{PointProjection, PointQuery, Ray, RayCast, RayIntersection};
 use parry3d::shape::{
-    ConvexPolyhedron, FeatureId, PackedFeatureId, PolygonalFeature, PolygonalFeatureMap, Shape, ShapeType, SupportMap,
-    TypedShape,
+    ConvexPolyhedron, FeatureId, PackedFeatureId, PolygonalFeature, PolygonalFeatureMap, Shape, ShapeType, SharedShape,
+    SupportMap, TypedShape,
 };
+use serde::{Deserialize, Deserializer};
 
 #[derive(Clone)]
 pub struct Hull(pub ConvexPolyhedron);
+
+/// A hull comes back from bytes as a plain polyhedron. This returns the shape as it was, or `None` if it has no hull.
+pub fn restore_hulls(shape: &SharedShape) -> Option<SharedShape> {
+    if let Some(polyhedron) = shape.as_convex_polyhedron() {
+        return Some(SharedShape::new(Hull(polyhedron.clone())));
+    }
+    let parts = shape.as_compound()?.shapes();
+    let restored = parts.iter().map(|(pose, part)| (*pose, restore_hulls(part).unwrap_or_else(|| part.clone())));
+    parts
+        .iter()
+        .any(|(_, part)| part.as_convex_polyhedron().is_some())
+        .then(|| SharedShape::compound(restored.collect()))
+}
+
+/// For `#[serde(deserialize_with)]` on a shape that may have hulls.
+pub fn deserialize_shape<'de, D: Deserializer<'de>>(deserializer: D) -> Result<SharedShape, D::Error> {
+    SharedShape::deserialize(deserializer).map(|shape| restore_hulls(&shape).unwrap_or(shape))
+}
 
 impl PolygonalFeatureMap for Hull {
     fn local_support_feature(&self, direction: Vec3, feature: &mut PolygonalFeature) {

@@ -28,6 +28,7 @@ pub use self::image::Image;
 pub use carving::{Operand, carve};
 pub use colliders::rigid_part;
 pub use cutting::Operation;
+pub use hull::{deserialize_shape, restore_hulls};
 #[cfg(test)]
 pub use import::sample_models;
 pub use import::{Axes, Up, import};

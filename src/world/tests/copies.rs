@@ -38,6 +38,8 @@ fn show(version: usize) -> String {
           <box size="{size}"/><on message="collision_start">udp("out", "/hit", event.speed);</on></node></repeat>
         <host id="out" address="9001"/>
         <node id="bob" physical="true" position="-3 3 0"><cone radius="0.4"/><joint type="ball" anchor="-2 4 0"/></node>
+        <node id="top" physical="true" position="1.5 0.6 2" rotation="170 0 0"><cone radius="0.4"/></node>
+        <node id="buoy" physical="true" mass="20" position="3.4 1.7 0.4" scale="0.3"><cone/><cylinder radius="0.2"/></node>
         <node id="tank" position="3 1 0"><fluid kind="water" resolution="6"/></node>
         <node id="float" physical="true" mass="20" position="3 1.6 0"><box size="0.5"/></node>
         <node id="smoke" position="-3 1 0"><fluid kind="fire" resolution="6"/><emitter position="0 -0.5 0" radius="0.4"/></node>

@@ -2,6 +2,7 @@
 
 use glam::{Mat3, Quat, Vec3};
 use rapier3d::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::Simulation;
 use super::colliders::{GROUND, SOLID, groups};
@@ -38,7 +39,8 @@ impl Simulation {
             };
             let body = owner.and_then(|owner| self.bodies.get_mut(&owner));
             if let Some((rigid, body)) = rigid.filter(|rigid| rigid.is_dynamic()).zip(body) {
-                let (shape, place, own) = body.whole.get_or_insert_with(|| whole(rigid, &self.rapier.colliders));
+                let WholeBody { shape, place, mass: own } =
+                    body.whole.get_or_insert_with(|| whole(rigid, &self.rapier.colliders));
                 let pose = to_box * *rigid.position();
                 let turn = Mat3::from_quat(pose.rotation);
                 let mass =
@@ -76,7 +78,13 @@ impl Simulation {
 }
 
 /// All of a body as one shape, with its place on the body and its own mass.
-pub type WholeBody = (SharedShape, Pose, MassProperties);
+#[derive(Clone, Serialize, Deserialize)]
+pub struct WholeBody {
+    #[serde(deserialize_with = "crate::mesh::deserialize_shape")]
+    shape: SharedShape,
+    place: Pose,
+    mass: MassProperties,
+}
 
 fn whole(rigid: &RigidBody, colliders: &ColliderSet) -> WholeBody {
     let solid = rigid.colliders().iter().map(|handle| &colliders[*handle]).filter(|collider| !collider.is_sensor());
@@ -88,7 +96,7 @@ fn whole(rigid: &RigidBody, colliders: &ColliderSet) -> WholeBody {
         None => vec![(place(collider), collider.shared_shape().clone())],
     };
     match <[_; 1]>::try_from(solid.flat_map(parts).collect::<Vec<_>>()) {
-        Ok([(place, shape)]) => (shape, place, mass),
-        Err(parts) => (SharedShape::compound(parts), Pose::IDENTITY, mass),
+        Ok([(place, shape)]) => WholeBody { shape, place, mass },
+        Err(parts) => WholeBody { shape: SharedShape::compound(parts), place: Pose::IDENTITY, mass },
     }
 }

@@ -5,6 +5,8 @@ use std::ops::{Deref, DerefMut};
 use rapier3d::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use crate::mesh::restore_hulls;
+
 #[derive(Default, Serialize, Deserialize)]
 #[serde(from = "(PhysicsWorld, bool)")]
 pub struct Rapier {
@@ -19,17 +21,39 @@ impl Rapier {
     }
 }
 
-/// Rapier's bytes leave out which joints are new since the last step. Joints are made just before a step, except in
-/// frame 0, which takes none. Making those again, in the same order, gives them the same handles.
+/// Colliders and joints are only changed just before a step, except in frame 0, which takes none.
 impl From<(PhysicsWorld, bool)> for Rapier {
     fn from((mut world, has_stepped): (PhysicsWorld, bool)) -> Self {
-        if !has_stepped {
+        let restored = |(handle, collider): (_, &Collider)| Some((handle, restore_hulls(collider.shared_shape())?));
+        for (handle, shape) in world.colliders.iter().filter_map(restored).collect::<Vec<_>>() {
+            world.colliders[handle].set_shape(shape);
+        }
+        if has_stepped {
+            forget_changes(&mut world.colliders, world.bodies.clone());
+        } else {
+            // The bytes leave out which joints are new. Making them again in the same order gives the same handles.
             for (_, joint) in std::mem::take(&mut world.impulse_joints).iter() {
                 world.insert_impulse_joint(joint.body1(), joint.body2(), joint.data);
             }
         }
         Self { world, has_stepped }
     }
+}
+
+/// A collider that is marked as changed wakes its body and loses its contacts. Only a step clears that mark, so this
+/// takes one in which all but the colliders is thrown away.
+fn forget_changes(colliders: &mut ColliderSet, mut bodies: RigidBodySet) {
+    let (mut islands, mut broad_phase, mut narrow_phase) = Default::default();
+    CollisionPipeline::new().step(
+        0.0,
+        &mut islands,
+        &mut broad_phase,
+        &mut narrow_phase,
+        &mut bodies,
+        colliders,
+        &(),
+        &(),
+    );
 }
 
 /// The pipelines hold only scratch space and caches, so a clone starts with new ones.
