@@ -32,7 +32,7 @@ pub fn key_for(current: &Value, value: &Value) -> Result<Key> {
 /// The value at `position`, which counts keys from 0. A key of one number goes with every item of the next.
 #[inline(always)]
 pub fn blend(keys: &[Key], position: f64, is_smooth: bool) -> Value {
-    let index = (position as u32 as usize).min(keys.len().saturating_sub(2));
+    let index = if position < 1.0 { 0 } else { (position as u32 as usize).min(keys.len().saturating_sub(2)) };
     let along = (position - index as f64).clamp(0.0, 1.0);
     let along = if is_smooth { (1.0 - libm::cos(along * std::f64::consts::PI)) / 2.0 } else { along };
     let (from, to) = (&keys[index][..], &keys[(index + 1).min(keys.len() - 1)][..]);
@@ -80,8 +80,12 @@ impl Progress {
             return Self { pass, along: passes - pass, is_over: true };
         }
         let made = (elapsed + SAME_TIME) / duration;
-        // The cast floors a small number that is not negative, with no call to the maths library.
-        let pass = if (0.0..1e15).contains(&made) { made as i64 as f64 } else { made.floor() };
+        // The casts floor a number with no call to the maths library.
+        let pass = match made {
+            0.0..1.0 => 0.0,
+            1.0..1e15 => made as i64 as f64,
+            _ => made.floor(),
+        };
         Self { pass, along: (elapsed / duration - pass).max(0.0), is_over: false }
     }
 }

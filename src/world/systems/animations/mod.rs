@@ -102,9 +102,15 @@ impl Animations {
     pub fn step(&mut self, core: &mut Core) {
         self.sort_in_started();
         let now = core.clock.now();
-        self.running.retain(|Entry { animation, has_ended }| {
-            !has_ended && (core[animation.node].is_off || animation.advance(core, now, 0))
-        });
+        let mut have_some_ended = false;
+        for Entry { animation, has_ended } in &mut self.running {
+            if *has_ended || !core[animation.node].is_off && !animation.advance(core, now, 0) {
+                (*has_ended, have_some_ended) = (true, true);
+            }
+        }
+        if have_some_ended {
+            self.running.retain(|entry| !entry.has_ended);
+        }
     }
 
     fn sort_in_started(&mut self) {
