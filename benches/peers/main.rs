@@ -6,6 +6,7 @@ mod commands;
 mod fluids;
 mod growth;
 mod handlers;
+mod hulls;
 mod loading;
 mod motion;
 mod ours;
@@ -28,7 +29,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 type Measure = fn(&Bench);
 
 /// `growth` and `fluids` print tables of their own.
-const ROWS: [(&str, Measure); 12] = [
+const ROWS: [(&str, Measure); 13] = [
     ("pick", picking::closest),
     ("drift", picking::after_drift),
     ("pointer", picking::pointer_frame),
@@ -37,6 +38,7 @@ const ROWS: [(&str, Measure); 12] = [
     ("load", loading::bodies),
     ("million", loading::million),
     ("pile", pile::measure),
+    ("hulls", hulls::measure),
     ("commands", commands::measure),
     ("rhai", handlers::measure),
     ("growth", growth::measure),

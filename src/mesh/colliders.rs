@@ -4,6 +4,7 @@
 use glam::{Affine3A, Mat3, Quat, Vec3};
 use parry3d::math::Pose;
 use parry3d::shape::{ConvexPolyhedron, SharedShape, TriMeshFlags};
+use parry3d::transformation::try_convex_hull;
 use parry3d::transformation::vhacd::{VHACD, VHACDParameters};
 
 use super::hull::Hull;
@@ -48,27 +49,59 @@ impl Mesh {
                 vec![SharedShape::ball(scale.x.abs().max(MIN_HALF_THICKNESS))]
             }
             AnalyticShape::Triangles if !needs_volume => {
-                let flags = TriMeshFlags::DELETE_DEGENERATE_TRIANGLES | TriMeshFlags::MERGE_DUPLICATE_VERTICES;
+                // The second flag keeps a body from tripping on the edges between triangles.
+                let flags = TriMeshFlags::DELETE_DEGENERATE_TRIANGLES | TriMeshFlags::FIX_INTERNAL_EDGES_TWO_SIDED;
                 let surface =
                     SharedShape::trimesh_with_flags(stretched(&self.positions), self.triangles.clone(), flags);
                 let has_area = |shape: &SharedShape| shape.as_trimesh().is_some_and(|mesh| !mesh.indices().is_empty());
                 vec![surface.ok().filter(has_area).unwrap_or_else(|| hull(&stretched(&self.positions)))]
             }
-            AnalyticShape::Triangles => {
-                self.convex_parts.get_or_init(|| self.decompose()).iter().map(|part| hull(&stretched(part))).collect()
+            _ => {
+                let parts = self
+                    .convex_parts
+                    .get_or_init(|| self.decompose().iter().map(|it| ConvexPart::around(it)).collect());
+                parts.iter().map(|part| part.stretched(stretch)).collect()
             }
-            _ => vec![hull(&stretched(&self.positions))],
         };
         shapes.into_iter().map(|shape| (frame, shape)).collect()
     }
 
     fn decompose(&self) -> Vec<Vec<Vec3>> {
         let parameters = VHACDParameters { resolution: 32, concavity: 0.02, ..VHACDParameters::default() };
-        let parts = (flat_direction(&self.positions).is_none())
+        let parts = (self.analytic == AnalyticShape::Triangles && flat_direction(&self.positions).is_none())
             .then(|| VHACD::decompose(&parameters, &self.positions, &self.triangles, true));
         let hulls = parts.map(|parts| parts.compute_primitive_intersections(&self.positions, &self.triangles));
         let hulls: Vec<_> = hulls.into_iter().flatten().filter(|points| !points.is_empty()).collect();
         if hulls.is_empty() { vec![self.positions.clone()] } else { hulls }
+    }
+}
+
+/// A convex hull in its mesh's own space. Finding one is slow, and stretching it keeps it convex, so it is found once.
+pub struct ConvexPart {
+    points: Vec<Vec3>,
+    /// Empty if the points are flat.
+    triangles: Vec<[u32; 3]>,
+}
+
+impl ConvexPart {
+    fn around(points: &[Vec3]) -> Self {
+        let found = flat_direction(points).is_none().then(|| try_convex_hull(points).ok()).flatten();
+        let (points, triangles) = found.unwrap_or_else(|| (points.to_vec(), Vec::new()));
+        Self { points, triangles }
+    }
+
+    fn stretched(&self, stretch: Mat3) -> SharedShape {
+        let points: Vec<_> = self.points.iter().map(|point| stretch * *point).collect();
+        if self.triangles.is_empty() || flat_direction(&points).is_some() {
+            return hull(&points);
+        }
+        let is_mirrored = stretch.determinant() < 0.0;
+        let triangles: Vec<_> =
+            self.triangles.iter().map(|&[a, b, c]| if is_mirrored { [a, c, b] } else { [a, b, c] }).collect();
+        match ConvexPolyhedron::from_convex_mesh(points.clone(), &triangles) {
+            Some(solid) => SharedShape::new(Hull(solid)),
+            None => hull(&points),
+        }
     }
 }
 

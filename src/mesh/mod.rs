@@ -62,9 +62,9 @@ pub struct Mesh {
     /// The acceleration structure for rays, built on first use.
     #[serde(skip)]
     ray_mesh: OnceLock<Option<TriMesh>>,
-    /// The points of each part of a convex decomposition, computed when physics first needs them.
+    /// The mesh as convex parts, computed when physics first needs them.
     #[serde(skip)]
-    convex_parts: OnceLock<Vec<Vec<Vec3>>>,
+    convex_parts: OnceLock<Vec<colliders::ConvexPart>>,
 }
 
 shareable!(Mesh);

@@ -38,7 +38,7 @@ use crate::value::Text;
 
 pub use action::{Action, Fixed, Parts, Place, Verb};
 pub use animation::{Animate, Interpolator, Schedule, Track, TrackTarget};
-pub use attributes::{Attributes, BodyRule, Builtin, NodeAttribute, Pick};
+pub use attributes::{Attributes, BodyRule, Builtin, NodeAttribute, Pick, angles_near};
 
 pub use code::{Code, restrict_engine, rhai_tokens};
 pub use fields::{Fields, Formula};

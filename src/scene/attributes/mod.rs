@@ -1,5 +1,6 @@
 //! The attributes of a node.
 
+mod angles;
 mod builtin;
 mod declare;
 
@@ -14,6 +15,7 @@ use crate::diagnostic::Result;
 use crate::snapshot::{shareable, shared};
 use crate::value::{Color, Text, Value};
 
+pub use angles::angles_near;
 pub use builtin::Builtin;
 
 /// A node's id is kept in its prototype, and is no [`NodeAttribute`].
@@ -175,12 +177,12 @@ impl Attributes {
         self.body.as_ref().is_some_and(|body| body.physical || body.detects)
     }
 
-    /// Sets the position and rotation from `pose`. The scale stays as it is.
-    pub fn take_pose(&mut self, pose: &Affine3A) {
+    /// Sets the position and rotation from `pose`. The scale stays as it is. Of the angles that give that rotation, it
+    /// takes those that are nearest to `given`.
+    pub fn take_pose(&mut self, pose: &Affine3A, given: DVec3) {
         let unscaled = *pose * Affine3A::from_scale(self.scale.as_vec3().signum());
-        let (x, y, z) = crate::mesh::rigid_part(&unscaled).rotation.to_euler(EulerRot::XYZEx);
         self.position = Vec3::from(pose.translation).as_dvec3();
-        self.shared_mut().rotation = Vec3::new(x, y, z).as_dvec3().map(f64::to_degrees);
+        self.shared_mut().rotation = angles_near(crate::mesh::rigid_part(&unscaled).rotation, given);
     }
 
     /// Scale, then turn about x, y and z, then move.

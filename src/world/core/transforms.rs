@@ -3,7 +3,8 @@
 
 use std::borrow::Cow;
 
-use glam::{Affine3, Affine3A, Vec3};
+use glam::{Affine3, Affine3A, DVec3, Vec3};
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::dirty_set::DirtySet;
@@ -22,6 +23,8 @@ pub struct Transforms {
     /// The transform from the space of each node's shapes and children to the world.
     worlds: Vec<Affine3A>,
     inherited: Vec<Inherited>,
+    /// The `rotation` that each simulated node had when physics took it over. What it reads back stays near that.
+    given_rotations: FxHashMap<NodeId, DVec3>,
     dirty: DirtySet,
     /// How many rows belong to freed nodes.
     vacant: usize,
@@ -105,6 +108,7 @@ impl Transforms {
         for id in freed {
             let row = self.row(*id);
             self.rows[row].node = None;
+            self.given_rotations.remove(id);
         }
         self.vacant += freed.len();
         if self.vacant > self.rows.len() / 2 {
@@ -244,7 +248,7 @@ impl Transforms {
 
     fn store_pose(&mut self, id: NodeId, nodes: &mut Nodes) {
         if let Some(pose) = self.unstored_pose(id, &nodes[id]) {
-            nodes[id].attributes.take_pose(&pose);
+            nodes[id].attributes.take_pose(&pose, self.given_rotations[&id]);
         }
         let row = self.row(id);
         self.rows[row].has_unstored_pose = false;
@@ -297,7 +301,7 @@ impl Core {
     pub fn attributes(&self, id: NodeId) -> Cow<'_, Attributes> {
         let mut attributes = Cow::Borrowed(&self[id].attributes);
         if let Some(pose) = self.transforms.unstored_pose(id, &self[id]) {
-            attributes.to_mut().take_pose(&pose);
+            attributes.to_mut().take_pose(&pose, self.transforms.given_rotations[&id]);
         }
         attributes
     }
@@ -315,8 +319,10 @@ impl Core {
     /// Hands a node over to physics where it stands. It stays there until its pose is set.
     pub fn start_simulating(&mut self, id: NodeId) {
         let row = self.transforms.row(id);
-        (self.transforms.rows[row].is_simulated, self.transforms.locals[row]) =
-            (true, self.transforms.worlds[row].into());
+        if !std::mem::replace(&mut self.transforms.rows[row].is_simulated, true) {
+            self.transforms.given_rotations.insert(id, self.nodes[id].attributes.rotation);
+        }
+        self.transforms.locals[row] = self.transforms.worlds[row].into();
     }
 
     /// Takes a node back from physics, so that its attributes say where it is.

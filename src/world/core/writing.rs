@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use glam::{Affine3A, DVec3};
 
-use super::{AvatarRole, Change, Channel, Core, Effect, NodeId, ParticleField, ParticleWrite, Property, Role};
+use super::{AvatarRole, Change, Channel, Core, Effect, Node, NodeId, ParticleField, ParticleWrite, Property, Role};
 use crate::diagnostic::{Problem, Result, quoted};
 use crate::mesh::Mesh;
 use crate::scene::vocabulary::{AttributeSpec, Kind, is_in_reach};
@@ -223,9 +223,9 @@ impl Core {
     /// Gives a node the position and rotation of `pose`, which is in its parent's space.
     pub fn set_pose(&mut self, id: NodeId, pose: &Affine3A) {
         self.store_pose(id);
-        let attributes = &mut self.nodes[id].attributes;
+        let Node { attributes, prototype, .. } = &mut self.nodes[id];
         let before = (attributes.position, attributes.rotation);
-        attributes.take_pose(pose);
+        attributes.take_pose(pose, prototype.attributes.rotation);
         if (attributes.position, attributes.rotation) != before {
             self.stop_simulating(id);
             self.transforms.mark_stale(id);

@@ -89,7 +89,7 @@ impl Systems {
     }
 
     pub fn simulate(&mut self, core: &mut Core) {
-        self.physics.step(core, &mut self.shapes, &mut self.sensors, &self.camera);
+        self.physics.step(core, &mut self.shapes, &mut self.sensors);
         self.cloth.step(core, &self.physics);
     }
 

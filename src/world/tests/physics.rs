@@ -1,7 +1,9 @@
-//! When physics is built, and what it leaves in rapier.
+//! When physics is built, what it leaves in rapier, and that no body is too fast for a detector.
+
+use proptest::prelude::*;
 
 use super::{scene, step};
-use crate::world::World;
+use crate::world::{Effect, World};
 
 fn is_simulated(content: &str) -> bool {
     let xml = format!("<scene><node id='a' phantom='true' mass='2'><box/></node>{content}</scene>");
@@ -40,4 +42,27 @@ fn no_collider_takes_the_slot_of_one_that_left_in_the_same_step() {
         before = now;
     }
     assert!(reused > 20, "{reused}");
+}
+
+proptest! {
+    #![proptest_config(crate::seeded(150))]
+
+    #[test]
+    fn a_thin_detector_hears_a_body_of_any_speed_come_and_go_once(
+        speed in prop_oneof![1.0..10.0_f64, 10.0..400.0_f64],
+        distance in 0.5..1.5_f64,
+        size in 0.01..0.4_f64,
+        shape in prop::sample::select(&["<sphere radius='0.5'/>", "<box/>", "<cone radius='0.5' height='1'/>"]),
+        turn in prop::array::uniform3(0..90),
+        gate in prop::sample::select(&["", "<on every='frame'>me.y += 0.001;</on>"]),
+    ) {
+        let mut world = World::new(scene(&format!(
+            "<scene><physics gravity='0 0 0'/><node id='gate' volume_detect='true' rotation='0 20 0'><box size='0.002 2 2'/>{gate}</node>
+            <node id='shot' physical='true' position='-{distance} 0 0' rotation='{} {} {}' scale='{size}' velocity='{speed} 0 0'>{shape}</node></scene>",
+            turn[0], turn[1], turn[2],
+        )));
+        let effects = (0..(120.0 / speed) as usize + 4).flat_map(|_| step(&mut world, &[]));
+        let heard: Vec<_> = effects.filter_map(|it| if let Effect::Message(_, message) = it { Some(message.to_string()) } else { None }).collect();
+        prop_assert_eq!(heard, ["collision_start shot", "collision_end shot"]);
+    }
 }

@@ -9,18 +9,14 @@ use serde::{Deserialize, Serialize};
 use super::Simulation;
 use super::colliders::{Piece, add_colliders, pieces};
 use super::obstacles::WholeBody;
-use crate::diagnostic::{Problem, quoted};
+use super::pushers::Pusher;
 use crate::mesh::rigid_part;
 use crate::scene::BodyRule;
 use crate::world::core::{Core, NodeId};
 use crate::world::systems::shapes::Shapes;
 
-/// A node that jumps further than this in a frame is put there, and flings nothing on the way.
-const LONGEST_PUSH: f32 = 1.0;
 /// Every body is swept against what stands still. Above this speed, it is also swept against what moves.
 const SWEPT_SPEED: f32 = 3.0;
-/// A body that has fallen this far below the scene is parked.
-const DEEPEST_FALL: f32 = 1000.0;
 /// Past this distance, single precision is too coarse to collide anything.
 pub const FURTHEST: f32 = 1e6;
 
@@ -34,6 +30,9 @@ pub struct Body {
     pub whole: Option<WholeBody>,
     /// The nearest physical node at or above this one. What rides on a body does not collide with it.
     pub carrier: Option<NodeId>,
+    /// Where the node stood when it was last put somewhere by other means than physics.
+    pub placed_at: Vec3,
+    pub pusher: Pusher,
     /// The scale, shear and mirror of the node's world transform, which a body cannot have.
     stretch: Affine3A,
 }
@@ -87,33 +86,56 @@ impl Simulation {
             let handle = self.rapier.insert_body(RigidBodyBuilder::fixed().pose(pose).can_sleep(!self.keeps_awake));
             self.owners.insert(handle, id);
             let (rule, pieces, whole, carrier) = Default::default();
-            Body { handle, rule, pieces, whole, carrier, stretch: Affine3A::IDENTITY }
+            let (placed_at, pusher) = (pose.translation, Pusher::at(pose));
+            Body { handle, rule, pieces, whole, carrier, placed_at, pusher, stretch: Affine3A::IDENTITY }
         });
         let rigid = &mut self.rapier.bodies[body.handle];
-        let type_before = rigid.body_type();
+        let (type_before, was_parked, is_placed) = (rigid.body_type(), !rigid.is_enabled(), !core.is_simulated(id));
+        if is_placed {
+            body.placed_at = pose.translation;
+        }
         if rule.physical {
-            drive(rigid, &rule, &body.rule, (!core.is_simulated(id)).then_some(pose));
+            drive(rigid, &rule, &body.rule, is_placed.then_some(pose));
             core.start_simulating(id);
         } else {
-            push(rigid, pose);
+            if body.pusher.aim(rigid, pose, core.clock.frame) {
+                self.pushing.push(id);
+            }
             if body.rule.physical && !is_remote {
                 (rule.velocity, rule.spin) = (DVec3::ZERO, DVec3::ZERO);
                 core.store_body(id, rule);
             }
         }
+        self.joints_are_stale |= was_parked && rigid.is_enabled();
         let carrier = core.nodes().ancestors(id).find(|above| core[*above].attributes.body().physical);
         let at_rest = |rule: BodyRule| BodyRule { velocity: DVec3::ZERO, spin: DVec3::ZERO, damping: 0.0, ..rule };
         let tolerance = 1e-4 + 1e-6 * pose.translation.length();
-        let is_same = |(a, b): (&Piece, &Piece)| Arc::ptr_eq(&a.mesh, &b.mesh) && a.pose.abs_diff_eq(b.pose, tolerance);
+        // A reload makes new meshes, which mostly equal the old.
+        let is_same = |(a, b): (&Piece, &Piece)| {
+            a.pose.abs_diff_eq(b.pose, tolerance) && (Arc::ptr_eq(&a.mesh, &b.mesh) || a.mesh == b.mesh)
+        };
         let keeps_colliders = !is_new
             && (type_before, carrier, at_rest(rule), pieces.len())
                 == (rigid.body_type(), body.carrier, at_rest(body.rule), body.pieces.len())
             && pieces.iter().zip(&body.pieces).all(is_same);
-        (body.rule, body.carrier, body.stretch) = (rule, carrier, to_body * world);
-        if !keeps_colliders {
+        (body.rule, body.carrier) = (rule, carrier);
+        // Working this out again from a simulated pose would add rounding error.
+        if is_placed {
+            body.stretch = to_body * world;
+        }
+        if keeps_colliders {
+            body.pieces.iter_mut().zip(pieces).for_each(|(kept, new)| kept.mesh = new.mesh);
+        } else {
+            self.has_detectors |= rule.detects;
+            if !rule.physical {
+                self.seams.look_again();
+            }
             (body.pieces, body.whole) = (pieces, None);
             self.discarded_colliders.extend(rigid.colliders());
             add_colliders(&mut self.rapier, id, body);
+        }
+        if !self.rapier.bodies[body.handle].is_fixed() {
+            self.followed.push(body.handle);
         }
         Some(body.handle)
     }
@@ -127,7 +149,7 @@ impl Simulation {
     }
 
     /// Gives each node whose body is awake that body's pose and speeds.
-    pub(super) fn move_nodes(&mut self, core: &mut Core, scene: &Aabb) {
+    pub(super) fn move_nodes(&mut self, core: &mut Core) {
         let active = self.rapier.active_bodies().filter(|(_, body)| body.is_dynamic());
         let awake = active.map(|(handle, _)| self.owners[&handle]).collect();
         // A body that has just fallen asleep is visited once more, so that its node learns that it is still.
@@ -137,20 +159,12 @@ impl Simulation {
             moved.retain(|node| self.bodies.get(node).is_some_and(is_asleep));
             moved.extend(&self.awake);
         }
-        let (down, deepest) = (self.rapier.gravity.normalize_or_zero(), DEEPEST_FALL + scene.half_extents().length());
+        self.park_lost(core);
         for id in moved {
             let Some(body) = self.bodies.get_mut(&id) else { continue };
             // Rapier looks over every body that was borrowed mutably, so that is done only to change one.
             let (bodies, handle) = (&mut self.rapier.bodies, body.handle);
             core.move_simulated(id, affine(bodies[handle].position()) * body.stretch);
-            let from_scene = bodies[handle].translation() - scene.center();
-            if !(from_scene.dot(down) < deepest && from_scene.length() < FURTHEST / 2.0) {
-                park(&mut bodies[handle]);
-                let problem =
-                    Problem::new(format!("{} has left the scene for good, and is parked", quoted(core.label(id))))
-                        .hint("add a `<ground/>`, or remove the node; setting its `position` brings it back");
-                core.fault_at_node(problem, id);
-            }
             let rigid = &bodies[handle];
             (body.rule.velocity, body.rule.spin) =
                 (rigid.linvel().as_dvec3(), rigid.angvel().as_dvec3().map(f64::to_degrees));
@@ -161,13 +175,6 @@ impl Simulation {
             }
         }
     }
-}
-
-/// Takes a body out of the simulation until its position is set.
-pub fn park(rigid: &mut RigidBody) {
-    rigid.set_linvel(Vec3::ZERO, false);
-    rigid.set_angvel(Vec3::ZERO, false);
-    rigid.set_enabled(false);
 }
 
 /// Gives a physical body whatever scripts have set since `before`, and any pose that they have `placed` it at.
@@ -187,20 +194,4 @@ fn drive(rigid: &mut RigidBody, rule: &BodyRule, before: &BodyRule, placed: Opti
     }
     rigid.set_linear_damping(rule.damping as f32);
     rigid.set_angular_damping(rule.damping as f32);
-}
-
-/// Moves a body that is not physical. It is fixed until it first moves, so that things which are
-/// merely written to overlap never collide.
-fn push(rigid: &mut RigidBody, pose: Pose) {
-    let distance = pose.translation.distance(rigid.translation());
-    let has_moved = distance > 0.0 || !pose.rotation.abs_diff_eq(*rigid.rotation(), 1e-6);
-    if rigid.is_dynamic() || has_moved && rigid.is_fixed() {
-        rigid.set_enabled(true);
-        rigid.set_body_type(RigidBodyType::KinematicPositionBased, true);
-    }
-    if distance > LONGEST_PUSH {
-        rigid.set_position(pose, true);
-    } else if has_moved {
-        rigid.set_next_kinematic_position(pose);
-    }
 }

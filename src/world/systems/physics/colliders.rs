@@ -7,6 +7,8 @@ use rapier3d::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::bodies::{Body, FURTHEST};
+use super::seams::Seams;
+use super::turntables::bend_friction;
 use crate::fluid::Kind;
 use crate::mesh::{self, Mesh, rigid_part};
 use crate::scene::FluidRule;
@@ -32,16 +34,35 @@ pub fn groups(member: Group, meets: Group) -> InteractionGroups {
     InteractionGroups::new(member, meets, InteractionTestMode::And)
 }
 
-/// Keeps a body from colliding with what rides on it. Such colliders have the same `user_data`.
-pub struct Riders;
+/// A body does not collide with what rides on it. Such colliders have the same `user_data`.
+pub fn ride_together(a: &Collider, b: &Collider) -> bool {
+    a.user_data == b.user_data
+}
 
-impl PhysicsHooks for Riders {
+/// What rapier asks during a step.
+pub struct Hooks<'a>(pub &'a Seams);
+
+impl PhysicsHooks for Hooks<'_> {
     fn filter_contact_pair(&self, pair: &PairFilterContext) -> Option<SolverFlags> {
-        self.filter_intersection_pair(pair).then_some(SolverFlags::COMPUTE_RIGID_IMPULSES)
+        (self.filter_intersection_pair(pair) && !self.0.is_swept_along(pair))
+            .then_some(SolverFlags::COMPUTE_RIGID_IMPULSES)
     }
 
     fn filter_intersection_pair(&self, pair: &PairFilterContext) -> bool {
-        pair.colliders[pair.collider1].user_data != pair.colliders[pair.collider2].user_data
+        !ride_together(&pair.colliders[pair.collider1], &pair.colliders[pair.collider2])
+    }
+
+    fn modify_solver_contacts(&self, context: &mut ContactModificationContext) {
+        self.0.drop_ghost_contacts(context);
+        bend_friction(context);
+    }
+}
+
+/// Has rapier ask [`Hooks`] more about a collider.
+pub fn add_hooks(colliders: &mut ColliderSet, handle: ColliderHandle, wanted: ActiveHooks) {
+    let hooks = colliders[handle].active_hooks();
+    if !hooks.contains(wanted) {
+        colliders[handle].set_active_hooks(hooks | wanted);
     }
 }
 

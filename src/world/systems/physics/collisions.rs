@@ -10,8 +10,13 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::bodies::Body;
+use super::seams::Landing;
+use super::simulation::STEP;
 use crate::value::{Message, Text, Value};
 use crate::world::core::{Channel, Core, Event, NodeId};
+
+/// Rapier makes contacts between colliders that are this many metres apart.
+const CONTACT_MARGIN: f32 = 0.02;
 
 /// A node and what it touches: another node, or with `None` the ground.
 type Pair = (NodeId, Option<NodeId>);
@@ -22,14 +27,15 @@ fn unordered(a: Option<NodeId>, b: Option<NodeId>) -> Option<Pair> {
 }
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
-struct Impact {
-    point: Vec3,
-    speed: f32,
+pub struct Impact {
+    pub point: Vec3,
+    pub speed: f32,
 }
 
 struct Start {
     bodies: [Option<RigidBodyHandle>; 2],
     impact: Impact,
+    landing: Option<Landing>,
 }
 
 /// Two colliders and how they started to touch, or `None` if they have stopped.
@@ -37,6 +43,13 @@ type Contact = ([ColliderHandle; 2], Option<Start>);
 
 #[derive(Default)]
 pub struct Events(Mutex<Vec<Contact>>);
+
+impl Events {
+    pub fn take_landings(&mut self) -> impl Iterator<Item = Landing> {
+        let contacts = self.0.get_mut().unwrap_or_else(PoisonError::into_inner);
+        contacts.iter_mut().filter_map(|(_, start)| start.as_mut()?.landing.take())
+    }
+}
 
 impl EventHandler for Events {
     fn handle_collision_event(
@@ -65,7 +78,17 @@ impl EventHandler for Events {
                 };
                 let approach = velocity(first) - velocity(second);
                 let speed = normal.map_or(approach.length(), |normal| approach.dot(normal).abs());
-                Start { bodies: [first.parent(), second.parent()], impact: Impact { point, speed } }
+                let parents = [first.parent(), second.parent()];
+                // Fast bodies make contact ahead of time, while they still have a way to go to the point.
+                let point = match deepest {
+                    Some((collider, (_, contact))) if contact.dist > CONTACT_MARGIN && speed > 0.0 => {
+                        point + velocity(collider) * (contact.dist / speed).min(STEP)
+                    }
+                    _ => point,
+                };
+                let landing =
+                    contacts.zip(normal).and_then(|(pair, normal)| Landing::of(pair, normal, bodies, colliders));
+                Start { bodies: parents, impact: Impact { point, speed }, landing }
             },
         );
         self.0.lock().unwrap_or_else(PoisonError::into_inner).push((handles, start));
@@ -93,6 +116,8 @@ pub struct Collisions {
     /// For each pair of nodes, how many pairs of their colliders touch, and how the first of those met.
     touching: FxHashMap<Pair, (u32, Impact)>,
     changed: Vec<Pair>,
+    /// The pairs that met and parted within the last step.
+    crossed: Vec<(Pair, Impact)>,
     /// The collisions that the first of each pair has been told of, with the name that the other had then.
     told: BTreeMap<Pair, (Text, Impact)>,
 }
@@ -106,7 +131,7 @@ impl Collisions {
                 self.touching.entry(pair).and_modify(|(count, _)| *count -= 1);
                 self.changed.push(pair);
             }
-            let Some(Start { bodies, impact }) = start else { continue };
+            let Some(Start { bodies, impact, .. }) = start else { continue };
             let [a, b] = bodies.map(|body| owners.get(&body?).copied());
             let Some(pair) = unordered(a, b) else { continue };
             self.by_colliders.insert(key, pair);
@@ -115,14 +140,36 @@ impl Collisions {
         }
     }
 
+    pub fn take_crossing(&mut self, [a, b]: [Option<NodeId>; 2], impact: Impact) {
+        self.crossed.extend(unordered(a, b).map(|pair| (pair, impact)));
+    }
+
     /// Tells nodes of the collisions that have started and ended. With no `bodies`, nobody hears.
     pub fn tell(&mut self, core: &mut Core, bodies: Option<&FxHashMap<NodeId, Body>>) {
-        let mut news = Vec::new();
+        let mut changes = Vec::new();
         for pair in std::mem::take(&mut self.changed) {
             let impact = self.touching.get(&pair).filter(|(count, _)| *count > 0).map(|(_, impact)| *impact);
             if impact.is_none() {
                 self.touching.remove(&pair);
             }
+            changes.push((pair, impact));
+        }
+        self.tell_changes(core, bodies, changes);
+        let mut crossed = std::mem::take(&mut self.crossed);
+        crossed.retain(|(pair, _)| !self.touching.contains_key(pair));
+        self.tell_changes(core, bodies, crossed.iter().map(|(pair, impact)| (*pair, Some(*impact))));
+        self.tell_changes(core, bodies, crossed.iter().map(|(pair, _)| (*pair, None)));
+    }
+
+    /// Each pair comes with how it has met, or with `None` if it is apart.
+    fn tell_changes(
+        &mut self,
+        core: &mut Core,
+        bodies: Option<&FxHashMap<NodeId, Body>>,
+        changes: impl IntoIterator<Item = (Pair, Option<Impact>)>,
+    ) {
+        let mut news = Vec::new();
+        for (pair, impact) in changes {
             for (hearer, other) in [Some(pair), pair.1.map(|other| (other, Some(pair.0)))].into_iter().flatten() {
                 let rule = |node| bodies?.get(&node).map(|body| body.rule);
                 // A shared node's collisions are heard only in its owner's copy, by the node and by what it meets.

@@ -1,4 +1,4 @@
-//! Joints, and the spring by which the mouse drags a body.
+//! Joints. Each finds its two nodes by name once, and then keeps them.
 
 use glam::{Quat, Vec3};
 use rapier3d::prelude::*;
@@ -7,13 +7,10 @@ use serde::{Deserialize, Serialize};
 use super::Simulation;
 use crate::diagnostic::{Problem, Result};
 use crate::mesh::rigid_part;
-use crate::scene::{Forces, Joint, JointKind, PartData, PartKind};
-use crate::world::core::{Core, NodeId, Role};
-use crate::world::systems::sensors::{Pull, Sensors};
+use crate::scene::{Joint, JointKind, PartData, PartKind};
+use crate::value::Text;
+use crate::world::core::{Core, NodeId, PartId, Role};
 use crate::world::systems::shapes::Shapes;
-
-/// A body that hangs from one point would otherwise circle it for a long time.
-const SPIN_DAMPING_WHILE_HELD: f32 = 5.0;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct LiveJoint {
@@ -22,23 +19,33 @@ pub struct LiveJoint {
     joint: GenericJoint,
 }
 
+/// The node that one end of a joint has found. Its id goes stale when it is removed, which ends the joint.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct MouseSpring {
+pub struct JointEnd {
+    name: Text,
     node: NodeId,
-    body: RigidBodyHandle,
-    /// The fixed body at the spring's other end.
-    cursor: RigidBodyHandle,
-    target: Vec3,
+    holder: NodeId,
 }
 
 impl Simulation {
-    /// The point that the mouse pulls a body towards.
-    pub fn mouse_target(&self) -> Option<Vec3> {
-        self.mouse_spring.as_ref().map(|spring| spring.target)
-    }
-
     pub(super) fn reconsider_joints(&mut self) {
         self.joints_are_stale = true;
+    }
+
+    pub(super) fn forget_joint_ends(&mut self, part: PartId) {
+        self.joint_ends.remove(&part);
+    }
+
+    /// After a reload, a joint holds the written node that a fresh start would give it. What scripts did stays.
+    pub(super) fn follow_edited_joint_ends(&mut self, core: &Core) {
+        let nodes = core.nodes();
+        for end in self.joint_ends.values_mut().flatten() {
+            end.take_if(|JointEnd { name, node, holder }| match nodes.get(*node) {
+                None => false,
+                Some(found) if found.is_removed => true,
+                Some(_) => nodes.is_written(*node) && core.find(name, *holder).is_none_or(|now| nodes.is_written(now)),
+            });
+        }
     }
 
     /// Makes the joints that the scene now asks for. One that is unchanged stays as it is.
@@ -49,19 +56,24 @@ impl Simulation {
         let mut earlier = std::mem::take(&mut self.joints);
         for holder in core.roles().list(&Role::Part(PartKind::Joint)) {
             for index in 0..core[holder].parts.len() {
-                let PartData::Joint(joint) = core[holder].parts[index].part.data.clone() else { continue };
-                let planned = self.plan_joint(core, shapes, &joint, holder).unwrap_or_else(|problem| {
+                let live = &core[holder].parts[index];
+                let (PartData::Joint(joint), part) = (live.part.data.clone(), live.id) else { continue };
+                let planned = self.plan_joint(core, shapes, &joint, (holder, part)).unwrap_or_else(|problem| {
                     core.fault_at_node(problem.about("a joint"), holder);
                     None
                 });
-                let Some((bodies, joint)) = planned else { continue };
+                let Some((bodies, planned)) = planned else { continue };
+                // A hinged body may be a turntable.
+                if matches!(joint.kind, JointKind::Hinge) {
+                    bodies.into_iter().for_each(|body| self.make_turntable(body));
+                }
                 let kept =
-                    earlier.get(&(holder, index)).is_some_and(|held| held.bodies == bodies && held.joint == joint);
+                    earlier.get(&(holder, index)).is_some_and(|held| held.bodies == bodies && held.joint == planned);
                 let held = kept.then(|| earlier.remove(&(holder, index))).flatten();
                 let held = held.unwrap_or_else(|| LiveJoint {
-                    handle: self.rapier.insert_impulse_joint(bodies[0], bodies[1], joint),
+                    handle: self.rapier.insert_impulse_joint(bodies[0], bodies[1], planned),
                     bodies,
-                    joint,
+                    joint: planned,
                 });
                 self.joints.insert((holder, index), held);
             }
@@ -70,33 +82,50 @@ impl Simulation {
         self.joints_are_stale = false;
     }
 
-    /// Returns `None` while the joint's node or one of its ends is disabled or gone.
+    /// The node at one end of a joint, or `None` if it has been removed or is yet to be created.
+    fn joint_end(
+        &mut self,
+        core: &Core,
+        (holder, part): (NodeId, PartId),
+        side: usize,
+        name: &Text,
+    ) -> Result<Option<NodeId>> {
+        let end = &mut self.joint_ends.entry(part).or_default()[side];
+        if end.as_ref().is_none_or(|end| end.name != *name) {
+            *end = core.find(name, holder).map(|node| JointEnd { name: name.clone(), node, holder });
+        }
+        match end {
+            None if core.clock.frame == 0 => Err(core.lacks_node(name)),
+            end => Ok(end.as_ref().map(|end| end.node).filter(|node| core.nodes().exists(*node))),
+        }
+    }
+
+    /// Returns `None` while the joint's node or one of its ends is disabled, parked or gone.
     fn plan_joint(
         &mut self,
         core: &mut Core,
         shapes: &Shapes,
         joint: &Joint,
-        holder: NodeId,
+        (holder, part): (NodeId, PartId),
     ) -> Result<Option<([RigidBodyHandle; 2], GenericJoint)>> {
-        let mut ends = Vec::new();
-        for (name, unnamed) in joint.ends.iter().zip([Some(holder), None]) {
-            let node = match core.find(name, holder) {
-                _ if name.is_empty() => unnamed,
-                // A node that was there at the start has been removed, which ends the joint and is no fault.
-                None if core.clock.frame > 0 => return Ok(None),
-                found => Some(found.ok_or_else(|| core.lacks_node(name))?),
+        let mut bodies = Vec::new();
+        for (side, (name, unnamed)) in joint.ends.iter().zip([Some(holder), None]).enumerate() {
+            let node = match name.is_empty() {
+                true => unnamed,
+                false if let Some(node) = self.joint_end(core, (holder, part), side, name)? => Some(node),
+                false => return Ok(None),
             };
-            let owner = node.map(|node| core.inherited(node).compound.unwrap_or(node));
-            ends.push(match owner.map(|owner| (owner, self.follow_node(core, shapes, owner, true))) {
-                Some((owner, Some(body))) => (body, rigid_part(&self.homes[&owner])),
-                Some((_, None)) => return Ok(None),
-                None => (
-                    *self.world_body.get_or_insert_with(|| self.rapier.insert_body(RigidBodyBuilder::fixed())),
-                    Pose::IDENTITY,
-                ),
-            });
+            let Some(owner) = node.map(|node| core.inherited(node).compound.unwrap_or(node)) else {
+                let world = *self.world_body.get_or_insert_with(|| self.rapier.insert_body(RigidBodyBuilder::fixed()));
+                bodies.push((world, Pose::IDENTITY));
+                continue;
+            };
+            let body = self.bodies.get(&owner).map(|body| body.handle);
+            let body = body.or_else(|| self.follow_node(core, shapes, owner, true));
+            let Some(body) = body.filter(|body| self.rapier.bodies[*body].is_enabled()) else { return Ok(None) };
+            bodies.push((body, rigid_part(self.homes.entry(owner).or_insert(*core.world(owner)))));
         }
-        let [(a, home_a), (b, home_b)] = ends[..] else { return Ok(None) };
+        let [(a, home_a), (b, home_b)] = bodies[..] else { return Ok(None) };
         if a == b {
             return Err(Problem::new("both its ends are one body").hint("name two nodes that are not in one compound"));
         }
@@ -120,39 +149,5 @@ impl Simulation {
             .set_local_frame2(home_b.inverse() * frame_b)
             .set_contacts_enabled(is_slack);
         Ok(core.nodes().is_on(holder).then_some(([a, b], generic)))
-    }
-
-    pub(super) fn follow_mouse(&mut self, core: &mut Core, sensors: &mut Sensors, forces: &Forces) {
-        let body_of = |node| self.bodies.get(&node).filter(|body| body.rule.physical).map(|body| body.handle);
-        let pull = sensors.take_pull().and_then(|pull| Some((pull, body_of(pull.node)?)));
-        if let Some(spring) = self.mouse_spring.take_if(|spring| pull.is_none_or(|(_, body)| body != spring.body)) {
-            self.rapier.remove_body(spring.cursor);
-            match self.bodies.get(&spring.node).filter(|body| body.rule.physical) {
-                Some(body) => self.rapier.bodies[body.handle].set_angular_damping(body.rule.damping as f32),
-                None => sensors.release(core, spring.node),
-            }
-        }
-        let Some((Pull { node, point, target }, body)) = pull else { return };
-        let spring = self.mouse_spring.get_or_insert_with(|| {
-            let cursor = self.rapier.insert_body(RigidBodyBuilder::fixed());
-            let mut joint = GenericJoint::new(JointAxesMask::empty());
-            joint.set_local_anchor2(self.rapier.bodies[body].position().inverse() * point);
-            // Each axis has a motor, since one spring along the line would not damp circling.
-            for axis in [JointAxis::LinX, JointAxis::LinY, JointAxis::LinZ] {
-                joint.set_motor_model(axis, MotorModel::AccelerationBased).set_motor_position(
-                    axis,
-                    0.0,
-                    forces.drag_stiffness,
-                    forces.drag_damping,
-                );
-            }
-            self.rapier.insert_impulse_joint(cursor, body, joint);
-            MouseSpring { node, body, cursor, target }
-        });
-        spring.target = target;
-        self.rapier.bodies[spring.cursor].set_translation(target, true);
-        let held = &mut self.rapier.bodies[body];
-        held.set_angular_damping(held.linear_damping().max(SPIN_DAMPING_WHILE_HELD));
-        held.wake_up(true);
     }
 }

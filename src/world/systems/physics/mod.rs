@@ -4,18 +4,22 @@
 mod bodies;
 mod colliders;
 mod collisions;
-mod crowds;
 mod joints;
 mod lines;
+mod mouse_spring;
 mod obstacles;
+mod parking;
+mod pushers;
 mod rapier;
+mod seams;
 mod simulation;
+mod sweeps;
+mod turntables;
 
 use glam::Vec3;
 use rapier3d::prelude::{Group, QueryFilter};
 use serde::{Deserialize, Serialize};
 
-use super::camera::Camera;
 use super::sensors::Sensors;
 use super::shapes::Shapes;
 use crate::scene::{Forces, PartData, PartKind};
@@ -64,6 +68,7 @@ impl Physics {
             match change {
                 Change::Added(node) if core[node].has(PartKind::Joint) => simulation.reconsider_joints(),
                 Change::PartSet { kind: PartKind::Joint, .. } => simulation.reconsider_joints(),
+                Change::PartRemoved(_, part) => simulation.forget_joint_ends(part),
                 Change::OwnerChanged(node) => simulation.collisions.reconsider(node),
                 // The author has moved the node, so its joints now hold it there.
                 Change::PoseEdited(node) => _ = simulation.homes.remove(&node),
@@ -73,6 +78,9 @@ impl Physics {
                 }
                 Change::Ending => self.has_closed_nodes = true,
                 _ => {}
+            }
+            if let Change::Reloaded = change {
+                simulation.follow_edited_joint_ends(core);
             }
             if let Change::Removed(node) | Change::Reshaped(node) = change {
                 self.outdate(core, node);
@@ -104,7 +112,7 @@ impl Physics {
         self.outdated.extend(core.inherited(node).compound.filter(|compound| *compound != node));
     }
 
-    pub fn step(&mut self, core: &mut Core, shapes: &mut Shapes, sensors: &mut Sensors, camera: &Camera) {
+    pub fn step(&mut self, core: &mut Core, shapes: &mut Shapes, sensors: &mut Sensors) {
         if self.simulation.is_none() {
             return;
         }
@@ -116,13 +124,14 @@ impl Physics {
         simulation.allow_sleep(forces.lets_sleep);
         simulation.follow_joints(core, shapes);
         simulation.remove_discarded();
+        simulation.advance_pushers();
         simulation.follow_mouse(core, sensors, &forces);
         // Frame 0 shows the scene as it is written.
         if core.clock.frame == 0 || core.clock.is_ending {
             return;
         }
         simulation.step();
-        simulation.move_nodes(core, &camera.framed_bounds());
+        simulation.move_nodes(core);
         self.refresh(core, shapes);
         // The simulation knows where it put its own bodies. What rides on them is news, and so is what a clip has cut anew.
         self.outdated.retain(|node| !core.is_simulated(*node) || core.inherited(*node).is_clipped);

@@ -8,12 +8,18 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::bodies::Body;
-use super::colliders::{GROUND, Riders, groups};
+use super::colliders::{GROUND, Hooks, groups};
 use super::collisions::{Collisions, Events};
-use super::joints::{LiveJoint, MouseSpring};
+use super::joints::{JointEnd, LiveJoint};
+use super::mouse_spring::MouseSpring;
 use super::rapier::Rapier;
-use crate::world::core::NodeId;
+use super::seams::Seams;
+use super::sweeps::Sweeps;
+use crate::value::FRAMES_PER_SECOND;
+use crate::world::core::{NodeId, PartId};
 
+/// The seconds in one step.
+pub const STEP: f32 = 1.0 / FRAMES_PER_SECOND as f32;
 /// Soft contacts keep piles calm, but let a shot sink through a thin wall. They harden while a body is this fast.
 const SHOT_SPEED: f32 = 20.0;
 const SHOT_HARDNESS: f32 = 8.0;
@@ -32,11 +38,19 @@ pub struct Simulation {
     pub(super) homes: FxHashMap<NodeId, Affine3A>,
     /// The nodes whose bodies were awake after the last step.
     pub(super) awake: Vec<NodeId>,
+    /// The bodies that have been made or changed since the last step.
+    pub(super) followed: Vec<RigidBodyHandle>,
     /// The bodies that water acts on.
     pub(super) pushed: Vec<RigidBodyHandle>,
+    /// The nodes that are not physical, and whose bodies are on their way to them.
+    pub(super) pushing: Vec<NodeId>,
     pub(super) collisions: Collisions,
+    pub(super) seams: Seams,
+    /// Some body is or has been a detector.
+    pub(super) has_detectors: bool,
     /// Each joint, under its node and its index among that node's parts.
     pub(super) joints: BTreeMap<(NodeId, usize), LiveJoint>,
+    pub(super) joint_ends: FxHashMap<PartId, [Option<JointEnd>; 2]>,
     pub(super) joints_are_stale: bool,
     /// The fixed body that a joint with one end holds to.
     pub(super) world_body: Option<RigidBodyHandle>,
@@ -78,11 +92,16 @@ impl Simulation {
     }
 
     pub(super) fn remove_discarded(&mut self) {
+        let of_bodies = self.discarded_bodies.iter().flat_map(|body| self.rapier.bodies[*body].colliders());
+        of_bodies.chain(&self.discarded_colliders).for_each(|collider| self.seams.forget(*collider));
         self.discarded_colliders.drain(..).for_each(|collider| _ = self.rapier.remove_collider(collider));
         self.discarded_bodies.drain(..).for_each(|body| _ = self.rapier.remove_body(body));
     }
 
     pub(super) fn step(&mut self) {
+        // Rapier does not count a body as active until it has taken a step with it.
+        let mut moving = std::mem::take(&mut self.followed);
+        moving.extend(self.rapier.active_bodies().map(|(handle, _)| handle));
         let is_shot = |(_, body): (_, &RigidBody)| body.linvel().length() > SHOT_SPEED;
         let hardness = if self.rapier.active_bodies().any(is_shot) { SHOT_HARDNESS } else { 1.0 };
         let mut parameters = IntegrationParameters::default();
@@ -91,8 +110,13 @@ impl Simulation {
             softness.damping_ratio *= hardness;
         }
         self.rapier.integration_parameters = parameters;
-        let events = Events::default();
-        self.rapier.step(&Riders, &events);
+        let (sweeps, mut events) = (Sweeps::before_step(&mut self.rapier, moving), Events::default());
+        self.rapier.step(&Hooks(&self.seams), &events);
+        self.seams.take_landings(&mut self.rapier, events.take_landings().collect());
         self.collisions.take(events, &self.owners);
+        for (colliders, impact) in sweeps.after_step(&mut self.rapier, self.has_detectors) {
+            let owner = |collider: ColliderHandle| self.owners.get(&self.rapier.colliders[collider].parent()?).copied();
+            self.collisions.take_crossing(colliders.map(owner), impact);
+        }
     }
 }

@@ -4,6 +4,7 @@ use glam::{DQuat, DVec3, EulerRot};
 use serde::{Deserialize, Serialize};
 
 use crate::scene::NodeAttribute::{self, Position, Rotation, Scale, Spin, Velocity};
+use crate::scene::angles_near;
 use crate::value::Value;
 use crate::value::hub::Values;
 use crate::world::core::{Core, NodeId};
@@ -58,8 +59,7 @@ impl Pose {
         };
         let mut between = Self(std::array::from_fn(|part| self.0[part].lerp(target.0[part], share)));
         if self.0[1] != target.0[1] {
-            between.0[1] =
-                DVec3::from(turn(self).slerp(turn(target), share).to_euler(EulerRot::XYZEx)).map(f64::to_degrees);
+            between.0[1] = angles_near(turn(self).slerp(turn(target), share).as_quat(), DVec3::ZERO);
         }
         between
     }
