@@ -157,3 +157,30 @@ fn a_laser_rides_on_its_node_and_ignores_it() {
          3 expect heard target sensor-laser-out 1 times\n3 expect target:caught == true\n4 receive /sensor/laser/button false\n4 expect target:caught == false",
     );
 }
+
+#[test]
+fn the_pointer_meets_only_what_lies_beyond_the_near_plane() {
+    for (shape, hovered) in [("<box size='0.5'/>", "far"), ("<box size='0.5 0.5 3'/>", "close")] {
+        passes(
+            &format!(
+                "<viewpoint position='0 0 10' near='2' current='true'/><node id='close' position='0 0 8.4'>{shape}</node>
+                <node id='far'><box/></node>"
+            ),
+            &format!("1 move 400 400\n1 expect {hovered}:hovered == true"),
+        );
+    }
+}
+
+#[test]
+fn a_drag_that_is_seen_edge_on_stays_close() {
+    let cases =
+        [("0.2 0 10", "drag_axis='z'", "392 400", "399 400"), ("0 0.2 10", "drag_plane='xz'", "400 408", "400 401")];
+    for (eye, rule, from, to) in cases {
+        passes(
+            &format!("<viewpoint position='{eye}' fov='90' current='true'/><node id='it' {rule}><box/></node>"),
+            &format!(
+                "1 move {from}\n2 press right\n3 move {to}\n9 expect it:z == -3.3 within 0.3\n10 move {from}\n10 expect it:z == 0 within 0.01"
+            ),
+        );
+    }
+}

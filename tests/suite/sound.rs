@@ -184,7 +184,7 @@ fn a_spatializer_hears_of_starts_moves_and_stops_in_the_viewpoints_space() {
            6 expect sent hall "/adm/obj/3/gain 0.5" 1 times
            6 expect sent hall "/adm/obj/3/mute 0" 1 times
            20 receive /node/bird/position 100 0 12
-           30 expect sent hall "/adm/obj/3/xyz 1 -0.1 0" 1 times
+           30 expect sent hall "/adm/obj/3/xyz 1 -0.02 0" 1 times
            30 expect sent hall "/adm/obj/3/xyz *" 2 times
            31 receive /node/bird/disabled 1
            40 expect sent hall "/adm/obj/3/mute 1" 1 times
@@ -209,4 +209,12 @@ fn a_spatializer_gets_the_types_of_adm_osc_and_plays_in_our_place() {
     live.stop();
     assert_eq!(peer.packet(), message("/adm/obj/1/mute", [Int(1)]));
     assert_eq!(Mix::of_tone(&format!("{host}<sound href='tone.wav' source='1' begin='0'/>")).peaks(0.0, 1.0), [0.0; 2]);
+}
+
+#[test]
+fn a_source_beyond_the_range_keeps_its_direction() {
+    passes(
+        "<host id='hall' address='4001' listen_sound_messages='true' range='10'/><node position='40 0 0'><sound source='1' begin='0'/></node>",
+        "1 expect sent hall \"/adm/obj/1/xyz 1 0.25 0\"",
+    );
 }

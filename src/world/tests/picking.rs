@@ -111,7 +111,7 @@ proptest! {
                 // Every third runs along the grid, where it grazes faces and meets ties.
                 let ray = if trial % 3 == 0 { Ray { origin: (point() * 2.0).round().with_z(20.0) / 2.0, direction: Vec3::NEG_Z } } else { Ray { origin: point(), direction: point() } };
                 for needs in [TESTABLE, INTERACTABLE] {
-                    let picked = state.systems.shapes.pick(&state.core, &ray, f32::MAX, needs, None).map(|hit| hit.shape);
+                    let picked = state.systems.shapes.pick(&state.core, &ray, 0.0..f32::MAX, needs, None).map(|hit| hit.shape);
                     prop_assert_eq!(picked, pick_by_brute_force(&state, &ray, needs));
                     hits += usize::from(picked.is_some());
                 }

@@ -32,6 +32,13 @@ impl View {
         Ray { origin: self.pose.transform_point3(origin), direction: self.pose.transform_vector3(direction) }
     }
 
+    /// The distances along a [`ray`](Self::ray) at which things are drawn.
+    pub fn depths(&self) -> std::ops::Range<f32> {
+        // The ray of a parallel lens starts at its near plane if that is behind the camera.
+        let start = if self.lens.is_parallel { self.lens.near.min(0.0) } else { 0.0 };
+        self.lens.near - start..self.lens.far - start
+    }
+
     /// Returns `None` for a point behind the camera.
     pub fn pixel(&self, point: Vec3) -> Option<Vec2> {
         let Lens { low, high, near, is_parallel, .. } = self.lens;

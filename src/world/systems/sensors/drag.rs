@@ -11,6 +11,9 @@ use crate::world::systems::shapes::Hit;
 
 /// A move shorter than this share of the distance from the eye is only rounding.
 const STILL: f32 = 2e-6;
+/// A node goes at most this many times as far as the pointer seems to. Without that, a few pixels would fling it along
+/// an axis or a plane that is seen nearly edge-on.
+const MOST_GAIN: f32 = 20.0;
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Grab {
@@ -88,6 +91,12 @@ impl Grab {
         let is_still =
             parent.transform_vector3(shift.as_vec3()).length() <= STILL * (target.length() + ray.origin.length());
         let moved = if is_still { position } else { position + shift };
+        let start = parent.transform_point3(held - ((position - self.position) * freedom).as_vec3());
+        let allowed = MOST_GAIN * (start - ray.origin).reject_from(ray.direction).length();
+        let travel = (moved - self.position) * freedom;
+        let distance = parent.transform_vector3(travel.as_vec3()).length();
+        let moved =
+            if !is_still && distance > allowed { moved - travel * f64::from(1.0 - allowed / distance) } else { moved };
         let clamped = moved.max(rule.min.unwrap_or(DVec3::MIN)).min(rule.max.unwrap_or(DVec3::MAX));
         let moved = DVec3::select(freedom.cmpgt(DVec3::ZERO), clamped, position);
         let target = parent.transform_point3(held + (moved - position).as_vec3());

@@ -47,7 +47,7 @@ impl Laser {
             let direction = space.transform_vector3(local.direction).try_normalize()?;
             Some(Ray { origin: space.transform_point3(local.origin), direction })
         });
-        let pick = |core: &Core, sensor| ray.and_then(|ray| shapes.pick(core, &ray, f32::MAX, sensor, rider));
+        let pick = |core: &Core, sensor| ray.and_then(|ray| shapes.pick(core, &ray, 0.0..f32::MAX, sensor, rider));
         self.hover.select(core, pick(core, TESTABLE));
         for is_down in self.clicks.drain(..) {
             self.catch.select(core, pick(core, INTERACTABLE).filter(|_| is_down));

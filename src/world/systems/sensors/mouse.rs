@@ -65,7 +65,7 @@ pub fn picker(core: &Core, shapes: &Shapes, camera: &Camera, sensor: SensorMask)
     let (view, own_avatar) = (camera.view(core), core.roles().members(&Role::FirstPerson).next());
     move |pixel| {
         let is_inside = pixel.cmpge(Vec2::ZERO).all() && pixel.cmplt(view.size).all();
-        is_inside.then(|| shapes.pick(core, &view.ray(pixel), view.lens.far, sensor, own_avatar))?
+        is_inside.then(|| shapes.pick(core, &view.ray(pixel), view.depths(), sensor, own_avatar))?
     }
 }
 

@@ -1,5 +1,7 @@
 //! What sensors and scripts ask of shapes: what a ray meets, what a ball touches, and how large a node is.
 
+use std::ops::Range;
+
 use glam::Vec3;
 use parry3d::bounding_volume::BoundingVolume;
 use serde::{Deserialize, Serialize};
@@ -48,11 +50,23 @@ impl Shapes {
     }
 
     /// The closest shape on a ray that is open to the sensor. On a tie, the later in the file wins.
-    pub fn pick(&self, core: &Core, ray: &Ray, reach: f32, sensor: SensorMask, rider: Option<NodeId>) -> Option<Hit> {
+    pub fn pick(
+        &self,
+        core: &Core,
+        ray: &Ray,
+        reach: Range<f32>,
+        sensor: SensorMask,
+        rider: Option<NodeId>,
+    ) -> Option<Hit> {
         let distance_to = |leaf| {
-            (!is_riders_own(core, self.slot(PartId(leaf)), rider)).then(|| self.distance_to(core, PartId(leaf), ray))?
+            let id = Some(PartId(leaf)).filter(|id| !is_riders_own(core, self.slot(*id), rider))?;
+            match self.distance_to(core, id, ray)? {
+                distance if distance >= reach.start => Some(distance),
+                // A shape that starts too near may still go on beyond that.
+                _ => Some(reach.start + self.distance_to(core, id, &Ray { origin: ray.at(reach.start), ..*ray })?),
+            }
         };
-        let tied = self.bvh.closest(ray, reach, sensor, distance_to);
+        let tied = self.bvh.closest(ray, reach.end, sensor, distance_to);
         let (leaf, distance) = tied.into_iter().max_by_key(|(leaf, _)| self.slot(PartId(*leaf)).order)?;
         Some(Hit { node: self.slot(PartId(leaf)).owner, shape: PartId(leaf), point: ray.at(distance) })
     }

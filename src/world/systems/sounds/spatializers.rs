@@ -57,8 +57,8 @@ impl Spatializers {
             for source in before.keys().filter(|source| !self.objects.contains_key(source)) {
                 send(core, host, *source, "mute", Value::Int(1));
             }
-            // Adding 0 turns -0 into 0.
-            let xyz = |at: Vec3| (Vec3::new(at.x, -at.z, at.y) / range).clamp(Vec3::NEG_ONE, Vec3::ONE) + 0.0;
+            // A source beyond the range is drawn in along its direction. Adding 0 turns -0 into 0.
+            let xyz = |at: Vec3| Vec3::new(at.x, -at.z, at.y) / range.max(at.abs().max_element()) + 0.0;
             for (&source, now) in &self.objects {
                 let was = before.get(&source);
                 if was.is_none_or(|was| xyz(was.position) != xyz(now.position)) {
