@@ -42,7 +42,8 @@ impl Batch {
         let plan = LoadPlan::new(args.scene.with_files(args.files), args.cues.as_deref())?;
         let start = Instant::now();
         let playback = Playback::open(plan)?;
-        let (load_time, output) = (start.elapsed(), args.output.map(OutputFolder::new));
+        let load_time = start.elapsed();
+        let output = args.output.map(|folder| OutputFolder::new(folder, playback.plan().is_recording()));
         result.into_iter().chain(args.stats.as_deref()).try_for_each(|path| playback.check_not_an_input(path))?;
         Ok(Self { playback, output, load_time, stats: FrameStats::default(), stats_path: args.stats })
     }

@@ -96,7 +96,7 @@ pub fn run(args: Args) -> Outcome {
         let stem = playback.setup().files.last().and_then(|main| main.file_stem()).unwrap_or_default();
         let room = args.room.unwrap_or_else(|| stem.to_string_lossy().into());
         let token = args.token_file.as_deref().map(Token::read).transpose()?;
-        HubConnection::join(&mut playback.hub, address, room, token)
+        HubConnection::join(&mut playback, address, room, token)
     };
     let hub = hub.map(join).transpose()?;
     let beside_the_scene =

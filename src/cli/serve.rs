@@ -38,6 +38,7 @@ pub fn run(args: &Args) -> Outcome {
     let token = args.token_file.as_deref().map(Token::read).transpose()?;
     let server = Server::open(args.listen, &args.store, token, limits)?;
     let is_interrupted = catch_interrupts();
+    let _errors = crate::host::ErrorSpool::start();
     announce(server.address);
     Ok(server.run(is_interrupted)?)
 }

@@ -1,5 +1,6 @@
 //! `choreograph test`.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
 use super::scene_args::SceneArgs;
@@ -34,9 +35,19 @@ pub fn run(args: &Args) -> Outcome {
                 .into());
         }
     }
+    run_all(&cases, |case| run_case(case, args))
+}
+
+/// A case's diagnostics, as `Ok` if it passes and as `Err` if it fails.
+type Verdict = Result<Vec<Diagnostic>, Vec<Diagnostic>>;
+
+fn run_all(cases: &[PathBuf], mut run_case: impl FnMut(&Path) -> Verdict) -> Outcome {
     let mut failed = 0;
-    for case in &cases {
-        let outcome = run_case(case, args);
+    for case in cases {
+        let outcome = catch_unwind(AssertUnwindSafe(|| run_case(case))).unwrap_or_else(|_| {
+            let problem = Problem::new(format!("choreograph itself failed while running `{}`", case.display()));
+            Err(vec![problem.hint("that is a bug in choreograph; please report it with this case").error(None)])
+        });
         failed += usize::from(outcome.is_err());
         let verdict = if outcome.is_ok() { "\x1b[32mok\x1b[0m  " } else { "\x1b[31mFAIL\x1b[0m" };
         // A passing case may expect its scene to warn, so the scene's own warnings are only counted.
@@ -72,8 +83,7 @@ fn find_cases(path: &Path, cases: &mut Vec<PathBuf>) -> std::io::Result<()> {
     Ok(())
 }
 
-/// Returns the case's diagnostics, as `Ok` if it passes and as `Err` if it fails.
-fn run_case(path: &Path, args: &Args) -> Result<Vec<Diagnostic>, Vec<Diagnostic>> {
+fn run_case(path: &Path, args: &Args) -> Verdict {
     let mut playback = Playback::open(LoadPlan::new(args.scene.with_files(Vec::new()), Some(path))?)?;
     let kinds = playback.plan().stored_trace().map(|(_, stored)| stored.kinds.clone());
     let mut trace = Vec::new();
@@ -125,4 +135,21 @@ fn compare(file: &Path, trace: &str, playback: &Playback) -> Result<()> {
         }
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_fails_its_own_case_and_the_rest_still_run() {
+        let (cases, mut run) = (["a", "b", "c"].map(PathBuf::from), Vec::new());
+        let outcome = run_all(&cases, |case| {
+            run.push(case.to_owned());
+            assert_ne!(case, cases[1], "this panic is meant");
+            Ok(Vec::new())
+        });
+        assert!(outcome.is_err());
+        assert_eq!(run, cases);
+    }
 }

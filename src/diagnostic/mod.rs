@@ -12,6 +12,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 pub use limits::{Limit, Limits};
+pub use print::{divert_standard_error, print_line};
 pub use report::Report;
 pub use span::{SourceFile, Span};
 pub use wording::{nearest, one_of, quoted};

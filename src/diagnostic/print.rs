@@ -1,5 +1,9 @@
 //! Formats diagnostics as text and as JSON.
 
+use std::fmt::Display;
+use std::io::Write;
+use std::sync::{PoisonError, RwLock};
+
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
 use super::{Diagnostic, Severity, Span};
@@ -69,9 +73,25 @@ impl Diagnostic {
 
     /// Writes to standard error, in colour if that is a terminal. A closed pipe is ignored.
     pub fn print(&self) {
-        use std::io::Write;
-        let _ = writeln!(anstream::stderr(), "{}\n", self.render(true));
+        print_line(format_args!("{}\n", self.render(true)));
     }
+}
+
+static DIVERSION: RwLock<Option<fn(&str)>> = RwLock::new(None);
+
+/// Writes to standard error in one piece, so that a reader never sees half of it.
+pub fn print_line(text: impl Display) {
+    let line = format!("{text}\n");
+    let diversion = *DIVERSION.read().unwrap_or_else(PoisonError::into_inner);
+    match diversion {
+        Some(take) => take(&line),
+        None => _ = anstream::stderr().write_all(line.as_bytes()),
+    }
+}
+
+/// Has `take` get all that would be written to standard error. `None` ends that.
+pub fn divert_standard_error(take: Option<fn(&str)>) {
+    *DIVERSION.write().unwrap_or_else(PoisonError::into_inner) = take;
 }
 
 fn quote<'a>(group: Group<'a>, span: &'a Span) -> Group<'a> {

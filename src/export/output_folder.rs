@@ -27,9 +27,9 @@ pub struct OutputFolder {
 }
 
 impl OutputFolder {
-    pub fn new(path: PathBuf) -> Self {
+    pub fn new(path: PathBuf, is_replay: bool) -> Self {
         Self {
-            outputs: OutputFiles::new(path),
+            outputs: OutputFiles::new(path, is_replay),
             wanted: Vec::new(),
             saving: VecDeque::new(),
             is_failing: Arc::default(),

@@ -1,35 +1,48 @@
 //! A run's connection to a hub on the network. It turns effects into posts, and the hub's events into inputs.
 
+use super::scene_check::SceneCheck;
 use crate::diagnostic::{Problem, Result};
 use crate::net::hub::{Address, Hub, JoinOptions, Token};
-use crate::playback::HubSession;
+use crate::playback::Playback;
+use crate::scene::Setup;
+use crate::source::Snapshot;
 use crate::value::{Input, Text};
 use crate::world::Effect;
 
-pub struct HubConnection(Hub);
+pub struct HubConnection {
+    hub: Hub,
+    check: SceneCheck,
+}
 
 impl HubConnection {
-    /// Takes the place of the session's in-process hub. It returns at once, and connects in the background.
-    pub fn join(session: &mut HubSession, address: Address, room: Text, token: Option<Token>) -> Result<Self> {
-        let options = JoinOptions { room, name: session.go_remote()?, token, limits: Default::default() };
-        Hub::open(address, options).map(Self)
+    /// Takes the place of the playback's in-process hub. It returns at once, and connects in the background.
+    pub fn join(playback: &mut Playback, address: Address, room: Text, token: Option<Token>) -> Result<Self> {
+        let check = SceneCheck::new(room.clone(), playback.setup(), &playback.files);
+        let options = JoinOptions { room, name: playback.hub.go_remote()?, token, limits: Default::default() };
+        Hub::open(address, options).map(|hub| Self { hub, check })
+    }
+
+    pub(super) fn follow_reload(&mut self, setup: &Setup, files: &Snapshot) {
+        self.check.follow_reload(setup, files);
     }
 
     pub(super) fn take_events(&mut self) -> impl Iterator<Item = Input> {
-        self.0.take_events().into_iter().map(Input::Hub)
+        let events = self.hub.take_events();
+        events.iter().filter_map(|event| self.check.answer(event)).for_each(|post| self.hub.post(post));
+        events.into_iter().filter(|event| !SceneCheck::is_about(event)).map(Input::Hub)
     }
 
     pub(super) fn post(&mut self, effects: &[Effect]) {
         for effect in effects {
             if let Effect::Post(post) = effect {
-                self.0.post((**post).clone());
+                self.hub.post((**post).clone());
             }
         }
     }
 
     /// Waits a moment for the last posts to be confirmed, and warns of any that are not.
     pub(super) fn leave(self) {
-        let unconfirmed = self.0.close();
+        let unconfirmed = self.hub.close();
         if unconfirmed > 0 {
             let problem = Problem::new(format!("the hub has not confirmed the last {unconfirmed} messages"));
             problem.hint("they may be lost").warning(None).print();

@@ -5,7 +5,11 @@ mod activity;
 mod hub_connection;
 mod pacer;
 mod recorder;
+mod scene_check;
+mod spool;
 mod store;
+#[cfg(test)]
+mod tests;
 mod transcript;
 mod udp;
 mod watcher;
@@ -13,8 +17,10 @@ mod watcher;
 mod window;
 
 use std::io::{self, ErrorKind};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Instant;
 
 use crate::audio::AudioOutput;
 use crate::diagnostic::Result;
@@ -25,6 +31,7 @@ use activity::RecentActivity;
 pub use hub_connection::HubConnection;
 use pacer::Pacer;
 use recorder::Recorder;
+pub use spool::ErrorSpool;
 use store::VariableStore;
 use transcript::Transcript;
 use udp::UdpEndpoint;
@@ -57,6 +64,7 @@ pub struct LiveRun {
     /// A run with cues has no store, so that it cannot overwrite what live runs have saved.
     store: Option<VariableStore>,
     transcript: Transcript,
+    errors: ErrorSpool,
     output: OutputFolder,
     stats: FrameStats,
     activity: RecentActivity,
@@ -70,6 +78,7 @@ pub struct LiveRun {
 
 impl LiveRun {
     pub fn open(mut playback: Playback, options: Options) -> Result<Self> {
+        let errors = ErrorSpool::start();
         playback.print_diagnostics();
         let is_replay = playback.plan().is_replay();
         let store = (!playback.has_cues_left()).then(|| VariableStore::open(options.store)).transpose()?;
@@ -83,6 +92,7 @@ impl LiveRun {
         let transcript = Transcript::open(options.trace)?;
         udp.address.into_iter().for_each(crate::net::announce);
         let audio = playback.world.state().scene().has_sounds.then(AudioOutput::open);
+        let output = OutputFolder::new(options.output, playback.plan().is_recording());
         Ok(Self {
             playback,
             pacer: Pacer::default(),
@@ -92,7 +102,8 @@ impl LiveRun {
             recorder,
             store,
             transcript,
-            output: OutputFolder::new(options.output),
+            errors,
+            output,
             stats: FrameStats::default(),
             activity: RecentActivity::default(),
             pending: FrameInput::default(),
@@ -105,10 +116,16 @@ impl LiveRun {
     /// Returns whether the run succeeded.
     pub fn run_headless(mut self) -> bool {
         let take_pictures = |run: &mut Self| run.output.take_screenshots(&run.playback.world, None);
-        while !self.is_over() {
-            self.advance(take_pictures);
-        }
-        self.finish(take_pictures)
+        rescuing(
+            &mut self,
+            |run| run,
+            |run| {
+                while !run.is_over() {
+                    run.advance(take_pictures);
+                }
+                run.finish(take_pictures)
+            },
+        )
     }
 
     fn is_over(&self) -> bool {
@@ -119,14 +136,18 @@ impl LiveRun {
         self.playback.has_exited || self.last_frame.is_some_and(|last| self.playback.frames_run > last)
     }
 
-    /// Waits until a frame is due, then runs every frame that is due.
+    /// Waits until a frame is due, then runs a batch of those that are.
     fn advance(&mut self, mut take_pictures: impl FnMut(&mut Self)) {
         if self.pending.reload.is_none() && !self.playback.has_cues_left() {
             self.pending.reload = self.watcher.as_ref().and_then(Watcher::take);
         }
         // A reload or a restart runs one frame even while paused.
         let least = u64::from(self.pending.reload.is_some() || self.pending.restarts);
-        for _ in 0..self.pacer.wait().max(least) {
+        let (due, start) = (self.pacer.wait().max(least), Instant::now());
+        for done in 0..due {
+            if done > 0 && !self.pacer.is_paused && !pacer::may_go_on(done, start.elapsed()) {
+                break;
+            }
             if self.pending.restarts && !self.is_over() {
                 self.release_sensors_and_sounds();
             }
@@ -151,6 +172,9 @@ impl LiveRun {
 
     fn step(&mut self, input: FrameInput) {
         self.activity.note_input(&input);
+        if let Some((hub, loaded)) = self.hub.as_mut().zip(input.reload.as_ref()) {
+            hub.follow_reload(self.playback.setup(), &loaded.files);
+        }
         // The input is recorded before the frame runs, so that a frame which crashes can be replayed.
         self.recorder.take_if(|recorder| !recorder.record(self.playback.frames_run, &input));
         let [on_inputs, ..] = self.stats.step(&mut self.playback, input);
@@ -197,6 +221,7 @@ impl LiveRun {
         self.store.iter_mut().for_each(|store| store.follow(&state));
         self.transcript.write(state.frame(), effects);
         drop(state);
+        self.errors.report_gap();
         self.playback.print_diagnostics();
     }
 
@@ -205,8 +230,8 @@ impl LiveRun {
         if self.playback.frames_run > 0 && !self.has_ended_by_itself() {
             self.release_sensors_and_sounds();
         }
-        if let Some(last) = self.playback.frames_run.checked_sub(1) {
-            self.recorder.iter_mut().for_each(|recorder| recorder.finish(last));
+        if self.playback.frames_run > 0 {
+            self.recorder.take().into_iter().for_each(Recorder::finish);
             self.playback.finish();
             self.dispatch();
         }
@@ -215,9 +240,26 @@ impl LiveRun {
         self.hub.take().into_iter().for_each(HubConnection::leave);
         self.audio.take().into_iter().for_each(AudioOutput::close);
         take_pictures(self);
-        self.output.finish();
+        self.close_outputs();
         !self.playback.has_failed
     }
+
+    /// Saves and closes all that is written. It does not look at the world, which a panic may have left broken.
+    fn close_outputs(&mut self) {
+        self.recorder.take().into_iter().for_each(Recorder::finish);
+        self.store.take().into_iter().for_each(VariableStore::close);
+        self.output.finish();
+        self.transcript.finish();
+        self.errors.finish();
+    }
+}
+
+/// Runs `work`. If that panics, the run's store is saved and its recording closed before the panic goes on.
+fn rescuing<H, T>(holder: &mut H, run_of: impl FnOnce(&mut H) -> &mut LiveRun, work: impl FnOnce(&mut H) -> T) -> T {
+    catch_unwind(AssertUnwindSafe(|| work(holder))).unwrap_or_else(|panic| {
+        run_of(holder).close_outputs();
+        resume_unwind(panic)
+    })
 }
 
 /// A full disk is not a mistake on the command line, so it must not keep a run from starting.

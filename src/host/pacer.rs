@@ -1,4 +1,5 @@
-//! Decides when frames are due. After a stall it catches up by a second at most.
+//! Decides when frames are due. After a stall it catches up by a second at most, and in batches that leave the window
+//! time to draw and to take input.
 
 use std::time::{Duration, Instant, SystemTime};
 
@@ -9,6 +10,8 @@ pub const FRAME_SECONDS: f64 = 1.0 / FRAMES_PER_SECOND;
 /// The scene's wall clock is left alone while it is within this many seconds of the system's.
 pub const CLOCK_TOLERANCE: f64 = 0.005;
 const MAX_CATCH_UP_FRAMES: u64 = FRAMES_PER_SECOND as u64;
+/// A batch of frames ends after this long, even if it is gaining on the clock.
+const LONGEST_BATCH: Duration = Duration::from_millis(100);
 const WARNING_INTERVAL: Duration = Duration::from_secs(60);
 
 pub struct Pacer {
@@ -24,6 +27,12 @@ pub struct Pacer {
 
 fn unix_now() -> f64 {
     SystemTime::now().duration_since(SystemTime::UNIX_EPOCH).map_or(0.0, |since| since.as_secs_f64())
+}
+
+/// Whether a batch that has run so many frames in this time may run another. Frames that take longer than they last can
+/// never catch up, so they go one at a time.
+pub fn may_go_on(frames: u64, taken: Duration) -> bool {
+    taken < LONGEST_BATCH && taken.as_secs_f64() < frames as f64 * FRAME_SECONDS
 }
 
 impl Default for Pacer {
@@ -80,5 +89,16 @@ impl Pacer {
                 .warning(None)
                 .print();
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_batch_is_short_and_ends_at_once_if_it_loses_ground() {
+        let batch = |cost| (1..).find(|frames| !may_go_on(*frames, Duration::from_millis(cost * frames)));
+        assert_eq!([33, 17, 10, 1].map(batch), [1, 1, 10, 100].map(Some));
     }
 }

@@ -20,6 +20,8 @@ pub struct Recorder {
     /// The latest version of each file.
     kept: Snapshot,
     copies: u64,
+    /// The latest frame that was about to run.
+    last_frame: Option<u64>,
     last_written_frame: Option<u64>,
 }
 
@@ -45,7 +47,14 @@ impl Recorder {
     }
 
     fn begin(path: &Path, file: File, playback: &Playback) -> io::Result<Self> {
-        let mut recorder = Self { path: path.into(), file, kept: Snapshot::new(), copies: 0, last_written_frame: None };
+        let mut recorder = Self {
+            path: path.into(),
+            file,
+            kept: Snapshot::new(),
+            copies: 0,
+            last_frame: None,
+            last_written_frame: None,
+        };
         let files = recorder.keep(&playback.files)?;
         recorder.file.write_all(write::head(playback.setup(), &files, playback.hub.is_remote()).as_bytes())?;
         Ok(recorder)
@@ -53,12 +62,13 @@ impl Recorder {
 
     /// If the recording cannot go on, warns and returns false.
     pub fn record(&mut self, frame: u64, input: &FrameInput) -> bool {
+        self.last_frame = Some(frame);
         self.write_frame(frame, input).inspect_err(|error| warn_of_write(&self.path, error, CUT_SHORT)).is_ok()
     }
 
-    pub fn finish(&mut self, last_frame: u64) {
-        let ending =
-            if self.last_written_frame == Some(last_frame) { String::new() } else { format!("{last_frame} wait\n") };
+    pub fn finish(mut self) {
+        let unwritten = self.last_frame.filter(|last| Some(*last) != self.last_written_frame);
+        let ending = unwritten.map(|last| format!("{last} wait\n")).unwrap_or_default();
         if let Err(error) = self.file.write_all(ending.as_bytes()).and_then(|()| self.file.sync_all()) {
             warn_of_write(&self.path, &error, "the end of the recording may be missing");
         }

@@ -26,7 +26,7 @@ const MAX_SCHEDULED_BYTES: usize = 16 << 20;
 /// Subscribers can vanish without unsubscribing, so past this number the oldest is dropped.
 const MAX_SUBSCRIBERS: usize = 32;
 /// A sender whose tags are this far ahead most likely has its clock wrong.
-const SUSPICIOUS_SECONDS_AHEAD: f64 = 600.0;
+const SUSPICIOUS_SECONDS_AHEAD: f64 = 10.0;
 
 pub struct UdpOptions {
     pub listen: Option<SocketAddr>,

@@ -5,7 +5,7 @@ pub mod hub;
 mod receiver;
 mod sender;
 
-use std::io::{self, Write};
+use std::io;
 use std::net::{SocketAddr, ToSocketAddrs, UdpSocket};
 
 use socket2::{Domain, Socket, Type};
@@ -25,9 +25,8 @@ pub fn bind(address: SocketAddr) -> io::Result<UdpSocket> {
     Ok(socket.into())
 }
 
-/// Prints the listening address. It uses a single write, so that a reader never sees half a port number.
 pub fn announce(address: SocketAddr) {
-    let _ = io::stderr().write_all(format!("listening on {address}\n").as_bytes());
+    crate::diagnostic::print_line(format_args!("listening on {address}"));
 }
 
 /// Binds a socket that can reach `peer`. It is bound to loopback unless `peer` is on another machine.

@@ -57,6 +57,7 @@ impl Playback {
     pub fn open(mut plan: LoadPlan) -> Result<Self, Vec<Diagnostic>> {
         let loaded = plan.load();
         let Some(scene) = loaded.scene.clone() else { return Err(without_strict_only(loaded.diagnostics)) };
+        plan.warn_of_departures(&scene);
         machine::return_freed_memory();
         let expects = plan.cues().iter().any(|cue| matches!(cue.action, CueAction::Expect(_)));
         let mut playback = Self {

@@ -6,7 +6,7 @@ use std::fs::{File, OpenOptions};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
-use crate::diagnostic::Problem;
+use crate::diagnostic::{Problem, print_line};
 use crate::source::describe_io;
 use crate::value::Value;
 use crate::wire::csv_row;
@@ -17,6 +17,10 @@ pub struct OutputFiles {
     /// `None` marks a file whose last write failed. Files stay open for one frame only,
     /// so a file that is moved or deleted is created again.
     open: HashMap<PathBuf, Option<File>>,
+    /// A replay repeats rows that the recorded run has written, so it leaves the files that are there alone.
+    is_replay: bool,
+    /// Where the lines for each name go.
+    paths: HashMap<PathBuf, PathBuf>,
 }
 
 pub fn cannot_write(path: &Path, error: &io::Error) -> Problem {
@@ -24,8 +28,8 @@ pub fn cannot_write(path: &Path, error: &io::Error) -> Problem {
 }
 
 impl OutputFiles {
-    pub fn new(folder: PathBuf) -> Self {
-        Self { folder, open: HashMap::new() }
+    pub fn new(folder: PathBuf, is_replay: bool) -> Self {
+        Self { folder, open: HashMap::new(), is_replay, paths: HashMap::new() }
     }
 
     pub fn write(&mut self, effects: &[Effect]) {
@@ -44,7 +48,11 @@ impl OutputFiles {
     }
 
     fn append(&mut self, name: &Path, header: impl FnOnce() -> Option<String>, line: &str) {
-        let path = self.folder.join(name);
+        let path = self
+            .paths
+            .entry(name.into())
+            .or_insert_with(|| choose_path(self.folder.join(name), self.is_replay))
+            .clone();
         let earlier = self.open.remove(&path);
         let has_failed_before = matches!(earlier, Some(None));
         let file = earlier.flatten().map_or_else(|| open_for_appending(&path, header()), Ok);
@@ -78,6 +86,21 @@ impl OutputFiles {
             }
         }
     }
+}
+
+/// For a replay, this adds a number to a name that is taken.
+fn choose_path(wanted: PathBuf, is_replay: bool) -> PathBuf {
+    if !is_replay || wanted.symlink_metadata().is_err() {
+        return wanted;
+    }
+    let numbered = |number: u64| {
+        let mut name = wanted.file_stem().unwrap_or_default().to_owned();
+        name.push(format!("-{number}"));
+        wanted.with_file_name(name).with_added_extension(wanted.extension().unwrap_or_default())
+    };
+    let free = (2..).map(numbered).find(|path| path.symlink_metadata().is_err()).unwrap_or_default();
+    print_line(format_args!("the replay leaves `{}` as it is, and writes `{}`", wanted.display(), free.display()));
+    free
 }
 
 pub fn make_folder_of(path: &Path) -> io::Result<()> {

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use glam::UVec2;
 
 use crate::cues::{Cue, CueAction, CueFile, KeptFile, StoredTrace};
-use crate::diagnostic::{Diagnostic, Limits, Report, Result};
-use crate::scene::{Loaded, Setup, load};
+use crate::diagnostic::{Diagnostic, Limits, Problem, Report, Result};
+use crate::scene::{Loaded, Scene, Setup, load};
 use crate::source::{Files, Snapshot};
-use crate::value::Text;
+use crate::value::{Input, Text};
 
 /// Options from the command line. They win over a cue file's head lines.
 #[derive(Clone, Default)]
@@ -82,6 +82,33 @@ impl LoadPlan {
         self.cue_file.stored_trace.as_ref().map(|stored| (self.folder.join(&stored.path), stored))
     }
 
+    pub fn is_recording(&self) -> bool {
+        self.cue_file.is_recording()
+    }
+
+    /// Warns of each option that makes a replay differ from the run that was recorded.
+    pub(super) fn warn_of_departures(&mut self, scene: &Scene) {
+        if !self.is_replay {
+            return;
+        }
+        let (recorded, now) = (&self.cue_file.setup, &self.setup);
+        let was_resized_at_once =
+            self.cues().iter().any(|cue| cue.frame == 0 && matches!(cue.action, CueAction::Input(Input::Resize(_))));
+        let is_new = |(name, value): &(Text, Text)| {
+            recorded.constants.iter().rfind(|it| it.0 == *name).is_none_or(|it| it.1 != *value)
+        };
+        let departures = [
+            ("--size", scene.size != recorded.size.unwrap_or(scene.written_size) && !was_resized_at_once),
+            ("--seed", now.seed != recorded.seed),
+            ("--set", now.constants[recorded.constants.len()..].iter().any(is_new)),
+        ];
+        for (option, _) in departures.into_iter().filter(|(_, differs)| *differs) {
+            let problem =
+                Problem::new(format!("this replay has another `{option}` than its recording, and may go differently"));
+            self.warnings.push(problem.hint(format!("leave `{option}` out to replay it exactly")).warning(None));
+        }
+    }
+
     /// Whether the scene comes from a recording's copies, and not from the files that it names.
     pub fn is_replay(&self) -> bool {
         self.is_replay
@@ -97,7 +124,7 @@ impl LoadPlan {
     pub(super) fn follow_file_cue(&mut self, index: usize) -> Result<Option<Loaded>, Box<Diagnostic>> {
         let Cue { action, span, .. } = &self.cue_file.cues[index];
         let span = span.clone();
-        let placed = |problem: crate::diagnostic::Problem| Box::new(problem.error(span));
+        let placed = |problem: Problem| Box::new(problem.error(span));
         match action {
             CueAction::File(kept) => self.take_kept(&kept.clone()).map(|()| None).map_err(placed),
             CueAction::Reload(Some(replacement)) => {

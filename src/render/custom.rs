@@ -75,11 +75,19 @@ impl CustomShaders {
     }
 }
 
+/// A shader's `time` starts again after this many seconds, because a float is too coarse for smooth motion beyond it.
+/// It is within 2 ms of 2,260 × 2π, so that `sin(time * 0.35)` and `fract(time * 0.35)` go on with no jump.
+const TIME_WRAP: f64 = 14_200.0;
+
+fn shader_time(seconds: f64) -> f32 {
+    (seconds % TIME_WRAP) as f32
+}
+
 fn uniform_values(name: &str, unbatched: &UnbatchedShape, pass: &Pass) -> Result<Vec<f32>> {
     let state = pass.state;
     let property = match (state.property(unbatched.node, name), name) {
         (Ok(property), _) => property,
-        (_, "time") => return Ok(vec![state.now() as f32]),
+        (_, "time") => return Ok(vec![shader_time(state.now())]),
         (_, "resolution") => return Ok(pass.pixels.as_vec2().to_array().into()),
         (_, "eye") => return Ok(pass.view.inverse().w_axis.to_array().into()),
         (missing, _) => {
@@ -92,4 +100,23 @@ fn uniform_values(name: &str, unbatched: &UnbatchedShape, pass: &Pass) -> Result
         }
     };
     state.value_of(unbatched.node, property).items().map(|item| Ok(item.as_number()? as f32)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn motion_is_smooth_after_a_month_and_across_the_wrap() {
+        let a_month = 31.0 * 86_400.0;
+        for start in [a_month, (a_month / TIME_WRAP).ceil() * TIME_WRAP - 1.0] {
+            for frame in 0..120 {
+                let [before, after] =
+                    [frame, frame + 1].map(|frame| f64::from(shader_time(start + f64::from(frame) / 60.0)));
+                let turned = (0.35 * (after - before)).rem_euclid(std::f64::consts::TAU);
+                let slid = (0.35 * (after - before)).rem_euclid(1.0);
+                assert!([turned, slid].iter().all(|step| (step / (0.35 / 60.0) - 1.0).abs() < 0.15), "{turned} {slid}");
+            }
+        }
+    }
 }

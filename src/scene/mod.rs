@@ -109,6 +109,8 @@ pub struct Scene {
     #[serde(with = "shared")]
     pub shaders: Vec<Arc<Shader>>,
     pub size: UVec2,
+    /// What `size` would be without `--size`.
+    pub written_size: UVec2,
     pub seed: u64,
     pub limits: Limits,
     /// What loading charged against the `memory` limit. The nodes are not included.

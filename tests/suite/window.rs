@@ -244,3 +244,19 @@ fn ctrl_q_ends_the_run_and_is_no_key_of_the_scene() {
     assert_eq!(desktop.live.process.exit_status(), Some(0));
     assert_eq!(desktop.folder.read("output/keys.csv"), "q\n");
 }
+
+/// It counts frames and not seconds. A window that catches up by a second at a time lets 60 pass between two keys.
+#[test_needs(xvfb)]
+fn keys_are_answered_between_frames_that_are_too_slow() {
+    let slow = "<on every='frame'>let sum = 0; for n in 0..300000 { sum += n; }</on>";
+    let scene = format!("<scene>{slow}{slow}{slow}<scalar id='at'/><on key='a'>me.at = frame;</on></scene>");
+    let desktop = Desktop::open(&scene, 96, "--limit steps=9000000");
+    desktop.live.process.wait_until_it_prints("has slipped", 1);
+    let mut last = String::from("0");
+    let frames = [(); 5].map(|()| {
+        desktop.xdotool("key a");
+        last = wait_for("the key", || Some(desktop.live.ask("root/at")).filter(|at| *at != last));
+        last.parse::<u32>().unwrap()
+    });
+    assert!(frames.windows(2).any(|pair| pair[1] - pair[0] < 30), "{frames:?}");
+}

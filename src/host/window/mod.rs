@@ -9,7 +9,7 @@ use egui_miniquad::EguiMq;
 use glam::{UVec2, Vec2};
 use miniquad::{EventHandler, KeyCode, KeyMods, MouseButton, RenderingBackend, window};
 
-use super::LiveRun;
+use super::{LiveRun, rescuing};
 use crate::render::{Gl, Renderer};
 use crate::scene::Navigation;
 use crate::value::{Input, Modifiers, key_named, walking_direction};
@@ -119,22 +119,7 @@ impl Window {
         }
     }
 
-    fn quit(&mut self) -> ! {
-        let has_succeeded = self.run.finish(|run| take_pictures(run, &mut self.renderer));
-        std::process::exit(i32::from(!has_succeeded))
-    }
-}
-
-fn physical_size() -> UVec2 {
-    Vec2::from(window::screen_size()).as_uvec2().max(UVec2::ONE)
-}
-
-fn take_pictures(run: &mut LiveRun, renderer: &mut Renderer) {
-    run.output.take_screenshots(&run.playback.world, Some((renderer, physical_size())));
-}
-
-impl EventHandler for Window {
-    fn update(&mut self) {
+    fn run_frames(&mut self) {
         if self.run.is_over() {
             self.quit();
         }
@@ -146,7 +131,7 @@ impl EventHandler for Window {
         self.run.advance(|run| take_pictures(run, &mut self.renderer));
     }
 
-    fn draw(&mut self) {
+    fn draw_picture(&mut self) {
         let drawn = self.renderer.draw(&self.run.playback.world, physical_size());
         if let (false, Err(problem)) = (std::mem::replace(&mut self.has_failed_to_draw, drawn.is_err()), drawn) {
             problem.warning(None).print();
@@ -164,6 +149,30 @@ impl EventHandler for Window {
             self.gui.draw(&mut *self.gl);
         }
         self.gl.commit_frame();
+    }
+
+    fn quit(&mut self) -> ! {
+        let finish = |run: &mut LiveRun| run.finish(|run| take_pictures(run, &mut self.renderer));
+        let has_succeeded = rescuing(&mut self.run, |run| run, finish);
+        std::process::exit(i32::from(!has_succeeded))
+    }
+}
+
+fn physical_size() -> UVec2 {
+    Vec2::from(window::screen_size()).as_uvec2().max(UVec2::ONE)
+}
+
+fn take_pictures(run: &mut LiveRun, renderer: &mut Renderer) {
+    run.output.take_screenshots(&run.playback.world, Some((renderer, physical_size())));
+}
+
+impl EventHandler for Window {
+    fn update(&mut self) {
+        rescuing(self, |window| &mut window.run, Self::run_frames);
+    }
+
+    fn draw(&mut self) {
+        rescuing(self, |window| &mut window.run, Self::draw_picture);
     }
 
     fn mouse_motion_event(&mut self, x: f32, y: f32) {

@@ -170,11 +170,11 @@ impl<'a, 'b> Reader<'a, 'b> {
         let side = |key, default| {
             self.environment.get::<Option<u32>>(key).map_or(default, |side| side.clamp(1, super::LARGEST_WINDOW))
         };
+        let written_size = UVec2::new(side(window::WIDTH, DEFAULT_SIZE.x), side(window::HEIGHT, DEFAULT_SIZE.y));
         let mut scene = Scene {
             root: Arc::new(root),
-            size: setup
-                .size
-                .unwrap_or(UVec2::new(side(window::WIDTH, DEFAULT_SIZE.x), side(window::HEIGHT, DEFAULT_SIZE.y))),
+            size: setup.size.unwrap_or(written_size),
+            written_size,
             templates: std::mem::take(&mut self.templates),
             hosts: self.hosts.drain(..).map(Arc::new).collect(),
             logs: self.logs.drain(..).map(Arc::new).collect(),
