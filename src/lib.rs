@@ -8,6 +8,7 @@
 // A build with fewer features leaves some helpers of the shared modules unused. The full build still reports dead code.
 #![cfg_attr(not(all(feature = "window", feature = "audio", feature = "export")), allow(dead_code, unused_imports))]
 
+mod allocator;
 #[cfg(feature = "cli")]
 mod audio;
 #[cfg(feature = "cli")]
@@ -38,6 +39,7 @@ mod value;
 mod wire;
 mod world;
 
+pub use allocator::CountingAllocator;
 pub use embedding::{Error, Event, Hit, Input, Scene, Value};
 
 /// Runs the `choreograph` command with this process's arguments.

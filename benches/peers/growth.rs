@@ -8,8 +8,8 @@ use crate::table::{duration, grouped};
 const USUAL: usize = 10_000;
 const FRAMES: usize = 4;
 
-/// `N` stands for the size. Each scene is sent `go` in frame 1, and is reloaded in frame 2.
-const SCENES: [(&str, &str); 9] = [
+/// `N` stands for the size. Each scene is sent `go` in frame 1, with a message for each fader, and is reloaded in frame 2.
+const SCENES: [(&str, &str); 15] = [
     (
         "Copies of a template",
         "<template id='t'><box size='{#s}'/></template><repeat id='i' end='N'><use href='#t' s='{#i}'/></repeat>",
@@ -34,6 +34,31 @@ const SCENES: [(&str, &str); 9] = [
         "Touch sensors",
         "<repeat id='i' end='N'><node position='{#i} 0 0'><box size='1.5'/><touchSensor radius='1'/></node></repeat>",
     ),
+    (
+        "Faults on a missing node",
+        "<repeat id='i' end='N'><node id='n{#i}'><on message='go'>node[\"nobody\"].x = 1;</on></node></repeat>",
+    ),
+    (
+        "Joints to one compound",
+        "<physics gravity='0 0 0'/><node id='rail' compound='true'><repeat id='i' end='N'><node position='{#i} 0 0'><box/></node></repeat></node>
+        <repeat id='i' end='N'><node position='{#i} -2 0' physical='true'><joint type='rope' b='rail'/></node></repeat>",
+    ),
+    (
+        "`<on osc>` of one node",
+        "<repeat id='i' end='N'><on osc='/fader{#i}'>me.x += 1;</on></repeat>",
+    ),
+    (
+        "Animations of one node",
+        "<repeat id='i' end='N'><scalar id='v{#i}'/><animate attribute='v{#i}' to='1' dur='1'/></repeat>",
+    ),
+    (
+        "Persisted namesakes created and removed",
+        "<template id='t'><scalar id='v' persist='true'/><on message='go'>me.remove();</on></template><on at='0'>for i in 0..N { create(\"t\"); }</on>",
+    ),
+    (
+        "Persisted ids created and removed",
+        "<template id='t'><scalar id='v' persist='true'/><on message='go'>me.remove();</on></template><on at='0'>for i in 0..N { create(\"t\", #{ id: i }); }</on>",
+    ),
 ];
 
 pub fn measure(bench: &Bench) {
@@ -44,7 +69,11 @@ pub fn measure(bench: &Bench) {
     for (work, text) in SCENES {
         let [(short, light), (long, heavy)] = sizes.map(|size| {
             let content = text.replace('N', &size.to_string()) + "<on message='go'/>";
-            let scene = Scene::new(bench, "growth", &content, "1 receive go\n2 reload\n");
+            let faders =
+                (1..=size).filter(|_| text.contains("/fader")).map(|fader| format!("1 receive /fader{fader}\n"));
+            let cues =
+                "limit steps=10000000\n".to_owned() + faders.collect::<String>().as_str() + "1 receive go\n2 reload\n";
+            let scene = Scene::new(bench, "growth", &content, &cues);
             let mut peak = None;
             let time = median_of_runs(|| milliseconds_of(|| peak = scene.time_and_weigh(FRAMES).1));
             (time, peak.unwrap_or(f64::NAN))

@@ -30,6 +30,8 @@ pub struct Details {
     pub cause: Cause,
     /// The bytes at fault, within the text that was being read.
     pub within: Option<Range<usize>>,
+    /// A node's name that was not found. Finding a suggestion is slow, so that waits until the problem is shown.
+    pub sought_node: Option<Box<str>>,
 }
 
 /// The kind of problem, which decides how much work is abandoned because of it.
@@ -53,7 +55,7 @@ impl std::ops::Deref for Problem {
 impl Problem {
     pub fn new(message: impl Into<String>) -> Self {
         let message = message.into();
-        Self(Box::new(Details { message, hint: None, cause: Cause::Fault, within: None }))
+        Self(Box::new(Details { message, hint: None, cause: Cause::Fault, within: None, sought_node: None }))
     }
 
     pub fn missing(message: impl Into<String>) -> Self {
@@ -67,6 +69,11 @@ impl Problem {
 
     pub fn hint(mut self, hint: impl Into<String>) -> Self {
         self.0.hint = Some(hint.into());
+        self
+    }
+
+    pub fn seeking_node(mut self, name: &str) -> Self {
+        self.0.sought_node = Some(name.into());
         self
     }
 

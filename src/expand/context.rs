@@ -1,7 +1,7 @@
 //! Evaluates attributes at load, and reports problems with the trail of macros that led to them.
 
 use super::trail::Trails;
-use super::{Constants, Site};
+use super::{Constants, Expanded, Site};
 use crate::diagnostic::{Diagnostic, Limit, Limits, Problem, Report, Result, Severity, Span};
 use crate::expr::{self, Expr, LoadScope, Syntax};
 use crate::source::Attribute;
@@ -16,6 +16,8 @@ pub struct Context<'a> {
     pub macros: Vec<Site<'a>>,
     /// Whether any `<rhai>` might define a function that reads its caller's constants.
     pub libraries_read_constants: bool,
+    /// The `<rhai>` elements at the top of the files that a `use` has copied from.
+    pub borrowed_libraries: Vec<Expanded<'a>>,
     pub(super) trails: Trails<'a>,
     /// The heap size of the constants' values.
     pub(super) constant_bytes: u64,
@@ -29,6 +31,7 @@ impl<'a> Context<'a> {
             report: Report::default(),
             macros: Vec::new(),
             libraries_read_constants: false,
+            borrowed_libraries: Vec::new(),
             trails: Trails::default(),
             constant_bytes: 0,
         }

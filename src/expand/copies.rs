@@ -22,12 +22,15 @@ pub struct Copies<'a> {
     awaited: Option<Text>,
     awaiting: Vec<(Site<'a>, Text)>,
     used: FxHashSet<*const Element>,
+    /// The files whose `<rhai>` elements have been borrowed.
+    lenders: FxHashSet<*const Document>,
 }
 
 impl Copies<'_> {
     pub fn start_pass(&mut self) {
         self.computed.clear();
         self.awaiting.clear();
+        self.lenders.clear();
     }
 
     pub fn is_awaiting(&self) -> bool {
@@ -104,8 +107,12 @@ impl<'a> Expander<'a, '_> {
             .map_err(|problem| self.context.error(&site, problem.clone(), site.span_in(&attribute.value, &problem)))
             .ok()??;
         self.copies.used.insert(original.element);
+        let is_from_library = !href.trim().starts_with('#');
         let mut copy = self.scoped(|expander| {
-            expander.bind_parameters(&site, &original, !href.trim().starts_with('#'));
+            expander.bind_parameters(&site, &original, is_from_library);
+            if is_from_library && expander.copies.lenders.insert(original.document) {
+                expander.borrow_libraries(site, Cursor { document: original.document, ..cursor });
+            }
             expander.enter(site, 0.0, Cursor { document: original.document, ..cursor }, |expander, inside| {
                 let original = expander.site(original.element, inside);
                 expander.notice_awaited_constant(&original);
@@ -113,7 +120,9 @@ impl<'a> Expander<'a, '_> {
             })
         });
         let mut children = Vec::from(copy.children);
+        self.open_elements += 1;
         self.expand_all(&site.element.children, cursor, &mut children);
+        self.open_elements -= 1;
         copy.children = children.into();
         self.emit(copy, out);
         Some(())
@@ -155,10 +164,7 @@ impl<'a> Expander<'a, '_> {
 
     /// Binds the constants at the top of another file, except those that the scene already defines.
     fn bind_library_defaults(&mut self, document: &'a Document) {
-        let near_top = document.elements.iter().flat_map(|top| {
-            std::iter::once(top).chain(top.children.iter().filter(|_| top.is("scene") || top.is("node")))
-        });
-        for element in near_top.filter(|element| element.is("set") && element.children.is_empty()) {
+        for element in near_top(document).filter(|element| element.is("set") && element.children.is_empty()) {
             let site = self.site(element, Cursor { document, trail: super::TrailId::NONE });
             if let Some((name, value)) = self.read_set(&site)
                 && self.context.constants.find(&name, site.moment).is_none()
@@ -167,6 +173,17 @@ impl<'a> Expander<'a, '_> {
                 self.copies.note_set(name, earlier);
             }
         }
+    }
+
+    /// Takes the `<rhai>` elements at the top of another file, which what is copied from it may call.
+    fn borrow_libraries(&mut self, through: Site<'a>, cursor: Cursor<'a>) {
+        let mut libraries = Vec::new();
+        self.enter(through, 0.0, cursor, |expander, inside| {
+            for element in near_top(cursor.document).filter(|element| element.is("rhai")) {
+                expander.expand_all(std::slice::from_ref(element), inside, &mut libraries);
+            }
+        });
+        self.context.borrowed_libraries.extend(libraries);
     }
 
     /// Finds the element that `href` names. Returns `None` if its file is broken, which is already reported.
@@ -196,6 +213,15 @@ impl<'a> Expander<'a, '_> {
             .hint(format!("define it with `<template id=\"{id}\">`"))
             .suggest(id, self.copies.written.values().flat_map(|ids| ids.keys())))
     }
+}
+
+/// A file's outermost elements, and the children of those that are a scene or a node.
+fn near_top(document: &Document) -> impl Iterator<Item = &Element> {
+    let with_children = |top: &'_ Element| top.is("scene") || top.is("node");
+    document
+        .elements
+        .iter()
+        .flat_map(move |top| std::iter::once(top).chain(top.children.iter().filter(move |_| with_children(top))))
 }
 
 fn lookup_key(id: &str) -> Text {

@@ -111,10 +111,26 @@ impl<'a> Expander<'a, '_> {
             .ok()??;
         self.including.push(document);
         self.enter(site, 0.0, Cursor { document, ..cursor }, |expander, cursor| {
-            expander.expand_all(&document.elements, cursor, out)
+            for element in &document.elements {
+                match element.is("scene") && expander.open_elements > 0 {
+                    true => expander.unwrap_scene(element, cursor, out),
+                    false => expander.expand_all(std::slice::from_ref(element), cursor, out),
+                }
+            }
         });
         self.including.pop();
         Some(())
+    }
+
+    /// A `<scene>` that is included inside another element gives its content. The including scene keeps its settings.
+    fn unwrap_scene(&mut self, scene: &'a Element, cursor: Cursor<'a>, out: &mut Out<'a>) {
+        let site = self.site(scene, cursor);
+        for attribute in scene.attributes.iter().filter(|attribute| !attribute.is_for_xml_tools()) {
+            let problem = Problem::new(format!("{} has no effect on an included `<scene>`", quoted(&attribute.name)));
+            let span = site.file.span(attribute.name_range());
+            self.context.warn(&site, problem.hint("write it on the scene or node that includes this file"), span);
+        }
+        self.expand_all(&scene.children, cursor, out);
     }
 
     /// Runs `expand` one step further along the trail.

@@ -96,6 +96,7 @@ pub fn expand<'a>(
         is_counting: true,
         count: 0,
         depth: 0,
+        open_elements: 0,
         including: Vec::new(),
         copies: copies::Copies::default(),
         seen_macros: FxHashSet::default(),
@@ -123,6 +124,8 @@ struct Expander<'a, 'b> {
     is_counting: bool,
     count: u64,
     depth: u64,
+    /// How many elements that are no macros are around the one being expanded.
+    open_elements: u64,
     including: Vec<&'a Document>,
     copies: copies::Copies<'a>,
     seen_macros: FxHashSet<*const Element>,
@@ -202,7 +205,9 @@ impl<'a> Expander<'a, '_> {
     fn with_children(&mut self, site: Site<'a>, cursor: Cursor<'a>, role: Role<'a>) -> Expanded<'a> {
         let written = &site.element.children;
         let mut children = Vec::with_capacity(if self.is_counting { 0 } else { written.len() });
+        self.open_elements += 1;
         self.expand_all(written, cursor, &mut children);
+        self.open_elements -= 1;
         let is_fixed = !self.is_counting
             && matches!(role, Role::Written)
             && !can_vary(site.element)

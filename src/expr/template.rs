@@ -15,6 +15,8 @@ pub enum Syntax {
     Text,
     /// A path or title. `\` is literal, and so are parentheses that contain no reference.
     Label,
+    /// Words for an audience. Among other words, parentheses that contain no reference are literal.
+    Prose,
     /// One expression, whose outer parentheses may be left off.
     Number,
     /// Numbers or expressions, separated by spaces or commas.
@@ -31,6 +33,7 @@ pub fn parse(source: &str, syntax: Syntax, constants: Constants, limits: &Limits
     let mut parser = Parser { source, at: 0, end: source.len(), depth: 0, constants, limits };
     match syntax {
         Syntax::Text | Syntax::Label => parser.text(syntax),
+        Syntax::Prose => parser.text(if has_words_outside_parentheses(source) { syntax } else { Syntax::Text }),
         Syntax::Number => parser.number(),
         Syntax::List => parser.list(),
         Syntax::Words => parser.words(),
@@ -89,13 +92,13 @@ impl<'a> Parser<'a> {
             while pairs.next_if(|pair| pair.start < self.at).is_some() {}
             let pair = pairs.next_if(|pair| pair.start == self.at);
             let piece = match pair {
-                Some(pair) if syntax == Syntax::Text || self.source[pair.clone()].contains('{') => {
+                Some(pair) if syntax == Syntax::Text || holds_a_reference(&self.source[pair.clone()]) => {
                     self.parenthesised().map_err(hint_at_escape)?
                 }
                 _ if self.is_at_reference() => self.reference()?,
                 _ => {
                     let escapes =
-                        syntax == Syntax::Text && matches!(self.rest().as_bytes(), [b'\\', b'(' | b')' | b'{', ..]);
+                        syntax != Syntax::Label && matches!(self.rest().as_bytes(), [b'\\', b'(' | b')' | b'{', ..]);
                     self.at += usize::from(escapes);
                     let character = self.rest().chars().next().unwrap_or(next);
                     literal.push(character);
@@ -329,6 +332,21 @@ fn hint_at_escape(problem: Problem) -> Problem {
     }
 }
 
+fn holds_a_reference(text: &str) -> bool {
+    ["{#", "{$", "{@"].iter().any(|start| text.match_indices(start).any(|(at, _)| !text[..at].ends_with('\\')))
+}
+
+fn has_words_outside_parentheses(text: &str) -> bool {
+    let mut end = 0;
+    for pair in paired_parentheses(text, 0, Syntax::Text) {
+        if pair.start > end && !text[end..pair.start].trim().is_empty() {
+            return true;
+        }
+        end = end.max(pair.end);
+    }
+    !text[end..].trim().is_empty()
+}
+
 fn take_literal(literal: &mut String) -> Option<Expr> {
     (!literal.is_empty()).then(|| Expr::Constant(Value::text(std::mem::take(literal))))
 }
@@ -348,7 +366,7 @@ fn paired_parentheses(text: &str, offset: usize, syntax: Syntax) -> SmallVec<[Ra
     let (mut open, mut pairs) = (SmallVec::<[usize; 8]>::new(), SmallVec::<[Range<usize>; 4]>::new());
     for (at, byte) in text.bytes().enumerate() {
         match byte {
-            b'(' | b')' if syntax == Syntax::Text && text[..at].ends_with('\\') => {}
+            b'(' | b')' if syntax != Syntax::Label && text[..at].ends_with('\\') => {}
             b'(' => open.push(offset + at),
             b')' => pairs.extend(open.pop().map(|start| start..offset + at + 1)),
             _ => {}

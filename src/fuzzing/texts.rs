@@ -45,7 +45,8 @@ impl Scope for Pretend {
 pub fn expression(bytes: &[u8]) -> bool {
     let (source, limits) = (String::from_utf8_lossy(bytes), low_limits());
     let mut has_value = false;
-    for syntax in [Syntax::Text, Syntax::Label, Syntax::Number, Syntax::List, Syntax::Words, Syntax::Any] {
+    for syntax in [Syntax::Text, Syntax::Label, Syntax::Prose, Syntax::Number, Syntax::List, Syntax::Words, Syntax::Any]
+    {
         match expr::parse(&source, syntax, &named, &limits).and_then(|expr| expr.eval(&mut Pretend(limits))) {
             Ok(value) => {
                 assert!(value.items().all(|item| !matches!(item, Value::Number(number) if !number.is_finite())));

@@ -1,6 +1,6 @@
 //! Keeps persisted variables. The file is replaced whole, after its new content has reached the
 //! disk, so a kill or a power cut leaves either the old values or the new. A spare copy
-//! stands in if something else damages it.
+//! stands in if something else damages or deletes it.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
@@ -84,7 +84,7 @@ impl VariableStore {
     pub fn follow(&mut self, state: &State) {
         if std::mem::replace(&mut self.seen, state.persist_revision()) != state.persist_revision() || state.frame() == 0
         {
-            for (node, name, value) in state.persisted() {
+            for (node, name, value) in state.latest_persisted() {
                 let value = value.to_json();
                 if self.stored.put(&node, &name, &value) {
                     self.is_unsaved |= self.own.put(&node, &name, &value);
@@ -122,7 +122,14 @@ fn from_json(json: &Json) -> Value {
 fn read(path: &Path) -> Result<StoreFile> {
     let text = match fs::read(path) {
         Ok(bytes) => decode(&bytes),
-        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(StoreFile::NEW),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => {
+            if fs::rename(path.with_file_name(SPARE_NAME), path).is_err() {
+                return Ok(StoreFile::NEW);
+            }
+            let problem = Problem::new(format!("`{}` is missing, so its spare copy is used", path.display()));
+            problem.hint("to start afresh, delete the whole folder").warning(None).print();
+            return read(path);
+        }
         Err(error) => {
             return Err(Problem::new(format!("cannot read `{}`: {}", path.display(), describe_io(&error)))
                 .hint("choose another folder with `--store`"));

@@ -3,7 +3,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Act, Action, Body, Formula, Prototype, Scene, Step, Trigger, Verb, id_key, lacks_node};
+use super::{Act, Action, Body, Formula, MOST_SUGGESTIONS, Prototype, Scene, Step, Trigger, Verb, id_key, lacks_node};
 use crate::diagnostic::{Problem, Span, quoted};
 use crate::expr::Expr;
 use crate::value::Text;
@@ -30,7 +30,7 @@ struct Checker<'a> {
     found: Vec<(Problem, Span)>,
 }
 
-/// The search for missing nodes stops after this many problems, because finding suggestions is slow.
+/// The search for missing nodes stops after this many problems. The rest are reported when their scripts run.
 const MOST_FOUND: usize = 2000;
 
 impl<'a> Checker<'a> {
@@ -171,7 +171,10 @@ impl<'a> Checker<'a> {
                 ));
                 self.found.push((problem, span.clone()));
             }
-            (None, None) => self.found.push((lacks_node(bare, self.nodes.iter().map(|node| &node.id)), span.clone())),
+            (None, None) => {
+                let known = if self.found.len() < MOST_SUGGESTIONS { self.nodes } else { &[] };
+                self.found.push((lacks_node(bare, known.iter().map(|node| &node.id)), span.clone()));
+            }
             (Some(nodes), Some(name)) if !nodes.iter().any(|node| node.has_property(name.trim_start_matches('#'))) => {
                 self.found.push((nodes[0].lacks_property(&name), span.clone()));
             }

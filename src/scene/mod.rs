@@ -44,7 +44,7 @@ pub use code::{Code, restrict_engine, rhai_tokens};
 pub use fields::{Fields, Formula};
 pub use host::{Host, Protocol, host_address};
 pub use log::{Log, path_within_output};
-pub use names::{id_key, lacks_node};
+pub use names::{MOST_SUGGESTIONS, id_key, lacks_node};
 pub use parts::Part;
 pub use parts::appearance::{Look, Shader, Texture};
 pub use parts::bodies::{Forces, Joint, JointKind};

@@ -6,6 +6,9 @@ use crate::diagnostic::{Problem, quoted};
 use crate::value::Text;
 use crate::value::pattern::is_pattern;
 
+/// Only this many warnings get a search for a node with a similar id, since each search reads thousands of ids.
+pub const MOST_SUGGESTIONS: usize = 20;
+
 /// Normalises an id, so that ids which differ only in spaces and `_` are equal.
 pub fn id_key(id: &str) -> Text {
     if id.contains(' ') { id.replace(' ', "_").into() } else { id.into() }

@@ -10,7 +10,7 @@ use super::{Action, Animate, Code, Formula};
 use crate::diagnostic::Span;
 use crate::expand::Moment;
 use crate::snapshot::{shareable, shared};
-use crate::value::pattern::{is_pattern, matches_name};
+use crate::value::pattern::{is_address_pattern, is_pattern, matches_address, matches_name, rooted};
 use crate::value::{Comparison, Message, Text};
 
 #[derive(Serialize, Deserialize)]
@@ -33,9 +33,10 @@ pub enum Trigger {
         args: Box<[Text]>,
     },
     Key(Text),
-    /// `types` has a letter for each argument that must be there.
+    /// `args` are patterns, as in a `Message`. `types` has a letter for each argument that must be there.
     Address {
         pattern: Text,
+        args: Box<[Text]>,
         types: Text,
     },
     Change(Text),
@@ -113,6 +114,17 @@ impl Trigger {
         Self::Message { name: words.next().unwrap_or_default(), args: words.collect() }
     }
 
+    pub fn address(written: &str, types: Text) -> Self {
+        let mut words = written.split_whitespace().map(Text::from);
+        Self::Address { pattern: rooted(&words.next().unwrap_or_default()), args: words.collect(), types }
+    }
+
+    /// Whether it is for a message from the network to this rooted address. Either address may be the pattern.
+    pub fn takes(&self, address: &str, message: &Message) -> bool {
+        let Self::Address { pattern, args, .. } = self else { return false };
+        (matches_address(pattern, address) || matches_address(address, pattern)) && match_arguments(args, message)
+    }
+
     #[inline]
     pub fn answers(&self, message: &Message) -> bool {
         let Self::Message { name, args } = self else { return false };
@@ -151,7 +163,7 @@ impl Step {
     }
 }
 
-/// A node's handlers in file order, indexed by message name once there are many.
+/// A node's handlers in file order, indexed by message name and by address once there are many.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Handlers {
     #[serde(with = "shared")]
@@ -179,7 +191,10 @@ impl Handlers {
         for (index, handler) in self.all.iter().enumerate().skip(unindexed) {
             match &handler.trigger {
                 Trigger::Message { name, .. } if is_pattern(name) => self.patterned.push(index),
-                Trigger::Message { name, .. } => self.by_name.entry(name.clone()).or_default().push(index),
+                Trigger::Address { pattern, .. } if is_address_pattern(pattern) => self.patterned.push(index),
+                Trigger::Message { name, .. } | Trigger::Address { pattern: name, .. } => {
+                    self.by_name.entry(name.clone()).or_default().push(index)
+                }
                 _ => {}
             }
         }
@@ -192,17 +207,35 @@ impl Handlers {
 
     #[inline]
     pub fn for_each_answering(&self, message: &Message, mut visit: impl FnMut(&Handler)) {
-        let mut offer = |handler: &Handler| {
+        self.for_each_candidate(&message.name, |handler| {
             if handler.trigger.answers(message) {
                 visit(handler);
             }
+        });
+    }
+
+    /// Visits the handlers that take a message from the network to this rooted address.
+    pub fn for_each_taking(&self, address: &str, message: &Message, mut visit: impl FnMut(&Handler)) {
+        let mut offer = |handler: &Handler| {
+            if handler.trigger.takes(address, message) {
+                visit(handler);
+            }
         };
-        if self.all.len() <= MOST_WITHOUT_INDEX {
-            return self.all.iter().for_each(|handler| offer(handler));
+        match is_address_pattern(address) {
+            true => self.all.iter().for_each(|handler| offer(handler)),
+            false => self.for_each_candidate(address, offer),
         }
-        let named = self.by_name.get(&message.name).into_iter().flatten();
+    }
+
+    /// Visits, in file order, at least those handlers that may be for this name.
+    #[inline]
+    fn for_each_candidate(&self, name: &str, mut visit: impl FnMut(&Handler)) {
+        if self.all.len() <= MOST_WITHOUT_INDEX {
+            return self.all.iter().for_each(|handler| visit(handler));
+        }
+        let named = self.by_name.get(name).into_iter().flatten();
         let mut listed: SmallVec<[usize; 4]> = named.chain(&self.patterned).copied().collect();
         listed.sort_unstable();
-        listed.into_iter().for_each(|index| offer(&self.all[index]));
+        listed.into_iter().for_each(|index| visit(&self.all[index]));
     }
 }

@@ -61,6 +61,11 @@ pub struct Attribute {
 }
 
 impl Attribute {
+    /// Whether it speaks to other XML tools, as a namespace or a schema's location does.
+    pub fn is_for_xml_tools(&self) -> bool {
+        ["xmlns", "xsi:", "xml:"].iter().any(|prefix| self.name.starts_with(prefix))
+    }
+
     pub fn is(&self, name: &str) -> bool {
         self.name.eq_ignore_ascii_case(name)
     }

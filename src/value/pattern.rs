@@ -108,6 +108,11 @@ fn is_in_class(class: &str, c: char, dialect: Dialect) -> bool {
     }
 }
 
+/// Adds the leading `/` that Max leaves off an address.
+pub fn rooted(address: &super::Text) -> super::Text {
+    if address.starts_with('/') { address.clone() } else { smol_str::format_smolstr!("/{address}") }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

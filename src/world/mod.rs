@@ -96,6 +96,7 @@ impl World {
                 Stage::Boxes => runtime.run_systems(Systems::update_bounds),
                 Stage::Sensors => runtime.run_systems(Systems::sense),
                 Stage::Closing => {
+                    edit::remove_runaways(&mut runtime.state_mut());
                     runtime.deliver_closing_messages();
                     runtime.update_live_texts();
                     runtime.run_systems(Systems::close_frame);

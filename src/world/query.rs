@@ -49,7 +49,12 @@ impl State {
 
     /// Each persisted variable, after its node's key and its name.
     pub fn persisted(&self) -> Vec<(Text, Text, Value)> {
-        self.systems.persistence.values(&self.core, &self.core.roles().list(&Role::Persist))
+        self.systems.persistence.all_values(&self.core)
+    }
+
+    /// As [`persisted`](Self::persisted), but only what this frame may have changed.
+    pub fn latest_persisted(&self) -> Vec<(Text, Text, Value)> {
+        self.systems.persistence.latest_values(&self.core)
     }
 
     /// Goes up whenever a persisted variable may have changed.
@@ -91,7 +96,7 @@ impl State {
     }
 
     pub fn require(&self, reference: &str, from: NodeId) -> Result<NodeId> {
-        self.core.require(reference, from)
+        self.find(reference, from).ok_or_else(|| self.lacks_node(reference))
     }
 
     pub fn find_all(&self, reference: &str) -> Rc<[NodeId]> {

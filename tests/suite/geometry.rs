@@ -129,3 +129,20 @@ fn a_bare_operand_is_a_node_by_its_id_and_a_difference_from_nothing_is_nothing()
          2 receive /node/block/displayed 0\n2 expect it:volume == 0",
     );
 }
+
+#[test]
+fn parentheses_among_other_words_are_text_unless_they_hold_a_reference() {
+    let texts = [
+        ("Open (10-18)", "Open (10-18)"),
+        ("(a) Gain (dB)", "(a) Gain (dB)"),
+        ("Seats (all): ({$n} * 2)", "Seats (all): 8"),
+        ("(10-18)", "-8"),
+        ("a \\(b)", "a (b)"),
+    ];
+    for (written, shown) in texts {
+        passes(
+            &format!("<scalar id='n' value='4'/><text id='t' value='{written}'/>"),
+            &format!("1 expect root:t.value == \"{shown}\""),
+        );
+    }
+}

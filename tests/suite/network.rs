@@ -200,3 +200,27 @@ fn ending_a_run_leaves_no_note_hanging_and_a_log_that_was_moved_starts_afresh() 
     live.stop();
     assert_eq!([folder.read("first.csv"), folder.read("output/l.csv")], ["sensor-hand-in\n", "sensor-hand-out\n"]);
 }
+
+#[test]
+fn words_after_an_address_match_its_arguments() {
+    // With more than a few handlers, a node finds them through an index.
+    for others in [0, 20] {
+        crate::support::passes(
+            &format!(
+                "<repeat id='i' end='{others}'><on osc='/other{{#i}}'/></repeat>
+                <on osc='/pad 1'>print(\"down\");</on><on osc='pad 0'>print(\"up\");</on><on osc='/p* 1 loud'>print(\"loud\");</on>"
+            ),
+            "1 receive /pad 1.0\n2 receive /pad 0\n3 receive /pad 0.5\n4 receive /p?d 1 loud
+             4 expect said down 2 times\n4 expect said up 1 times\n4 expect said loud 1 times",
+        );
+    }
+}
+
+#[test]
+fn a_bundle_that_is_tagged_minutes_ahead_gets_a_warning() {
+    let folder = with_scene(r#"<on osc="/due"/>"#);
+    let (live, due) = (folder.start(""), SystemTime::now() + Duration::from_secs(300));
+    let bundle = OscBundle { timetag: OscTime::try_from(due).unwrap(), content: vec![message("/due", [])] };
+    live.send(rosc::encoder::encode(&OscPacket::Bundle(bundle)).unwrap());
+    live.process.wait_until_it_prints("set the sender's clock", 1);
+}

@@ -72,7 +72,7 @@ fn a_drone_glides_after_its_pilot_and_goes_with_its_user() {
            8 expect avatar_7:x == 8
            9 part 7
            10 join 7 other
-           10 expect avatar_7:x == 0"#,
+           10 expect avatar_7:x == 1.25"#,
     );
 }
 
@@ -225,7 +225,9 @@ fn real_copies_count_every_step_in_one_order_and_a_late_one_gets_only_the_state(
     let (late, own) = hub.visit("--name twin");
     late.wait_until("board/score", "600");
     late.wait_until(&format!("avatar_{session}/x"), "4");
-    assert_eq!([late.ask(&format!("avatar_{own}/x")), late.ask(&format!("avatar_{session}/name"))], ["0", "twin"]);
+    // It starts in one of the first four seats, which depends on whether it came before or after that move.
+    assert!(["0", "1.25", "-1.25", "2.5"].contains(&late.ask(&format!("avatar_{own}/x")).as_str()));
+    assert_eq!(late.ask(&format!("avatar_{session}/name")), "twin");
     assert!(steps(&late).is_empty());
 
     third.send("/node/ball/x 7");
@@ -285,4 +287,41 @@ fn at_redis_a_hub_that_is_killed_in_mid_traffic_counts_every_step_once() {
 fn a_password_in_a_bad_address_is_never_printed() {
     let folder = Folder::with(&[("scene.xml", "<scene/>")]);
     assert!(!folder.run("run scene.xml --hub http://:secret@127.0.0.1:1").fails_saying(2, "tcp://").contains("secret"));
+}
+
+#[test]
+fn avatars_start_side_by_side() {
+    passes(
+        "<template id='figure'><box size='2'/></template><avatar href='#figure'/>",
+        "1 join 2 b\n1 join 3 c\n2 expect avatar_1:x == 0\n2 expect avatar_2:x == 2.5\n2 expect avatar_3:x == -2.5",
+    );
+}
+
+#[test]
+fn a_newcomer_on_the_camera_stands_beside_the_first_user() {
+    let hub = Hub::open(HubKind::Serve);
+    hub.folder.write("scene.xml", ROOM.replace("<avatar ", "<avatar follow='viewpoint' "));
+    let [(first, _), (second, _)] = [(); 2].map(|()| hub.visit(""));
+    for copy in [first, second].iter() {
+        copy.wait_until("avatar_1/position", "0 0 10");
+        copy.wait_until("avatar_2/position", "1.25 0 10");
+    }
+}
+
+#[test]
+fn two_different_scenes_in_one_room_are_both_warned() {
+    let hub = Hub::open(HubKind::Serve);
+    let (first, _) = hub.visit("--no-watch");
+    hub.folder.write("scene.xml", ROOM.replace('\n', "\r\n  "));
+    let (alike, _) = hub.visit("--no-watch");
+    hub.folder.write("scene.xml", ROOM.replace("<sphere/>", "<box/>"));
+    let (other, session) = hub.visit("--no-watch");
+    for copy in [&first, &alike, &other] {
+        copy.process.wait_until_it_prints("runs a different scene", 1);
+    }
+    let printed = first.process.printed();
+    assert!(
+        printed.matches("different scene").count() == 1 && printed.contains(&format!("session {session} in")),
+        "{printed}"
+    );
 }

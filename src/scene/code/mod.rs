@@ -6,12 +6,13 @@ mod usage;
 
 use std::sync::Arc;
 
-use rhai::{Engine, OptimizationLevel, ParseErrorType, Position};
+use rhai::{Engine, OptimizationLevel, ParseErrorType, Position, Token};
 use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::{Limit, Limits, Problem, SourceFile, Span};
 use crate::snapshot::{shareable, shared};
 use crate::source::Excerpt;
+use crate::value::Text;
 
 pub use tokens::rhai_tokens;
 pub use usage::ScriptUsage;
@@ -69,6 +70,22 @@ impl Code {
         let Some(line) = lines.next() else { return self.span_at(Position::NONE) };
         let start = start + line.len() - line.trim_start().len();
         self.file.span(self.excerpt.locate(Some(start..start + line.trim().len())))
+    }
+
+    /// The name of each plain function that it defines, with its number of parameters and the name's place.
+    pub fn functions(&self) -> Vec<(Text, usize, Span)> {
+        let tokens: Vec<_> = rhai_tokens(self.text()).collect();
+        let function_at = |index: usize| {
+            let [(Token::Fn, _), (Token::Identifier(name), end), (Token::LeftParen | Token::Unit, _), ..] =
+                &tokens[index..]
+            else {
+                return None;
+            };
+            let head = tokens[index + 2..].iter().take_while(|(token, _)| *token != Token::LeftBrace);
+            let parameters = head.filter(|(token, _)| matches!(token, Token::Identifier(_))).count();
+            Some((name.as_str().into(), parameters, self.file.span(self.excerpt.locate(Some(end - name.len()..*end)))))
+        };
+        (0..tokens.len()).filter_map(function_at).collect()
     }
 
     pub fn check(&self, engine: &Engine) -> Result<(), (Problem, Span)> {

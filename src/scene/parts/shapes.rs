@@ -179,8 +179,9 @@ element! {
 element! {
     /// Lines of text in xy, centred.
     pub mod text("text") {
-        /// An expression in it stays live. `&#10;` starts a new line.
-        VALUE("value"): Text = "", live;
+        /// An expression in it stays live. Among other words, parentheses with no reference are text. `&#10;` starts a
+        /// new line.
+        VALUE("value", Prose): Text = "", live;
         /// The font size, in metres.
         SIZE("size", Size): f32 = "1";
         ..look::ALL;

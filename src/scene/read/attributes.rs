@@ -95,8 +95,7 @@ impl<'a> Reader<'a, '_> {
 
     fn known(&mut self, spec: &ElementSpec, site: &Site<'a>, attribute: &Attribute) -> Option<&'static AttributeSpec> {
         let known = spec.attribute(&attribute.name);
-        let is_for_xml_tools = || ["xmlns", "xsi:", "xml:"].iter().any(|prefix| attribute.name.starts_with(prefix));
-        if known.is_none() && !is_for_xml_tools() {
+        if known.is_none() && !attribute.is_for_xml_tools() {
             let span = site.file.span(attribute.name_range());
             if self.context.report.is_first_at(&span) {
                 self.context.warn(site, spec.lacks_attribute(&attribute.name), span);

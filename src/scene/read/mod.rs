@@ -10,6 +10,7 @@ mod configuration;
 mod constants;
 mod hosts;
 mod interpolators;
+mod libraries;
 mod logs;
 mod nodes;
 mod parts;
@@ -157,6 +158,8 @@ impl<'a, 'b> Reader<'a, 'b> {
             self.check_macro(&site);
         }
         let root = self.root(top_level, start)?;
+        self.read_borrowed_libraries();
+        self.warn_of_overridden_functions();
         self.override_hosts(&setup.hosts);
         self.prepare_avatar_template();
         self.check_spatializer();

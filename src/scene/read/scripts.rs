@@ -9,10 +9,9 @@ use crate::diagnostic::{Cause, Problem, Result, one_of};
 use crate::expand::{Expanded, Site};
 use crate::scene::action::type_letters;
 use crate::scene::vocabulary::{
-    AttributeSpec, Choice, ElementSpec, Kind, StateTest, Tag, TriggerType, command, guard, on, rhai as library, trigger,
+    AttributeSpec, Choice, ElementSpec, Kind, StateTest, Tag, TriggerType, command, guard, on, trigger,
 };
-use crate::scene::{Body, Code, Fields, Formula, Handler, Trigger, restrict_engine};
-use crate::source::Excerpt;
+use crate::scene::{Body, Fields, Formula, Handler, Trigger};
 use crate::value::{Text, key_named};
 
 const OCCASIONS: [&AttributeSpec; 6] =
@@ -174,9 +173,7 @@ impl<'a> Reader<'a, '_> {
         }
         Some(match self.fixed_word(site, fields, occasion)? {
             key if occasion.is(on::KEY) => Trigger::Key(key),
-            pattern if occasion.is(on::OSC) => {
-                Trigger::Address { pattern: pattern.trim().into(), types: Text::default() }
-            }
+            address if occasion.is(on::OSC) => Trigger::address(&address, Text::default()),
             property if occasion.is(on::CHANGE) => Trigger::Change(property),
             message => Trigger::message(&message),
         })
@@ -185,44 +182,6 @@ impl<'a> Reader<'a, '_> {
     /// Reads an attribute of any kind again, now that its kind is known.
     pub(super) fn reread(&mut self, site: &Site<'a>, attribute: &AttributeSpec, kind: Kind) -> Option<Formula> {
         self.formula(site, &attribute.read_as(kind), site.element.attribute(attribute.name)?, When::Run)
-    }
-
-    pub(super) fn library(&mut self, spec: &'static ElementSpec, element: &Expanded<'a>) -> Option<()> {
-        let site = &element.site;
-        let fields = self.fields(spec, site, When::Load)?;
-        let mut codes = Vec::new();
-        if let Some(href) = fields.get(library::HREF) {
-            let (files, limits) = (&mut self.documents.files, &self.context.scope.limits);
-            let file = files.resolve(&href, &site.file.path, limits).and_then(|path| files.read_text(&path, limits));
-            let file = file.map_err(|problem| self.context.error(site, problem, fields.span_of(library::HREF))).ok()?;
-            if !self.libraries.iter().any(|library| library.file.path == file.path) {
-                codes.extend(self.code(site, &Arc::new(Excerpt::whole(&file)), &file));
-            }
-        }
-        codes.extend(site.element.text.as_ref().and_then(|text| self.code(site, text, site.file)));
-        codes.retain(|code| !self.libraries.iter().any(|library| Arc::ptr_eq(library, code)));
-        self.libraries.extend(codes);
-        Some(())
-    }
-
-    fn code(
-        &mut self,
-        site: &Site<'a>,
-        excerpt: &Arc<Excerpt>,
-        file: &Arc<crate::diagnostic::SourceFile>,
-    ) -> Option<Arc<Code>> {
-        if let Some(shared) = self.reusable.code.get(&Arc::as_ptr(excerpt)) {
-            return Some(shared.clone());
-        }
-        let engine = self.rhai.get_or_insert_with(|| {
-            let mut engine = rhai::Engine::new_raw();
-            restrict_engine(&mut engine, &self.context.scope.limits);
-            engine
-        });
-        let code = Arc::new(Code { excerpt: excerpt.clone(), file: file.clone() });
-        self.reusable.code.insert(Arc::as_ptr(excerpt), code.clone());
-        self.script_usage.add(code.text());
-        code.check(engine).map_err(|(problem, span)| self.context.error(site, problem, span)).ok().map(|()| code)
     }
 }
 
@@ -234,7 +193,7 @@ fn implied_trigger(holder: Tag, fields: &Fields) -> Result<Trigger> {
         Tag::AliasScript => {
             let written = fields.get(command::PATTERN).ok_or_else(|| needs(fields.spec, command::PATTERN))?;
             let (address, types) = written.trim().split_once(' ').unwrap_or((written.trim(), ""));
-            Trigger::Address { pattern: address.into(), types: type_letters(types)? }
+            Trigger::address(address, type_letters(types)?)
         }
         _ => Trigger::Schedule,
     })

@@ -16,6 +16,8 @@ pub enum Kind {
     Text,
     /// A path, title or pattern. Parentheses in it are text, and do not start an expression.
     Label,
+    /// Words for an audience, in which parentheses start an expression only if they hold a reference or stand alone.
+    Prose,
     Message,
     Key,
     Bool,
@@ -46,6 +48,7 @@ impl Kind {
         match self {
             Self::Id | Self::Text | Self::Key | Self::Bool | Self::Choice { .. } => Syntax::Text,
             Self::Label => Syntax::Label,
+            Self::Prose => Syntax::Prose,
             Self::Message => Syntax::Words,
             Self::Int | Self::Number | Self::Size | Self::Positive | Self::Count => Syntax::Number,
             Self::Vector | Self::Scale | Self::Extent | Self::Numbers | Self::Color => Syntax::List,
@@ -58,7 +61,7 @@ impl Kind {
         matches!(
             (self, general),
             (_, Self::Any)
-                | (Self::Id | Self::Label | Self::Key, Self::Text)
+                | (Self::Id | Self::Label | Self::Prose | Self::Key, Self::Text)
                 | (Self::Int | Self::Size | Self::Positive, Self::Number)
                 | (Self::Scale, Self::Vector)
                 | (Self::Choice { .. }, Self::Choice { .. })
@@ -72,7 +75,7 @@ impl Kind {
 
     pub fn convert(self, value: &Value) -> Result<Value> {
         Ok(match self {
-            Self::Id | Self::Text | Self::Label => Value::Text(value.to_text()),
+            Self::Id | Self::Text | Self::Label | Self::Prose => Value::Text(value.to_text()),
             Self::Message | Self::Any => value.clone(),
             Self::Key => Value::Text(key_named(&value.to_text()).map_err(|problem| problem.caused_by(Cause::Missing))?),
             Self::Bool => Value::Bool(value.as_bool()?),
@@ -118,7 +121,7 @@ impl Kind {
     pub fn describe(self) -> String {
         match self {
             Self::Id => "name",
-            Self::Text | Self::Label => "text",
+            Self::Text | Self::Label | Self::Prose => "text",
             Self::Message => "message",
             Self::Key => "key",
             Self::Bool => "true or false",

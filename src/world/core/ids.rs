@@ -131,8 +131,9 @@ impl Core {
         self.find("root", NodeId::ROOT).unwrap_or(NodeId::ROOT)
     }
 
+    /// The problem gets its suggestion when it becomes a warning.
     pub fn require(&self, reference: &str, from: NodeId) -> Result<NodeId> {
-        self.find(reference, from).ok_or_else(|| self.lacks_node(reference))
+        self.find(reference, from).ok_or_else(|| lacks_node(reference, [""; 0]).seeking_node(reference))
     }
 
     pub fn lacks_node(&self, reference: &str) -> Problem {

@@ -37,7 +37,7 @@ pub use mailbox::{Channel, Event, Mailbox};
 pub use node::{AvatarRole, LivePart, Node};
 pub use nodes::{NodeId, Nodes, PartId};
 pub use property::{ParticleField, Property};
-pub use roles::{NodeSet, Role, RoleIndex, rooted};
+pub use roles::{NodeSet, Role, RoleIndex};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Core {

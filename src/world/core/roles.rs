@@ -137,18 +137,13 @@ impl Core {
     }
 }
 
-/// Adds the leading `/` that Max leaves off an address.
-pub fn rooted(address: &Text) -> Text {
-    if address.starts_with('/') { address.clone() } else { smol_str::format_smolstr!("/{address}") }
-}
-
 fn roles_of(node: &Node) -> impl Iterator<Item = Role> {
     let of_handlers = node.prototype.handlers().iter().filter_map(|handler| match &handler.trigger {
         Trigger::Key(key) => Some(Role::Key(key.clone())),
         Trigger::Message { name, .. } if is_pattern(name) => Some(Role::MessagePattern),
         Trigger::Message { name, .. } => Some(Role::Message(name.clone())),
         Trigger::Address { pattern, .. } if is_address_pattern(pattern) => Some(Role::AddressPattern),
-        Trigger::Address { pattern, .. } => Some(Role::Address(rooted(pattern))),
+        Trigger::Address { pattern, .. } => Some(Role::Address(pattern.clone())),
         Trigger::Frame => Some(Role::Frame),
         Trigger::Termination => Some(Role::Termination),
         Trigger::Change(_) => Some(Role::Watch),

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Core, Effect, NodeId};
 use crate::diagnostic::{Cause, Problem, Span};
-use crate::scene::{RECEIVED, Scene};
+use crate::scene::{MOST_SUGGESTIONS, RECEIVED, Scene};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Warnings {
@@ -98,7 +98,7 @@ impl Core {
         self.fault(problem, &self[node].prototype.span.clone());
     }
 
-    pub fn has_faulted(&self, span: &Span) -> bool {
+    fn has_faulted(&self, span: &Span) -> bool {
         self.warnings.reported.contains_key(&Place(span.clone()))
     }
 
@@ -124,7 +124,11 @@ impl Core {
         if self.warnings.throttle.has_room(self.clock.frame) { explain(self) } else { Problem::missing("not found") }
     }
 
-    fn warn(&mut self, problem: Problem, span: Option<Span>) {
+    fn warn(&mut self, mut problem: Problem, span: Option<Span>) {
+        if let Some(name) = problem.sought_node.as_ref().filter(|_| self.warnings.reported.len() <= MOST_SUGGESTIONS) {
+            let hint = self.lacks_node(name).hint.clone().unwrap_or_default();
+            problem = problem.hint(hint);
+        }
         self.effects.push(Effect::Warning(Box::new(problem.warning(span))));
     }
 }

@@ -9,7 +9,8 @@ use std::sync::Arc;
 
 use super::core::{Channel, Event, NodeId};
 use super::state::State;
-use crate::diagnostic::{Limit, Problem, Result, quoted};
+use super::systems::lineage::template_of;
+use crate::diagnostic::{Cause, Limit, Problem, Result, quoted};
 use crate::scene::{Prototype, id_key};
 use crate::value::Text;
 
@@ -59,6 +60,46 @@ pub fn create(state: &mut State, template: &str, parent: NodeId, id: Option<Text
     Ok(node)
 }
 
+/// As [`create`], for a script of the node `creator`.
+pub fn create_for(
+    state: &mut State,
+    creator: NodeId,
+    template: &str,
+    parent: NodeId,
+    id: Option<Text>,
+    cause: &Event,
+) -> Result<NodeId> {
+    let made = create(state, template, parent, id, cause);
+    let has_met_a_limit = made.as_ref().is_err_and(|problem| problem.cause == Cause::Limit);
+    if made.is_err() && !has_met_a_limit {
+        return made;
+    }
+    let key = id_key(template.trim_start_matches('#'));
+    let is_runaway = state.systems.lineage.note(&state.core, creator, &key, has_met_a_limit);
+    made.map_err(|problem| {
+        if is_runaway {
+            problem.about("this template keeps creating itself, so its copies are removed")
+        } else {
+            problem
+        }
+    })
+}
+
+/// Removes the copies of templates that have created themselves up to a limit. They would slow every later frame.
+pub fn remove_runaways(state: &mut State) {
+    let runaways = state.systems.lineage.take_runaways();
+    if runaways.is_empty() {
+        return;
+    }
+    // The youngest go first, because a parent's last child is the quickest to take out.
+    for node in state.all_nodes().into_iter().rev() {
+        if template_of(&state.core, node).is_some_and(|template| runaways.contains(&template)) {
+            // Only the root cannot be removed.
+            let _ = remove(state, node);
+        }
+    }
+}
+
 /// Takes a subtree out of the scene at once. It is freed when it has heard its closing messages.
 pub fn remove(state: &mut State, top: NodeId) -> Result<()> {
     let Some(parent) = state.core[top].parent else {
@@ -69,7 +110,6 @@ pub fn remove(state: &mut State, top: NodeId) -> Result<()> {
     }
     state.core.detach(top, parent);
     let subtree = state.core.nodes().subtree(top);
-    state.systems.persistence.remember(&state.core, &subtree);
     if state.core.nodes().is_written(top) {
         state.removed_ids.insert(state.core[top].id.clone());
     }

@@ -9,7 +9,7 @@ use super::matching::{ids_written_once, pair_children, pair_parts};
 use crate::diagnostic::Limits;
 use crate::scene::{BodyRule, NodeAttribute, Part, PartData, Prototype, Scene, VariableSpec, id_key};
 use crate::value::Text;
-use crate::world::core::{Change, LivePart, NodeId, Role};
+use crate::world::core::{Change, LivePart, NodeId};
 use crate::world::state::State;
 
 /// What is left for scripts to do after a reload.
@@ -41,7 +41,7 @@ struct Reconciler<'a> {
 
 pub fn reload(state: &mut State, scene: Arc<Scene>) -> Reloaded {
     state.refresh();
-    state.systems.persistence.remember(&state.core, &state.core.roles().list(&Role::Persist));
+    state.systems.persistence.remember_all(&state.core);
     let (before, old_viewpoint) = (state.all_nodes(), state.systems.camera.viewpoint(&state.core));
     before.iter().for_each(|node| state.core.store_pose(*node));
     let mut created: Vec<_> = before.iter().copied().skip(1).filter(|node| state.core[*node].rank.is_none()).collect();

@@ -96,7 +96,7 @@ fn try_to_take(state: &mut State, input: &Input) -> Result<()> {
 }
 
 fn centre_of(state: &mut State, name: &str) -> Result<Vec3> {
-    let node = state.require(name, NodeId::ROOT)?;
+    let node = state.core.require(name, NodeId::ROOT)?;
     state.refresh();
     let bounds = state.systems.shapes.bounds(&state.core, node);
     Ok(bounds.map_or(state.core.world(node).translation.into(), |bounds| bounds.center()))

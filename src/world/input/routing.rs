@@ -5,10 +5,10 @@ use std::rc::Rc;
 
 use super::builtin::{FIXED_ADDRESSES, offer_to_built_ins};
 use crate::diagnostic::{Problem, quoted};
-use crate::value::pattern::{is_address_pattern, matches_address};
+use crate::value::pattern::{is_address_pattern, matches_address, rooted};
 use crate::value::{Message, Peer, Text};
-use crate::world::core::{Channel, Core, Event, Role, rooted};
-use crate::world::script::{Runtime, takes_address};
+use crate::world::core::{Channel, Core, Event, Role};
+use crate::world::script::Runtime;
 
 pub fn route(runtime: &Rc<Runtime>, message: &Message, sender: Option<Peer>) {
     let address = rooted(&message.name);
@@ -24,6 +24,8 @@ pub fn route(runtime: &Rc<Runtime>, message: &Message, sender: Option<Peer>) {
         Some(Ok(())) => {}
         _ if offer_to_triggers(&mut state.core, &address, message) => {}
         Some(Err(problem)) => state.core.warn_of_input(|_| problem.about(quoted(&message.name))),
+        // The address is known, and only the arguments are not, as when a button that is handled is let go.
+        None if state.core.roles().members(&Role::Address(address.clone())).any(|node| !state.core[node].is_off) => {}
         None => state.core.warn_of_input(|core| nothing_takes(core, &address, &message.name)),
     }
 }
@@ -39,7 +41,9 @@ fn offer_to_address_handlers(core: &mut Core, address: &Text, message: &Message)
     };
     let mut is_taken = false;
     for node in listeners {
-        if !core[node].is_off && core[node].prototype.handlers().iter().any(|it| takes_address(it, address)) {
+        let (logic, mut takes_it) = (core[node].logic.as_ref().filter(|_| !core[node].is_off), false);
+        logic.inspect(|logic| logic.handlers.for_each_taking(address, message, |_| takes_it = true));
+        if takes_it {
             core.mailbox.push(node, Channel::Network, Event { message: message.clone(), ..core.event() });
             is_taken = true;
         }
@@ -61,8 +65,14 @@ fn offer_to_triggers(core: &mut Core, address: &Text, message: &Message) -> bool
         names.iter().map(|name| Message { name: name.clone(), args: message.args.clone() }).collect();
     let mut is_taken = false;
     for node in core.roles().union(names.into_iter().map(Role::Message).chain([Role::MessagePattern])) {
-        let handlers = core[node].logic.as_ref().map_or(&[][..], |logic| logic.handlers.all());
-        let is_answered = |message: &&Message| handlers.iter().any(|handler| handler.trigger.answers(message));
+        let is_answered = |message: &&Message| {
+            let mut is_answered = false;
+            core[node]
+                .logic
+                .iter()
+                .for_each(|logic| logic.handlers.for_each_answering(message, |_| is_answered = true));
+            is_answered
+        };
         let Some(message) = spellings.iter().find(is_answered) else { continue };
         if !core[node].is_off {
             core.mailbox.push(node, Channel::Message, Event { message: message.clone(), ..core.event() });

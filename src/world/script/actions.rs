@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use smallvec::{SmallVec, smallvec};
 
-use super::expressions::{evaluate, require};
+use super::expressions::evaluate;
 use super::setters::assign;
 use super::{Call, Outcome, Runtime};
 use crate::diagnostic::{Problem, Result, quoted};
@@ -121,9 +121,7 @@ fn target_nodes(state: &mut State, target: &Target, call: Call) -> Outcome<Small
     match target.is_multiple.then(|| core.find_all(name)) {
         // Among nodes that come and go, a pattern may well match none for now.
         Some(nodes) if !nodes.is_empty() || !core.scene.templates.is_empty() => Ok(SmallVec::from_slice(&nodes)),
-        _ => {
-            require(core, name, call.node, span).map(|node| smallvec![node]).map_err(|problem| (problem, span.clone()))
-        }
+        _ => core.require(name, call.node).map(|node| smallvec![node]).map_err(|problem| (problem, span.clone())),
     }
 }
 

@@ -6,16 +6,9 @@ use std::sync::Arc;
 use super::actions::typed_arguments;
 use super::{Call, Runtime, animate};
 use crate::scene::{Body, Handler, Handlers, Logic, Trigger};
-use crate::value::pattern::matches_address;
-use crate::world::core::{Channel, Event, Node, NodeId, Role, rooted};
+use crate::value::pattern::rooted;
+use crate::world::core::{Channel, Event, Node, NodeId, Role};
 use crate::world::systems::sharing::offer_to_stream;
-
-/// Whether a handler is for this network address. Either of the two may be the pattern.
-pub fn takes_address(handler: &Handler, address: &str) -> bool {
-    let Trigger::Address { pattern, .. } = &handler.trigger else { return false };
-    let written = rooted(pattern);
-    matches_address(&written, address) || matches_address(address, &written)
-}
 
 impl Runtime {
     /// Empties the mailbox, of what the handlers send too.
@@ -71,13 +64,9 @@ impl Runtime {
                 }
             });
         }
-        for handler in handlers.all().iter().filter(|handler| is_ready(handler)) {
-            match (channel, &handler.trigger) {
-                (Channel::Key, Trigger::Key(wanted)) if Some(wanted) == key.as_deref() => self.run(handler, call),
-                (Channel::Change, Trigger::Change(name)) if *name == message.name => self.run(handler, call),
-                (Channel::Network, Trigger::Address { types, .. })
-                    if takes_address(handler, &rooted(&message.name)) =>
-                {
+        if let Channel::Network = channel {
+            return handlers.for_each_taking(&rooted(&message.name), message, |handler| {
+                if let (true, Trigger::Address { types, .. }) = (is_ready(handler), &handler.trigger) {
                     match typed_arguments(message, types) {
                         Ok(message) => {
                             self.run(handler, Call { event: &Event { message, ..call.event.clone() }, ..call })
@@ -85,6 +74,12 @@ impl Runtime {
                         Err(problem) => self.state_mut().core.fault(problem, &handler.span),
                     }
                 }
+            });
+        }
+        for handler in handlers.all().iter().filter(|handler| is_ready(handler)) {
+            match (channel, &handler.trigger) {
+                (Channel::Key, Trigger::Key(wanted)) if Some(wanted) == key.as_deref() => self.run(handler, call),
+                (Channel::Change, Trigger::Change(name)) if *name == message.name => self.run(handler, call),
                 _ => {}
             }
         }

@@ -1,22 +1,21 @@
 //! Evaluates expressions against the running scene.
 
 use super::{Call, Outcome};
-use crate::diagnostic::{Limits, Problem, Result, Span};
+use crate::diagnostic::{Limits, Result};
 use crate::expr::{Fact, Scope};
 use crate::scene::Formula;
 use crate::value::Value;
-use crate::world::core::{Core, NodeId};
+use crate::world::core::NodeId;
 use crate::world::state::State;
 
 struct LiveScope<'a> {
     state: &'a mut State,
     call: Call<'a>,
-    span: &'a Span,
 }
 
 impl Scope for LiveScope<'_> {
     fn variable(&mut self, node: Option<&str>, name: &str) -> Result<Value> {
-        let node = node.map_or(Ok(self.call.node), |id| require(&self.state.core, id, self.call.node, self.span))?;
+        let node = node.map_or(Ok(self.call.node), |id| self.state.core.require(id, self.call.node))?;
         self.state.get_named(node, name)
     }
 
@@ -35,19 +34,12 @@ impl Scope for LiveScope<'_> {
 
 #[inline]
 pub fn evaluate(state: &mut State, formula: &Formula, call: Call) -> Outcome<Value> {
-    let value = formula.expr.eval(&mut LiveScope { state, call, span: &formula.span });
+    let value = formula.expr.eval(&mut LiveScope { state, call });
     value.map_err(|problem| (problem, formula.span.clone()))
 }
 
 pub fn number(state: &mut State, formula: &Formula, call: Call) -> Outcome<f64> {
     evaluate(state, formula, call)?.as_number().map_err(|problem| (problem, formula.span.clone()))
-}
-
-/// Finds a node that is named at `span`. If that place has had its warning, no time is spent on a suggestion.
-#[inline]
-pub fn require(core: &Core, reference: &str, from: NodeId, span: &Span) -> Result<NodeId> {
-    let missing = || if core.has_faulted(span) { Problem::missing("") } else { core.lacks_node(reference) };
-    core.find(reference, from).ok_or_else(missing)
 }
 
 pub fn fact(state: &State, fact: Fact, Call { event, .. }: Call) -> Result<Value> {

@@ -22,8 +22,6 @@ use super::state::State;
 use super::systems::Systems;
 use crate::diagnostic::{Cause, Limit, Problem, Span};
 
-pub use delivery::takes_address;
-
 type Fault = (Problem, Span);
 type Outcome<T> = Result<T, Fault>;
 

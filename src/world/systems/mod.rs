@@ -6,6 +6,7 @@ pub mod billboards;
 pub mod camera;
 pub mod cloth;
 pub mod fluids;
+pub mod lineage;
 pub mod persistence;
 pub mod physics;
 pub mod schedules;
@@ -29,6 +30,7 @@ pub struct Systems {
     pub animations: animations::Animations,
     pub schedules: schedules::Schedules,
     pub watches: watches::Watches,
+    pub lineage: lineage::Lineage,
     pub persistence: persistence::Persistence,
     pub sensors: sensors::Sensors,
     pub touch: touch::TouchSensors,
@@ -55,6 +57,7 @@ impl Systems {
         self.animations.read_log(core);
         self.schedules.read_log(core);
         self.watches.read_log(core);
+        self.persistence.read_log(core);
         self.touch.read_log(core);
         self.physics.read_log(core);
         self.cloth.read_log(core);
@@ -85,7 +88,7 @@ impl Systems {
 
     /// This comes after all animation, so that only the owner's animation counts.
     pub fn follow_other_copies(&mut self, core: &mut Core) {
-        self.sharing.follow_other_copies(core, &mut self.sensors, &self.camera);
+        self.sharing.follow_other_copies(core, &mut self.sensors, &mut self.shapes, &mut self.camera);
     }
 
     pub fn simulate(&mut self, core: &mut Core) {

@@ -16,6 +16,8 @@ pub struct Timers {
     changes: Cursor,
     queue: BTreeMap<Key, Timer>,
     by_node: BTreeSet<(NodeId, Key)>,
+    /// The triggers whose periods follow variables, by turn.
+    followers: BTreeMap<u64, Key>,
     last_turn: u64,
 }
 
@@ -58,6 +60,8 @@ pub struct Tick {
     pub since: f64,
     pub period: f64,
     pub count: f64,
+    /// If the period follows variables, the seed that gives the random numbers in it again.
+    pub draw: Option<u64>,
 }
 
 impl Tick {
@@ -69,8 +73,16 @@ impl Tick {
         if period == self.period {
             Self { count: self.count + 1.0, ..self }
         } else {
-            Self { since: self.time(), period, count: 1.0 }
+            Self { since: self.time(), period, count: 1.0, ..self }
         }
+    }
+
+    /// The same tick, if the period changes at the time `at`. The share of the period that has passed is kept, so
+    /// that timers which change together stay in step.
+    pub fn retimed(self, period: f64, at: f64) -> Self {
+        let share_left = if self.period.is_finite() { (self.time() - at) / self.period } else { 1.0 };
+        let since = if share_left > 1.0 { self.time() - self.period } else { at - (1.0 - share_left) * period };
+        Self { since, period, count: 1.0, ..self }
     }
 }
 
@@ -114,14 +126,28 @@ impl Timers {
     fn insert(&mut self, timer: Timer) {
         let key = ((timer.due / SAME_TIME).round() as i64, timer.turn);
         self.by_node.insert((timer.node, key));
+        if let Task::Trigger(_, Tick { draw: Some(_), .. }) = timer.task {
+            self.followers.insert(timer.turn, key);
+        }
         self.queue.insert(key, timer);
     }
 
     fn remove(&mut self, core: &mut Core, key: Key) -> Option<Timer> {
         let timer = self.queue.remove(&key)?;
         self.by_node.remove(&(timer.node, key));
+        self.followers.remove(&timer.turn);
         core.memory.delayed -= timer.task.weight();
         Some(timer)
+    }
+
+    /// The waiting triggers whose periods follow variables.
+    pub fn followers(&self) -> Vec<Timer> {
+        self.followers.values().map(|key| self.queue[key].clone()).collect()
+    }
+
+    /// Takes one of the [`followers`](Self::followers) out of the queue.
+    pub fn remove_follower(&mut self, core: &mut Core, turn: u64) {
+        self.remove(core, self.followers[&turn]);
     }
 
     /// What is asked for after the round has started waits for the next round, however soon it is due.

@@ -99,6 +99,34 @@ proptest! {
     }
 }
 
+proptest! {
+    #![proptest_config(crate::seeded(12))]
+
+    /// A reload is meant to start each `<rhai>` afresh and to repeat warnings, so those are left out.
+    #[test]
+    fn a_reload_of_the_same_content_changes_no_trace(
+        frames in prop::collection::vec((prop::collection::vec(any_input(), 0..3), prop::bool::weighted(0.1)), FRAMES),
+    ) {
+        let show = show(0).replace("${next.call()} ${twice.call()} ${KEPT} ", "").replace("</scene>", MORE_BODIES);
+        let [mut plain, mut reloading] = [(); 2].map(|()| World::new(scene(&show)));
+        for (frame, (inputs, reloads)) in frames.iter().enumerate() {
+            let reloaded = (*reloads && frame > 0).then(|| scene(&show.replace("<ground/>", "<ground/><!-- saved -->")));
+            let [plain, reloading] = [(&mut plain, None), (&mut reloading, reloaded)].map(|(world, reloaded)| {
+                let mut effects = step_with(world, StepInput { reloaded, inputs, actions: Vec::new() });
+                effects.retain(|effect| !matches!(effect, Effect::Warning(_)));
+                (trace_of(world, &effects), trace::dump(&world.state()))
+            });
+            prop_assert_eq!(reloading, plain, "in frame {}", frame);
+        }
+    }
+}
+
+/// Bodies whose meshes are made anew at each load.
+const MORE_BODIES: &str = r#"<node id="rod" physical="true" position="-1 1 3" rotation="20 35 0"><capsule radius="0.2" height="1"/></node>
+    <node id="pair" physical="true" position="-1.2 2 3" scale="1 1.5 1"><node position="0.3 0 0"><capsule radius="0.1" height="0.5"/></node>
+      <node><box size="0.3"/></node></node><node id="ring" position="-1 0.1 3" rotation="90 0 0"><torus/></node>
+    <scalar id="gap" value="0.07"/><on every="({$gap} * rand(1, 2))">me.gap += 0.01;</on></scene>"#;
+
 fn cue_files(path: PathBuf) -> Vec<PathBuf> {
     match path.read_dir() {
         Ok(entries) => entries.flat_map(|entry| cue_files(entry.unwrap().path())).collect(),

@@ -1,6 +1,7 @@
 //! Tests that need to see inside a world. Most tests are scenes with cues, in `tests/suite`.
 
 mod copies;
+mod persistence;
 mod physics;
 mod picking;
 mod tree;

@@ -1,8 +1,6 @@
 //! Turns an error in a running script into a message that says where, and what to write.
 
-use std::sync::Arc;
-
-use rhai::{AST, EvalAltResult as Error, Position};
+use rhai::EvalAltResult as Error;
 
 use super::Interpreter;
 use super::functions::USAGES;
@@ -12,18 +10,14 @@ use crate::scene::Code;
 use crate::world::script::Fault;
 
 impl Interpreter {
-    pub(super) fn explain(&self, mut error: Error, handler: &Arc<Code>, ast: &AST) -> Fault {
-        let (mut code, mut place) = (handler, (handler, error.position()));
-        while let Error::ErrorInFunctionCall(name, _, inner, _) = error {
-            let is_own = ast.iter_functions().any(|function| function.name == name);
-            code = if is_own { handler } else { self.homes.get(&name).unwrap_or(code) };
+    pub(super) fn explain(&self, mut error: Error, running: &Code) -> Fault {
+        let mut position = error.position();
+        while let Error::ErrorInFunctionCall(_, _, inner, _) = error {
             error = *inner;
-            if error.position() != Position::NONE {
-                place = (code, error.position());
-            }
+            position = error.position().or_else(position);
         }
         let limits = self.bridge.0.runtime.upgrade().map(|runtime| runtime.state().scene().limits).unwrap_or_default();
-        (self.reword(error, &limits), super::span_at(place.0, place.1))
+        (self.reword(error, &limits), self.bridge.0.lines.span(running, position))
     }
 
     fn reword(&self, mut error: Error, limits: &Limits) -> Problem {
@@ -32,6 +26,7 @@ impl Interpreter {
             Error::ErrorRuntime(thrown, _) => thrown.try_cast().unwrap_or(plain),
             Error::ErrorTooManyOperations(_) => limits.refusal(Limit::Steps),
             Error::ErrorDataTooLarge(..) => limits.refusal(Limit::TextBytes),
+            Error::ErrorTerminated(..) => limits.refusal(Limit::Memory).about("this script's values"),
             Error::ErrorStackOverflow(_) => limits.refusal(Limit::Depth),
             Error::ErrorVariableNotFound(name, _) => Problem::new(format!("there is no variable {}", quoted(&name)))
                 .hint(format!("write `me.{name}` for the node's, or declare it with `let`"))
@@ -54,7 +49,7 @@ impl Interpreter {
                         let known = USAGES
                             .iter()
                             .map(|usage| -> &str { name_in(usage) })
-                            .chain(self.homes.keys().map(String::as_str));
+                            .chain(self.functions.iter().map(String::as_str));
                         let hint = if signature.contains("fraction") {
                             "check its name; if it needs a whole number, use `.to_int()`"
                         } else {

@@ -97,13 +97,21 @@ pub(super) fn register(engine: &mut Engine, bridge: &Bridge) {
     #[expect(deprecated, reason = "Rhai marks its volatile calls this way; it has no other for this")]
     engine.on_missing_function(move |name, arguments, _, _| {
         let arguments: Vec<&Dynamic> = arguments.iter().map(|argument| &**argument).collect();
-        i.with(|state, call| {
-            call_with_any_count(state, call, name, &arguments).transpose().map(|done| done.map(|()| Dynamic::UNIT))
-        })
+        let done = i
+            .0
+            .memory
+            .leaving_out(|| i.with(|state, call| call_with_any_count(&i, state, call, name, &arguments).transpose()));
+        done.map(|done| done.map(|()| Dynamic::UNIT))
     });
 }
 
-fn call_with_any_count(state: &mut State, call: Call, name: &str, arguments: &[&Dynamic]) -> Option<Result<()>> {
+fn call_with_any_count(
+    bridge: &Bridge,
+    state: &mut State,
+    call: Call,
+    name: &str,
+    arguments: &[&Dynamic],
+) -> Option<Result<()>> {
     let (first, rest) = arguments.split_first()?;
     let values = |state: &State| all_from_rhai(rest.iter().copied(), state);
     let message = |state: &State| Message::from_words(&values(state)?);
@@ -121,22 +129,34 @@ fn call_with_any_count(state: &mut State, call: Call, name: &str, arguments: &[&
             let seconds = from_rhai(first, state)?.as_number()?;
             state.systems.timers.delay(&mut state.core, call.node, call.event, seconds, task).map(Some)
         }
-        "log" if first.is_string() => log(state, &first.to_string(), &values(state)?).map(Some),
+        "log" if first.is_string() => log(state, &first.to_string(), &values(state)?, &bridge.running_span()).map(Some),
         _ => Ok(None),
     };
     attempt().transpose()
 }
 
-fn log(state: &mut State, id: &str, values: &Value) -> Result<()> {
+/// A row of the wrong length is written all the same, since it may be a result that cannot be had again.
+fn log(state: &mut State, id: &str, values: &Value, script: &Span) -> Result<()> {
     let log = state.scene().log(id)?.clone();
+    let (count, columns) = (values.count(), log.columns.len());
+    if columns != 0 && count != columns {
+        let problem =
+            Problem::new(format!("a row has {count} values, but the log {} has {columns} columns", quoted(id)));
+        let hint = format!("give one for each of {}; a vector counts as three", quoted(log.columns.join(", ")));
+        state.core.fault(problem.hint(hint), script);
+    }
     state.core.emit(Effect::Log { log, row: crate::wire::csv_row(values.items()) })
 }
 
-fn create(bridge: &Bridge, template: &str, mut settings: Map) -> Fallible<Dynamic> {
+fn create(bridge: &Bridge, template: &str, settings: Map) -> Fallible<Dynamic> {
+    bridge.0.memory.leaving_out(|| make_and_set_up(bridge, template, settings))
+}
+
+fn make_and_set_up(bridge: &Bridge, template: &str, mut settings: Map) -> Fallible<Dynamic> {
     let (node, made) = bridge.with(|state, call| {
         let id = settings.remove("id").map(|id| from_rhai(&id, state)).transpose()?.map(|id| id.to_text());
         let parent = settings.remove("parent").map_or(Ok(NodeId::ROOT), |parent| node_from(&parent, state, call))?;
-        let node = edit::create(state, template, parent, id, call.event)?;
+        let node = edit::create_for(state, call.node, template, parent, id, call.event)?;
         Ok((node, state.core.nodes().subtree(node)))
     })?;
     let apply = || {
@@ -153,12 +173,12 @@ fn create(bridge: &Bridge, template: &str, mut settings: Map) -> Fallible<Dynami
 fn node_from(value: &Dynamic, state: &State, call: Call) -> Result<NodeId> {
     value
         .read_lock::<Handle>()
-        .map_or_else(|| state.require(&value.to_string(), call.node), |handle| handle.node(state))
+        .map_or_else(|| state.core.require(&value.to_string(), call.node), |handle| handle.node(state))
 }
 
 fn act(bridge: &Bridge, context: &NativeCallContext, name: &str, mut settings: Map) -> Fallible<()> {
     let (runtime, running) = bridge.context()?;
-    let span = super::span_at(&running.compiled.code, context.call_position());
+    let span = bridge.0.lines.span(&running.compiled.code, context.call_position());
     let (actions, target) = bridge.with(|state, _| {
         let names = || ElementSpec::all().filter(|spec| spec.is_action()).map(|spec| spec.name);
         let spec = ElementSpec::find(name).filter(|spec| spec.is_action()).ok_or_else(|| {

@@ -60,6 +60,7 @@ enum Function {
     /// Rhai names a closure by a hash that may differ between processes, so it is known by where it is written.
     Closure {
         script: Text,
+        lines_before: usize,
         start: (Option<usize>, Option<usize>),
     },
 }
@@ -128,7 +129,8 @@ impl Saver<'_> {
         let compiled = self.interpreter.compiled.borrow();
         let closure = compiled.values().filter(|_| pointer.is_anonymous()).find_map(|script| {
             let definition = script.program.ast.iter_fn_def().find(|it| it.name == pointer.fn_name())?;
-            Some(Function::Closure { script: script.code.text().into(), start: start_of(definition) })
+            let lines_before = self.interpreter.bridge.0.lines.before(&script.code);
+            Some(Function::Closure { script: script.code.text().into(), lines_before, start: start_of(definition) })
         });
         closure.unwrap_or_else(|| Function::Named(pointer.fn_name().into()))
     }
@@ -176,8 +178,8 @@ impl Restorer<'_> {
     fn function(&self, function: &Function) -> Option<FnPtr> {
         match function {
             Function::Named(name) => FnPtr::new(name).ok(),
-            Function::Closure { script, start } => {
-                let ast = leniency::compile(&self.interpreter.engine, script).ok()?;
+            Function::Closure { script, lines_before, start } => {
+                let ast = leniency::compile(&self.interpreter.engine, script, *lines_before).ok()?;
                 let mut closures = ast.iter_fn_def().filter(|it| start_of(it) == *start).cloned().map(FnPtr::from);
                 closures.find(FnPtr::is_anonymous)
             }

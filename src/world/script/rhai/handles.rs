@@ -188,7 +188,7 @@ fn register_lookups(engine: &mut Engine, bridge: &Bridge) {
         .register_type_with_name::<AllNodes>("node")
         .register_type_with_name::<CurrentEvent>("event")
         .register_indexer_get(move |_: &mut AllNodes, id: ImmutableString| {
-            a.with(|state, call| state.require(&id, call.node).map(Handle::on))
+            a.with(|state, call| state.core.require(&id, call.node).map(Handle::on))
         })
         .register_indexer_get(|_: &mut AllNodes, handle: Handle| handle)
         .register_fn("contains", move |_: AllNodes, id: &str| {

@@ -39,8 +39,9 @@ pub fn register(engine: &mut Engine) {
 }
 
 /// The code was checked as written, so that is what runs if the rewritten text nests too deeply.
-pub fn compile(engine: &Engine, code: &str) -> Result<rhai::AST, rhai::ParseError> {
-    engine.compile(rewrite(code)).or_else(|_| engine.compile(code))
+pub fn compile(engine: &Engine, code: &str, lines_before: usize) -> Result<rhai::AST, rhai::ParseError> {
+    let compile = |code: &str| engine.compile("\n".repeat(lines_before) + code);
+    compile(&rewrite(code)).or_else(|_| compile(code))
 }
 
 fn whole(number: f64) -> Option<i64> {

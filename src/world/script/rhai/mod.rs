@@ -5,7 +5,9 @@ mod functions;
 mod globals;
 mod handles;
 mod leniency;
+mod lines;
 mod maths;
+mod memory;
 mod program;
 mod values;
 
@@ -18,12 +20,14 @@ use rhai::{Dynamic, Engine, EvalAltResult, Scope};
 use rustc_hash::FxHashMap;
 
 use super::{Call, Outcome, Runtime};
-use crate::diagnostic::{Problem, Result};
+use crate::diagnostic::{Problem, Result, Span};
 use crate::expand::Moment;
 use crate::scene::{Code, restrict_engine};
 use crate::value::Text;
 use crate::world::core::{Event, NodeId};
 use crate::world::state::State;
+use lines::Lines;
+use memory::MemoryGuard;
 use program::Program;
 
 pub use globals::SavedGlobals;
@@ -48,8 +52,8 @@ pub enum LazyInterpreter {
 pub struct Interpreter {
     engine: Engine,
     compiled: RefCell<FxHashMap<*const Code, Rc<Compiled>>>,
-    /// Which `<rhai>` defines each function, to place a fault inside it.
-    homes: FxHashMap<String, Arc<Code>>,
+    /// The names of the functions that `<rhai>` elements define.
+    functions: Vec<String>,
     /// Scripts that are written alike share what is compiled.
     by_text: RefCell<FxHashMap<Text, Rc<Program>>>,
     bridge: Bridge,
@@ -61,6 +65,8 @@ struct Bridge(Rc<Shared>);
 
 struct Shared {
     runtime: Weak<Runtime>,
+    lines: Lines,
+    memory: Rc<MemoryGuard>,
     /// The scripts that are running, innermost last.
     running: RefCell<Vec<Running>>,
     /// The variables that the top level of each `<rhai>` has left behind.
@@ -81,6 +87,11 @@ impl Bridge {
         self.0.runtime.upgrade().zip(self.0.running.borrow().last().cloned()).ok_or_else(none_is_running)
     }
 
+    /// Where the running script starts. Call it only from inside [`with`](Self::with).
+    fn running_span(&self) -> Span {
+        self.0.running.borrow().last().expect("a script is running").compiled.code.start()
+    }
+
     /// Borrows the state for one native call.
     #[inline]
     fn with<T>(&self, work: impl FnOnce(&mut State, Call) -> Result<T>) -> Fallible<T> {
@@ -95,10 +106,6 @@ fn none_is_running() -> Box<EvalAltResult> {
     "no script is running".into()
 }
 
-fn span_at(code: &Code, position: rhai::Position) -> crate::diagnostic::Span {
-    code.span_at(leniency::as_written(code.text(), position))
-}
-
 /// Carries a problem through Rhai, which adds the position.
 fn throw(problem: Problem) -> Box<EvalAltResult> {
     EvalAltResult::ErrorRuntime(Dynamic::from(problem), rhai::Position::NONE).into()
@@ -106,30 +113,31 @@ fn throw(problem: Problem) -> Box<EvalAltResult> {
 
 impl Interpreter {
     fn new(runtime: &Rc<Runtime>) -> Self {
-        let scene = runtime.state().scene().clone();
+        let (scene, mut engine) = (runtime.state().scene().clone(), Engine::new());
         let bridge = Bridge(Rc::new(Shared {
             runtime: Rc::downgrade(runtime),
+            lines: Lines::new(&scene.libraries),
+            memory: MemoryGuard::watch(&mut engine, &scene.limits),
             running: RefCell::default(),
             globals: RefCell::default(),
         }));
-        let mut engine = Engine::new();
         restrict_engine(&mut engine, &scene.limits);
         leniency::register(&mut engine);
         maths::register(&mut engine, &bridge);
         handles::register(&mut engine, &bridge);
         scene.dotted_names.iter().for_each(|name| handles::register_property(&mut engine, &bridge, name));
         functions::register(&mut engine, &bridge);
-        let (mut compiled, mut homes) = (FxHashMap::default(), FxHashMap::default());
+        let (mut compiled, mut functions) = (FxHashMap::default(), Vec::new());
         for code in &scene.libraries {
-            let Ok(ast) = leniency::compile(&engine, code.text()) else { continue };
-            homes.extend(ast.iter_functions().map(|function| (function.name.to_owned(), code.clone())));
+            let Ok(ast) = leniency::compile(&engine, code.text(), bridge.0.lines.before(code)) else { continue };
+            functions.extend(ast.iter_functions().map(|function| function.name.to_owned()));
             engine.register_global_module(ast.shared_lib().clone());
             compiled.insert(
                 Arc::as_ptr(code),
                 Rc::new(Compiled { code: code.clone(), program: Rc::new(Program::new(ast)) }),
             );
         }
-        Self { engine, compiled: RefCell::new(compiled), homes, by_text: RefCell::default(), bridge }
+        Self { engine, compiled: RefCell::new(compiled), functions, by_text: RefCell::default(), bridge }
     }
 
     #[inline]
@@ -142,9 +150,9 @@ impl Interpreter {
         let program = match self.by_text.borrow_mut().entry(code.excerpt.text.clone()) {
             Entry::Occupied(known) => known.get().clone(),
             Entry::Vacant(unknown) => {
-                let compiled = leniency::compile(&self.engine, code.text());
-                let ast =
-                    compiled.map_err(|error| (Problem::new(error.to_string()), code.span_at(error.position())))?;
+                let lines = &self.bridge.0.lines;
+                let compiled = leniency::compile(&self.engine, code.text(), lines.before(code));
+                let ast = compiled.map_err(|error| (Problem::new(error.0.to_string()), lines.span(code, error.1)))?;
                 unknown.insert(Rc::new(Program::new(ast))).clone()
             }
         };
@@ -162,6 +170,9 @@ impl Interpreter {
         start: impl FnOnce(&Program) -> Fallible<()>,
     ) -> Outcome<()> {
         let (compiled, running) = (self.compiled(code)?, &self.bridge.0.running);
+        if running.borrow().is_empty() {
+            self.bridge.0.memory.start();
+        }
         running.borrow_mut().push(Running {
             node: call.node,
             event: call.event.clone(),
@@ -170,7 +181,7 @@ impl Interpreter {
         });
         let outcome = start(&compiled.program);
         running.borrow_mut().pop();
-        outcome.map_err(|error| self.explain(*error, code, &compiled.program.ast))
+        outcome.map_err(|error| self.explain(*error, code))
     }
 }
 

@@ -30,6 +30,8 @@ pub struct Camera {
     chosen: Option<(NodeId, Text)>,
     /// The scene's bounds when it first had a shape. Following them later would make the view drift.
     framed: Option<Aabb>,
+    /// How far this user stands from every viewpoint, so as not to be inside another user's avatar.
+    seat: Vec3,
     steering: Steering,
     walking: Walking,
 }
@@ -57,6 +59,10 @@ impl Camera {
         self.size = size.max(UVec2::ONE);
     }
 
+    pub fn take_seat(&mut self, shift: Vec3) {
+        self.seat += shift;
+    }
+
     /// Takes the bounds that the default camera frames, the first time that the scene has any.
     pub fn take_bounds_once(&mut self, core: &Core, shapes: &Shapes) {
         if self.framed.is_none() {
@@ -66,7 +72,7 @@ impl Camera {
         }
     }
 
-    pub fn framed_bounds(&self) -> Aabb {
+    fn framed_bounds(&self) -> Aabb {
         self.framed.unwrap_or(Aabb::new(Vec3::NEG_ONE, Vec3::ONE))
     }
 
@@ -119,7 +125,7 @@ impl Camera {
         {
             look_at.lens = lens;
         }
-        look_at
+        LookAt { eye: look_at.eye + self.seat, target: look_at.target + self.seat, ..look_at }
     }
 
     pub fn view(&self, core: &Core) -> View {

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::camera::Camera;
 use super::sensors::Sensors;
+use super::shapes::Shapes;
 use crate::scene::NodeAttribute;
 use crate::value::hub::{Entry, HubEvent, Session, avatar_stream};
 use crate::value::{Message, Text, Value};
@@ -119,9 +120,15 @@ impl Sharing {
     }
 
     /// Moves shared nodes to where their owners have them, and avatars to where their users are.
-    pub fn follow_other_copies(&mut self, core: &mut Core, sensors: &mut Sensors, camera: &Camera) {
+    pub fn follow_other_copies(
+        &mut self,
+        core: &mut Core,
+        sensors: &mut Sensors,
+        shapes: &mut Shapes,
+        camera: &mut Camera,
+    ) {
         self.replicas.follow_owners(&mut Context { core, sensors, room: &self.room });
-        self.avatars.step(core, &self.room, camera);
+        self.avatars.step(core, &self.room, shapes, camera);
     }
 
     pub fn close_frame(&mut self, core: &mut Core, sensors: &mut Sensors) {
