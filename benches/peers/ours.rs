@@ -44,10 +44,10 @@ impl<'a> Scene<'a> {
         (Stats(parse(&stats)), parse(&dump)["nodes"].take())
     }
 
-    /// Also gives the most bytes that were resident, on systems whose `/proc` tells.
+    /// Also gives the most bytes that were resident, on systems whose `/proc` tells. Warnings are not shown.
     pub fn time_and_weigh(&self, last_frame: usize) -> (Stats, Option<f64>) {
         let mut command = self.command(last_frame, &["--quiet", "--stats", "-"]);
-        let mut child = command.stdout(Stdio::piped()).spawn().expect("choreograph starts");
+        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().expect("choreograph starts");
         let mut peak = None;
         while child.try_wait().expect("its status").is_none() {
             peak = peak_resident_bytes(child.id()).or(peak);

@@ -1,6 +1,8 @@
 //! Converts meshes to collision shapes, under any rotation, scale, shear or mirror. Flat or empty shapes are thickened
 //! slightly, so that every body has a volume.
 
+use std::sync::{Mutex, PoisonError};
+
 use glam::{Affine3A, Mat3, Quat, Vec3};
 use parry3d::math::Pose;
 use parry3d::shape::{ConvexPolyhedron, SharedShape, TriMeshFlags};
@@ -60,7 +62,8 @@ impl Mesh {
                 let parts = self
                     .convex_parts
                     .get_or_init(|| self.decompose().iter().map(|it| ConvexPart::around(it)).collect());
-                parts.iter().map(|part| part.stretched(stretch)).collect()
+                let scale = (is_axis_aligned && scale.min_element() > 0.0).then_some(scale);
+                parts.iter().map(|part| part.stretched(stretch, scale)).collect()
             }
         };
         shapes.into_iter().map(|shape| (frame, shape)).collect()
@@ -81,25 +84,40 @@ pub struct ConvexPart {
     points: Vec<Vec3>,
     /// Empty if the points are flat.
     triangles: Vec<[u32; 3]>,
+    solid: Option<ConvexPolyhedron>,
+    /// The latest stretch and its result. A new mass or another copy of a body asks for the same again.
+    latest: Mutex<Option<(Mat3, SharedShape)>>,
 }
 
 impl ConvexPart {
     fn around(points: &[Vec3]) -> Self {
         let found = flat_direction(points).is_none().then(|| try_convex_hull(points).ok()).flatten();
         let (points, triangles) = found.unwrap_or_else(|| (points.to_vec(), Vec::new()));
-        Self { points, triangles }
+        let solid =
+            (!triangles.is_empty()).then(|| ConvexPolyhedron::from_convex_mesh(points.clone(), &triangles)).flatten();
+        Self { points, triangles, solid, latest: Mutex::default() }
     }
 
-    fn stretched(&self, stretch: Mat3) -> SharedShape {
+    /// `scale` is given if the stretch neither shears nor mirrors, so that the faces need not be worked out again.
+    fn stretched(&self, stretch: Mat3, scale: Option<Vec3>) -> SharedShape {
+        let mut latest = self.latest.lock().unwrap_or_else(PoisonError::into_inner);
+        latest.take_if(|(known, _)| *known != stretch);
+        latest.get_or_insert_with(|| (stretch, self.stretch_anew(stretch, scale))).1.clone()
+    }
+
+    fn stretch_anew(&self, stretch: Mat3, scale: Option<Vec3>) -> SharedShape {
         let points: Vec<_> = self.points.iter().map(|point| stretch * *point).collect();
         if self.triangles.is_empty() || flat_direction(&points).is_some() {
             return hull(&points);
+        }
+        if let Some(solid) = scale.and_then(|scale| self.solid.clone()?.scaled(scale)) {
+            return SharedShape::new(Hull::new(solid));
         }
         let is_mirrored = stretch.determinant() < 0.0;
         let triangles: Vec<_> =
             self.triangles.iter().map(|&[a, b, c]| if is_mirrored { [a, c, b] } else { [a, b, c] }).collect();
         match ConvexPolyhedron::from_convex_mesh(points.clone(), &triangles) {
-            Some(solid) => SharedShape::new(Hull(solid)),
+            Some(solid) => SharedShape::new(Hull::new(solid)),
             None => hull(&points),
         }
     }
@@ -107,19 +125,17 @@ impl ConvexPart {
 
 /// The direction in which the points are nearly flat, if there is one.
 fn flat_direction(points: &[Vec3]) -> Option<Vec3> {
-    let furthest = |measure: &dyn Fn(Vec3) -> f32| {
-        points
-            .iter()
-            .map(|point| *point - points[0])
-            .max_by(|a, b| measure(*a).total_cmp(&measure(*b)))
-            .unwrap_or_default()
-    };
-    let long = furthest(&|offset| offset.length_squared());
-    let wide = furthest(&|offset| offset.cross(long).length_squared());
+    fn furthest(points: &[Vec3], measure: impl Fn(Vec3) -> f32) -> Vec3 {
+        let measured = points.iter().map(|point| *point - points[0]).map(|offset| (measure(offset), offset));
+        measured.max_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default().1
+    }
+    let long = furthest(points, |offset| offset.length_squared());
+    let wide = furthest(points, |offset| offset.cross(long).length_squared());
     let normal =
         long.cross(wide).try_normalize().unwrap_or_else(|| long.normalize_or(Vec3::X).any_orthonormal_vector());
-    (furthest(&|offset| offset.dot(normal).abs()).dot(normal).abs() < MIN_HALF_THICKNESS.max(long.length() * 1e-4))
-        .then_some(normal)
+    (furthest(points, |offset| offset.dot(normal).abs()).dot(normal).abs()
+        < MIN_HALF_THICKNESS.max(long.length() * 1e-4))
+    .then_some(normal)
 }
 
 fn hull(points: &[Vec3]) -> SharedShape {
@@ -132,7 +148,7 @@ fn hull(points: &[Vec3]) -> SharedShape {
         points = points.iter().flat_map(|point| [*point - offset, *point + offset]).collect();
     }
     ConvexPolyhedron::from_convex_hull(&points)
-        .map(|solid| SharedShape::new(Hull(solid)))
+        .map(|solid| SharedShape::new(Hull::new(solid)))
         .filter(|shape| shape.mass_properties(1.0).mass() > 0.0)
         .unwrap_or_else(|| {
             let half = bounds.half_extents().max(Vec3::splat(MIN_HALF_THICKNESS));

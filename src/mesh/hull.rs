@@ -13,12 +13,23 @@ use parry3d::shape::{
 use serde::{Deserialize, Deserializer};
 
 #[derive(Clone)]
-pub struct Hull(pub ConvexPolyhedron);
+pub struct Hull {
+    solid: ConvexPolyhedron,
+    /// Parry works these two out from all the points whenever it is asked.
+    bounds: Aabb,
+    mass_at_density_one: MassProperties,
+}
+
+impl Hull {
+    pub fn new(solid: ConvexPolyhedron) -> Self {
+        Self { bounds: solid.compute_local_aabb(), mass_at_density_one: solid.mass_properties(1.0), solid }
+    }
+}
 
 /// A hull comes back from bytes as a plain polyhedron. This returns the shape as it was, or `None` if it has no hull.
 pub fn restore_hulls(shape: &SharedShape) -> Option<SharedShape> {
     if let Some(polyhedron) = shape.as_convex_polyhedron() {
-        return Some(SharedShape::new(Hull(polyhedron.clone())));
+        return Some(SharedShape::new(Hull::new(polyhedron.clone())));
     }
     let parts = shape.as_compound()?.shapes();
     let restored = parts.iter().map(|(pose, part)| (*pose, restore_hulls(part).unwrap_or_else(|| part.clone())));
@@ -35,18 +46,24 @@ pub fn deserialize_shape<'de, D: Deserializer<'de>>(deserializer: D) -> Result<S
 
 impl PolygonalFeatureMap for Hull {
     fn local_support_feature(&self, direction: Vec3, feature: &mut PolygonalFeature) {
-        let (points, faces) = (self.0.points(), self.0.faces());
+        let (points, faces) = (self.solid.points(), self.solid.faces());
         let reach = |point: &u32| points[*point as usize].dot(direction);
         let furthest = points.iter().map(|point| point.dot(direction)).fold(f32::MIN, f32::max);
         let corners_of = |face: usize| {
             let first = faces[face].first_vertex_or_edge as usize;
             first..first + faces[face].num_vertices_or_edges as usize
         };
-        let (corners, edges) = (self.0.vertices_adj_to_face(), self.0.edges_adj_to_face());
+        let (corners, edges) = (self.solid.vertices_adj_to_face(), self.solid.edges_adj_to_face());
+        // The normals that parry stores are wrong once a polyhedron has been scaled unevenly.
+        let facing = |face: usize| {
+            let ring = &corners[corners_of(face)];
+            let [a, b, c] = [0, 1, 2].map(|third| points[ring[third * ring.len() / 3] as usize]);
+            (b - a).cross(c - a).normalize_or_zero().dot(direction)
+        };
         let best = (0..faces.len())
             .filter_map(|face| Some((face, corners_of(face).find(|corner| reach(&corners[*corner]) >= furthest)?)))
-            .max_by(|a, b| faces[a.0].normal.dot(direction).total_cmp(&faces[b.0].normal.dot(direction)));
-        let Some((face, deepest)) = best else { return self.0.local_support_feature(direction, feature) };
+            .max_by(|a, b| facing(a.0).total_cmp(&facing(b.0)));
+        let Some((face, deepest)) = best else { return self.solid.local_support_feature(direction, feature) };
         let ring = corners_of(face);
         // Choose four corners spread evenly around the face, in winding order, starting with the deepest.
         let count = ring.len().min(4);
@@ -66,33 +83,33 @@ impl PolygonalFeatureMap for Hull {
 
 impl SupportMap for Hull {
     fn local_support_point(&self, direction: Vec3) -> Vec3 {
-        self.0.local_support_point(direction)
+        self.solid.local_support_point(direction)
     }
 }
 
 impl RayCast for Hull {
     fn cast_local_ray_and_get_normal(&self, ray: &Ray, reach: f32, solid: bool) -> Option<RayIntersection> {
-        self.0.cast_local_ray_and_get_normal(ray, reach, solid)
+        self.solid.cast_local_ray_and_get_normal(ray, reach, solid)
     }
 }
 
 impl PointQuery for Hull {
     fn project_local_point(&self, point: Vec3, solid: bool) -> PointProjection {
-        self.0.project_local_point(point, solid)
+        self.solid.project_local_point(point, solid)
     }
 
     fn project_local_point_and_get_feature(&self, point: Vec3) -> (PointProjection, FeatureId) {
-        self.0.project_local_point_and_get_feature(point)
+        self.solid.project_local_point_and_get_feature(point)
     }
 }
 
 impl Shape for Hull {
     fn compute_local_aabb(&self) -> Aabb {
-        self.0.compute_local_aabb()
+        self.bounds
     }
 
     fn compute_local_bounding_sphere(&self) -> BoundingSphere {
-        self.0.compute_local_bounding_sphere()
+        self.solid.compute_local_bounding_sphere()
     }
 
     fn clone_dyn(&self) -> Box<dyn Shape> {
@@ -100,11 +117,13 @@ impl Shape for Hull {
     }
 
     fn scale_dyn(&self, scale: Vec3, _: u32) -> Option<Box<dyn Shape>> {
-        Some(Box::new(Self(self.0.clone().scaled(scale)?)))
+        Some(Box::new(Self::new(self.solid.clone().scaled(scale)?)))
     }
 
     fn mass_properties(&self, density: f32) -> MassProperties {
-        self.0.mass_properties(density)
+        let mut properties = self.mass_at_density_one;
+        properties.set_mass(properties.mass() * density, true);
+        properties
     }
 
     fn shape_type(&self) -> ShapeType {
@@ -112,15 +131,15 @@ impl Shape for Hull {
     }
 
     fn as_typed_shape(&self) -> TypedShape<'_> {
-        TypedShape::ConvexPolyhedron(&self.0)
+        TypedShape::ConvexPolyhedron(&self.solid)
     }
 
     fn ccd_thickness(&self) -> f32 {
-        self.0.ccd_thickness()
+        self.bounds.half_extents().min_element()
     }
 
     fn ccd_angular_thickness(&self) -> f32 {
-        self.0.ccd_angular_thickness()
+        self.solid.ccd_angular_thickness()
     }
 
     fn is_convex(&self) -> bool {
