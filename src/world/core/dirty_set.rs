@@ -27,8 +27,9 @@ impl DirtySet {
         self.used_words == 0
     }
 
+    #[inline(always)]
     pub fn contains(&self, row: usize) -> bool {
-        self.words[row / BITS] & 1 << (row % BITS) != 0
+        self.words.get(row / BITS).is_some_and(|word| word & 1 << (row % BITS) != 0)
     }
 
     #[inline(always)]
@@ -46,7 +47,11 @@ impl DirtySet {
         let mut rows = Vec::with_capacity(self.used_words);
         for (group, used) in self.summary.iter_mut().enumerate() {
             for word in ones(std::mem::take(used)).map(|bit| group * BITS + bit) {
-                rows.extend(ones(std::mem::take(&mut self.words[word])).map(|bit| (word * BITS + bit) as u32));
+                let (first, bits) = ((word * BITS) as u32, std::mem::take(&mut self.words[word]));
+                match bits {
+                    u64::MAX => rows.extend(first..first + BITS as u32),
+                    _ => rows.extend(ones(bits).map(|bit| first + bit as u32)),
+                }
             }
         }
         self.used_words = 0;

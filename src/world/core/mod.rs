@@ -11,6 +11,7 @@ mod mailbox;
 mod namesakes;
 mod node;
 mod nodes;
+mod prefetch;
 mod property;
 mod roles;
 mod transforms;
@@ -36,6 +37,7 @@ pub use log::{Change, ChangeLog, Cursor, ParticleWrite, Placed};
 pub use mailbox::{Channel, Event, Mailbox};
 pub use node::{AvatarRole, LivePart, Node};
 pub use nodes::{NodeId, Nodes, PartId};
+pub use prefetch::{LOOK_AHEAD, prefetch};
 pub use property::{ParticleField, Property};
 pub use roles::{NodeSet, Role, RoleIndex};
 

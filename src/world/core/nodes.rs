@@ -108,6 +108,11 @@ impl Nodes {
         self.slots.get(id.slot())?.as_ref().filter(|_| self.generations[id.slot()] == id.generation)
     }
 
+    #[inline(always)]
+    pub(super) fn prefetch(&self, id: NodeId) {
+        super::prefetch(self.slots.get(id.slot()));
+    }
+
     /// Whether the node is in the tree.
     pub fn exists(&self, id: NodeId) -> bool {
         self.get(id).is_some_and(|node| !node.is_removed)

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::dirty_set::DirtySet;
 use super::nodes::STALE_ID;
-use super::{Change, ChangeLog, Core, Inherited, Node, NodeId, Nodes, Placed};
+use super::{Change, ChangeLog, Core, Inherited, LOOK_AHEAD, Node, NodeId, Nodes, Placed, prefetch};
 use crate::mesh::{compose, inverse};
 use crate::scene::{Attributes, PartKind};
 
@@ -177,6 +177,11 @@ impl Transforms {
         let mut row = 0;
         while let Some(next) = self.dirty.pop_first(row) {
             row = next;
+            if self.dirty.contains(row + LOOK_AHEAD) {
+                prefetch(self.rows.get(row + LOOK_AHEAD));
+                prefetch(self.locals.get(row + LOOK_AHEAD));
+                prefetch(self.worlds.get(row + LOOK_AHEAD));
+            }
             let Row { node: Some(id), is_stale, has_children, .. } = self.rows[row] else { continue };
             if is_stale {
                 self.reread(row, id, &nodes[id], log);
@@ -263,6 +268,23 @@ impl Core {
         if !self.transforms.dirty.is_empty() {
             self.transforms.sweep(&mut self.nodes, &mut self.log, self.clock.frame as u32);
         }
+    }
+
+    /// Says that the node's pose will soon be set.
+    #[inline(always)]
+    pub fn prefetch_for_writing(&self, id: NodeId) {
+        let row = self.transforms.row_of_slot[id.slot()] as usize;
+        self.nodes.prefetch(id);
+        prefetch(self.transforms.rows.get(row));
+        prefetch(self.transforms.locals.get(row));
+    }
+
+    /// Says that the node's world transform will soon be read.
+    #[inline(always)]
+    pub fn prefetch_world(&self, id: NodeId) {
+        let row = self.transforms.row_of_slot[id.slot()] as usize;
+        prefetch(self.transforms.rows.get(row));
+        prefetch(self.transforms.worlds.get(row));
     }
 
     /// Has the next refresh place the node and its descendants again.

@@ -39,7 +39,9 @@ pub fn blend(keys: &[Key], position: f64, is_smooth: bool) -> Value {
     let mix = |from: f64, to: f64| if from == to { from } else { from * (1.0 - along) + to * along };
     match (from, to) {
         ([from], [to]) => Value::Number(mix(*from, *to)),
-        ([_, _, _], [_, _, _]) => Value::Vector(DVec3::from([0, 1, 2].map(|axis| mix(from[axis], to[axis])))),
+        ([_, _, _], [_, _, _]) => {
+            Value::Vector(DVec3::new(mix(from[0], to[0]), mix(from[1], to[1]), mix(from[2], to[2])))
+        }
         _ => {
             let count = if from.is_empty() || to.is_empty() { 0 } else { from.len().max(to.len()) };
             value_of_items(count, |item| mix(from[item % from.len()], to[item % to.len()]))

@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 use crate::scene::Animate;
 use crate::snapshot::shared;
 use crate::value::{Message, Text};
-use crate::world::core::{Change, Channel, Core, Cursor, Event, NodeId, Property};
+use crate::world::core::{Change, Channel, Core, Cursor, Event, LOOK_AHEAD, NodeId, Property, prefetch};
 
 pub use keys::{Key, Progress, blend, blend_weighted, key_for};
 
@@ -103,7 +103,10 @@ impl Animations {
         self.sort_in_started();
         let now = core.clock.now();
         let mut have_some_ended = false;
-        for Entry { animation, has_ended } in &mut self.running {
+        for index in 0..self.running.len() {
+            prefetch(self.running.get(index + 2 * LOOK_AHEAD));
+            self.running.get(index + LOOK_AHEAD).inspect(|soon| core.prefetch_for_writing(soon.animation.node));
+            let Entry { animation, has_ended } = &mut self.running[index];
             if *has_ended || !core[animation.node].is_off && !animation.advance(core, now, 0) {
                 (*has_ended, have_some_ended) = (true, true);
             }

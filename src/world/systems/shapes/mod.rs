@@ -14,7 +14,7 @@ use crate::mesh::{Aabb, Mesh, compose};
 use crate::scene::{Part, Pick, Shape};
 use crate::snapshot::shared;
 use crate::value::Color;
-use crate::world::core::{AvatarRole, Change, Core, Cursor, DirtySet, NodeId, PartId, Placed};
+use crate::world::core::{AvatarRole, Change, Core, Cursor, DirtySet, LOOK_AHEAD, NodeId, PartId, Placed, prefetch};
 
 #[cfg(test)]
 pub use bvh::tie_margin;
@@ -78,6 +78,13 @@ impl Slot {
     }
 }
 
+impl bvh::Leaf for Slot {
+    #[inline(always)]
+    fn sensors_and_box(&self) -> (SensorMask, Aabb) {
+        (self.sensors, self.bounds)
+    }
+}
+
 /// A shape as it is to be drawn.
 pub struct Drawn<'a> {
     pub node: NodeId,
@@ -102,7 +109,12 @@ impl Shapes {
                 self.cuts.forget(id);
             }
         }
-        for &Placed { node, has_only_moved } in core.log.placed.read(&mut self.placed) {
+        let placed = core.log.placed.read(&mut self.placed);
+        for (index, &Placed { node, has_only_moved }) in placed.iter().enumerate() {
+            if let Some(soon) = placed.get(index + LOOK_AHEAD) {
+                core.prefetch_world(soon.node);
+                prefetch(self.slots.get(self.chains[soon.node.slot()] as usize));
+            }
             let is_done = has_only_moved && self.move_chain(core, node).is_some();
             if !is_done && self.follow(core, node) {
                 self.cuts.wait_for(core, node);
@@ -184,8 +196,7 @@ impl Shapes {
 
     pub fn update_bvh(&mut self) {
         if !self.moved.is_empty() {
-            let leaf = |id: u32| (self.slots[id as usize].sensors, self.slots[id as usize].bounds);
-            self.bvh.update(&self.moved.take_all(), &leaf);
+            self.bvh.update(&self.moved.take_all(), &self.slots);
         }
     }
 

@@ -3,16 +3,16 @@
 use glam::Vec3A;
 use smallvec::SmallVec;
 
-use super::{Branch, Bvh, Extent, LANES, LEAF, Lane, Leaves, NOWHERE, Place, lane_for};
+use super::{Branch, Bvh, Extent, LANES, LEAF, Lane, Leaf, NOWHERE, Place, lane_for};
 
 /// A box's centre, and its leaf.
 type Centre = ([f32; 3], u32);
 
 impl Bvh {
-    pub(super) fn build(&mut self, mut all: Vec<u32>, leaves: &impl Leaves) {
+    pub(super) fn build(&mut self, mut all: Vec<u32>, leaves: &[impl Leaf]) {
         all.extend((0..).zip(&self.places).filter(|(_, place)| **place != NOWHERE).map(|(leaf, _)| leaf));
         let centre = |leaf| {
-            let (mask, bounds) = leaves(leaf);
+            let (mask, bounds) = leaves[leaf as usize].sensors_and_box();
             (mask != 0).then(|| ((bounds.mins / 2.0 + bounds.maxs / 2.0).into(), leaf))
         };
         let mut centres = Vec::<Centre>::with_capacity(all.len());
@@ -25,7 +25,7 @@ impl Bvh {
         (self.cost_when_built, self.changes_since_built) = (self.cost(), 0);
     }
 
-    fn grow(&mut self, place: Place, centres: &mut [Centre], leaves: &impl Leaves) {
+    fn grow(&mut self, place: Place, centres: &mut [Centre], leaves: &[impl Leaf]) {
         let number = self.add_branch(place);
         let mut groups = SmallVec::<[_; LANES]>::new();
         // Each lane but the last is given a full tree, so that no branch is nearly empty.
@@ -60,9 +60,11 @@ impl Bvh {
     }
 
     /// Descends where the boxes grow least. The leaf takes a free lane, or shares a new branch with another leaf.
-    pub(super) fn insert(&mut self, (leaf, extent, mask): Lane) {
-        let mut number = 0;
+    /// Returns how deep it went.
+    pub(super) fn insert(&mut self, (leaf, extent, mask): Lane) -> usize {
+        let (mut number, mut depth) = (0, 0);
         let lane = loop {
+            depth += 1;
             let branch = self.branches[number];
             let growth = |lane: &usize| branch.lane(*lane).with(extent).area() - branch.lane(*lane).area();
             let taken = (0..LANES).filter(|lane| branch.masks[*lane] != 0);
@@ -82,6 +84,7 @@ impl Bvh {
         };
         self.put_leaf((number * LANES + lane) as Place, (leaf, extent, mask));
         self.climb(number);
+        depth
     }
 }
 

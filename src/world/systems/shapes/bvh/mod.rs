@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use wide::f32x4;
 
 use crate::mesh::Aabb;
-use crate::world::core::DirtySet;
+use crate::world::core::{DirtySet, LOOK_AHEAD, prefetch};
 
 #[cfg(test)]
 pub use queries::tie_margin;
@@ -27,6 +27,8 @@ const LEAF: u32 = 1 << 31;
 /// The higher figure holds until there have been as many changes as there are leaves.
 const WORN: f64 = 1.3;
 const RUINED: f64 = 4.0;
+/// Boxes that arrive on one spot would make a chain of branches, which each of them has to walk.
+const DEEPEST: usize = 64;
 /// One box far from the rest hides wear from that measure, so age alone also calls for a build.
 const MOST_CHANGES_A_LEAF: usize = 256;
 
@@ -42,7 +44,8 @@ impl Extent {
     /// The extent is a hair larger than the box, so that no ray runs exactly along a face of what it holds.
     #[inline]
     fn around(bounds: &Aabb) -> Self {
-        let [low, high] = [bounds.mins, bounds.maxs].map(|corner| f32x4::from_array(corner.extend(0.0).into()));
+        let lanes = |corner: glam::Vec3| f32x4::from_array(corner.extend(0.0).into());
+        let (low, high) = (lanes(bounds.mins), lanes(bounds.maxs));
         let hair = low.abs().fast_max(high.abs()) * (2.0 * f32::EPSILON) + 1e-30;
         Self { low: cast(low - hair), high: cast(high + hair) }
     }
@@ -59,15 +62,16 @@ impl Extent {
     }
 }
 
-/// Gives the sensors that a leaf is open to, and its box.
-pub trait Leaves: Fn(u32) -> (SensorMask, Aabb) {}
-impl<F: Fn(u32) -> (SensorMask, Aabb)> Leaves for F {}
+pub trait Leaf {
+    /// The sensors that it is open to, and its box.
+    fn sensors_and_box(&self) -> (SensorMask, Aabb);
+}
 
 type Lane = (u32, Extent, SensorMask);
 
 #[inline]
-fn lane_for(leaf: u32, leaves: &impl Leaves) -> Lane {
-    let (mask, bounds) = leaves(leaf);
+fn lane_for(leaf: u32, leaves: &[impl Leaf]) -> Lane {
+    let (mask, bounds) = leaves[leaf as usize].sensors_and_box();
     (leaf, if mask == 0 { Extent::NONE } else { Extent::around(&bounds) }, mask)
 }
 
@@ -143,13 +147,13 @@ pub struct Bvh {
 
 impl Bvh {
     /// Takes up the leaves that have `changed`, each named once. A leaf that is open to nothing is taken out.
-    pub fn update(&mut self, changed: &[u32], leaves: &impl Leaves) {
+    pub fn update(&mut self, changed: &[u32], leaves: &[impl Leaf]) {
         let mut arrivals = Vec::new();
         self.pending.grow(self.branches.len() * LANES);
         for &leaf in changed {
             match self.place_of(leaf) {
                 Some(place) => self.pending.insert(place as usize),
-                None => arrivals.extend((leaves(leaf).0 != 0).then_some(leaf)),
+                None => arrivals.extend((leaves[leaf as usize].sensors_and_box().0 != 0).then_some(leaf)),
             }
         }
         let places = self.pending.take_all();
@@ -162,7 +166,9 @@ impl Bvh {
         }
         self.refit_leaves(&places, leaves);
         while let Some(leaf) = arrivals.pop() {
-            self.insert(lane_for(leaf, leaves));
+            if self.insert(lane_for(leaf, leaves)) > DEEPEST {
+                return self.build(arrivals, leaves);
+            }
         }
         // Waiting for as many changes as there are leaves keeps the cost of building in line with them.
         let allowed = if self.changes_since_built >= self.leaves { WORN } else { RUINED };
@@ -173,10 +179,18 @@ impl Bvh {
     }
 
     /// Gives the leaves at these places their new boxes, and refits each branch above them once.
-    fn refit_leaves(&mut self, places: &[Place], leaves: &impl Leaves) {
+    fn refit_leaves(&mut self, places: &[Place], leaves: &[impl Leaf]) {
         // Counting from the last branch brings children before their parents.
         let last = self.branches.len() - 1;
-        for &place in places {
+        for (index, &place) in places.iter().enumerate() {
+            // A leaf is found through its branch, so that is asked for first.
+            if let Some(&later) = places.get(index + 2 * LOOK_AHEAD) {
+                prefetch(self.branches.get(later as usize / LANES));
+            }
+            if let Some(&soon) = places.get(index + LOOK_AHEAD) {
+                let leaf = self.branches[soon as usize / LANES].contents[soon as usize % LANES] & !LEAF;
+                prefetch(leaves.get(leaf as usize));
+            }
             let (number, lane) = (place as usize / LANES, place as usize % LANES);
             let branch = &mut self.branches[number];
             let (leaf, extent, mask) = lane_for(branch.contents[lane] & !LEAF, leaves);
@@ -235,6 +249,22 @@ mod tests {
     use super::*;
     use crate::mesh::Ray;
 
+    impl Leaf for (SensorMask, Aabb) {
+        fn sensors_and_box(&self) -> Self {
+            *self
+        }
+    }
+
+    #[test]
+    fn boxes_that_arrive_on_one_spot_make_no_long_chain() {
+        let (boxes, mut bvh) = (vec![(TESTABLE, Aabb::new(Vec3::ZERO, Vec3::ONE)); 12_000], Bvh::default());
+        bvh.update(&Vec::from_iter(0..10_000), &boxes);
+        for leaf in 10_000..12_000 {
+            bvh.update(&[leaf], &boxes);
+        }
+        assert!(bvh.insert(lane_for(0, &boxes)) <= DEEPEST + 1);
+    }
+
     proptest! {
         #![proptest_config(crate::seeded(60))]
 
@@ -254,7 +284,7 @@ mod tests {
                         changed.push(leaf);
                     }
                 }
-                bvh.update(&changed, &|leaf| boxes[leaf as usize]);
+                bvh.update(&changed, &boxes);
                 for sensor in [TESTABLE, INTERACTABLE] {
                     let ray = Ray { origin: point(&mut random), direction: (point(&mut random) / size / 5.0).round().normalize_or(Vec3::X) };
                     let open = || (0..count as u32).filter(|leaf| boxes[*leaf as usize].0 & sensor != 0);
