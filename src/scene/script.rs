@@ -125,7 +125,7 @@ impl Trigger {
         (matches_address(pattern, address) || matches_address(address, pattern)) && match_arguments(args, message)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn answers(&self, message: &Message) -> bool {
         let Self::Message { name, args } = self else { return false };
         (*name == message.name || matches_name(name, &message.name))
@@ -212,6 +212,15 @@ impl Handlers {
                 visit(handler);
             }
         });
+    }
+
+    #[inline]
+    pub fn any_answers(&self, message: &Message) -> bool {
+        if self.all.len() <= MOST_WITHOUT_INDEX {
+            return self.all.iter().any(|handler| handler.trigger.answers(message));
+        }
+        let named = self.by_name.get(&message.name).into_iter().flatten();
+        named.chain(&self.patterned).any(|index| self.all[*index].trigger.answers(message))
     }
 
     /// Visits the handlers that take a message from the network to this rooted address.

@@ -37,7 +37,7 @@ impl State {
         Ok(self.get(node, self.core.property(node, name)?))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn set(&mut self, node: NodeId, property: Property, value: &Value) -> Result<()> {
         self.change(|core| core.set(node, property, value))
     }
@@ -47,7 +47,7 @@ impl State {
     }
 
     /// Carries out `=`, or with an `operator` `+=` and its like.
-    #[inline]
+    #[inline(always)]
     pub(super) fn assign(
         &mut self,
         node: NodeId,

@@ -40,7 +40,7 @@ impl State {
     }
 
     /// Changes the core, and lets the systems learn of it before anything else happens.
-    #[inline]
+    #[inline(always)]
     pub(super) fn change<T>(&mut self, change: impl FnOnce(&mut Core) -> T) -> T {
         let outcome = change(&mut self.core);
         self.read_log();

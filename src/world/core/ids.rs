@@ -80,7 +80,7 @@ impl Ids {
 
     /// The nodes with this id as it is written, or else with spaces and `_` taken as alike.
     /// `id@2` is the second node with that id.
-    #[inline]
+    #[inline(always)]
     fn namesakes(&self, id: &str) -> Option<&[(u64, NodeId)]> {
         match self.by_id.get(id) {
             _ if id.is_empty() => None,
@@ -115,9 +115,11 @@ impl Core {
 
     /// Finds the node that an id, path or pattern names. Of several, it takes one inside `from`, or else
     /// inside each ancestor in turn.
-    #[inline]
+    #[inline(always)]
     pub fn find(&self, reference: &str, from: NodeId) -> Option<NodeId> {
-        let reference = reference.trim();
+        // Looking at two bytes is much quicker than `trim`, and every targeted action comes here.
+        let is_bare = matches!(reference.as_bytes(), [b'!'..=b'~', .., b'!'..=b'~']);
+        let reference = if is_bare { reference } else { reference.trim() };
         let bare = reference.strip_prefix('#').unwrap_or(reference);
         match self.ids.namesakes(bare).or_else(|| self.ids.namesakes(reference)) {
             Some([(_, only)]) => Some(*only),

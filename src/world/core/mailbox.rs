@@ -113,7 +113,7 @@ impl Core {
 
     /// Counts a script's message, and returns whether the node will hear it. A disabled node hears only
     /// its own messages, which it may send as it answers its closing ones.
-    #[inline]
+    #[inline(always)]
     pub fn admit(&mut self, node: NodeId, event: &Event) -> Result<bool> {
         self.mailbox.admit(event, &self.scene.limits).map_err(|problem| self.name_the_loop(problem))?;
         Ok(self.nodes.is_on(node) || event.sender == Some(node))

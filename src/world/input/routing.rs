@@ -65,15 +65,8 @@ fn offer_to_triggers(core: &mut Core, address: &Text, message: &Message) -> bool
         names.iter().map(|name| Message { name: name.clone(), args: message.args.clone() }).collect();
     let mut is_taken = false;
     for node in core.roles().union(names.into_iter().map(Role::Message).chain([Role::MessagePattern])) {
-        let is_answered = |message: &&Message| {
-            let mut is_answered = false;
-            core[node]
-                .logic
-                .iter()
-                .for_each(|logic| logic.handlers.for_each_answering(message, |_| is_answered = true));
-            is_answered
-        };
-        let Some(message) = spellings.iter().find(is_answered) else { continue };
+        let Some(logic) = &core[node].logic else { continue };
+        let Some(message) = spellings.iter().find(|it| logic.handlers.any_answers(it)) else { continue };
         if !core[node].is_off {
             core.mailbox.push(node, Channel::Message, Event { message: message.clone(), ..core.event() });
         }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use smallvec::{SmallVec, smallvec};
 
 use super::expressions::evaluate;
-use super::setters::assign;
+use super::setters::{assign, set_variable};
 use super::{Call, Outcome, Runtime};
 use crate::diagnostic::{Problem, Result, quoted};
 use crate::scene::{Action, Fixed, Scene, Target, Verb, path_within_output};
@@ -72,6 +72,7 @@ impl Runtime {
         }
     }
 
+    #[inline(always)]
     fn perform_with(
         self: &Rc<Self>,
         operands: &[Value],
@@ -82,6 +83,7 @@ impl Runtime {
     ) -> Outcome<()> {
         let done = match &action.verb {
             Verb::Execute => self.execute(operands, node, call),
+            Verb::SetVariable(operator) => set_variable(&mut self.state_mut(), node, *operator, operands),
             verb => carry_out(&mut self.state_mut(), verb, operands, node, targets, call),
         };
         done.map_err(|problem| match (&action.verb, &action.operands[..]) {

@@ -34,8 +34,8 @@ pub fn assign(state: &mut State, node: NodeId, verb: &Verb, operands: &[Value]) 
     }
 }
 
-#[inline]
-fn set_variable(state: &mut State, node: NodeId, operator: Option<Arithmetic>, operands: &[Value]) -> Result<()> {
+#[inline(always)]
+pub fn set_variable(state: &mut State, node: NodeId, operator: Option<Arithmetic>, operands: &[Value]) -> Result<()> {
     let (name, value) =
         (if let Value::Text(name) = &operands[0] { name } else { &operands[0].to_text() }, &operands[1]);
     let property = state.property(node, name)?;

@@ -23,8 +23,9 @@ impl MemoryGuard {
         let allowance = isize::try_from(limits.get(Limit::Memory).max(LEAST_ALLOWANCE)).unwrap_or(isize::MAX);
         let guard = Rc::new(Self::default());
         let watched = guard.clone();
-        engine.on_progress(move |_| {
-            (bytes_held().wrapping_sub(watched.baseline.get()) > allowance).then_some(Dynamic::UNIT)
+        engine.on_progress(move |_| match bytes_held().wrapping_sub(watched.baseline.get()) > allowance {
+            true => Some(Dynamic::UNIT),
+            false => None,
         });
         guard
     }
