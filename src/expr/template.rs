@@ -33,7 +33,11 @@ pub fn parse(source: &str, syntax: Syntax, constants: Constants, limits: &Limits
     let mut parser = Parser { source, at: 0, end: source.len(), depth: 0, constants, limits };
     match syntax {
         Syntax::Text | Syntax::Label => parser.text(syntax),
-        Syntax::Prose => parser.text(if has_words_outside_parentheses(source) { syntax } else { Syntax::Text }),
+        Syntax::Prose if has_words_outside_parentheses(source) => parser.text(syntax),
+        // In `({$pitch}) (Hz)`, the only other word is an expression.
+        Syntax::Prose => parser
+            .part(0..source.len(), |parser| parser.text(Syntax::Text))
+            .or_else(|problem| if holds_a_reference(source) { parser.text(syntax) } else { Err(problem) }),
         Syntax::Number => parser.number(),
         Syntax::List => parser.list(),
         Syntax::Words => parser.words(),

@@ -21,6 +21,8 @@ pub struct Pacer {
     /// The moment that `frames` counts from, on the monotonic clock and as Unix time. A pause resets it.
     origin: (Instant, f64),
     frames: u64,
+    /// The seconds that have been given up so far.
+    slipped: f64,
     has_started: bool,
     last_warning: Option<Instant>,
 }
@@ -42,6 +44,7 @@ impl Default for Pacer {
             single_steps: 0,
             origin: (Instant::now(), unix_now()),
             frames: 0,
+            slipped: 0.0,
             has_started: false,
             last_warning: None,
         }
@@ -81,9 +84,10 @@ impl Pacer {
     }
 
     fn warn_of_slip(&mut self, seconds: f64) {
+        self.slipped += seconds;
         if self.last_warning.is_none_or(|last| last.elapsed() > WARNING_INTERVAL) {
             self.last_warning = Some(Instant::now());
-            let problem = Problem::new(format!("scene time has slipped {seconds:.2} s behind the clock"));
+            let problem = Problem::new(format!("scene time has slipped {:.2} s behind the clock so far", self.slipped));
             problem
                 .hint("the machine stalled, or frames take too long; F1 shows where their time goes")
                 .warning(None)

@@ -137,6 +137,7 @@ fn parentheses_among_other_words_are_text_unless_they_hold_a_reference() {
         ("(a) Gain (dB)", "(a) Gain (dB)"),
         ("Seats (all): ({$n} * 2)", "Seats (all): 8"),
         ("(10-18)", "-8"),
+        ("({$n}) (Hz)", "4 (Hz)"),
         ("a \\(b)", "a (b)"),
     ];
     for (written, shown) in texts {

@@ -15,7 +15,7 @@ fn a_row_of_the_wrong_length_is_reported_and_kept() {
     for (values, row) in [("1", "1"), ("1, vec3(2, 3, 4)", "1,2,3,4")] {
         passes(
             &format!("<log id='l' columns='trial place'/><on at='0'>log(\"l\", {values});</on>"),
-            &format!("0 expect warned \"has 2 columns\" 1 times\n0 expect logged l {row}"),
+            &format!("0 expect warned \"does not fit the columns\" 1 times\n0 expect logged l {row}"),
         );
     }
 }

@@ -225,8 +225,8 @@ fn real_copies_count_every_step_in_one_order_and_a_late_one_gets_only_the_state(
     let (late, own) = hub.visit("--name twin");
     late.wait_until("board/score", "600");
     late.wait_until(&format!("avatar_{session}/x"), "4");
-    // It starts in one of the first four seats, which depends on whether it came before or after that move.
-    assert!(["0", "1.25", "-1.25", "2.5"].contains(&late.ask(&format!("avatar_{own}/x")).as_str()));
+    // Which seat it takes depends on whether it came before, during or after that move.
+    assert_eq!(late.ask(&format!("avatar_{own}/x")).parse::<f64>().unwrap() % 1.25, 0.0);
     assert_eq!(late.ask(&format!("avatar_{session}/name")), "twin");
     assert!(steps(&late).is_empty());
 

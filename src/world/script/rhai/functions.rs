@@ -140,9 +140,11 @@ fn log(state: &mut State, id: &str, values: &Value, script: &Span) -> Result<()>
     let log = state.scene().log(id)?.clone();
     let (count, columns) = (values.count(), log.columns.len());
     if columns != 0 && count != columns {
-        let problem =
-            Problem::new(format!("a row has {count} values, but the log {} has {columns} columns", quoted(id)));
-        let hint = format!("give one for each of {}; a vector counts as three", quoted(log.columns.join(", ")));
+        let problem = Problem::new(format!("this row does not fit the columns of the log {}", quoted(id)));
+        let hint = format!(
+            "give a value for each of {}, and not {count}; a vector counts as three",
+            quoted(log.columns.join(", "))
+        );
         state.core.fault(problem.hint(hint), script);
     }
     state.core.emit(Effect::Log { log, row: crate::wire::csv_row(values.items()) })
