@@ -97,12 +97,14 @@ impl RoleIndex {
         }
     }
 
+    #[inline]
     pub fn members(&self, role: &Role) -> impl Iterator<Item = NodeId> + use<'_> {
         self.0.get(role).into_iter().flat_map(NodeSet::iter)
     }
 
+    #[inline]
     pub fn list(&self, role: &Role) -> NodeList {
-        self.members(role).collect()
+        self.0.get(role).map(NodeSet::list).unwrap_or_default()
     }
 
     /// The members of any of `roles`, each once and in file order.
