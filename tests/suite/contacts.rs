@@ -5,7 +5,8 @@ use crate::support::{passes, passes_with};
 #[test]
 fn a_rider_keeps_its_place_on_a_table_that_is_animated_or_hinged() {
     let animated = "><animate attribute='rotation' to='0 360 0' dur='12' repeat='forever'/>";
-    let hinged = "physical='true' mass='5000' spin='0 30 0'><joint type='hinge' axis='0 1 0'/>";
+    let hinged = "physical='true' mass='5000' spin='0 30 0'><joint type='hinge' axis='0 1 0'/>
+        <on at='1'>me.mass = 6000;</on>";
     for drive in [animated, hinged] {
         passes(
             &format!(

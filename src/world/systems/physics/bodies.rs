@@ -33,6 +33,8 @@ pub struct Body {
     /// Where the node stood when it was last put somewhere by other means than physics.
     pub placed_at: Vec3,
     pub pusher: Pusher,
+    /// It has been turned or hinged, so that things may ride round on it.
+    pub is_turntable: bool,
     /// The scale, shear and mirror of the node's world transform, which a body cannot have.
     stretch: Affine3A,
 }
@@ -87,7 +89,17 @@ impl Simulation {
             self.owners.insert(handle, id);
             let (rule, pieces, whole, carrier) = Default::default();
             let (placed_at, pusher) = (pose.translation, Pusher::at(pose));
-            Body { handle, rule, pieces, whole, carrier, placed_at, pusher, stretch: Affine3A::IDENTITY }
+            Body {
+                handle,
+                rule,
+                pieces,
+                whole,
+                carrier,
+                placed_at,
+                pusher,
+                is_turntable: false,
+                stretch: Affine3A::IDENTITY,
+            }
         });
         let rigid = &mut self.rapier.bodies[body.handle];
         let (type_before, was_parked, is_placed) = (rigid.body_type(), !rigid.is_enabled(), !core.is_simulated(id));

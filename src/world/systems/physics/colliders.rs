@@ -81,6 +81,9 @@ pub fn add_colliders(rapier: &mut PhysicsWorld, id: NodeId, body: &Body) {
     rapier.bodies[handle]
         .set_additional_mass_properties(if volume > 0.0 { MassProperties::default() } else { lone_mass }, true);
     let is_riding = body.carrier.is_some_and(|carrier| carrier != id);
+    let mut hooks = ActiveHooks::empty();
+    hooks.set(ActiveHooks::FILTER_CONTACT_PAIRS | ActiveHooks::FILTER_INTERSECTION_PAIR, is_riding);
+    hooks.set(ActiveHooks::MODIFY_SOLVER_CONTACTS, body.is_turntable);
     for (pose, shape) in solids {
         let collider = ColliderBuilder::new(shape)
             .position(pose)
@@ -89,11 +92,7 @@ pub fn add_colliders(rapier: &mut PhysicsWorld, id: NodeId, body: &Body) {
             .restitution_combine_rule(CoefficientCombineRule::Max)
             .active_collision_types(ActiveCollisionTypes::all() - ActiveCollisionTypes::FIXED_FIXED)
             .active_events(ActiveEvents::COLLISION_EVENTS)
-            .active_hooks(if is_riding {
-                ActiveHooks::FILTER_CONTACT_PAIRS | ActiveHooks::FILTER_INTERSECTION_PAIR
-            } else {
-                ActiveHooks::empty()
-            })
+            .active_hooks(hooks)
             .user_data(u128::from(body.carrier.unwrap_or(id).to_bits()) + 1);
         if rule.detects {
             let meets = if rule.physical { SOLID } else { SOLID | GROUND };

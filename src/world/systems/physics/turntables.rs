@@ -11,6 +11,9 @@ impl Simulation {
     /// Rapier reuses the contacts of two bodies that move as one, with lever arms that do not turn with them. It never
     /// reuses those of a collider that has a hook.
     pub(super) fn make_turntable(&mut self, body: RigidBodyHandle) {
+        if let Some(body) = self.owners.get(&body).and_then(|node| self.bodies.get_mut(node)) {
+            body.is_turntable = true;
+        }
         let PhysicsWorld { bodies, colliders, .. } = &mut *self.rapier;
         bodies[body]
             .colliders()
