@@ -24,13 +24,16 @@ pub struct Transcript {
 
 enum Sink {
     /// A file is written at once, so that a kill loses nothing.
-    File(PathBuf, File),
+    File(PathBuf, Box<dyn Write>),
     Pipe(PathBuf, Spool),
 }
 
 impl Sink {
     fn standard_output() -> Self {
-        Self::Pipe(STDOUT.into(), Spool::start(|| Ok(io::stdout())))
+        match Path::new("/dev/stdout").is_file() {
+            true => Self::File(STDOUT.into(), Box::new(io::stdout())),
+            false => Self::Pipe(STDOUT.into(), Spool::start(|| Ok(io::stdout()))),
+        }
     }
 
     fn open(path: &Path) -> io::Result<Self> {
@@ -38,7 +41,7 @@ impl Sink {
             let pipe = path.to_owned();
             return Ok(Self::Pipe(path.into(), Spool::start(|| File::create(pipe))));
         }
-        File::create(path).map(|file| Self::File(path.into(), file))
+        File::create(path).map(|file| Self::File(path.into(), Box::new(file)))
     }
 
     fn name(&self) -> &Path {
