@@ -57,7 +57,8 @@ impl Entry {
             "pr" => self.roughness = Some(share()?),
             "pm" => self.material.metallic = share()?,
             "d" => self.opacity = Some(share()?),
-            "tr" => self.material.color.w = 1.0 - share()?,
+            // Some programs write opacity here, and nobody exports a material that cannot be seen.
+            "tr" => self.material.color.w = Some(1.0 - share()?).filter(|opacity| *opacity > 0.0).unwrap_or(1.0),
             "map_kd" => {
                 self.material.color_map = map()?;
                 self.texture_pose = Texture::parse(line.rest()).pose();

@@ -96,7 +96,10 @@ fn factors(written: &json::Material) -> Material {
         Some(older) => (older.diffuse_factor.0, 0.0, 1.0 - older.glossiness_factor.0),
         None => (pbr.base_color_factor.0, pbr.metallic_factor.0, pbr.roughness_factor.0),
     };
+    let is_unlit = extensions.is_some_and(|it| it.unlit.is_some());
     let strength = extensions.and_then(|it| it.emissive_strength.as_ref()).map_or(1.0, |it| it.emissive_strength.0);
+    // An unlit material's emission is only a fallback, for programs that do not know the extension.
+    let strength = if is_unlit { 0.0 } else { strength };
     Material {
         color: Vec4::from(color).clamp(Vec4::ZERO, Vec4::ONE),
         metallic: metallic.clamp(0.0, 1.0),
@@ -108,7 +111,7 @@ fn factors(written: &json::Material) -> Material {
             Valid(AlphaMode::Mask) => Coverage::Cutout(written.alpha_cutoff.map_or(0.5, |cutoff| cutoff.0)),
             _ => Coverage::Opaque,
         },
-        is_unlit: extensions.is_some_and(|it| it.unlit.is_some()),
+        is_unlit,
         ..Material::default()
     }
 }

@@ -162,3 +162,11 @@ fn cycles_doubling_and_false_counts_are_refused() {
     }
     assert!(refusal("a.gltf", b"{\n\n}}").message.contains("line 3"));
 }
+
+#[test]
+fn an_unlit_material_has_no_emission() {
+    for (extensions, red) in [(json!({}), 1.0), (json!({"KHR_materials_unlit": {}}), 0.0)] {
+        let file = edited(|it| it["materials"][0] = json!({"emissiveFactor": [1, 0, 0], "extensions": extensions}));
+        assert_eq!(load(&[("a.glb", &file)]).pieces[0].material.as_ref().unwrap().emission.x, red);
+    }
+}

@@ -95,3 +95,12 @@ fn a_broken_line_is_named_by_its_number() {
     }
     assert!(refusal("a.obj", b"v 0 0 0\np 1").message.contains("no faces to draw; its lines and points"));
 }
+
+#[test]
+fn tr_is_transparency_except_that_one_alone_means_opaque() {
+    for (lines, opacity) in [("Tr 1", 1.0), ("Tr 0", 1.0), ("Tr 0.25", 0.75), ("d 0\nTr 1", 0.0)] {
+        let (text, library) = (format!("mtllib a.mtl\nusemtl it\n{TEXT}"), format!("newmtl it\n{lines}\n"));
+        let model = load(&[("a.obj", text.as_bytes()), ("a.mtl", library.as_bytes())]);
+        assert_eq!(model.pieces[0].material.as_ref().unwrap().color.w, opacity, "{lines}");
+    }
+}
