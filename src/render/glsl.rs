@@ -9,7 +9,8 @@ const VARYINGS: [&str; 4] = ["uv", "world_position", "world_normal", "local_posi
 pub const APPENDED_LINE: usize = 1_000_000;
 
 /// Adds a `#version` of at least 330, and defines the keywords of older GLSL. The code keeps its own line numbers.
-fn modernized(code: &Code, prelude: &str) -> String {
+/// `defines` go before all of it, and `declarations` as early as its `#extension` lines allow.
+fn modernized(code: &Code, defines: &str, declarations: &str) -> String {
     let asked = |line: &str| {
         line.trim()
             .strip_prefix("#version")
@@ -18,16 +19,35 @@ fn modernized(code: &Code, prelude: &str) -> String {
     let version: u32 = code.text().lines().find_map(asked).unwrap_or(0).max(330);
     // Some drivers refuse what is not ASCII even in a comment, and a zero would end the text.
     let plain = |line: &str| line.replace(|c: char| !c.is_ascii() || c == '\0', "?") + "\n";
-    let lines: String = code.text().lines().map(|line| plain(if asked(line).is_some() { "" } else { line })).collect();
-    format!("#version {version}\n#define texture2D texture\n{prelude}#line 1\n{lines}#line {APPENDED_LINE}\n")
+    let lines: Vec<_> = code.text().lines().map(|line| plain(if asked(line).is_some() { "" } else { line })).collect();
+    let (head, rest) = lines.split_at(lines_of_extensions(code.text()).min(lines.len()));
+    let (next, head, rest) = (head.len() + 1, head.concat(), rest.concat());
+    format!(
+        "#version {version}\n#define texture2D texture\n{defines}#line 1\n{head}{declarations}#line {next}\n{rest}#line {APPENDED_LINE}\n"
+    )
+}
+
+/// The number of lines up to the last `#extension`, or up to the end of the `#if` that holds it.
+fn lines_of_extensions(text: &str) -> usize {
+    let (mut count, mut depth, mut is_open) = (0, 0_usize, false);
+    for (number, line) in (1..).zip(without_comments(text).lines()) {
+        let directive = line.trim_start().strip_prefix('#').unwrap_or_default().trim_start();
+        depth =
+            (depth + usize::from(directive.starts_with("if"))).saturating_sub(directive.starts_with("endif").into());
+        is_open |= directive.starts_with("extension");
+        if is_open && depth == 0 {
+            (count, is_open) = (number, false);
+        }
+    }
+    count
 }
 
 /// Wraps a scene's fragment shader. Pixels that it leaves fully transparent are discarded, so they write no depth.
 pub fn fragment_stage(code: &Code) -> String {
     let named = output(code).map(|output| output.name);
     let own = if named.is_none() { "out vec4 cg_pixel;\n" } else { "" };
-    let custom = modernized(code, &format!("#define varying in\n#define main their_main\n{own}"))
-        .replace("gl_FragColor", "cg_pixel");
+    let custom =
+        modernized(code, "#define varying in\n#define main their_main\n", own).replace("gl_FragColor", "cg_pixel");
     format!(
         "{custom}#undef main\nvoid main() {{ their_main(); if ({}.a <= 0.0) discard; }}\n",
         named.as_deref().unwrap_or("cg_pixel")
@@ -66,7 +86,7 @@ pub fn vertex_stage(custom: Option<&Code>, defines: &str, builtin: &str) -> Stri
     let Some(code) = custom else { return format!("#version 330\n{defines}{builtin}") };
     let declared = declarations(code).into_iter().filter(|it| VARYINGS.contains(&it.name.as_str()));
     let declared: String = declared.map(|it| format!("#define THEIR_{}\n", it.name)).collect();
-    let head = modernized(code, "#define attribute in\n#define varying out\n#define main their_main\n");
+    let head = modernized(code, "#define attribute in\n#define varying out\n#define main their_main\n", "");
     format!("{head}#undef main\n#define THEIR_main\n{declared}{defines}{builtin}")
 }
 

@@ -317,6 +317,23 @@ fn a_shader_error_is_reported_at_its_line_and_the_last_good_one_stays() {
 }
 
 #[test_needs(egl)]
+fn a_shader_may_start_with_extensions_and_keeps_its_line_numbers() {
+    let folder = studio();
+    let card = |color: &str| {
+        format!(
+            "<plane size='4'><shader><fragment_shader>#extension GL_ARB_gpu_shader5 : enable
+            #ifdef GL_ARB_shader_bit_encoding
+            #extension GL_ARB_shader_bit_encoding : require
+            #endif
+            void main() {{ gl_FragColor = {color}; }}</fragment_shader></shader></plane>"
+        )
+    };
+    assert_eq!(shoot(&folder, &card("vec4(0, 1, 0, 1)")).hue(0.0, 0.0), 'g');
+    folder.write("bad.xml", format!("<scene>{}</scene>", card("nothing")));
+    assert_eq!(folder.run("check bad.xml --format json").json()[0]["line"], 5);
+}
+
+#[test_needs(egl)]
 fn what_a_shader_leaves_clear_hides_nothing_and_a_slip_that_drivers_allow_is_reported() {
     let folder = studio();
     let card =
