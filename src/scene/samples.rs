@@ -1,9 +1,11 @@
 //! Decodes a sound file into samples.
 
+use std::f32::consts::FRAC_1_SQRT_2;
 use std::io::Cursor;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use symphonia::core::audio::{Channels, Position};
 use symphonia::core::errors::Error;
 use symphonia::core::formats::TrackType;
 use symphonia::core::io::MediaSourceStream;
@@ -52,28 +54,45 @@ impl Samples {
                 Some(Err(_)) => break,
             };
             let (rate, channels) = (audio.spec().rate(), audio.spec().channels().count().max(1));
-            let samples =
-                decoded.get_or_insert(Self { rate, channels: if channels == 2 { 2 } else { 1 }, values: Vec::new() });
+            let surround = surround_gains(audio.spec().channels());
+            let kept = if channels == 2 || surround.is_some() { 2 } else { 1 };
+            let samples = decoded.get_or_insert(Self { rate, channels: kept, values: Vec::new() });
             charge((audio.frames() * samples.channels * size_of::<f32>()) as u64)?;
             packet_values.resize(audio.samples_interleaved(), 0.0_f32);
             audio.copy_to_slice_interleaved(&mut packet_values);
-            samples.append(&packet_values, channels);
+            samples.append(&packet_values, channels, surround.as_deref());
         }
         decoded.filter(|samples| samples.rate > 0 && samples.frames() > 0).ok_or_else(|| unplayable("it is empty"))
     }
 
-    /// More than two channels are mixed down to one.
-    fn append(&mut self, values: &[f32], channels: usize) {
+    /// Surround sound is mixed down to stereo. Any other channels that do not fit are averaged.
+    fn append(&mut self, values: &[f32], channels: usize, surround: Option<&[[f32; 2]]>) {
         const LOUDEST: f32 = 16.0;
         let sane = |value: f32| if value.is_finite() { value.clamp(-LOUDEST, LOUDEST) } else { 0.0 };
         if channels == self.channels {
             return self.values.extend(values.iter().copied().map(sane));
         }
         for frame in values.chunks(channels) {
-            let mean = sane(frame.iter().sum::<f32>() / channels as f32);
-            self.values.extend(std::iter::repeat_n(mean, self.channels));
+            let side = |side: usize| match surround {
+                Some(gains) => frame.iter().zip(gains).map(|(value, gain)| value * gain[side]).sum(),
+                None => frame.iter().sum::<f32>() / channels as f32,
+            };
+            self.values.extend((0..self.channels).map(side).map(sane));
         }
     }
+}
+
+/// Each channel's gain to the left and to the right, if there are more than two and the file says where they stand.
+/// The front pair is kept whole, the other speakers go in 3 dB down, and the subwoofer is left out.
+fn surround_gains(channels: &Channels) -> Option<Vec<[f32; 2]>> {
+    let Channels::Positioned(speakers) = channels else { return None };
+    let gains = |(name, speaker): (&str, Position)| match speaker {
+        Position::FRONT_LEFT => [1.0, 0.0],
+        Position::FRONT_RIGHT => [0.0, 1.0],
+        Position::LFE1 | Position::LFE2 => [0.0; 2],
+        _ => ["RIGHT", "LEFT"].map(|other_side| if name.contains(other_side) { 0.0 } else { FRAC_1_SQRT_2 }),
+    };
+    (channels.count() > 2).then(|| speakers.iter_names().map(gains).collect())
 }
 
 fn unplayable(reason: impl std::fmt::Display) -> Problem {

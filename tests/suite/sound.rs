@@ -218,3 +218,28 @@ fn a_source_beyond_the_range_keeps_its_direction() {
         "1 expect sent hall \"/adm/obj/1/xyz 1 0.25 0\"",
     );
 }
+
+#[test]
+fn each_channel_of_five_point_one_goes_to_its_side_at_its_usual_level() {
+    let folder = Folder::with(&[]);
+    let spec = hound::WavSpec {
+        channels: 6,
+        sample_rate: 48_000,
+        bits_per_sample: 16,
+        sample_format: hound::SampleFormat::Int,
+    };
+    let mut writer = hound::WavWriter::create(folder.path("six.wav"), spec).unwrap();
+    // The channels take turns, a tenth of a second each.
+    for (frame, channel) in (0..28_800).flat_map(|frame| (0..6).map(move |channel| (frame, channel))) {
+        writer
+            .write_sample(if frame / 4800 == channel { ((frame as f32 / 48.0 * TAU).sin() * 8192.0) as i16 } else { 0 })
+            .unwrap();
+    }
+    drop(writer);
+    let mix = Mix::of(&folder, "<sound href='six.wav' begin='0' placed='false'/>");
+    let wanted = [[1.0, 0.0], [0.0, 1.0], [0.71, 0.71], [0.0, 0.0], [0.71, 0.0], [0.0, 0.71]];
+    for (channel, wanted) in (0..6_u8).map(f32::from).zip(wanted) {
+        let peaks = mix.peaks(channel / 10.0 + 0.04, channel / 10.0 + 0.08);
+        assert!(peaks.iter().zip(wanted).all(|(peak, gain)| (peak * 4.0 - gain).abs() < 0.02), "{channel}: {peaks:?}");
+    }
+}
