@@ -19,10 +19,16 @@ pub struct SavedGlobals {
     cells: Vec<Saved>,
 }
 
+/// Rhai's own type of that name, which it does not export.
+#[cfg(target_pointer_width = "64")]
+type Tag = i32;
+#[cfg(target_pointer_width = "32")]
+type Tag = i16;
+
 #[derive(Clone, Serialize, Deserialize)]
 struct Saved {
     data: Data,
-    tag: i32,
+    tag: Tag,
     is_read_only: bool,
 }
 
