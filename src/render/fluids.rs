@@ -4,12 +4,11 @@
 use std::collections::BTreeMap;
 
 use glam::{Mat4, Vec3, Vec4};
-use rustc_hash::FxHashMap;
 
 use super::gas::{Firelight, GasVolume};
-use super::gl::{Blend, Buffer, Canvas, Depth, DepthLayers, Faces, Gl, Program, Sampler, Texture};
+use super::gl::{Blend, Buffer, Canvas, Depth, DepthLayers, Faces, Gl, Sampler, Texture};
 use super::painter::Pass;
-use super::programs::{self, Feature, Features, unit};
+use super::programs::{Builtin, Feature, Features, Programs, unit};
 use crate::fluid::{Kind, Surface};
 use crate::mesh::Aabb;
 use crate::world::{NodeId, State};
@@ -37,8 +36,6 @@ pub struct Fluids {
     frame: Option<u64>,
     gas: GasVolume,
     surface: Surface,
-    /// The programs, keyed by whether they draw water and by their features.
-    programs: FxHashMap<(bool, Features), Program>,
     /// The depth of the water's back faces, which gives its thickness at each pixel.
     far_side: Option<DepthLayers>,
     linear: Sampler,
@@ -47,9 +44,9 @@ pub struct Fluids {
 
 impl Fluids {
     pub fn new(gl: &Gl) -> Self {
-        let (uploaded, firelights, frame, gas, surface, programs, far_side) = Default::default();
+        let (uploaded, firelights, frame, gas, surface, far_side) = Default::default();
         let (linear, nearest) = (Sampler::plain(gl, true), Sampler::plain(gl, false));
-        Self { gl: gl.clone(), uploaded, firelights, frame, gas, surface, programs, far_side, linear, nearest }
+        Self { gl: gl.clone(), uploaded, firelights, frame, gas, surface, far_side, linear, nearest }
     }
 
     /// Returns whether anything changed.
@@ -114,20 +111,11 @@ impl Fluids {
         sorted
     }
 
-    pub fn draw(&mut self, node: NodeId, canvas: &Canvas, pass: &Pass) {
+    pub fn draw(&mut self, node: NodeId, canvas: &Canvas, programs: &mut Programs, pass: &Pass) {
         let (gl, uploaded, to_clip) = (&self.gl, &self.uploaded[&node], pass.projection * pass.view);
-        let is_water = matches!(uploaded.contents, Contents::Water(..));
+        let builtin = if matches!(uploaded.contents, Contents::Water(..)) { Builtin::Water } else { Builtin::Gas };
         let mut apply = |features: Features| {
-            let program = self.programs.entry((is_water, features)).or_insert_with(|| match is_water {
-                true => programs::link_builtin(
-                    gl,
-                    features,
-                    include_str!("shaders/water.vert"),
-                    include_str!("shaders/water.frag"),
-                ),
-                false => programs::fullscreen(gl, features, include_str!("shaders/gas.frag")),
-            });
-            program.apply();
+            let Some(program) = programs.apply_builtin(gl, builtin, features) else { return false };
             let matrices = [
                 ("to_clip", to_clip),
                 ("from_clip", to_clip.inverse()),
@@ -137,6 +125,7 @@ impl Fluids {
             matrices.iter().for_each(|(name, matrix)| program.set(name, matrix.as_ref()));
             program.set("box", uploaded.size.extend(uploaded.cell).as_ref());
             program.set("tint", uploaded.color.as_ref());
+            true
         };
         canvas.bind_resolved([(unit("scene_colors"), &self.linear), (unit("scene_depths"), &self.nearest)]);
         match &uploaded.contents {
@@ -145,8 +134,9 @@ impl Fluids {
                 light.bind_with_sampler(unit("smoke_light"), &self.linear);
                 canvas.resume();
                 gl.set_state(Blend::Premultiplied, Depth::Ignore);
-                apply(pass.features);
-                gl.draw_fullscreen();
+                if apply(pass.features) {
+                    gl.draw_fullscreen();
+                }
             }
             Contents::Water([positions, normals, indices], triangles) => {
                 self.far_side.take_if(|far_side| far_side.size != canvas.size.extend(1));
@@ -156,13 +146,15 @@ impl Fluids {
                 gl.bind_attributes(normals, 3, &[(1, 0, 3)], false);
                 far_side.begin(0);
                 gl.set_culling(Faces::Clockwise);
-                apply(Features::default().with(Feature::DepthOnly, true));
-                gl.draw(indices, 0..*triangles, 1);
+                if apply(Features::default().with(Feature::DepthOnly, true)) {
+                    gl.draw(indices, 0..*triangles, 1);
+                }
                 far_side.texture.bind_with_sampler(unit("far_side"), &self.nearest);
                 canvas.resume();
                 gl.set_culling(Faces::Anticlockwise);
-                apply(pass.features);
-                gl.draw(indices, 0..*triangles, 1);
+                if apply(pass.features) {
+                    gl.draw(indices, 0..*triangles, 1);
+                }
             }
         }
     }

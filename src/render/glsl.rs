@@ -8,23 +8,54 @@ const VARYINGS: [&str; 4] = ["uv", "world_position", "world_normal", "local_posi
 /// The lines that we append are numbered from here, so that errors in them are not blamed on the scene's lines.
 pub const APPENDED_LINE: usize = 1_000_000;
 
-/// Adds a `#version` of at least 330, and defines the keywords of older GLSL. The code keeps its own line numbers.
+/// The kind of GLSL that the driver takes.
+#[derive(Clone, Copy)]
+pub struct Dialect {
+    pub es_version: Option<u32>,
+}
+
+impl Dialect {
+    /// The start of a shader that asks for this version of desktop GLSL.
+    fn version(self, asked: u32) -> String {
+        // The extension lets code that was written for the desktop use an `int` as a `float`.
+        const CONVERSIONS: &str = "#ifdef GL_EXT_shader_implicit_conversions
+            #extension GL_EXT_shader_implicit_conversions : enable
+            #endif";
+        match self.es_version {
+            Some(version) => format!("#version {version} es\n{CONVERSIONS}\n"),
+            None => format!("#version {}\n", asked.max(330)),
+        }
+    }
+
+    /// GLSL ES has no default precision for most types, and a low one for the rest.
+    fn precisions(self) -> String {
+        let types = ["float", "int", "sampler2D", "sampler3D", "sampler2DArray", "sampler2DArrayShadow"];
+        self.es_version.iter().flat_map(|_| types).map(|name| format!("precision highp {name};\n")).collect()
+    }
+
+    /// What goes before one of our own shaders.
+    pub fn header(self) -> String {
+        [self.version(0), self.precisions()].concat()
+    }
+}
+
+/// Adds a `#version`, and defines the keywords of older GLSL. The code keeps its own line numbers.
 /// `defines` go before all of it, and `declarations` as early as its `#extension` lines allow.
-fn modernized(code: &Code, defines: &str, declarations: &str) -> String {
+fn modernized(code: &Code, dialect: Dialect, defines: &str, declarations: &str) -> String {
     let asked = |line: &str| {
         line.trim()
             .strip_prefix("#version")
             .map(|rest| rest.trim().trim_end_matches("core").trim().parse().unwrap_or(0))
     };
-    let version: u32 = code.text().lines().find_map(asked).unwrap_or(0).max(330);
+    let (version, precisions) =
+        (dialect.version(code.text().lines().find_map(asked).unwrap_or(0)), dialect.precisions());
     // Some drivers refuse what is not ASCII even in a comment, and a zero would end the text.
     let plain = |line: &str| line.replace(|c: char| !c.is_ascii() || c == '\0', "?") + "\n";
     let lines: Vec<_> = code.text().lines().map(|line| plain(if asked(line).is_some() { "" } else { line })).collect();
     let (head, rest) = lines.split_at(lines_of_extensions(code.text()).min(lines.len()));
     let (next, head, rest) = (head.len() + 1, head.concat(), rest.concat());
-    format!(
-        "#version {version}\n#define texture2D texture\n{defines}#line 1\n{head}{declarations}#line {next}\n{rest}#line {APPENDED_LINE}\n"
-    )
+    let start = format!("{version}#define texture2D texture\n{defines}");
+    format!("{start}#line 1\n{head}{precisions}{declarations}#line {next}\n{rest}#line {APPENDED_LINE}\n")
 }
 
 /// The number of lines up to the last `#extension`, or up to the end of the `#if` that holds it.
@@ -43,11 +74,11 @@ fn lines_of_extensions(text: &str) -> usize {
 }
 
 /// Wraps a scene's fragment shader. Pixels that it leaves fully transparent are discarded, so they write no depth.
-pub fn fragment_stage(code: &Code) -> String {
+pub fn fragment_stage(code: &Code, dialect: Dialect) -> String {
     let named = output(code).map(|output| output.name);
     let own = if named.is_none() { "out vec4 cg_pixel;\n" } else { "" };
-    let custom =
-        modernized(code, "#define varying in\n#define main their_main\n", own).replace("gl_FragColor", "cg_pixel");
+    let custom = modernized(code, dialect, "#define varying in\n#define main their_main\n", own)
+        .replace("gl_FragColor", "cg_pixel");
     format!(
         "{custom}#undef main\nvoid main() {{ their_main(); if ({}.a <= 0.0) discard; }}\n",
         named.as_deref().unwrap_or("cg_pixel")
@@ -82,11 +113,11 @@ pub fn lint(shader: &Shader) -> Vec<Diagnostic> {
 
 /// Joins a scene's vertex shader, if any, with ours. Our `main` calls the scene's, and then writes the outputs that it
 /// left out.
-pub fn vertex_stage(custom: Option<&Code>, defines: &str, builtin: &str) -> String {
-    let Some(code) = custom else { return format!("#version 330\n{defines}{builtin}") };
+pub fn vertex_stage(custom: Option<&Code>, dialect: Dialect, defines: &str, builtin: &str) -> String {
+    let Some(code) = custom else { return dialect.header() + defines + builtin };
     let declared = declarations(code).into_iter().filter(|it| VARYINGS.contains(&it.name.as_str()));
     let declared: String = declared.map(|it| format!("#define THEIR_{}\n", it.name)).collect();
-    let head = modernized(code, "#define attribute in\n#define varying out\n#define main their_main\n", "");
+    let head = modernized(code, dialect, "#define attribute in\n#define varying out\n#define main their_main\n", "");
     format!("{head}#undef main\n#define THEIR_main\n{declared}{defines}{builtin}")
 }
 

@@ -1,4 +1,4 @@
-//! Draws a world with OpenGL 3.3, for a window or with no display. It only reads: nothing here can
+//! Draws a world with OpenGL 3.3 or ES 3.0, for a window or with no display. It only reads: nothing here can
 //! change what a scene does.
 
 mod batches;
@@ -28,12 +28,13 @@ use crate::scene::Scene;
 use crate::world::{Revision, State, View, World};
 use batches::Batches;
 use fluids::Fluids;
-use gl::{Blend, Buffer, Canvas, Depth, Program};
+use gl::{Buffer, Canvas, Sampler};
 pub use gl::{Gl, Work};
 use lighting::{FrameUniforms, MAX_LIGHTS};
 use overlays::Overlays;
 use painter::{Painter, Pass};
 pub use picture::Picture;
+use programs::{Builtin, unit};
 use shadows::Shadows;
 
 pub struct Renderer {
@@ -41,7 +42,7 @@ pub struct Renderer {
     batches: Batches,
     shadows: Shadows,
     fluids: Fluids,
-    backdrop: Program,
+    nearest: Sampler,
     frame_uniforms: Buffer,
     canvas: Option<Canvas>,
     /// What the canvas was last drawn with, apart from shapes. A scene that has not changed is not drawn again.
@@ -49,6 +50,7 @@ pub struct Renderer {
     /// The revision of the world's shapes that the batches hold.
     revision: Option<Revision>,
     has_warned_of_lights: bool,
+    has_warned_of_driver: bool,
 }
 
 impl Renderer {
@@ -57,12 +59,13 @@ impl Renderer {
             batches: Batches::default(),
             shadows: Shadows::new(&gl),
             fluids: Fluids::new(&gl),
-            backdrop: programs::fullscreen(&gl, Default::default(), include_str!("shaders/backdrop.frag")),
+            nearest: Sampler::plain(&gl, false),
             frame_uniforms: Buffer::new(&gl),
             canvas: None,
             last_drawn: None,
             revision: None,
             has_warned_of_lights: false,
+            has_warned_of_driver: false,
             painter: Painter::new(gl),
         }
     }
@@ -113,9 +116,7 @@ impl Renderer {
         self.shadows.draw(painter, &self.batches, state, shadow_plan, have_shapes_moved);
 
         canvas.begin();
-        painter.gl.set_state(Blend::Replace, Depth::Ignore);
-        self.backdrop.apply();
-        painter.gl.draw_fullscreen();
+        painter.fill(Builtin::Backdrop);
         let pass = Pass {
             state,
             view: Mat4::from(view.pose.inverse()),
@@ -127,9 +128,9 @@ impl Renderer {
         painter.draw_opaque(&self.batches, &pass);
         last_drawn.2.draw(painter, &pass);
         let mut fluids = self.fluids.by_depth(&pass.view);
-        painter.draw_translucent(&self.batches, &pass, |depth| {
+        painter.draw_translucent(&self.batches, &pass, |depth, programs| {
             while let Some((_, node)) = fluids.pop_if(|(at, _)| *at >= depth) {
-                self.fluids.draw(node, canvas, &pass);
+                self.fluids.draw(node, canvas, programs, &pass);
             }
         });
         canvas.resolve();
@@ -157,7 +158,13 @@ impl Renderer {
     }
 
     pub fn take_warnings(&mut self) -> Vec<Diagnostic> {
-        std::mem::take(&mut self.painter.custom_shaders.warnings)
+        let mut warnings = std::mem::take(&mut self.painter.custom_shaders.warnings);
+        if let Some(problem) = &self.painter.programs.failure
+            && !std::mem::replace(&mut self.has_warned_of_driver, true)
+        {
+            warnings.push(problem.clone().warning(None));
+        }
+        warnings
     }
 
     /// The compile errors of the current scene's shaders.
@@ -165,8 +172,12 @@ impl Renderer {
         &self.painter.custom_shaders.errors
     }
 
-    pub fn show_in_window(&self) {
-        self.painter.gl.with_saved_state(|| self.canvas.iter().for_each(Canvas::show_in_window));
+    pub fn show_in_window(&mut self) {
+        let Some(canvas) = &self.canvas else { return };
+        self.painter.gl.clone().with_saved_state(|| {
+            canvas.bind_for_window(unit("scene_colors"), &self.nearest);
+            self.painter.fill(Builtin::Copy);
+        });
     }
 
     /// Draws the world and reads the picture back. It is drawn `supersampling` times as large and scaled down, for

@@ -9,7 +9,7 @@ use super::batches::{Batches, DrawKey, UnbatchedShape};
 use super::custom::CustomShaders;
 use super::gl::{Blend, Buffer, Depth, Faces, Gl, Program};
 use super::instance::Instance;
-use super::programs::{Feature, Features, Programs, unit};
+use super::programs::{Builtin, Feature, Features, Programs, unit};
 use super::uploads::{TextureEncoding, Uploads};
 use crate::mesh::{Aabb, Coverage, Finish, Map, Material};
 use crate::scene::Shader;
@@ -90,6 +90,14 @@ impl Painter {
         Self { scratch: Buffer::new(&gl), gl, programs, custom_shaders, uploads }
     }
 
+    /// Runs a program for every pixel of the target.
+    pub fn fill(&mut self, builtin: Builtin) {
+        self.gl.set_state(Blend::Replace, Depth::Ignore);
+        if self.programs.apply_builtin(&self.gl, builtin, Features::default()).is_some() {
+            self.gl.draw_fullscreen();
+        }
+    }
+
     /// Draws the opaque shapes.
     pub fn draw_opaque(&mut self, batches: &Batches, pass: &Pass) {
         self.gl.set_state(Blend::Replace, Depth::TestAndWrite);
@@ -112,7 +120,7 @@ impl Painter {
 
     /// Draws translucent shapes from back to front. `up_to` is called with a depth, and must draw whatever else lies
     /// beyond it.
-    pub fn draw_translucent(&mut self, batches: &Batches, pass: &Pass, mut up_to: impl FnMut(f32)) {
+    pub fn draw_translucent(&mut self, batches: &Batches, pass: &Pass, mut up_to: impl FnMut(f32, &mut Programs)) {
         let depth = |unbatched: &UnbatchedShape| -pass.view.transform_point3(unbatched.bounds.center()).z;
         let mut unbatched: Vec<_> =
             batches.unbatched.iter().filter(|(_, it)| it.shader.is_some() || pass.can_see(&it.bounds)).collect();
@@ -122,7 +130,7 @@ impl Painter {
         for run in unbatched.chunk_by(can_share_draw_call) {
             let first = run[0].1;
             if !is_opaque(first) {
-                up_to(depth(first));
+                up_to(depth(first), &mut self.programs);
             }
             self.gl.set_state(Blend::Over, if is_opaque(first) { Depth::TestAndWrite } else { Depth::Test });
             let is_whole = first.instance.is_translucent() || first.shader.is_some();
@@ -130,7 +138,7 @@ impl Painter {
             run.chunks(per_call)
                 .for_each(|run| self.draw_run(run, if is_whole { Layer::All } else { Layer::Blended }, pass));
         }
-        up_to(f32::NEG_INFINITY);
+        up_to(f32::NEG_INFINITY, &mut self.programs);
     }
 
     /// Draws instances that are not kept between frames.
@@ -193,8 +201,8 @@ impl Painter {
             }
             let custom_program =
                 call.custom.and_then(|(shader, _)| self.programs.custom(&self.gl, features, shader).clone().ok());
-            let program = custom_program.unwrap_or_else(|| self.programs.builtin(&self.gl, features));
-            program.apply();
+            let builtin = || self.programs.apply_builtin(&self.gl, Builtin::Surface, features);
+            let Some(program) = custom_program.inspect(|program| program.apply()).or_else(builtin) else { continue };
             let to_clip = pass.projection * pass.view;
             program.set("cg_to_clip", to_clip.as_ref());
             program.set("cg_repeat", texture.as_ref().map_or(glam::Vec2::ONE, |texture| texture.repeat).as_ref());

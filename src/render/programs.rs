@@ -7,9 +7,9 @@ use rustc_hash::FxHashMap;
 
 use super::driver_log::diagnose;
 use super::gl::{CompileError, Gl, Program};
-use super::glsl;
+use super::glsl::{self, Dialect};
 use super::uploads::NAMED_ATTRIBUTES;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Problem};
 use crate::scene::Shader;
 
 /// Each feature is a `#define` in the shaders. Leaving out unused features matters most to software OpenGL.
@@ -66,8 +66,8 @@ pub fn unit(sampler: &str) -> u32 {
 const COMMON: &str = concat!(include_str!("shaders/frame.glsl"), include_str!("shaders/light.glsl"));
 
 /// The source of a built-in fragment shader, preceded by the frame's uniforms and the lighting functions.
-fn builtin_fragment(features: Features, text: &str) -> String {
-    format!("#version 330\n{}{COMMON}{text}", features.defines())
+fn builtin_fragment(dialect: Dialect, features: Features, text: &str) -> String {
+    dialect.header() + &features.defines() + COMMON + text
 }
 
 /// Links a program and assigns texture units. A sampler that is not listed in `builtin` reads its shape's texture.
@@ -81,24 +81,37 @@ fn link(gl: &Gl, sources: [&str; 2], builtin: &[&str]) -> Result<Program, Compil
     Ok(program)
 }
 
-fn expect_linked(linked: Result<Program, CompileError>) -> Program {
-    linked.unwrap_or_else(|(_, log)| panic!("OpenGL 3.3 compiles our shaders: {log}"))
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Builtin {
+    Surface,
+    Backdrop,
+    Water,
+    Gas,
+    Copy,
 }
 
-pub fn link_builtin(gl: &Gl, features: Features, vertex: &str, fragment: &str) -> Program {
-    expect_linked(link(gl, [vertex, &builtin_fragment(features, fragment)], &SAMPLERS))
-}
-
-/// Links a built-in program that runs for every pixel of the picture.
-pub fn fullscreen(gl: &Gl, features: Features, fragment: &str) -> Program {
-    link_builtin(gl, features, include_str!("shaders/fullscreen.vert"), fragment)
+impl Builtin {
+    fn link(self, gl: &Gl, features: Features) -> Result<Program, CompileError> {
+        const FULLSCREEN: &str = include_str!("shaders/fullscreen.vert");
+        let (vertex, fragment) = match self {
+            Self::Surface => return surface(gl, features, &Shader::default()),
+            Self::Backdrop => (FULLSCREEN, include_str!("shaders/backdrop.frag")),
+            Self::Water => (include_str!("shaders/water.vert"), include_str!("shaders/water.frag")),
+            Self::Gas => (FULLSCREEN, include_str!("shaders/gas.frag")),
+            Self::Copy => (FULLSCREEN, include_str!("shaders/copy.frag")),
+        };
+        let dialect = Dialect { es_version: gl.es_version() };
+        link(gl, [&(dialect.header() + vertex), &builtin_fragment(dialect, features, fragment)], &SAMPLERS)
+    }
 }
 
 type Compiled = Result<Rc<Program>, Vec<Diagnostic>>;
 
 #[derive(Default)]
 pub struct Programs {
-    builtin: FxHashMap<Features, Rc<Program>>,
+    builtin: FxHashMap<(Builtin, Features), Option<Rc<Program>>>,
+    /// Why the driver refused the first built-in program that it did refuse.
+    pub failure: Option<Problem>,
     custom: FxHashMap<*const Shader, (Weak<Shader>, FxHashMap<Features, Compiled>)>,
 }
 
@@ -107,11 +120,18 @@ impl Programs {
         self.custom.retain(|_, (shader, _)| shader.strong_count() > 0);
     }
 
-    pub fn builtin(&mut self, gl: &Gl, features: Features) -> Rc<Program> {
-        self.builtin
-            .entry(features)
-            .or_insert_with(|| Rc::new(expect_linked(surface(gl, features, &Shader::default()))))
-            .clone()
+    /// Returns the program, in use. A variant is compiled when it is first needed, which may be in the middle of a
+    /// show. So a driver that refuses it costs only what it would have drawn.
+    pub fn apply_builtin(&mut self, gl: &Gl, builtin: Builtin, features: Features) -> Option<Rc<Program>> {
+        let compile = || {
+            let linked = builtin.link(gl, features).inspect_err(|(_, log)| {
+                let cause = log.lines().next().unwrap_or_default();
+                let problem = Problem::new(format!("the graphics driver refuses a built-in shader: {cause}"));
+                self.failure.get_or_insert(problem.hint("update the driver; until then, some things are not drawn"));
+            });
+            linked.ok().map(Rc::new)
+        };
+        self.builtin.entry((builtin, features)).or_insert_with(compile).clone().inspect(|program| program.apply())
     }
 
     pub fn custom(&mut self, gl: &Gl, features: Features, shader: &Arc<Shader>) -> &Compiled {
@@ -131,9 +151,13 @@ impl Programs {
 }
 
 fn surface(gl: &Gl, features: Features, shader: &Shader) -> Result<Program, CompileError> {
-    let vertex = glsl::vertex_stage(shader.vertex.as_ref(), &features.defines(), include_str!("shaders/surface.vert"));
+    let dialect = Dialect { es_version: gl.es_version() };
+    let vertex =
+        glsl::vertex_stage(shader.vertex.as_ref(), dialect, &features.defines(), include_str!("shaders/surface.vert"));
     match &shader.fragment {
-        Some(custom) if !features.has(Feature::DepthOnly) => link(gl, [&vertex, &glsl::fragment_stage(custom)], &[]),
-        _ => link(gl, [&vertex, &builtin_fragment(features, include_str!("shaders/surface.frag"))], &SAMPLERS),
+        Some(custom) if !features.has(Feature::DepthOnly) => {
+            link(gl, [&vertex, &glsl::fragment_stage(custom, dialect)], &[])
+        }
+        _ => link(gl, [&vertex, &builtin_fragment(dialect, features, include_str!("shaders/surface.frag"))], &SAMPLERS),
     }
 }

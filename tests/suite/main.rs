@@ -10,6 +10,7 @@ mod compatibility;
 mod contacts;
 mod coverage;
 mod documents;
+mod drivers;
 mod embedding;
 mod equivalence;
 mod export;

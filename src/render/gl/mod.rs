@@ -1,5 +1,5 @@
-//! Safe wrappers around OpenGL 3.3, with objects that delete themselves. Every `unsafe` in this folder relies on one
-//! invariant: a [`Gl`] is made only for a context that is current on its thread and stays current.
+//! Safe wrappers around what OpenGL 3.3 and ES 3.0 share, with objects that delete themselves. Every `unsafe` in this
+//! folder relies on one invariant: a [`Gl`] is made only for a context that is current on its thread and stays current.
 
 mod buffer;
 mod contexts;

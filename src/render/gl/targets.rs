@@ -37,12 +37,11 @@ impl Framebuffer {
         }
     }
 
-    /// Blits to another framebuffer, or to the window if `to` is `None`.
-    fn copy(&self, to: Option<&Self>, size: UVec2, what: u32) {
+    fn copy(&self, to: &Self, size: UVec2, what: u32) {
         let (calls, [width, height]) = (self.gl.calls(), size.as_ivec2().to_array());
         unsafe {
             calls.bind_framebuffer(glow::READ_FRAMEBUFFER, Some(self.name));
-            calls.bind_framebuffer(glow::DRAW_FRAMEBUFFER, to.map(|to| to.name));
+            calls.bind_framebuffer(glow::DRAW_FRAMEBUFFER, Some(to.name));
             calls.blit_framebuffer(0, 0, width, height, 0, 0, width, height, what, glow::NEAREST);
         }
     }
@@ -120,7 +119,7 @@ impl Canvas {
 
     /// Resolves the colour and depth drawn so far, and binds each to a texture unit with a sampler.
     pub fn bind_resolved(&self, bindings: [(u32, &Sampler); 2]) {
-        self.multisampled.copy(Some(&self.resolved), self.size, glow::COLOR_BUFFER_BIT | glow::DEPTH_BUFFER_BIT);
+        self.multisampled.copy(&self.resolved, self.size, glow::COLOR_BUFFER_BIT | glow::DEPTH_BUFFER_BIT);
         self.textures
             .iter()
             .zip(bindings)
@@ -128,11 +127,17 @@ impl Canvas {
     }
 
     pub fn resolve(&self) {
-        self.multisampled.copy(Some(&self.resolved), self.size, glow::COLOR_BUFFER_BIT);
+        self.multisampled.copy(&self.resolved, self.size, glow::COLOR_BUFFER_BIT);
     }
 
-    pub fn show_in_window(&self) {
-        self.resolved.copy(None, self.size, glow::COLOR_BUFFER_BIT);
+    /// Makes the window the target, and binds the resolved picture. OpenGL ES cannot blit to a multisampled window.
+    pub fn bind_for_window(&self, unit: u32, sampler: &Sampler) {
+        let calls = self.resolved.gl.calls();
+        unsafe {
+            calls.bind_framebuffer(glow::FRAMEBUFFER, None);
+            calls.viewport(0, 0, self.size.x as i32, self.size.y as i32);
+        }
+        self.textures[0].bind_with_sampler(unit, sampler);
     }
 
     /// Reads the resolved pixels back, bottom row first.
@@ -155,7 +160,7 @@ impl DepthLayers {
     pub fn new(gl: &Gl, size: UVec3) -> Self {
         let framebuffer = Framebuffer::new(gl);
         unsafe {
-            gl.calls().draw_buffer(glow::NONE);
+            gl.calls().draw_buffers(&[glow::NONE]);
             gl.calls().read_buffer(glow::NONE);
         }
         Self { texture: Texture::depth_layers(gl, size), size, framebuffer }

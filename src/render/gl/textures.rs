@@ -55,7 +55,9 @@ impl Texture {
         assert_eq!(cells.len(), size.as_usizevec3().element_product());
         gl.count(0, size_of_val(cells));
         let texture = Self::new(gl, glow::TEXTURE_3D);
-        texture.upload_3d(size, [glow::RGBA32F, glow::RGBA, glow::FLOAT], Some(bytemuck::cast_slice(cells)));
+        // OpenGL ES need not be able to filter full floats.
+        let format = if gl.es_version().is_some() { glow::RGBA16F } else { glow::RGBA32F };
+        texture.upload_3d(size, [format, glow::RGBA, glow::FLOAT], Some(bytemuck::cast_slice(cells)));
         texture
     }
 

@@ -1,4 +1,3 @@
-#version 330
 uniform mat4 to_clip, from_box;
 
 layout(location = 0) in vec3 in_box;
