@@ -150,6 +150,14 @@ impl Mesh {
         self.analytic != AnalyticShape::Triangles && self.bounds.extents().min_element() > 0.0
     }
 
+    /// Whether the mesh is known to lie in one plane.
+    pub fn is_flat(&self) -> bool {
+        let corner = |index: u32| self.positions[index as usize];
+        let normal = |[a, b, c]: [u32; 3]| (corner(b) - corner(a)).cross(corner(c) - corner(a)).normalize_or_zero();
+        self.bounds.extents().min_element() == 0.0
+            || matches!(self.triangles[..], [first, second] if normal(first).abs_diff_eq(normal(second), 1e-4))
+    }
+
     /// The world-aligned box around this mesh at `pose`.
     #[inline(always)]
     pub fn bounds_at(&self, pose: &Affine3A) -> Aabb {

@@ -4,13 +4,15 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use glam::Vec3;
 use parry3d::bounding_volume::BoundingVolume;
 use rustc_hash::FxHashMap;
 
 use super::gl::{Buffer, Gl};
 use super::instance::{Instance, LinearColorCache};
-use crate::mesh::{Aabb, Coverage, Mesh};
+use crate::mesh::{Aabb, Coverage, Mesh, inverse};
 use crate::scene::{Look, Shader, Texture};
+use crate::value::Color;
 use crate::world::{Drawn, NodeId, PartId, State};
 
 /// The number of instances in one buffer, and so the most that one moved shape causes to be uploaded.
@@ -22,17 +24,22 @@ pub struct DrawKey {
     pub mesh: Arc<Mesh>,
     pub texture: Option<Arc<Texture>>,
     pub is_mirrored: bool,
+    /// Of faces in one plane, the one with the highest bias shows.
+    pub depth_bias: u8,
 }
 
 type DrawKeyId = (*const Mesh, Option<*const Texture>, bool);
 
 impl DrawKey {
     pub fn plain(mesh: Arc<Mesh>) -> Self {
-        Self { mesh, texture: None, is_mirrored: false }
+        Self { mesh, texture: None, is_mirrored: false, depth_bias: 0 }
     }
 
     fn of(drawn: &Drawn) -> Self {
-        Self { mesh: drawn.mesh.clone(), texture: drawn.shape.look.texture.clone(), is_mirrored: key_of(drawn).2 }
+        // Text lies on a poster, and a poster on a wall.
+        let depth_bias = if drawn.shape.is_text { 2 } else { drawn.mesh.is_flat().into() };
+        let (mesh, texture) = (drawn.mesh.clone(), drawn.shape.look.texture.clone());
+        Self { mesh, texture, is_mirrored: key_of(drawn).2, depth_bias }
     }
 
     pub fn key(&self) -> DrawKeyId {
@@ -51,11 +58,26 @@ fn key_of(drawn: &Drawn) -> DrawKeyId {
 /// Whether a shape needs sorting or its own shader, which keeps it out of the batches.
 fn needs_own_draw(drawn: &Drawn) -> bool {
     let Look { texture, shader, .. } = &drawn.shape.look;
-    let blends = |material: &Arc<crate::mesh::Material>| material.coverage == Coverage::Blended;
-    shader.is_some()
-        || drawn.color.is_some_and(|color| color.alpha() < 1.0)
-        || texture.as_ref().is_some_and(|texture| texture.map.image.has_alpha)
-        || drawn.mesh.materials().any(blends)
+    shader.is_some() || drawn.color.is_some_and(|color| color.alpha() < 1.0) || has_blended_faces(drawn.mesh, texture)
+}
+
+fn has_blended_faces(mesh: &Mesh, texture: &Option<Arc<Texture>>) -> bool {
+    texture.as_ref().is_some_and(|texture| texture.map.image.has_alpha)
+        || mesh.materials().any(|material| material.coverage == Coverage::Blended)
+}
+
+/// A sky is a shape around the camera that shines by itself. Its shadow would cover the whole scene.
+fn is_sky(drawn: &Drawn, eye: Vec3) -> bool {
+    let (look, mesh) = (&drawn.shape.look, drawn.mesh);
+    let shines = || {
+        !look.is_lit
+            || look.emission != Color::BLACK
+            || look.shader.as_ref().is_some_and(|shader| shader.fragment.is_some())
+            || mesh.materials().map(|it| it.is_unlit || it.emission != Vec3::ZERO).reduce(|a, b| a && b) == Some(true)
+    };
+    drawn.bounds.contains_local_point(eye)
+        && inverse(&drawn.pose).is_some_and(|to_mesh| mesh.bounds.contains_local_point(to_mesh.transform_point3(eye)))
+        && shines()
 }
 
 pub struct UnbatchedShape {
@@ -64,6 +86,19 @@ pub struct UnbatchedShape {
     pub bounds: Aabb,
     pub node: NodeId,
     pub shader: Option<Arc<Shader>>,
+    is_sky: bool,
+}
+
+impl UnbatchedShape {
+    pub fn casts_shadow(&self) -> bool {
+        !self.instance.is_translucent() && !self.is_sky
+    }
+
+    /// Whether any of it is drawn with the translucent shapes.
+    pub fn is_blended(&self) -> bool {
+        self.instance.is_translucent()
+            || self.shader.is_none() && has_blended_faces(&self.draw_key.mesh, &self.draw_key.texture)
+    }
 }
 
 pub struct Chunk {
@@ -92,13 +127,18 @@ pub struct Batches {
     /// The bounds of all shapes that cast a shadow.
     pub bounds: Option<Aabb>,
     colors: LinearColorCache,
+    eye: Vec3,
 }
 
 impl Batches {
     /// Updates the shapes in `redrawn`, or every shape if it is `None`. Returns whether anything changed.
     pub fn update(&mut self, gl: &Gl, state: &State, redrawn: Option<Vec<PartId>>) -> bool {
         self.slots.resize(self.slots.len().max(state.part_slots()), None);
-        let redrawn = redrawn.unwrap_or_else(|| (0..self.slots.len() as u32).map(PartId).collect());
+        let mut redrawn = redrawn.unwrap_or_else(|| (0..self.slots.len() as u32).map(PartId).collect());
+        let eye = state.view().pose.translation.into();
+        if std::mem::replace(&mut self.eye, eye) != eye {
+            redrawn.extend(self.skies_entered_or_left(state));
+        }
         let is_visible = |drawn: &Drawn| drawn.color.is_none_or(|color| color.alpha() > 0.0);
         redrawn.iter().for_each(|id| self.put(gl, *id, state.seen(*id).filter(is_visible)));
         if !redrawn.is_empty() {
@@ -106,14 +146,22 @@ impl Batches {
                 batch.upload();
                 !batch.instances.is_empty() || self.numbers.remove(&batch.draw_key.key()).is_none()
             });
-            let unbatched = self
-                .unbatched
-                .values()
-                .filter(|unbatched| !unbatched.instance.is_translucent())
-                .map(|unbatched| unbatched.bounds);
+            let unbatched =
+                self.unbatched.values().filter(|unbatched| unbatched.casts_shadow()).map(|unbatched| unbatched.bounds);
             self.bounds = self.chunks().map(|(_, chunk)| chunk.bounds).chain(unbatched).reduce(|a, b| a.merged(&b));
         }
         !redrawn.is_empty()
+    }
+
+    fn skies_entered_or_left(&self, state: &State) -> impl Iterator<Item = PartId> {
+        let chunks = self.batches.values().flat_map(|batch| batch.chunks.iter().zip(batch.shapes.chunks(CHUNK)));
+        let around = chunks.filter(|(chunk, _)| chunk.bounds.contains_local_point(self.eye));
+        let batched = around.flat_map(|(_, shapes)| shapes).map(|(id, bounds)| (*id, bounds, false));
+        batched
+            .chain(self.unbatched.iter().map(|(id, shape)| (*id, &shape.bounds, shape.is_sky)))
+            .filter(|(_, bounds, was_sky)| *was_sky || bounds.contains_local_point(self.eye))
+            .filter(|(id, _, was_sky)| state.seen(*id).is_some_and(|drawn| is_sky(&drawn, self.eye) != *was_sky))
+            .map(|(id, ..)| id)
     }
 
     pub fn chunks(&self) -> impl Iterator<Item = (&DrawKey, &Chunk)> {
@@ -122,7 +170,9 @@ impl Batches {
 
     fn put(&mut self, gl: &Gl, id: PartId, drawn: Option<Drawn>) {
         self.unbatched.remove(&id);
-        let wanted = drawn.as_ref().filter(|drawn| !needs_own_draw(drawn)).map(|drawn| self.number_of(drawn));
+        let is_sky = drawn.as_ref().is_some_and(|drawn| is_sky(drawn, self.eye));
+        let wanted =
+            drawn.as_ref().filter(|drawn| !is_sky && !needs_own_draw(drawn)).map(|drawn| self.number_of(drawn));
         if let Some((number, index)) = self.slots[id.0 as usize].take_if(|(number, _)| Some(*number) != wanted)
             && let Some(moved) = self.batches.get_mut(&number).and_then(|batch| batch.remove(index))
         {
@@ -139,7 +189,14 @@ impl Batches {
                 let shader = drawn.shape.look.shader.clone();
                 self.unbatched.insert(
                     id,
-                    UnbatchedShape { draw_key: DrawKey::of(&drawn), instance, bounds, node: drawn.node, shader },
+                    UnbatchedShape {
+                        draw_key: DrawKey::of(&drawn),
+                        instance,
+                        bounds,
+                        node: drawn.node,
+                        shader,
+                        is_sky,
+                    },
                 );
             }
         }

@@ -74,13 +74,14 @@ fn lines_of_extensions(text: &str) -> usize {
 }
 
 /// Wraps a scene's fragment shader. Pixels that it leaves fully transparent are discarded, so they write no depth.
-pub fn fragment_stage(code: &Code, dialect: Dialect) -> String {
+/// `slab` defines `cg_is_in_slab`.
+pub fn fragment_stage(code: &Code, dialect: Dialect, slab: &str) -> String {
     let named = output(code).map(|output| output.name);
     let own = if named.is_none() { "out vec4 cg_pixel;\n" } else { "" };
     let custom = modernized(code, dialect, "#define varying in\n#define main their_main\n", own)
         .replace("gl_FragColor", "cg_pixel");
     format!(
-        "{custom}#undef main\nvoid main() {{ their_main(); if ({}.a <= 0.0) discard; }}\n",
+        "{custom}#undef main\n{slab}void main() {{ their_main(); if (!cg_is_in_slab() || {}.a <= 0.0) discard; }}\n",
         named.as_deref().unwrap_or("cg_pixel")
     )
 }

@@ -10,11 +10,13 @@ mod gl;
 mod glsl;
 mod instance;
 mod lighting;
+mod overlaps;
 mod overlays;
 mod painter;
 mod picture;
 mod programs;
 mod shadows;
+mod translucency;
 mod uploads;
 
 use std::sync::Arc;
@@ -36,12 +38,14 @@ use painter::{Painter, Pass};
 pub use picture::Picture;
 use programs::{Builtin, unit};
 use shadows::Shadows;
+use translucency::Translucency;
 
 pub struct Renderer {
     painter: Painter,
     batches: Batches,
     shadows: Shadows,
     fluids: Fluids,
+    translucency: Translucency,
     nearest: Sampler,
     frame_uniforms: Buffer,
     canvas: Option<Canvas>,
@@ -59,6 +63,7 @@ impl Renderer {
             batches: Batches::default(),
             shadows: Shadows::new(&gl),
             fluids: Fluids::new(&gl),
+            translucency: Translucency::new(&gl),
             nearest: Sampler::plain(&gl, false),
             frame_uniforms: Buffer::new(&gl),
             canvas: None,
@@ -124,15 +129,21 @@ impl Renderer {
             pixels: canvas.size,
             features: frame.features(),
             near: near_clip_bounds(&view),
+            is_for_shadows: false,
+            slab_ends: [false; 2],
         };
         painter.draw_opaque(&self.batches, &pass);
         last_drawn.2.draw(painter, &pass);
-        let mut fluids = self.fluids.by_depth(&pass.view);
-        painter.draw_translucent(&self.batches, &pass, |depth, programs| {
-            while let Some((_, node)) = fluids.pop_if(|(at, _)| *at >= depth) {
-                self.fluids.draw(node, canvas, programs, &pass);
-            }
-        });
+        painter.draw_custom(&self.batches, &pass);
+        let mut shapes = &translucency::back_to_front(&self.batches, &pass)[..];
+        for (depth, fluid) in self.fluids.by_depth(&pass.view).into_iter().rev() {
+            let behind;
+            (behind, shapes) =
+                shapes.split_at(shapes.partition_point(|(_, it)| translucency::depth(it, &pass) > depth));
+            self.translucency.draw(painter, behind, canvas, &pass);
+            self.fluids.draw(fluid, canvas, &mut painter.programs, &pass);
+        }
+        self.translucency.draw(painter, shapes, canvas, &pass);
         canvas.resolve();
 
         painter.uploads.evict_unused();

@@ -10,15 +10,17 @@ use super::custom::CustomShaders;
 use super::gl::{Blend, Buffer, Depth, Faces, Gl, Program};
 use super::instance::Instance;
 use super::programs::{Builtin, Feature, Features, Programs, unit};
+use super::translucency::{Listed, depth};
 use super::uploads::{TextureEncoding, Uploads};
 use crate::mesh::{Aabb, Coverage, Finish, Map, Material};
 use crate::scene::Shader;
-use crate::world::{PartId, State};
+use crate::world::State;
 
 /// Translucent shapes are drawn one at a time, so that back faces come before front faces. A run of more similar shapes
 /// than this is drawn in one call, with faces in any order.
 const MAX_DRAWN_SINGLY: usize = 32;
 
+#[derive(Clone, Copy)]
 pub struct Pass<'a> {
     pub state: &'a State,
     pub view: Mat4,
@@ -27,14 +29,19 @@ pub struct Pass<'a> {
     pub features: Features,
     /// A box around the eye and the near plane. A solid that overlaps it may be clipped open, and show its inside.
     pub near: Aabb,
+    pub is_for_shadows: bool,
+    /// With [`Feature::Slab`], whether the slab has a front and a back.
+    pub slab_ends: [bool; 2],
 }
 
 impl Pass<'_> {
-    fn is_for_shadows(&self) -> bool {
-        self.features.has(Feature::DepthOnly)
+    /// The camera's place, or with a `w` of 0 the direction to a parallel one.
+    pub fn eye(&self) -> Vec4 {
+        let pose = self.view.inverse();
+        if self.projection.w_axis.w == 0.0 { pose.w_axis } else { pose.z_axis }
     }
 
-    fn can_see(&self, bounds: &Aabb) -> bool {
+    pub fn can_see(&self, bounds: &Aabb) -> bool {
         let to_clip = self.projection * self.view;
         let is_within = |plane: Vec4| {
             plane.dot(bounds.center().extend(1.0)) + plane.truncate().abs().dot(bounds.half_extents()) >= 0.0
@@ -47,7 +54,7 @@ impl Pass<'_> {
     /// walls.
     fn faces(&self, draw_key: &DrawKey, bounds: &Aabb) -> Faces {
         let hides_its_inside =
-            draw_key.mesh.is_convex_solid() && (self.is_for_shadows() || !self.near.intersects(bounds));
+            draw_key.mesh.is_convex_solid() && (self.is_for_shadows || !self.near.intersects(bounds));
         if hides_its_inside { sides(draw_key)[1] } else { Faces::Both }
     }
 }
@@ -110,35 +117,31 @@ impl Painter {
             );
         }
         // A shadow is cast wherever a texture covers more than half.
-        let layer = if pass.is_for_shadows() { Layer::All } else { Layer::Opaque };
-        let is_drawn = |unbatched: &UnbatchedShape| {
-            !unbatched.instance.is_translucent() && (pass.is_for_shadows() || unbatched.shader.is_none())
+        let layer = if pass.is_for_shadows { Layer::All } else { Layer::Opaque };
+        let is_drawn = |shape: &UnbatchedShape| match pass.is_for_shadows {
+            true => shape.casts_shadow(),
+            false => !shape.instance.is_translucent() && shape.shader.is_none(),
         };
         let unbatched: Vec<_> = batches.unbatched.iter().filter(|(_, unbatched)| is_drawn(unbatched)).collect();
         unbatched.chunk_by(can_share_draw_call).for_each(|run| self.draw_run(run, layer, pass));
     }
 
-    /// Draws translucent shapes from back to front. `up_to` is called with a depth, and must draw whatever else lies
-    /// beyond it.
-    pub fn draw_translucent(&mut self, batches: &Batches, pass: &Pass, mut up_to: impl FnMut(f32, &mut Programs)) {
-        let depth = |unbatched: &UnbatchedShape| -pass.view.transform_point3(unbatched.bounds.center()).z;
-        let mut unbatched: Vec<_> =
-            batches.unbatched.iter().filter(|(_, it)| it.shader.is_some() || pass.can_see(&it.bounds)).collect();
-        // Shapes with a scene's own shader are usually opaque, so they go first for the rest to blend over.
-        let is_opaque = |unbatched: &UnbatchedShape| unbatched.shader.is_some() && !unbatched.instance.is_translucent();
-        unbatched.sort_by(|(_, a), (_, b)| is_opaque(b).cmp(&is_opaque(a)).then(depth(b).total_cmp(&depth(a))));
-        for run in unbatched.chunk_by(can_share_draw_call) {
-            let first = run[0].1;
-            if !is_opaque(first) {
-                up_to(depth(first), &mut self.programs);
-            }
-            self.gl.set_state(Blend::Over, if is_opaque(first) { Depth::TestAndWrite } else { Depth::Test });
-            let is_whole = first.instance.is_translucent() || first.shader.is_some();
+    /// Draws the shapes with a scene's own shader that are not marked as translucent, from back to front.
+    pub fn draw_custom(&mut self, batches: &Batches, pass: &Pass) {
+        let mut shapes: Vec<_> =
+            batches.unbatched.iter().filter(|(_, shape)| shape.shader.is_some() && !shape.is_blended()).collect();
+        shapes.sort_by(|(_, a), (_, b)| depth(b, pass).total_cmp(&depth(a, pass)));
+        self.gl.set_state(Blend::Over, Depth::TestAndWrite);
+        shapes.chunks(1).for_each(|shape| self.draw_run(shape, Layer::All, pass));
+    }
+
+    /// Draws what is translucent of these shapes, in their order.
+    pub fn draw_blended(&mut self, shapes: &[Listed], pass: &Pass) {
+        for run in shapes.chunk_by(can_share_draw_call) {
+            let layer = if run[0].1.instance.is_translucent() { Layer::All } else { Layer::Blended };
             let per_call = if run.len() <= MAX_DRAWN_SINGLY { 1 } else { run.len() };
-            run.chunks(per_call)
-                .for_each(|run| self.draw_run(run, if is_whole { Layer::All } else { Layer::Blended }, pass));
+            run.chunks(per_call).for_each(|run| self.draw_run(run, layer, pass));
         }
-        up_to(f32::NEG_INFINITY, &mut self.programs);
     }
 
     /// Draws instances that are not kept between frames.
@@ -152,20 +155,21 @@ impl Painter {
         Instance::bind_buffer(&self.gl, &self.scratch);
     }
 
-    fn draw_run(&mut self, run: &[(&PartId, &UnbatchedShape)], layer: Layer, pass: &Pass) {
+    fn draw_run(&mut self, run: &[Listed], layer: Layer, pass: &Pass) {
         let (id, first) = run[0];
         let shader = self.custom_shaders.choose(&self.gl, &mut self.programs, *id, first);
         let moves_vertices = shader.as_ref().is_some_and(|shader| shader.vertex.is_some());
-        let custom = shader.as_ref().filter(|_| moves_vertices || !pass.is_for_shadows()).map(|shader| (shader, first));
+        let is_depth_only = pass.features.has(Feature::DepthOnly);
+        let custom = shader.as_ref().filter(|_| moves_vertices || !is_depth_only).map(|shader| (shader, first));
         let bounds = run.iter().fold(first.bounds, |all, (_, unbatched)| all.merged(&unbatched.bounds));
         self.upload_instances(&run.iter().map(|(_, unbatched)| unbatched.instance).collect::<Vec<_>>());
         let has_holes = layer != Layer::Opaque && !first.instance.is_translucent();
-        let faces = if has_holes && !pass.is_for_shadows() || moves_vertices {
+        let faces = if has_holes && !pass.is_for_shadows || moves_vertices {
             Faces::Both
         } else {
             pass.faces(&first.draw_key, &bounds)
         };
-        let is_seen_through = faces == Faces::Both && layer != Layer::Opaque && !pass.is_for_shadows();
+        let is_seen_through = faces == Faces::Both && layer != Layer::Opaque && !is_depth_only;
         for faces in if is_seen_through && run.len() == 1 { sides(&first.draw_key).to_vec() } else { vec![faces] } {
             self.draw(&DrawCall { draw_key: &first.draw_key, layer, faces, custom }, run.len(), pass);
         }
@@ -174,6 +178,7 @@ impl Painter {
     fn draw(&mut self, call: &DrawCall, instances: usize, pass: &Pass) {
         let DrawKey { mesh, texture, .. } = call.draw_key;
         self.gl.set_culling(call.faces);
+        self.gl.set_depth_bias(if pass.is_for_shadows { 0 } else { call.draw_key.depth_bias });
         for section in mesh.sections() {
             let material = section.finish.material().map(Arc::as_ref);
             let coverage = match texture {
@@ -192,7 +197,7 @@ impl Painter {
                 _ => TextureEncoding::PremultipliedSrgb,
             };
             let mut features = pass.features.with(Feature::Cutout, coverage != Coverage::Opaque);
-            if !pass.is_for_shadows() || coverage != Coverage::Opaque {
+            if !features.has(Feature::DepthOnly) || coverage != Coverage::Opaque {
                 let fallback = has_custom_fragment.then(crate::mesh::chequer);
                 features = self
                     .bind_maps(features, (color_map.or(fallback.as_ref()), encoding), material)
@@ -208,10 +213,11 @@ impl Painter {
             program.set("cg_repeat", texture.as_ref().map_or(glam::Vec2::ONE, |texture| texture.repeat).as_ref());
             let cutoff = match coverage {
                 Coverage::Cutout(cutoff) => cutoff,
-                _ if pass.is_for_shadows() => 0.5,
+                _ if pass.is_for_shadows => 0.5,
                 _ => 0.004,
             };
             program.set("cg_coverage", &[cutoff, f32::from(coverage == Coverage::Blended)]);
+            program.set("cg_slab_ends", &pass.slab_ends.map(f32::from));
             set_material(&program, &section.finish);
             if let Some((shader, unbatched)) = call.custom {
                 program.set("cg_from_clip", to_clip.inverse().as_ref());
@@ -219,6 +225,7 @@ impl Painter {
             }
             self.gl.draw(self.uploads.bind_mesh(&self.gl, mesh), section.triangles, instances);
         }
+        self.gl.set_depth_bias(0);
     }
 
     fn bind_maps(
@@ -242,7 +249,7 @@ impl Painter {
     }
 }
 
-fn can_share_draw_call((_, a): &(&PartId, &UnbatchedShape), (_, b): &(&PartId, &UnbatchedShape)) -> bool {
+fn can_share_draw_call((_, a): &Listed, (_, b): &Listed) -> bool {
     let key = |unbatched: &UnbatchedShape| (unbatched.draw_key.key(), unbatched.instance.is_translucent());
     key(a) == key(b) && a.shader.is_none() && b.shader.is_none()
 }

@@ -19,6 +19,7 @@ pub enum Feature {
     VertexColors,
     Cutout,
     DepthOnly,
+    Slab,
     SunShadow,
     LampShadows,
     Fog,
@@ -34,9 +35,9 @@ pub struct Features(u32);
 
 impl Features {
     #[rustfmt::skip]
-    const ALL: [Feature; 12] = {
+    const ALL: [Feature; 13] = {
         use Feature::*;
-        [Material, VertexColors, Cutout, DepthOnly, SunShadow, LampShadows, Fog, ColorMap, MetalMap, NormalMap, EmissionMap, OcclusionMap]
+        [Material, VertexColors, Cutout, DepthOnly, Slab, SunShadow, LampShadows, Fog, ColorMap, MetalMap, NormalMap, EmissionMap, OcclusionMap]
     };
 
     pub fn with(self, feature: Feature, is_on: bool) -> Self {
@@ -54,20 +55,21 @@ impl Features {
 
 /// A sampler's texture unit is its position in this list, counted from 1.
 #[rustfmt::skip]
-const SAMPLERS: [&str; 13] = [
+const SAMPLERS: [&str; 15] = [
     "image", "metal_map", "normal_map", "emission_map", "occlusion_map", "sun_depths", "sun_shadow", "lamp_shadows",
-    "scene_colors", "scene_depths", "smoke", "smoke_light", "far_side",
+    "scene_colors", "scene_depths", "smoke", "smoke_light", "far_side", "cg_slab_front", "cg_slab_back",
 ];
 
 pub fn unit(sampler: &str) -> u32 {
     SAMPLERS.iter().position(|known| *known == sampler).expect("our samplers are listed") as u32 + 1
 }
 
+const SLAB: &str = include_str!("shaders/slab.glsl");
 const COMMON: &str = concat!(include_str!("shaders/frame.glsl"), include_str!("shaders/light.glsl"));
 
 /// The source of a built-in fragment shader, preceded by the frame's uniforms and the lighting functions.
 fn builtin_fragment(dialect: Dialect, features: Features, text: &str) -> String {
-    dialect.header() + &features.defines() + COMMON + text
+    format!("{}{}{COMMON}{SLAB}{text}", dialect.header(), features.defines())
 }
 
 /// Links a program and assigns texture units. A sampler that is not listed in `builtin` reads its shape's texture.
@@ -135,9 +137,11 @@ impl Programs {
     }
 
     pub fn custom(&mut self, gl: &Gl, features: Features, shader: &Arc<Shader>) -> &Compiled {
-        // A custom fragment shader ignores our features, so one variant serves them all.
-        let features =
-            if shader.fragment.is_some() && !features.has(Feature::DepthOnly) { Features::default() } else { features };
+        // A custom fragment shader ignores our other features, so one variant serves them all.
+        let features = match shader.fragment.is_some() && !features.has(Feature::DepthOnly) {
+            true => Features::default().with(Feature::Slab, features.has(Feature::Slab)),
+            false => features,
+        };
         let (_, variants) =
             self.custom.entry(Arc::as_ptr(shader)).or_insert_with(|| (Arc::downgrade(shader), Default::default()));
         let compile = || match glsl::lint(shader) {
@@ -156,7 +160,8 @@ fn surface(gl: &Gl, features: Features, shader: &Shader) -> Result<Program, Comp
         glsl::vertex_stage(shader.vertex.as_ref(), dialect, &features.defines(), include_str!("shaders/surface.vert"));
     match &shader.fragment {
         Some(custom) if !features.has(Feature::DepthOnly) => {
-            link(gl, [&vertex, &glsl::fragment_stage(custom, dialect)], &[])
+            let fragment = glsl::fragment_stage(custom, dialect, &(features.defines() + SLAB));
+            link(gl, [&vertex, &fragment], &["cg_slab_front", "cg_slab_back"])
         }
         _ => link(gl, [&vertex, &builtin_fragment(dialect, features, include_str!("shaders/surface.frag"))], &SAMPLERS),
     }

@@ -107,7 +107,9 @@ impl Shadows {
                     layers.begin(layer);
                     let features = Features::default().with(Feature::DepthOnly, true);
                     let (pixels, near) = (UVec2::splat(texels), Aabb::new_invalid());
-                    painter.draw_opaque(batches, &Pass { state, view, projection, pixels, features, near });
+                    let (is_for_shadows, slab_ends) = (true, [false; 2]);
+                    let pass = Pass { state, view, projection, pixels, features, near, is_for_shadows, slab_ends };
+                    painter.draw_opaque(batches, &pass);
                 }
             }
             *drawn = cameras;

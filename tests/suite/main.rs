@@ -18,6 +18,7 @@ mod files;
 mod fluids;
 mod geometry;
 mod joints;
+mod layers;
 mod libraries;
 mod limits;
 mod logs;

@@ -95,6 +95,7 @@ impl Gl {
             let result = work();
             self.set_state(Blend::Replace, Depth::TestAndWrite);
             self.set_culling(Faces::Both);
+            self.set_depth_bias(0);
             self.set_enabled(glow::BLEND, blends);
             gl.blend_func_separate(source, target, source_alpha, target_alpha);
             gl.color_mask(true, true, true, true);
@@ -122,6 +123,13 @@ impl Gl {
     pub fn set_culling(&self, faces: Faces) {
         self.set_enabled(glow::CULL_FACE, faces != Faces::Both);
         unsafe { self.calls().cull_face(if faces == Faces::Clockwise { glow::FRONT } else { glow::BACK }) }
+    }
+
+    /// Pulls faces towards the eye, by just enough for each step to show over a face in the same plane.
+    pub fn set_depth_bias(&self, steps: u8) {
+        self.set_enabled(glow::POLYGON_OFFSET_FILL, steps > 0);
+        // Vertices are rounded to a sixteenth of a pixel or less, which shifts a slanted face's depth by as much.
+        unsafe { self.calls().polygon_offset(f32::from(steps) / -8.0, f32::from(steps) * -4.0) }
     }
 
     /// Binds vertex attributes to a buffer of records, each `record_floats` long. An attribute is given as its

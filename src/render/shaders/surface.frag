@@ -66,6 +66,7 @@ void main() {
 #ifdef HAS_OcclusionMap
     surface.openness = texture(occlusion_map, cg_uv).r;
 #endif
+    if (!cg_is_in_slab()) discard;
     float alpha = cg_look[0].a;
 #ifdef HAS_Cutout
     if (own.a < cg_coverage.x) discard;

@@ -284,12 +284,13 @@ pub struct Shape {
     pub look: Look,
     /// Set for a `<csg>`. Its `mesh` is empty, because the world builds one from the operands.
     pub operation: Option<Operation>,
+    pub is_text: bool,
 }
 
 impl Shape {
     /// The same triangles, with the appearance that `settings` give.
     pub(super) fn with_look_of(&self, settings: &Settings) -> Self {
-        Self { mesh: self.mesh.clone(), fit: self.fit, look: Look::of(settings), operation: self.operation }
+        Self { look: Look::of(settings), ..self.clone() }
     }
 }
 
@@ -300,7 +301,13 @@ impl PartElement for AnyShape {
     fn build(settings: &Settings) -> Result<PartData> {
         let (mesh, fit) = geometry(settings)?;
         let operation = (settings.spec.tag == Tag::Csg).then(|| settings.get(csg::OPERATION));
-        Ok(PartData::Shape(Shape { mesh, fit, look: Look::of(settings), operation }))
+        Ok(PartData::Shape(Shape {
+            mesh,
+            fit,
+            look: Look::of(settings),
+            operation,
+            is_text: settings.spec.tag == Tag::Text,
+        }))
     }
 
     fn check(settings: &Settings, warnings: &mut Warnings) {
