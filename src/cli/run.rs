@@ -9,7 +9,7 @@ use super::scene_args::SceneArgs;
 use super::signals::catch_interrupts;
 use super::{Failure, Outcome};
 use crate::diagnostic::Problem;
-use crate::host::{self, HubConnection, LiveRun, Options, UdpOptions};
+use crate::host::{self, Desktop, HubConnection, LiveRun, Options, Placement, UdpOptions};
 use crate::net::hub::{Address, Token};
 use crate::playback::{LoadPlan, Playback};
 use crate::value::Text;
@@ -25,6 +25,9 @@ pub struct Args {
     /// Fill the screen; Ctrl-Q ends the run
     #[arg(long, conflicts_with = "headless")]
     fullscreen: bool,
+    /// Fill this display; the first is 0
+    #[arg(long, value_name = "N", conflicts_with = "headless")]
+    display: Option<usize>,
     /// End after this frame
     #[arg(long, value_name = "N")]
     frames: Option<u64>,
@@ -89,9 +92,12 @@ pub fn run(args: Args) -> Outcome {
         clap::Error::raw(clap::error::ErrorKind::InvalidValue, format!("`--hub`: {problem}\n")).exit()
     });
     let mut playback = Playback::open(LoadPlan::new(args.scene.with_files(args.files), args.cues.as_deref())?)?;
-    if !args.headless {
-        host::check_display()?;
-    }
+    let placement = match args.display {
+        Some(number) => Placement::Display(number),
+        None if args.fullscreen => Placement::Fullscreen,
+        None => Placement::Window,
+    };
+    let desktop = (!args.headless).then(|| Desktop::connect(placement)).transpose()?;
     let join = |address| {
         let stem = playback.setup().files.last().and_then(|main| main.file_stem()).unwrap_or_default();
         let room = args.room.unwrap_or_else(|| stem.to_string_lossy().into());
@@ -118,9 +124,8 @@ pub fn run(args: Args) -> Outcome {
         store: args.store.unwrap_or_else(beside_the_scene),
     };
     let run = LiveRun::open(playback, options)?;
-    if args.headless {
-        Failure::unless(run.run_headless())
-    } else {
-        Err(host::run_in_window(run, args.fullscreen).into())
+    match desktop {
+        Some(desktop) => host::run_in_window(run, desktop),
+        None => Failure::unless(run.run_headless()),
     }
 }

@@ -6,9 +6,11 @@ use std::time::{Duration, Instant};
 /// A repeat within this time does not force an exit, since `timeout` sends its signal twice.
 const REPEAT_GRACE: Duration = Duration::from_millis(500);
 
-/// Gives a flag that Ctrl-C, SIGTERM and SIGHUP raise. A later signal ends a process that is stuck.
+static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
+
+/// Gives a flag that Ctrl-C, SIGTERM, SIGHUP and closing a Windows console raise. A later signal ends a process that is
+/// stuck.
 pub fn catch_interrupts() -> &'static AtomicBool {
-    static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
     #[cfg(unix)]
     let is_under_nohup = ignore(libc::SIGHUP);
     let mut first = None;
@@ -23,7 +25,27 @@ pub fn catch_interrupts() -> &'static AtomicBool {
     if is_under_nohup {
         ignore(libc::SIGHUP);
     }
+    #[cfg(windows)]
+    outlast_the_console();
     &IS_INTERRUPTED
+}
+
+/// When the console closes, Windows ends the process as soon as a handler returns, and ctrlc's returns at once. Ours is
+/// added later and so is asked first. It never returns, which leaves the command five seconds to end by itself.
+#[cfg(windows)]
+fn outlast_the_console() {
+    use windows_sys::Win32::System::Console::{CTRL_BREAK_EVENT, CTRL_C_EVENT, SetConsoleCtrlHandler};
+    extern "system" fn handle(event: u32) -> windows_sys::core::BOOL {
+        if matches!(event, CTRL_C_EVENT | CTRL_BREAK_EVENT) {
+            return 0;
+        }
+        IS_INTERRUPTED.store(true, Ordering::Relaxed);
+        loop {
+            std::thread::park();
+        }
+    }
+    // SAFETY: Windows runs the handler on a thread of its own.
+    unsafe { SetConsoleCtrlHandler(Some(handle), 1) };
 }
 
 /// Makes a write past `ulimit -f` fail as it would on a full disk. By default it kills the process.

@@ -37,7 +37,17 @@ use transcript::Transcript;
 use udp::UdpEndpoint;
 pub use udp::UdpOptions;
 use watcher::Watcher;
-pub use window::{check_display, run_in_window};
+pub use window::{Desktop, run_in_window};
+
+/// Where the window goes.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Placement {
+    Window,
+    /// It fills the display that the system chooses.
+    Fullscreen,
+    /// It fills this display. The first is 0.
+    Display(#[cfg_attr(not(feature = "window"), expect(dead_code))] usize),
+}
 
 pub struct Options {
     pub udp: UdpOptions,

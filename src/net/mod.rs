@@ -19,10 +19,21 @@ pub const MAX_DATAGRAM_BYTES: usize = 65_536;
 pub fn bind(address: SocketAddr) -> io::Result<UdpSocket> {
     let socket = Socket::new(Domain::for_address(address), Type::DGRAM, None)?;
     // The system may grant less, which only means that a burst is dropped sooner.
-    let _ = socket.set_recv_buffer_size(8 << 20);
+    enlarge(socket.recv_buffer_size()?, 8 << 20, |size| socket.set_recv_buffer_size(size));
+    // macOS sends no datagram that is larger than this buffer, which starts at 9 KiB.
+    enlarge(socket.send_buffer_size()?, 2 * MAX_DATAGRAM_BYTES, |size| socket.set_send_buffer_size(size));
     let _ = socket.set_broadcast(true);
     socket.bind(&address.into())?;
     Ok(socket.into())
+}
+
+/// Asks for a larger buffer, and then for half as much until that is granted. Linux cuts a size down to its limit, but
+/// macOS refuses it and leaves the buffer as it was.
+fn enlarge(present: usize, wanted: usize, mut ask: impl FnMut(usize) -> io::Result<()>) {
+    let mut size = wanted;
+    while size > present && ask(size).is_err() {
+        size /= 2;
+    }
 }
 
 pub fn announce(address: SocketAddr) {
@@ -47,4 +58,22 @@ pub fn resolve(address: &str) -> io::Result<SocketAddr> {
         .to_socket_addrs()?
         .min_by_key(SocketAddr::is_ipv6)
         .ok_or_else(|| io::Error::other("the name has no address"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_buffer_grows_as_far_as_the_system_allows_and_never_shrinks() {
+        let granted = |present, limit| {
+            let mut granted = present;
+            enlarge(present, 8000, |size| (size <= limit).then(|| granted = size).ok_or(io::ErrorKind::Other.into()));
+            granted
+        };
+        assert_eq!(
+            [granted(700, 9000), granted(700, 7000), granted(700, 900), granted(9000, 9000)],
+            [8000, 4000, 700, 9000]
+        );
+    }
 }

@@ -44,4 +44,6 @@ mod support;
 mod survival;
 mod tempo;
 mod window;
+mod window_on_windows;
+mod window_systems;
 mod writing;

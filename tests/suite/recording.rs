@@ -41,7 +41,7 @@ fn a_recording_cut_anywhere_replays_up_to_the_cut() {
         live.send("/add 1000");
         live.wait_until("root/count", &format!("{count}000"));
     }
-    live.process.signal("KILL");
+    live.process.child.kill().unwrap();
     live.process.exit_status();
     let (recording, trace) = (folder.read("night.cues"), folder.read("live.jsonl"));
     let last = recording.rfind("/add 1000").unwrap();

@@ -1,94 +1,10 @@
 //! The real window, on an X server of the test's own, driven by xdotool.
 #![cfg(target_os = "linux")]
 
-use std::process::Command;
-
 use rosc::OscPacket;
 use test_tools::test_needs;
 
-use crate::support::{CAMERA, Folder, Live, Output, Peer, Process, wait_for};
-
-/// Fields drop in order, so the scene ends before its display does.
-struct Desktop {
-    live: Live,
-    folder: Folder,
-    window: String,
-    display: String,
-    _server: Process,
-}
-
-impl Desktop {
-    /// Shows a scene 400 logical pixels square, so that (x, y, 0) is at (200 + 20x, 200 - 20y).
-    fn open(scene: &str, dots_per_inch: u32, arguments: &str) -> Self {
-        let server = Process::start(
-            Command::new("Xvfb").args("-displayfd 1 -screen 0 1300x1000x24 -noreset -nolisten tcp".split(' ')),
-        );
-        let number: u32 = wait_for("a display", || server.printed().lines().find_map(|line| line.parse().ok()));
-        let (display, folder) = (
-            format!(":{number}"),
-            Folder::with(&[("scene.xml", scene), ("resources", &format!("Xft.dpi: {dots_per_inch}\n"))]),
-        );
-        Output::of(
-            Command::new("xrdb").env("DISPLAY", &display).args(["-nocpp", "-merge"]).arg(folder.path("resources")),
-        )
-        .succeeds();
-        let mut command = folder.command(&format!("scene.xml --listen 127.0.0.1:0 --size 400x400 {arguments}"));
-        command.env("DISPLAY", &display);
-        let mut desktop = Self { live: Live::start(command), folder, window: String::new(), display, _server: server };
-        desktop.live.ask("root/x");
-        desktop.window = desktop.xdotool("search --name scene.xml").trim().into();
-        desktop.xdotool("windowfocus WINDOW");
-        desktop
-    }
-
-    fn xdotool(&self, words: &str) -> String {
-        Output::of(
-            Command::new("xdotool")
-                .env("DISPLAY", &self.display)
-                .args(words.replace("WINDOW", &self.window).split(' ')),
-        )
-        .succeeds()
-    }
-
-    /// What is on screen, overlays and all.
-    fn picture(&self) -> Picture {
-        Picture(
-            Command::new("xwd")
-                .env("DISPLAY", &self.display)
-                .args(["-silent", "-id", &self.window])
-                .output()
-                .unwrap()
-                .stdout,
-        )
-    }
-
-    #[track_caller]
-    fn wait_to_see(&self, what: &str, condition: impl Fn(&Picture) -> bool) -> Picture {
-        wait_for(what, || Some(self.picture()).filter(&condition))
-    }
-}
-
-/// An X window dump of 32 bits a pixel.
-struct Picture(Vec<u8>);
-
-impl Picture {
-    fn header(&self, field: usize) -> usize {
-        u32::from_be_bytes(self.0[field * 4..][..4].try_into().unwrap()) as usize
-    }
-
-    fn at(&self, x: usize, y: usize) -> [u8; 3] {
-        let (header_bytes, row_bytes, palette_entries) = (self.header(0), self.header(12), self.header(19));
-        let pixel = &self.0[header_bytes + palette_entries * 12 + y * row_bytes + x * 4..];
-        [pixel[2], pixel[1], pixel[0]]
-    }
-
-    fn count(&self, is_wanted: impl Fn([u8; 3]) -> bool) -> usize {
-        (0..self.header(5))
-            .flat_map(|y| (0..self.header(4)).map(move |x| (x, y)))
-            .filter(|(x, y)| is_wanted(self.at(*x, *y)))
-            .count()
-    }
-}
+use crate::support::{CAMERA, Desktop, Peer, Picture, wait_for};
 
 fn card_scene(word: &str) -> String {
     format!(
@@ -243,6 +159,16 @@ fn ctrl_q_ends_the_run_and_is_no_key_of_the_scene() {
     desktop.xdotool("key q key ctrl+q");
     assert_eq!(desktop.live.process.exit_status(), Some(0));
     assert_eq!(desktop.folder.read("output/keys.csv"), "q\n");
+}
+
+#[test_needs(xvfb)]
+fn caps_lock_changes_no_key() {
+    let scene = r#"<scene><on key="a">print("small");</on><on key="A">print("capital");</on><on key="1">print("end");</on></scene>"#;
+    let desktop = Desktop::open(scene, 96, "");
+    // 38 is the key of A. Given a letter, xdotool would press whatever it takes to type it.
+    desktop.xdotool("key 38 key shift+38 key Caps_Lock key 38 key shift+38 key 10");
+    desktop.live.process.wait_until_it_prints("end", 1);
+    assert!(desktop.live.process.printed().contains("small\ncapital\nsmall\ncapital\nend"));
 }
 
 /// It counts frames and not seconds. A window that catches up by a second at a time lets 60 pass between two keys.

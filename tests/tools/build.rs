@@ -1,4 +1,5 @@
 //! Looks for the outside tools that tests use. With `CI` set, none counts as missing, so a test that lacks one fails.
+//! With `WITHOUT_TOOLS` set, all do. That is for tests that are built here to run on another system.
 
 use std::env;
 use std::ffi::c_void;
@@ -10,28 +11,33 @@ use libloading::Library;
 
 type Probe = fn() -> bool;
 
-const TOOLS: [(&str, Probe); 11] = [
+const TOOLS: [(&str, Probe); 14] = [
     ("alsa", || Path::new("/usr/share/alsa/alsa.conf").exists()),
+    ("cc", || succeeds("cc", &["--version"])),
     ("egl", || has_open_gl_without_a_display().unwrap_or(false)),
     ("ffmpeg", || succeeds("ffmpeg", &["-version"]) && succeeds("ffprobe", &["-version"])),
+    ("openbox", || succeeds("openbox", &["--version"])),
     ("prlimit", || succeeds("prlimit", &["--version"])),
     ("pure_data", || succeeds("pd", &["-version"])),
     ("python_osc", || succeeds(&env::var("PYTHON").unwrap_or("python3".into()), &["-c", "import pythonosc"])),
     ("redis", || succeeds("redis-server", &["--version"])),
     ("supercollider", || succeeds("sclang", &["-v"])),
     ("taskset", || succeeds("taskset", &["--version"])),
+    ("weston", || succeeds("weston", &["--version"])),
     ("xmllint", || succeeds("xmllint", &["--version"])),
-    ("xvfb", || succeeds("which", &["Xvfb", "xdotool", "xrdb", "xwd"])),
+    ("xvfb", || succeeds("which", &["Xvfb", "xdotool", "xrandr", "xrdb", "xwd"])),
 ];
 
 fn main() {
-    let is_ci = env::var_os("CI").is_some();
-    let missing: Vec<_> = TOOLS.iter().filter(|(_, is_there)| !is_ci && !is_there()).map(|(name, _)| *name).collect();
+    let [is_ci, has_none] = ["CI", "WITHOUT_TOOLS"].map(|name| env::var_os(name).is_some());
+    let missing: Vec<_> =
+        TOOLS.iter().filter(|(_, is_there)| has_none || !is_ci && !is_there()).map(|(name, _)| *name).collect();
     println!("cargo::rustc-env=ALL_TOOLS={}", TOOLS.map(|(name, _)| name).join(" "));
     println!("cargo::rustc-env=MISSING_TOOLS={}", missing.join(" "));
     println!("cargo::rerun-if-env-changed=CI");
     println!("cargo::rerun-if-env-changed=PYTHON");
-    if !missing.is_empty() {
+    println!("cargo::rerun-if-env-changed=WITHOUT_TOOLS");
+    if !missing.is_empty() && !has_none {
         // Installing a program changes a folder on the PATH, and installing a library changes the linker's cache.
         let folders = env::var_os("PATH").unwrap_or_default();
         for path in env::split_paths(&folders).chain(["/etc/ld.so.cache".into()]) {

@@ -51,6 +51,19 @@ pub fn is_printable(character: char) -> bool {
     !character.is_control() && !('\u{f700}'..='\u{f8ff}').contains(&character)
 }
 
+/// The character that the key would type with Caps Lock off. miniquad does not tell whether it is on, so a letter's case
+/// follows Shift.
+pub fn without_caps_lock(character: char, held: KeyMods) -> char {
+    // Some layouts type other small letters with Shift, as the Swiss one does `è` and the French one `µ`.
+    let is_greek_or_cyrillic = ('\u{370}'..'\u{530}').contains(&character);
+    let changed: Vec<_> = match held.shift {
+        false => character.to_lowercase().collect(),
+        true if character.is_ascii() || is_greek_or_cyrillic => character.to_uppercase().collect(),
+        true => return character,
+    };
+    if let [single] = changed[..] { single } else { character }
+}
+
 /// Whether this is Ctrl-Q or Command-Q. It goes by the character, since Windows and macOS name a key by its place on
 /// an American keyboard. Windows reports AltGr as Ctrl and Alt.
 pub fn is_quit(character: char, held: KeyMods) -> bool {
@@ -80,6 +93,17 @@ pub fn button_of(button: MouseButton) -> Option<Button> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_shift_makes_a_capital() {
+        let typed = |text: &str, shift| -> String {
+            text.chars()
+                .map(|character| without_caps_lock(character, KeyMods { shift, ..KeyMods::default() }))
+                .collect()
+        };
+        assert_eq!(typed("aAÄЖß1", false), "aaäжß1");
+        assert_eq!(typed("aAÄжèµ!", true), "AAÄЖèµ!");
+    }
 
     #[test]
     fn only_the_letter_q_quits_whatever_the_layout() {

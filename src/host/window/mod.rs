@@ -1,30 +1,32 @@
 //! The window: turns its events into inputs, in logical pixels, and draws after each batch of frames.
 
-mod display;
 mod inspector;
 mod keys;
+mod opening;
 mod overlay;
+mod platform;
 
 use egui_miniquad::EguiMq;
 use glam::{UVec2, Vec2};
 use miniquad::{EventHandler, KeyCode, KeyMods, MouseButton, RenderingBackend, window};
 
-use super::{LiveRun, rescuing};
-use crate::render::{Gl, Renderer};
+use super::{LiveRun, Placement, rescuing};
+use crate::render::Renderer;
 use crate::scene::Navigation;
 use crate::value::{Input, Modifiers, key_named, walking_direction};
-use display::WindowSystem;
-pub use display::{check_display, run_in_window};
 use inspector::Inspector;
+pub use opening::run_in_window;
+pub use platform::Desktop;
+use platform::WindowSystem;
 
 struct Window {
     run: LiveRun,
+    desktop: Desktop,
     gl: Box<dyn RenderingBackend>,
     renderer: Renderer,
     gui: EguiMq,
     inspector: Inspector,
     modifiers: Modifiers,
-    is_fullscreen: bool,
     /// A size requested from the window system, and when. It is cleared on the answer or after half a second.
     awaited_size: Option<(UVec2, std::time::Instant)>,
     asked_size: UVec2,
@@ -38,20 +40,19 @@ fn logical_size() -> UVec2 {
 }
 
 impl Window {
-    fn new(run: LiveRun, is_fullscreen: bool) -> Self {
+    /// It takes the run only after all that can fail.
+    fn new(take_run: impl FnOnce() -> LiveRun, desktop: Desktop, renderer: Renderer) -> Self {
         let mut gl = window::new_rendering_backend();
-        // SAFETY: miniquad has made the window's context current on this thread, which is the only one to draw.
-        let renderer = Renderer::new(unsafe { Gl::of_window() }.expect("the window has OpenGL 3.3"));
         let gui = EguiMq::new(&mut *gl);
         let (inspector, modifiers, walking_keys) = Default::default();
         let mut window = Self {
-            run,
+            run: take_run(),
+            desktop,
             gl,
             renderer,
             gui,
             inspector,
             modifiers,
-            is_fullscreen,
             awaited_size: None,
             asked_size: UVec2::ZERO,
             walking_keys,
@@ -64,9 +65,9 @@ impl Window {
     /// Resizes the window to the scene's logical size. X11 and Windows open it in physical pixels, and cues can change it.
     fn fit_to_the_scene(&mut self) {
         let wanted = self.run.playback.world.state().window_size();
-        if std::mem::replace(&mut self.asked_size, wanted) != wanted && wanted != logical_size() && !self.is_fullscreen
-        {
-            let asked = WindowSystem::current().size_to_ask(wanted, window::dpi_scale());
+        let is_free = self.desktop.placement == Placement::Window;
+        if std::mem::replace(&mut self.asked_size, wanted) != wanted && wanted != logical_size() && is_free {
+            let asked = self.desktop.system.size_to_ask(wanted, window::dpi_scale());
             window::set_window_size(asked.x, asked.y);
             self.awaited_size = Some((wanted, std::time::Instant::now()));
         }
@@ -120,6 +121,7 @@ impl Window {
     }
 
     fn run_frames(&mut self) {
+        self.desktop.begin_frame();
         if self.run.is_over() {
             self.quit();
         }
@@ -152,9 +154,18 @@ impl Window {
     }
 
     fn quit(&mut self) -> ! {
+        // The last frame may take a screenshot.
+        self.desktop.make_current();
         let finish = |run: &mut LiveRun| run.finish(|run| take_pictures(run, &mut self.renderer));
         let has_succeeded = rescuing(&mut self.run, |run| run, finish);
         std::process::exit(i32::from(!has_succeeded))
+    }
+}
+
+/// Only a panic drops the window. miniquad panics when it loses a Wayland compositor.
+impl Drop for Window {
+    fn drop(&mut self) {
+        self.run.close_outputs();
     }
 }
 
@@ -193,7 +204,7 @@ impl EventHandler for Window {
     }
 
     fn mouse_wheel_event(&mut self, x: f32, y: f32) {
-        let [x, y] = [x, y].map(|scrolled| WindowSystem::current().notches(scrolled));
+        let [x, y] = [x, y].map(|scrolled| self.desktop.system.notches(scrolled));
         if self.is_pointer_on_gui() {
             self.gui.mouse_wheel_event(x * 40.0, y * 40.0);
         } else if y != 0.0 {
@@ -224,8 +235,9 @@ impl EventHandler for Window {
             self.quit();
         } else if self.is_typing() {
             self.gui.char_event(character);
-        } else if let Some(key) =
-            keys::is_printable(character).then(|| key_named(&character.to_string()).ok()).flatten()
+        } else if let Some(key) = keys::is_printable(character)
+            .then(|| key_named(&keys::without_caps_lock(character, held).to_string()).ok())
+            .flatten()
         {
             self.push(Input::Key(key));
         }
@@ -238,7 +250,7 @@ impl EventHandler for Window {
         let is_ours = |name| before.shift || !self.run.playback.world.state().binds_key(name);
         match keys::name_of(key) {
             // A layout with no Latin letters sends no `q` character, so the key's position counts too.
-            _ if key == KeyCode::Q && before.ctrl && WindowSystem::current() == WindowSystem::X11 => self.quit(),
+            _ if key == KeyCode::Q && before.ctrl && self.desktop.system == WindowSystem::X11 => self.quit(),
             Some("f1") if is_ours("f1") => self.inspector.is_open ^= !is_repeat,
             Some("f5") if is_ours("f5") => self.run.pending.restarts |= !is_repeat,
             _ if self.is_typing() => self.gui.key_down_event(key, before),

@@ -45,6 +45,7 @@ impl Process {
         })
     }
 
+    #[cfg(unix)]
     pub fn signal(&self, name: &str) {
         assert!(
             Command::new("kill").args([&format!("-{name}"), &self.child.id().to_string()]).status().unwrap().success()
@@ -95,10 +96,13 @@ impl Live {
         wait_for(&format!("{property} to be {value}"), || (self.ask(property) == value).then_some(()));
     }
 
-    /// Sends SIGTERM, and asserts that the run ends cleanly.
+    /// Sends SIGTERM, or on Windows closes the console, and asserts that the run ends cleanly.
     #[track_caller]
     pub fn stop(mut self) {
+        #[cfg(unix)]
         self.process.signal("TERM");
+        #[cfg(windows)]
+        super::console::close(&mut self.process.child);
         assert_eq!(self.process.exit_status(), Some(0));
     }
 }

@@ -1,5 +1,9 @@
 //! What the tests share. Nothing here sleeps for a fixed time: it waits on conditions.
 
+#[cfg(windows)]
+mod console;
+#[cfg(target_os = "linux")]
+mod desktop;
 mod folder;
 mod live;
 
@@ -7,6 +11,8 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use crate::coverage::mutation::Mutation;
+#[cfg(target_os = "linux")]
+pub use desktop::{Desktop, Picture, XServer};
 pub use folder::{Folder, Output};
 pub use live::{Live, Peer, Process, message, osc};
 
