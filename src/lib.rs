@@ -31,6 +31,7 @@ mod net;
 mod playback;
 #[cfg(feature = "cli")]
 mod render;
+mod samples;
 mod scene;
 mod snapshot;
 mod source;

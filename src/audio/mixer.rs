@@ -5,12 +5,11 @@ use std::f32::consts::FRAC_PI_4;
 
 use glam::Vec2;
 
-use super::SAMPLE_RATE;
-use crate::scene::Samples;
+use super::playhead::Playhead;
+use super::tape::Tape;
+use super::{RAMP_FRAMES, SAMPLE_RATE};
 use crate::world::Voice;
 
-/// Short enough to leave a drum its attack.
-const RAMP_SECONDS: f32 = 0.003;
 /// Gains follow a move, and fall at a stop, with this time constant.
 const GLIDE_SECONDS: f32 = 0.005;
 const SILENT: f32 = 1e-5;
@@ -25,8 +24,8 @@ const HEAD_RADIUS: f32 = 0.25;
 
 struct ActiveVoice {
     voice: Voice,
-    /// The playhead, in sample frames of the sound file.
-    position: f64,
+    tape: Tape,
+    playhead: Playhead,
     /// The fade-in, which rises from 0 to 1.
     attack: f32,
     gains: Vec2,
@@ -39,6 +38,8 @@ pub struct Mixer {
     playing: BTreeMap<u64, ActiveVoice>,
     /// The limiter divides the mix by one plus this.
     excess: f32,
+    /// Room for the stretch of a tape that is being read.
+    buffers: [Vec<f32>; 2],
 }
 
 /// A voice's gains for the left and right channels.
@@ -51,6 +52,11 @@ fn gains(voice: &Voice) -> Vec2 {
     sides * voice.level * reach / distance.max(reach)
 }
 
+/// Frames of a voice's file for each frame of the mix.
+fn step(voice: &Voice) -> f64 {
+    voice.speed * f64::from(voice.samples.rate) / f64::from(SAMPLE_RATE)
+}
+
 impl Mixer {
     /// Sets the voices of a new frame. Any other voice that is playing fades out.
     pub fn follow(&mut self, mut voices: Vec<Voice>) {
@@ -60,10 +66,11 @@ impl Mixer {
         }
         self.playing.values_mut().for_each(|playing| (playing.target_gains, playing.is_stopping) = (Vec2::ZERO, true));
         for voice in voices {
-            let (target_gains, position) = (gains(&voice), voice.seconds * voice.speed * f64::from(voice.samples.rate));
+            let target_gains = gains(&voice);
             let start = || ActiveVoice {
                 voice: voice.clone(),
-                position,
+                tape: Tape::new(voice.samples.clone()),
+                playhead: Playhead::new(voice.seconds * f64::from(voice.samples.rate), step(&voice)),
                 attack: 0.0,
                 gains: target_gains,
                 target_gains,
@@ -82,7 +89,7 @@ impl Mixer {
     pub fn mix(&mut self, out: &mut [[f32; 2]]) {
         out.fill([0.0; 2]);
         self.playing.retain(|_, playing| {
-            playing.add_to(out);
+            playing.add_to(out, &mut self.buffers);
             !playing.is_stopping || playing.gains.max_element() > SILENT
         });
         for frame in out {
@@ -95,35 +102,18 @@ impl Mixer {
 }
 
 impl ActiveVoice {
-    fn add_to(&mut self, out: &mut [[f32; 2]]) {
-        let Voice { samples, loops, .. } = &self.voice;
-        let (length, step) =
-            (samples.frames() as f64, self.voice.speed * f64::from(samples.rate) / f64::from(SAMPLE_RATE));
-        let ramp_frames = RAMP_SECONDS * SAMPLE_RATE as f32;
-        for frame in out {
-            if *loops && self.position >= length {
-                self.position %= length;
+    fn add_to(&mut self, mut out: &mut [[f32; 2]], buffers: &mut [Vec<f32>; 2]) {
+        let mut heard = [Vec2::ZERO; RAMP_FRAMES];
+        while !out.is_empty() {
+            self.tape.set_looping(self.voice.loops, self.playhead.position());
+            let room = &mut heard[..out.len().min(RAMP_FRAMES)];
+            let heard = self.playhead.read(&mut self.tape, step(&self.voice), buffers, room);
+            for (frame, heard) in out.iter_mut().zip(heard) {
+                self.gains += (self.target_gains - self.gains) / (GLIDE_SECONDS * SAMPLE_RATE as f32);
+                *frame = (Vec2::from(*frame) + *heard * self.gains * self.attack).into();
+                self.attack = (self.attack + 1.0 / RAMP_FRAMES as f32).min(1.0);
             }
-            let release = if *loops { 1.0 } else { (((length - self.position) / step) as f32 / ramp_frames).min(1.0) };
-            self.gains += (self.target_gains - self.gains) / (GLIDE_SECONDS * SAMPLE_RATE as f32);
-            if release > 0.0 {
-                let heard = interpolate(samples, self.position, *loops) * self.gains * self.attack * release;
-                *frame = (Vec2::from(*frame) + heard).into();
-            }
-            self.attack = (self.attack + 1.0 / ramp_frames).min(1.0);
-            self.position += step;
+            out = &mut out[heard.len()..];
         }
     }
-}
-
-/// The Catmull-Rom curve through the four nearest frames.
-fn interpolate(samples: &Samples, position: f64, loops: bool) -> Vec2 {
-    let (whole, share, length) = (position as i64, position.fract() as f32, samples.frames() as i64);
-    let [before, from, to, after] = [-1, 0, 1, 2].map(|offset| {
-        let index = if loops { (whole + offset).rem_euclid(length) } else { (whole + offset).clamp(0, length - 1) };
-        let frame = &samples.values[index as usize * samples.channels..][..samples.channels];
-        Vec2::new(frame[0], frame[samples.channels - 1])
-    });
-    let bend = 2.0 * before - 5.0 * from + 4.0 * to - after + share * (3.0 * (from - to) + after - before);
-    from + 0.5 * share * (to - before + share * bend)
 }

@@ -4,9 +4,13 @@
 mod device;
 mod mixer;
 mod output;
+mod playhead;
+mod tape;
 
 pub use mixer::Mixer;
 pub use output::AudioOutput;
 
 /// In hertz. miniaudio resamples for a device that has another rate.
 pub const SAMPLE_RATE: u32 = 48_000;
+/// Three milliseconds, which is short enough to leave a drum its attack.
+const RAMP_FRAMES: usize = 144;

@@ -14,7 +14,6 @@ mod names;
 pub mod parts;
 mod prototype;
 mod read;
-mod samples;
 mod script;
 #[cfg(test)]
 mod tests;
@@ -60,7 +59,6 @@ pub use parts::sounds::Sound;
 pub use parts::spring_meshes::{Particle, ParticleProperty, SpringMesh};
 pub use prototype::{Logic, Prototype};
 pub use read::{RECEIVED, load, read_action};
-pub use samples::Samples;
 pub use script::{Act, Body, Condition, Handler, Handlers, Step, Target, Trigger};
 pub use variable::{Holds, VariableSpec, Variables};
 pub use vocabulary::{PartData, PartKind};

@@ -1,5 +1,7 @@
 //! Facts about the samples that `render` mixes, and what spatializers are told.
 
+mod resampling;
+
 use std::f32::consts::TAU;
 use std::process::Command;
 

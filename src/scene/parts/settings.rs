@@ -12,7 +12,7 @@ use super::surfaces::ControlMesh;
 use super::transformations;
 use crate::diagnostic::{Problem, Result};
 use crate::mesh::Mesh;
-use crate::scene::Samples;
+use crate::samples::Samples;
 use crate::scene::vocabulary::{AttributeSpec, AttributeType, ElementSpec, Key, PartKind};
 use crate::snapshot::{shareable, shared};
 use crate::value::{Text, Value};

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{PartElement, Settings, Warnings};
 use crate::diagnostic::{Problem, Result};
-use crate::scene::Samples;
+use crate::samples::Samples;
 use crate::scene::vocabulary::{PartData, choice, element};
 use crate::value::Text;
 

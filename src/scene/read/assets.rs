@@ -13,9 +13,10 @@ use super::{Reader, charge};
 use crate::diagnostic::{Cause, Problem, Result, Span};
 use crate::expand::{Expanded, Site};
 use crate::mesh::{self, Axes, Finish, Image, Map, Mesh, Wrap};
+use crate::samples::Samples;
 use crate::scene::parts::shapes::Handedness;
 use crate::scene::vocabulary::{AttributeSpec, ElementSpec, Tag, glsl, model, sound, texture};
-use crate::scene::{Code, Fields, Samples, Shader, Texture};
+use crate::scene::{Code, Fields, Shader, Texture};
 use crate::source::Excerpt;
 use crate::value::Text;
 

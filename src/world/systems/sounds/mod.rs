@@ -10,8 +10,9 @@ use serde::{Deserialize, Serialize};
 
 use super::camera::Camera;
 use crate::diagnostic::{Problem, Result, quoted};
+use crate::samples::Samples;
 use crate::scene::vocabulary::sound;
-use crate::scene::{PartData, PartKind, Samples, Sound};
+use crate::scene::{PartData, PartKind, Sound};
 use crate::value::{FRAMES_PER_SECOND, SAME_TIME};
 use crate::world::core::{Change, Core, Cursor, Effect, NodeId, NodeSet, PartId};
 
@@ -32,7 +33,10 @@ pub struct Sounds {
 struct Playing {
     /// A later start has a higher id.
     id: u64,
-    first_frame: u64,
+    speed: f64,
+    /// The frame from which it has had that speed, and how far into its file it was then.
+    since_frame: u64,
+    seconds_before: f64,
 }
 
 /// A sound that is to be heard now.
@@ -41,7 +45,7 @@ pub struct Voice {
     /// The id stays the same for as long as the sound plays on.
     pub id: u64,
     pub samples: Arc<Samples>,
-    /// How long the sound has played.
+    /// How far into its file the sound is, counting every lap of a loop.
     pub seconds: f64,
     pub speed: f64,
     pub loops: bool,
@@ -52,14 +56,20 @@ pub struct Voice {
 
 impl Playing {
     fn seconds(self, frame: u64) -> f64 {
-        (frame - self.first_frame) as f64 / FRAMES_PER_SECOND
+        self.seconds_before + (frame - self.since_frame) as f64 / FRAMES_PER_SECOND * self.speed
+    }
+
+    fn set_speed(&mut self, speed: f64, frame: u64) {
+        if speed != self.speed {
+            *self = Self { id: self.id, speed, since_frame: frame, seconds_before: self.seconds(frame) };
+        }
     }
 
     /// Whether there is more to hear. How long a spatializer's own file lasts is not known here.
     fn lasts(self, sound: &Sound, frame: u64) -> bool {
         // The sound device runs a little behind the scene.
         const SPARE_SECONDS: f64 = 0.5;
-        let has_more = |samples: &Arc<Samples>| self.seconds(frame) < samples.seconds() / sound.speed + SPARE_SECONDS;
+        let has_more = |samples: &Arc<Samples>| self.seconds(frame) < samples.seconds() + SPARE_SECONDS * self.speed;
         sound.source.is_some() || sound.samples.as_ref().is_some_and(|samples| sound.loops || has_more(samples))
     }
 }
@@ -105,11 +115,13 @@ impl Sounds {
         let has_changed = (self.restarted.remove(&part) && plays) | (self.playing.contains_key(&part) != plays);
         if has_changed {
             self.last_id += 1;
+            let start = Playing { id: self.last_id, speed: sound.speed, since_frame: frame, seconds_before: 0.0 };
             match plays {
-                true => self.playing.insert(part, Playing { id: self.last_id, first_frame: frame }),
+                true => self.playing.insert(part, start),
                 false => self.playing.remove(&part),
             };
         }
+        self.playing.entry(part).and_modify(|playing| playing.set_speed(sound.speed, frame));
         let has_more_to_do =
             is_due && (sound.end.is_finite() || self.playing.get(&part).is_none_or(|it| it.lasts(sound, frame)));
         if has_changed {

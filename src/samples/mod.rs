@@ -1,4 +1,6 @@
-//! Decodes a sound file into samples.
+//! Decodes a sound file into samples, and reads them at another rate.
+
+mod low_pass;
 
 use std::f32::consts::FRAC_1_SQRT_2;
 use std::io::Cursor;
@@ -12,6 +14,8 @@ use symphonia::core::io::MediaSourceStream;
 
 use crate::diagnostic::{Problem, Result};
 use crate::snapshot::shareable;
+
+pub use low_pass::LowPass;
 
 #[derive(PartialEq, Serialize, Deserialize)]
 #[serde(remote = "Self")]
