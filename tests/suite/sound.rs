@@ -1,5 +1,6 @@
 //! Facts about the samples that `render` mixes, and what spatializers are told.
 
+mod formats;
 mod resampling;
 
 use std::f32::consts::TAU;

@@ -15,7 +15,7 @@ choice! {
 element! {
     /// Plays while `begin` ≤ now < `end`, from its node's place.
     pub mod sound("sound") {
-        /// A WAV, AIFF, FLAC, Ogg Vorbis or MP3 file.
+        /// A WAV, AIFF, FLAC, Ogg Vorbis, Opus, MP3 or AAC file.
         HREF("href", Label): Option<Text>, fixed_at_load;
         /// Without it, the sound waits. Setting it starts the sound afresh.
         BEGIN("begin"): Option<f64>, restarts;
