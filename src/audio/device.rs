@@ -28,7 +28,7 @@ fn open_and_play(end: &Receiver<()>, frames: Receiver<Vec<Voice>>) -> maudio::Ma
     // miniaudio's default list ends in a null device, which would hide that there is no real one.
     let real = [Backend::Wasapi, Backend::CoreAudio, Backend::PulseAudio, Backend::Alsa, Backend::Jack];
     let context = ContextBuilder::new().preferred_backends(real).build()?;
-    let mut mixer = Mixer::default();
+    let mut mixer = Mixer::live();
     let mut device = DeviceBuilder::playback()
         .f32()
         .context(&context)

@@ -5,6 +5,7 @@ use std::f32::consts::FRAC_PI_4;
 
 use glam::Vec2;
 
+use super::feed::Feeder;
 use super::playhead::Playhead;
 use super::tape::Tape;
 use super::{RAMP_FRAMES, SAMPLE_RATE};
@@ -33,8 +34,8 @@ struct ActiveVoice {
     is_stopping: bool,
 }
 
-#[derive(Default)]
 pub struct Mixer {
+    feeder: Feeder,
     playing: BTreeMap<u64, ActiveVoice>,
     /// The limiter divides the mix by one plus this.
     excess: f32,
@@ -58,18 +59,36 @@ fn step(voice: &Voice) -> f64 {
 }
 
 impl Mixer {
+    /// A mixer for a sound device. It never waits for a streamed file.
+    pub fn live() -> Self {
+        Self::new(Feeder::new(false))
+    }
+
+    /// A mixer that waits for streamed files, and so always gives the same samples.
+    pub fn offline() -> Self {
+        Self::new(Feeder::new(true))
+    }
+
+    pub(super) fn new(feeder: Feeder) -> Self {
+        Self { feeder, playing: BTreeMap::new(), excess: 0.0, buffers: Default::default() }
+    }
+
     /// Sets the voices of a new frame. Any other voice that is playing fades out.
     pub fn follow(&mut self, mut voices: Vec<Voice>) {
         if voices.len() > MAX_VOICES {
             voices.sort_by(|a, b| gains(b).max_element().total_cmp(&gains(a).max_element()));
-            voices.truncate(MAX_VOICES);
+            // The world goes on listing a streamed sound that has run out. It takes no place here.
+            let mut places = 0..MAX_VOICES;
+            voices.retain(|voice| {
+                self.playing.get(&voice.id).is_some_and(ActiveVoice::has_run_out) || places.next().is_some()
+            });
         }
         self.playing.values_mut().for_each(|playing| (playing.target_gains, playing.is_stopping) = (Vec2::ZERO, true));
         for voice in voices {
             let target_gains = gains(&voice);
             let start = || ActiveVoice {
                 voice: voice.clone(),
-                tape: Tape::new(voice.samples.clone()),
+                tape: Tape::new(voice.samples.clone(), &self.feeder),
                 playhead: Playhead::new(voice.seconds * f64::from(voice.samples.rate), step(&voice)),
                 attack: 0.0,
                 gains: target_gains,
@@ -90,7 +109,7 @@ impl Mixer {
         out.fill([0.0; 2]);
         self.playing.retain(|_, playing| {
             playing.add_to(out, &mut self.buffers);
-            !playing.is_stopping || playing.gains.max_element() > SILENT
+            !playing.is_stopping || playing.gains.max_element() > SILENT && !playing.has_run_out()
         });
         for frame in out {
             let needed = Vec2::from(*frame).abs().max_element() / CEILING - 1.0;
@@ -102,9 +121,13 @@ impl Mixer {
 }
 
 impl ActiveVoice {
+    fn has_run_out(&self) -> bool {
+        !self.voice.loops && self.tape.is_over_at(self.playhead.position())
+    }
+
     fn add_to(&mut self, mut out: &mut [[f32; 2]], buffers: &mut [Vec<f32>; 2]) {
         let mut heard = [Vec2::ZERO; RAMP_FRAMES];
-        while !out.is_empty() {
+        while !out.is_empty() && !self.has_run_out() {
             self.tape.set_looping(self.voice.loops, self.playhead.position());
             let room = &mut heard[..out.len().min(RAMP_FRAMES)];
             let heard = self.playhead.read(&mut self.tape, step(&self.voice), buffers, room);
@@ -113,7 +136,13 @@ impl ActiveVoice {
                 *frame = (Vec2::from(*frame) + *heard * self.gains * self.attack).into();
                 self.attack = (self.attack + 1.0 / RAMP_FRAMES as f32).min(1.0);
             }
+            if self.tape.is_late() {
+                self.attack = 0.0;
+            }
             out = &mut out[heard.len()..];
+        }
+        if self.has_run_out() {
+            self.tape.close();
         }
     }
 }

@@ -2,6 +2,7 @@
 
 #[cfg_attr(not(feature = "audio"), path = "no_device.rs")]
 mod device;
+mod feed;
 mod mixer;
 mod output;
 mod playhead;

@@ -1,5 +1,7 @@
 //! Reads a tape at any speed, and adds no tones of its own.
 
+use std::ops::Range;
+
 use glam::Vec2;
 
 use super::RAMP_FRAMES;
@@ -49,9 +51,12 @@ impl Playhead {
         let count = out.len().min(RAMP_FRAMES - age % RAMP_FRAMES);
         let out = &mut out[..count];
         let step = self.change.filter(|_| age < RAMP_FRAMES).map_or(self.step, |change| change.old_step);
-        if step > LowPass::MAX_STEP || tape.end().is_some_and(|end| self.position >= end as f64) {
+        if step > LowPass::MAX_STEP {
+            tape.close();
             out.fill(Vec2::ZERO);
         } else {
+            // The fade looks one ramp further ahead than the filter.
+            tape.fetch(self.frames_reached(step, count + RAMP_FRAMES));
             self.resample(tape, step, buffers, out);
             self.fade_before_end(tape, step, out);
         }
@@ -72,11 +77,15 @@ impl Playhead {
         (self.step, self.filter) = (step, filter);
     }
 
-    fn resample(&self, tape: &mut Tape, step: f64, buffers: &mut [Vec<f32>; 2], out: &mut [Vec2]) {
+    /// The frames of the tape that go into the next `count` of the mix.
+    fn frames_reached(&self, step: f64, count: usize) -> Range<i64> {
         let reach = self.filter.reach().max(self.change.map_or(0, |change| change.old_filter.reach())) as i64;
-        let first = self.position as i64 - reach;
-        let last = (self.position + step * out.len() as f64) as i64 + reach + 1;
-        let (channels, start) = (tape.copy(first..last + 1, buffers), self.position - first as f64);
+        self.position as i64 - reach..(self.position + step * count as f64) as i64 + reach + 2
+    }
+
+    fn resample(&self, tape: &Tape, step: f64, buffers: &mut [Vec<f32>; 2], out: &mut [Vec2]) {
+        let frames = self.frames_reached(step, out.len());
+        let (start, channels) = (self.position - frames.start as f64, tape.copy(frames, buffers));
         let is_aligned = step == 1.0 && start.fract() == 0.0;
         for (index, frame) in out.iter_mut().enumerate() {
             let position = start + step * index as f64;

@@ -43,12 +43,23 @@ pub struct StoredTrace {
     pub span: Span,
 }
 
-/// A path that a recorded run read, and the recording's copy of that file.
+/// A path that a recorded run read, and what the recording has of that file.
 #[derive(Clone, Debug, PartialEq)]
 pub struct KeptFile {
     pub original: PathBuf,
-    /// The copy's path, relative to the cue file's folder. `None` if the file was missing.
-    pub copy: Option<PathBuf>,
+    pub kept: Kept,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Kept {
+    Missing,
+    /// The copy's path, relative to the cue file's folder.
+    Copy(PathBuf),
+    /// A file too large to copy, and its absolute path.
+    Streamed {
+        place: PathBuf,
+        digest: u128,
+    },
 }
 
 pub struct Cue {

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use glam::{DVec3, UVec2, Vec2};
 
 use super::words::{Word, split};
-use super::{Cue, CueAction, CueFile, Expectation, KeptFile, StoredTrace, VERSION, guests, hub_events, trace};
+use super::{Cue, CueAction, CueFile, Expectation, Kept, KeptFile, StoredTrace, VERSION, guests, hub_events, trace};
 use crate::diagnostic::{Problem, Report, Result, SourceFile, Span, one_of, quoted};
 use crate::scene::{host_address, window_size};
 use crate::value::{Button, Input, Message, Modifiers, Text, Value, frame_at, key_named};
 
-const HEADER_LINES: [&str; 11] = [
+const HEADER_LINES: [&str; 12] = [
     "scene FILE…",
     "size W H",
     "seed N",
@@ -22,13 +22,14 @@ const HEADER_LINES: [&str; 11] = [
     "shared",
     "version 1",
     "file PATH [COPY]",
+    "streamed PATH PLACE DIGEST",
 ];
 
 #[rustfmt::skip]
-const TIMED_LINES: [&str; 28] = [
+const TIMED_LINES: [&str; 29] = [
     "move X Y", "aim NODE`, or `aim X Y Z", "leave", "blur", "resize W H", "wheel N", "press BUTTON", "release BUTTON", "click BUTTON",
     "modifiers N", "key K", "walk RIGHT AHEAD", "receive MESSAGE…", "action XML", "malformed REASON", "clock SECONDS", "restore NODE NAME VALUE…",
-    "assign NODE NAME VALUE…", "reload [FILE]", "file PATH [COPY]", "restart", "end", "wait", "expect …",
+    "assign NODE NAME VALUE…", "reload [FILE]", "file PATH [COPY]", "streamed PATH PLACE DIGEST", "restart", "end", "wait", "expect …",
     "join SESSION NAME", "part SESSION", "hub SESSION STREAM MESSAGE…", "news …",
 ];
 
@@ -93,6 +94,7 @@ impl CueFile {
             ("expect", _) => add(frame, CueAction::Expect(Box::new(Expectation::parse(rest)?))),
             ("reload", [] | [_]) => add(frame, CueAction::Reload(rest.first().map(path_of))),
             ("file", [original, copy @ ..]) if copy.len() < 2 => add(frame, CueAction::File(kept_file(original, copy))),
+            ("streamed", [original, place, digest]) => add(frame, CueAction::File(streamed(original, place, digest)?)),
             ("restart", []) => add(frame, CueAction::Restart),
             ("wait", []) => add(frame, CueAction::Wait),
             (name, _) if let Some(guest) = guests::parse(name, rest)? => add(frame, CueAction::Guest(guest)),
@@ -122,6 +124,7 @@ impl CueFile {
             ("shared", []) => self.has_own_hub = true,
             ("limit", [limit]) => setup.limits.assign(&limit.text)?,
             ("file", [original, copy @ ..]) if copy.len() < 2 => self.kept_files.push(kept_file(original, copy)),
+            ("streamed", [original, place, digest]) => self.kept_files.push(streamed(original, place, digest)?),
             ("trace", [path, kinds @ ..]) => {
                 let kinds =
                     kinds.iter().map(|kind| trace::Kind::named(&kind.text).map_err(|problem| kind.locate(problem)));
@@ -134,7 +137,7 @@ impl CueFile {
                     .hint("use a newer choreograph");
                 return Err(version.locate(problem));
             }
-            (name, _) if keywords(&TIMED_LINES).any(|timed| timed == name) && name != "file" => {
+            (name, _) if keywords(&TIMED_LINES).any(|timed| timed == name) && !["file", "streamed"].contains(&name) => {
                 return Err(keyword.locate(
                     Problem::new("this cue does not say when").hint(format!("put a frame first, as in `1 {name} …`")),
                 ));
@@ -232,7 +235,14 @@ fn path_of(word: &Word) -> std::path::PathBuf {
 }
 
 fn kept_file(original: &Word, copy: &[Word]) -> KeptFile {
-    KeptFile { original: path_of(original), copy: copy.first().map(path_of) }
+    KeptFile { original: path_of(original), kept: copy.first().map(path_of).map_or(Kept::Missing, Kept::Copy) }
+}
+
+fn streamed(original: &Word, place: &Word, digest: &Word) -> Result<KeptFile> {
+    let digest = u128::from_str_radix(&digest.text, 16).map_err(|_| {
+        digest.locate(Problem::new("a digest is 32 hexadecimal digits").hint("leave this line as `--record` wrote it"))
+    })?;
+    Ok(KeptFile { original: path_of(original), kept: Kept::Streamed { place: path_of(place), digest } })
 }
 
 /// Parses `NAME=VALUE`. Quotes may surround the value, or the whole assignment.

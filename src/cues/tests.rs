@@ -75,8 +75,9 @@ fn a_recording_keeps_its_settings() {
     setup.hosts = vec![("synth".into(), "127.0.0.1:1".into())];
     setup.limits.assign("steps=5").unwrap();
     let files = [
-        KeptFile { original: "my show/a.xml".into(), copy: Some("r.files/1".into()) },
-        KeptFile { original: "b".into(), copy: None },
+        KeptFile { original: "my show/a.xml".into(), kept: Kept::Copy("r.files/1".into()) },
+        KeptFile { original: "b".into(), kept: Kept::Missing },
+        KeptFile { original: "c".into(), kept: Kept::Streamed { place: "/my show/c".into(), digest: 0x1e5 } },
     ];
     let (read, report) = parse(&write::head(&setup, &files, true));
     assert!(report.into_sorted().is_empty() && read.has_own_hub);

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::words::{format_text, format_value};
-use super::{KeptFile, VERSION};
+use super::{Kept, KeptFile, VERSION};
 use crate::scene::Setup;
 use crate::value::{Input, Value};
 
@@ -24,9 +24,13 @@ pub fn head(setup: &Setup, files: &[KeptFile], is_shared: bool) -> String {
     lines.join("\n") + "\n"
 }
 
-pub fn file(kept: &KeptFile) -> String {
-    let copy = kept.copy.as_ref().map_or(String::new(), |copy| format!(" {}", format_path(copy)));
-    format!("file {}{copy}", format_path(&kept.original))
+pub fn file(file: &KeptFile) -> String {
+    let original = format_path(&file.original);
+    match &file.kept {
+        Kept::Missing => format!("file {original}"),
+        Kept::Copy(copy) => format!("file {original} {}", format_path(copy)),
+        Kept::Streamed { place, digest } => format!("streamed {original} {} {digest:032x}", format_path(place)),
+    }
 }
 
 /// Formats an input as cues, one on each line, without the frame number.

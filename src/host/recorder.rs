@@ -1,4 +1,5 @@
 //! Writes a run's inputs as a cue file, with a copy of every version of every file that it read.
+//! A file that is streamed from the disk is only named, with its digest.
 //! Each frame reaches the system in one write, so a crash loses nothing that was applied.
 
 use std::fs::File;
@@ -6,10 +7,10 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use super::{is_disk_full, warn_of_write};
-use crate::cues::{KeptFile, write};
+use crate::cues::{Kept, KeptFile, write};
 use crate::diagnostic::{Problem, Result};
 use crate::playback::{FrameInput, Playback, cannot_write};
-use crate::source::Snapshot;
+use crate::source::{Content, LargeFile, Snapshot};
 use crate::value::FRAMES_PER_SECOND;
 
 const CUT_SHORT: &str = "the recording ends here, and the scene goes on";
@@ -102,15 +103,20 @@ impl Recorder {
     fn keep(&mut self, files: &Snapshot) -> io::Result<Vec<KeptFile>> {
         let folder = self.path.with_extension("files");
         let mut changed = Vec::new();
-        for (original, bytes) in files {
-            if self.kept.insert(original.clone(), bytes.clone()).as_ref() == Some(bytes) {
+        for (original, content) in files {
+            if self.kept.insert(original.clone(), content.clone()).as_ref() == Some(content) {
                 continue;
             }
-            let name = bytes.as_ref().map(|bytes| self.copy(&folder, original, bytes)).transpose()?;
-            changed.push(KeptFile {
-                original: original.clone(),
-                copy: name.map(|name| Path::new(folder.file_name().unwrap_or_default()).join(name)),
-            });
+            let kept = match content {
+                Some(Content::Bytes(bytes)) => {
+                    let name = self.copy(&folder, original, bytes)?;
+                    Kept::Copy(Path::new(folder.file_name().unwrap_or_default()).join(name))
+                }
+                // A sound that cannot be read is no reason to end the recording.
+                Some(Content::OnDisk(file)) => refer_to(file).unwrap_or(Kept::Missing),
+                None => Kept::Missing,
+            };
+            changed.push(KeptFile { original: original.clone(), kept });
         }
         Ok(changed)
     }
@@ -130,4 +136,8 @@ impl Recorder {
             }
         }
     }
+}
+
+fn refer_to(file: &LargeFile) -> io::Result<Kept> {
+    Ok(Kept::Streamed { place: std::path::absolute(&file.path)?, digest: file.digest()? })
 }

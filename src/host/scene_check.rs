@@ -24,7 +24,8 @@ pub struct SceneCheck {
 
 /// Encodings, line endings and indentation do not change the digest.
 fn describe(setup: &Setup, files: &Snapshot) -> [Value; 2] {
-    let texts: Vec<_> = setup.files.iter().filter_map(|path| files.get(path)?.as_deref()).map(decode).collect();
+    let texts: Vec<_> =
+        setup.files.iter().filter_map(|path| files.get(path)?.as_ref()?.bytes()).map(|bytes| decode(bytes)).collect();
     let bytes = texts.iter().flat_map(|text| text.bytes()).filter(|byte| !byte.is_ascii_whitespace());
     // This is FNV-1a, which is the same in every release and on every machine.
     let digest =

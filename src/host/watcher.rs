@@ -13,7 +13,7 @@ use notify::event::{AccessKind, AccessMode, ModifyKind};
 use notify::{Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher as _};
 
 use crate::scene::{Loaded, Setup, load};
-use crate::source::{Files, Snapshot};
+use crate::source::{Content, Files, Snapshot};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(250);
 /// The file operations of one save follow each other within this time.
@@ -94,7 +94,9 @@ impl Worker {
             if found == self.files {
                 return None;
             }
-            let is_blank = |bytes: &Option<std::sync::Arc<[u8]>>| bytes.as_ref().is_none_or(|bytes| bytes.is_empty());
+            let is_blank = |content: &Option<Content>| {
+                content.as_ref().is_none_or(|it| it.bytes().is_some_and(|bytes| bytes.is_empty()))
+            };
             let has_lost_a_file =
                 found.iter().zip(self.files.values()).any(|((_, new), old)| is_blank(new) && !is_blank(old));
             let loaded = load(&self.setup, Files::default());
@@ -112,7 +114,13 @@ impl Worker {
 
     fn read_again(&self, snapshot: &Snapshot) -> Snapshot {
         let mut files = Files::default();
-        snapshot.keys().for_each(|path| _ = files.read(path, &self.setup.limits));
+        for (path, content) in snapshot {
+            match content {
+                Some(Content::Bytes(_)) => _ = files.read(path, &self.setup.limits),
+                // A missing file may come back as a sound that is too large to read.
+                Some(Content::OnDisk(_)) | None => _ = files.read_if_small(path, &self.setup.limits),
+            }
+        }
         files.into_snapshot()
     }
 

@@ -6,6 +6,7 @@ mod machine;
 mod outputs;
 mod plan;
 mod stats;
+mod streamed_files;
 
 use std::sync::Arc;
 

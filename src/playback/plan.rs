@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 
 use glam::UVec2;
 
-use crate::cues::{Cue, CueAction, CueFile, KeptFile, StoredTrace};
+use super::streamed_files::{self, StreamedFiles};
+use crate::cues::{Cue, CueAction, CueFile, Kept, KeptFile, StoredTrace};
 use crate::diagnostic::{Diagnostic, Limits, Problem, Report, Result};
 use crate::scene::{Loaded, Scene, Setup, load};
-use crate::source::{Files, Snapshot};
+use crate::source::{Content, Files, Snapshot};
 use crate::value::{Input, Text};
 
 /// Options from the command line. They win over a cue file's head lines.
@@ -31,6 +32,7 @@ pub struct LoadPlan {
     folder: PathBuf,
     /// Files that are read in place of the disk's: a recording's copies, or the content of a `reload` cue.
     given: Snapshot,
+    streamed: StreamedFiles,
     is_replay: bool,
 }
 
@@ -61,8 +63,10 @@ impl LoadPlan {
         (setup.size, setup.seed) = (overrides.size.or(setup.size), overrides.seed.unwrap_or(setup.seed));
         super::machine::affordable_bytes().into_iter().for_each(|bytes| setup.limits.lower_default_memory(bytes));
         overrides.limits.iter().for_each(|limit| _ = setup.limits.assign(limit));
-        let mut plan =
-            Self { setup, warnings: report.into_sorted(), cue_file, folder, given: Snapshot::new(), is_replay };
+        let mut warnings = report.into_sorted();
+        let streamed =
+            if is_replay { streamed_files::find(&cue_file, &folder, &mut warnings) } else { StreamedFiles::new() };
+        let mut plan = Self { setup, warnings, cue_file, folder, given: Snapshot::new(), streamed, is_replay };
         for kept in plan.cue_file.kept_files.clone() {
             plan.take_kept(&kept).map_err(|problem| vec![problem.error(None)])?;
         }
@@ -130,7 +134,7 @@ impl LoadPlan {
             CueAction::Reload(Some(replacement)) => {
                 let bytes =
                     Files::default().read(&self.folder.join(replacement), &self.setup.limits).map_err(placed)?;
-                self.given.extend(self.setup.files.last().map(|main| (main.clone(), Some(bytes))));
+                self.given.extend(self.setup.files.last().map(|main| (main.clone(), Some(Content::Bytes(bytes)))));
                 Ok(Some(self.load()))
             }
             // A recording that is played on another scene skips its reloads, which were edits to its own scene.
@@ -138,15 +142,23 @@ impl LoadPlan {
         }
     }
 
-    fn take_kept(&mut self, kept: &KeptFile) -> Result<()> {
-        if self.is_replay {
-            let read = |copy: &PathBuf| Files::default().read(&self.folder.join(copy), &self.setup.limits);
-            let bytes = kept.copy.as_ref().map(read).transpose();
-            self.given.insert(
-                kept.original.clone(),
-                bytes.map_err(|problem| problem.hint("keep a recording together with its `.files` folder"))?,
-            );
+    fn take_kept(&mut self, file: &KeptFile) -> Result<()> {
+        if !self.is_replay {
+            return Ok(());
         }
+        let content = match &file.kept {
+            Kept::Missing => None,
+            Kept::Copy(copy) => {
+                let bytes = Files::default().read(&self.folder.join(copy), &self.setup.limits);
+                Some(
+                    bytes.map_err(|problem| problem.hint("keep a recording together with its `.files` folder"))?.into(),
+                )
+            }
+            Kept::Streamed { place, digest } => {
+                self.streamed.get(&(place.clone(), *digest)).cloned().map(Content::OnDisk)
+            }
+        };
+        self.given.insert(file.original.clone(), content);
         Ok(())
     }
 }

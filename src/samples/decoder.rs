@@ -39,7 +39,8 @@ fn unless_it_panics<T>(work: impl FnOnce() -> T) -> Option<T> {
 }
 
 impl Decoder {
-    pub fn open(mut input: Input) -> Result<Self> {
+    /// Without a `format`, the file's first one is kept.
+    pub fn open(mut input: Input, format: Option<Format>) -> Result<Self> {
         let damaged = || unplayable("its format is unknown, or it is damaged");
         wav::mend_sizes(&mut input);
         let open = || {
@@ -48,7 +49,7 @@ impl Decoder {
                 .probe(&Default::default(), stream, Default::default(), Default::default())
                 .map_err(|_| damaged())?;
             let track = Track::of(&*container, &input)?;
-            Ok(Self { input, container: Some(container), track: Some(track), format: None, converter: None })
+            Ok(Self { input, container: Some(container), track: Some(track), format, converter: None })
         };
         unless_it_panics(open).unwrap_or_else(|| Err(damaged()))
     }

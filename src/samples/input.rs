@@ -1,23 +1,59 @@
 //! The bytes of a sound file, as Symphonia reads them.
 
+use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
-use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use symphonia::core::io::MediaSource;
+
+use crate::source::Content;
 
 /// Copies share the file, and each has its own place in it.
 #[derive(Clone)]
 pub struct Input {
-    bytes: Arc<[u8]>,
+    store: Store,
     length: u64,
     position: u64,
     /// Bytes that are read in place of the file's own, and where.
     patches: Vec<(u64, [u8; 4])>,
 }
 
+#[derive(Clone)]
+enum Store {
+    Memory(Arc<[u8]>),
+    Disk(Arc<OpenFile>),
+}
+
+struct OpenFile {
+    file: Mutex<File>,
+    /// To a decoder, a failed read looks like the end of the file.
+    has_failed: AtomicBool,
+}
+
+impl OpenFile {
+    fn read_at(&self, position: u64, out: &mut [u8]) -> io::Result<()> {
+        let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
+        let read = file.seek(SeekFrom::Start(position)).and_then(|_| file.read_exact(out));
+        read.inspect_err(|_| self.has_failed.store(true, Ordering::Relaxed))
+    }
+}
+
 impl Input {
-    pub fn of_bytes(bytes: Arc<[u8]>) -> Self {
-        Self { length: bytes.len() as u64, bytes, position: 0, patches: Vec::new() }
+    pub fn open(content: &Content) -> io::Result<Self> {
+        let (length, store) = match content {
+            Content::Bytes(bytes) => (bytes.len() as u64, Store::Memory(bytes.clone())),
+            Content::OnDisk(large) => {
+                let file = File::open(&large.path)?;
+                let length = file.metadata()?.len();
+                (length, Store::Disk(Arc::new(OpenFile { file: file.into(), has_failed: false.into() })))
+            }
+        };
+        Ok(Self { store, length, position: 0, patches: Vec::new() })
+    }
+
+    pub fn has_failed(&self) -> bool {
+        matches!(&self.store, Store::Disk(file) if file.has_failed.load(Ordering::Relaxed))
     }
 
     pub fn length(&self) -> u64 {
@@ -44,7 +80,10 @@ impl Read for Input {
         if count == 0 {
             return Ok(0);
         }
-        out[..count].copy_from_slice(&self.bytes[self.position as usize..][..count]);
+        match &self.store {
+            Store::Memory(bytes) => out[..count].copy_from_slice(&bytes[self.position as usize..][..count]),
+            Store::Disk(file) => file.read_at(self.position, &mut out[..count])?,
+        }
         for (at, byte) in self.patches.iter().flat_map(|(start, bytes)| (*start..).zip(bytes)) {
             if let Some(index) = at.checked_sub(self.position).filter(|index| *index < count as u64) {
                 out[index as usize] = *byte;

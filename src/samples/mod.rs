@@ -7,19 +7,25 @@ mod low_pass;
 mod mp4;
 mod opus;
 mod rate_converter;
+mod stream;
 mod track;
 mod wav;
-
-use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::{Problem, Result};
 use crate::snapshot::shareable;
+use crate::source::{Content, describe_io};
 
 use decoder::{Decoder, Format};
 use input::Input;
 pub use low_pass::LowPass;
+pub use stream::Stream;
+
+/// A longer sound is streamed. This is 30 seconds at 48 kHz.
+const MAX_HELD_FRAMES: usize = 1_440_000;
+/// So much of a streamed sound is held, to play while its file is opened.
+const HEAD_FRAMES: usize = 96_000;
 
 #[derive(PartialEq, Serialize, Deserialize)]
 #[serde(remote = "Self")]
@@ -30,29 +36,50 @@ pub struct Samples {
     pub channels: usize,
     /// Finite, and never empty.
     pub values: Vec<f32>,
+    /// The file of a streamed sound, of which `values` are only the start.
+    streamed_from: Option<Content>,
 }
 
 shareable!(Samples);
 
 impl Samples {
+    /// How many frames are held.
     pub fn frames(&self) -> usize {
         self.values.len() / self.channels
     }
 
-    pub fn seconds(&self) -> f64 {
-        self.frames() as f64 / f64::from(self.rate)
+    pub fn is_streamed(&self) -> bool {
+        self.streamed_from.is_some()
     }
 
-    /// `charge` is asked for the memory of each packet, and can end the decoding.
-    pub fn decode(bytes: Arc<[u8]>, charge: &mut dyn FnMut(u64) -> Result<()>) -> Result<Self> {
-        let (mut decoder, mut values, mut charged) = (Decoder::open(Input::of_bytes(bytes))?, Vec::new(), 0);
-        while decoder.read(&mut values) {
-            charge(size_of_val(&values[charged..]) as u64)?;
-            charged = values.len();
-        }
-        let format = decoder.format().filter(|_| !values.is_empty());
+    /// The length of a streamed sound is not known until it has been played.
+    pub fn seconds(&self) -> Option<f64> {
+        (!self.is_streamed()).then(|| self.frames() as f64 / f64::from(self.rate))
+    }
+
+    /// Decodes all of a short sound, or the start of a long one. `charge` is asked for the memory that is kept.
+    pub fn decode(content: Content, charge: &mut dyn FnMut(u64) -> Result<()>) -> Result<Self> {
+        let input = Input::open(&content)
+            .map_err(|error| Problem::new(format!("cannot read this file: {}", describe_io(&error))))?;
+        let (mut decoder, mut values) = (Decoder::open(input, None)?, Vec::new());
+        let format = decoder.read(&mut values).then(|| decoder.format()).flatten();
         let Format { rate, channels } = format.ok_or_else(|| unplayable("it is empty"))?;
-        Ok(Self { rate, channels, values })
+        let max_values = channels * if content.bytes().is_some() { MAX_HELD_FRAMES } else { HEAD_FRAMES };
+        while values.len() <= max_values && decoder.read(&mut values) {}
+        let streamed_from = (values.len() > max_values).then_some(content);
+        if streamed_from.is_some() {
+            values.truncate(HEAD_FRAMES * channels);
+        }
+        values.shrink_to_fit();
+        let file_bytes = streamed_from.as_ref().and_then(Content::bytes).map_or(0, |bytes| bytes.len());
+        charge((size_of_val(&values[..]) + file_bytes) as u64)?;
+        Ok(Self { rate, channels, values, streamed_from })
+    }
+
+    /// Opens the file of a streamed sound.
+    pub fn stream(&self) -> Result<Option<Stream>> {
+        let format = Format { rate: self.rate, channels: self.channels };
+        self.streamed_from.as_ref().map(|content| Stream::open(content, format)).transpose()
     }
 }
 

@@ -6,10 +6,35 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
+use super::LargeFile;
 use crate::diagnostic::{Limit, Limits, Problem, Result, SourceFile, quoted};
 
 /// The content of each path that a load tried, or `None` where there was no file.
-pub type Snapshot = BTreeMap<PathBuf, Option<Arc<[u8]>>>;
+pub type Snapshot = BTreeMap<PathBuf, Option<Content>>;
+
+#[derive(Clone, Debug, PartialEq, Hash, Serialize, Deserialize)]
+pub enum Content {
+    Bytes(Arc<[u8]>),
+    /// Only [`Files::read_if_small`] gives this.
+    OnDisk(LargeFile),
+}
+
+impl<T: Into<Arc<[u8]>>> From<T> for Content {
+    fn from(bytes: T) -> Self {
+        Self::Bytes(bytes.into())
+    }
+}
+
+impl Content {
+    pub fn bytes(&self) -> Option<&Arc<[u8]>> {
+        match self {
+            Self::Bytes(bytes) => Some(bytes),
+            Self::OnDisk(_) => None,
+        }
+    }
+}
 
 #[derive(Default)]
 pub struct Files {
@@ -34,20 +59,32 @@ impl Files {
         self.requested
     }
 
+    /// What this load has found at `path`, or is given for it.
+    fn known(&self, path: &Path) -> Option<Option<&Content>> {
+        self.requested.get(path).and_then(Option::as_ref).map(Some).or(self.given.get(path).map(Option::as_ref))
+    }
+
     pub fn read(&mut self, path: &Path, limits: &Limits) -> Result<Arc<[u8]>> {
-        let read = match self
-            .requested
-            .get(path)
-            .and_then(Option::as_ref)
-            .map(Some)
-            .or(self.given.get(path).map(Option::as_ref))
-        {
-            Some(Some(bytes)) => Ok(bytes.clone()),
-            None if !self.is_sealed => read_from_disk(path, limits),
+        let read = match self.known(path) {
+            Some(Some(Content::Bytes(bytes))) => Ok(bytes.clone()),
+            None | Some(Some(Content::OnDisk(_))) if !self.is_sealed => read_from_disk(path, limits),
             _ => Err(not_found(path)),
         };
-        self.requested.insert(path.into(), read.as_ref().ok().cloned());
+        self.requested.insert(path.into(), read.as_ref().ok().cloned().map(Content::Bytes));
         read
+    }
+
+    /// Reads a file, or leaves a large one on the disk to be streamed.
+    pub fn read_if_small(&mut self, path: &Path, limits: &Limits) -> Result<Content> {
+        const MAX_BYTES: u64 = 32 << 20;
+        let large = match self.known(path) {
+            Some(Some(Content::OnDisk(file))) => Some(file.clone()),
+            None if !self.is_sealed => LargeFile::at(path).filter(|file| file.length > MAX_BYTES),
+            _ => None,
+        };
+        let Some(content) = large.map(Content::OnDisk) else { return self.read(path, limits).map(Content::Bytes) };
+        self.requested.insert(path.into(), Some(content.clone()));
+        Ok(content)
     }
 
     pub fn read_text(&mut self, path: &Path, limits: &Limits) -> Result<Arc<SourceFile>> {
@@ -55,13 +92,27 @@ impl Files {
         let file = SourceFile::new(path, super::decode(&bytes));
         // Most files decode to their own bytes, so share the text instead of keeping both.
         if file.text.as_bytes() == &*bytes {
-            self.requested.insert(path.into(), Some(file.text.clone().into()));
+            self.requested.insert(path.into(), Some(Content::Bytes(file.text.clone().into())));
         }
         Ok(file)
     }
 
     /// Finds `href` beside the file that names it, or else from the working folder.
     pub fn resolve(&mut self, href: &str, named_in: &Path, limits: &Limits) -> Result<PathBuf> {
+        self.resolve_by(href, named_in, |files, path| files.read(path, limits).map(drop))
+    }
+
+    /// As [`resolve`](Self::resolve), but a large file is not read.
+    pub fn resolve_streamed(&mut self, href: &str, named_in: &Path, limits: &Limits) -> Result<PathBuf> {
+        self.resolve_by(href, named_in, |files, path| files.read_if_small(path, limits).map(drop))
+    }
+
+    fn resolve_by(
+        &mut self,
+        href: &str,
+        named_in: &Path,
+        find: impl Fn(&mut Self, &Path) -> Result<()>,
+    ) -> Result<PathBuf> {
         // Each path is remembered, and a huge one would slow the search for every other.
         const MAX_PATH_BYTES: usize = 4096;
         if href.trim().len() > MAX_PATH_BYTES {
@@ -70,8 +121,8 @@ impl Files {
         }
         let written = PathBuf::from(href.trim().replace('\\', "/"));
         let beside = without_dots(&named_in.parent().unwrap_or(Path::new("")).join(&written));
-        let Err(problem) = self.read(&beside, limits) else { return Ok(beside) };
-        self.read(&written, limits).map(|_| written).map_err(|_| problem)
+        let Err(problem) = find(self, &beside) else { return Ok(beside) };
+        find(self, &written).map(|()| written).map_err(|_| problem)
     }
 }
 

@@ -4,6 +4,7 @@
 mod encoding;
 mod entities;
 mod files;
+mod large_file;
 mod tag_errors;
 mod xml;
 
@@ -18,7 +19,8 @@ use crate::snapshot::shareable;
 use crate::value::Text;
 
 pub use encoding::decode;
-pub use files::{Files, Snapshot, describe_io};
+pub use files::{Content, Files, Snapshot, describe_io};
+pub use large_file::LargeFile;
 pub use xml::{VERBATIM, parse};
 
 pub struct Document {

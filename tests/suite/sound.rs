@@ -2,6 +2,7 @@
 
 mod formats;
 mod resampling;
+mod streaming;
 
 use std::f32::consts::TAU;
 use std::process::Command;
@@ -28,10 +29,15 @@ impl Mix {
         folder.write("scene.xml", format!("<scene><viewpoint/>{content}</scene>"));
         let output = folder.run("render scene.xml -o out.wav");
         assert!(output.status == Some(0) && output.stderr.is_empty(), "{}", output.stderr);
+        let mix = Self::read(folder);
+        assert!(mix.0.iter().all(|channel| channel.len() == 48_000));
+        mix
+    }
+
+    fn read(folder: &Folder) -> Self {
         let reader = hound::WavReader::open(folder.path("out.wav")).unwrap();
         let samples: Vec<_> =
             reader.into_samples::<i16>().map(|sample| f32::from(sample.unwrap()) / 32_768.0).collect();
-        assert_eq!(samples.len(), 96_000);
         Self([0, 1].map(|channel| samples[channel..].iter().step_by(2).copied().collect()))
     }
 

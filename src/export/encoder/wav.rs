@@ -29,7 +29,7 @@ impl Wav {
             bits_per_sample: 16,
             sample_format: hound::SampleFormat::Int,
         };
-        Ok(Self { writer: hound::WavWriter::create(path, spec).map_err(to_io_error)?, mixer: Mixer::default() })
+        Ok(Self { writer: hound::WavWriter::create(path, spec).map_err(to_io_error)?, mixer: Mixer::offline() })
     }
 
     /// Writes one frame of sound if time `has_passed`. Then gives the mixer the voices that play from now on.

@@ -2,7 +2,7 @@
 //! placeholder stands in for it.
 
 use std::any::Any;
-use std::hash::{DefaultHasher, Hasher};
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::PathBuf;
 use std::sync::{Arc, LazyLock, Mutex, PoisonError, Weak};
 
@@ -26,6 +26,7 @@ pub struct AssetCache {
     paths: FxHashMap<(Text, PathBuf), Result<PathBuf>>,
     meshes: FxHashMap<(PathBuf, Axes), Result<Arc<Mesh>>>,
     images: FxHashMap<PathBuf, Result<Arc<Image>>>,
+    sound_paths: FxHashMap<(Text, PathBuf), Result<PathBuf>>,
     sounds: FxHashMap<PathBuf, Result<Arc<Samples>>>,
     textures: Vec<Arc<Texture>>,
     pub shaders: Vec<Arc<Shader>>,
@@ -47,16 +48,16 @@ fn interned<T: PartialEq>(latest: &mut Vec<Arc<T>>, new: T) -> Arc<T> {
 type Charge<'a> = &'a mut dyn FnMut(u64) -> Result<()>;
 
 /// Decodes `bytes`, unless a running scene still holds the result. This keeps a reload from decoding every file again.
-fn decode_or_reuse<T: Any + Send + Sync>(
-    bytes: Arc<[u8]>,
+fn decode_or_reuse<B: Hash, T: Any + Send + Sync>(
+    bytes: B,
     charge: Charge,
-    decode: impl FnOnce(Arc<[u8]>, Charge) -> Result<T>,
+    decode: impl FnOnce(B, Charge) -> Result<T>,
 ) -> Result<Arc<T>> {
     type Alive = FxHashMap<u64, (Weak<dyn Any + Send + Sync>, u64)>;
     static ALIVE: LazyLock<Mutex<Alive>> = LazyLock::new(Mutex::default);
     let alive = || ALIVE.lock().unwrap_or_else(PoisonError::into_inner);
     let mut hasher = DefaultHasher::new();
-    hasher.write(&bytes);
+    bytes.hash(&mut hasher);
     let known = alive().get(&hasher.finish()).and_then(|(weak, cost)| Some((weak.upgrade()?.downcast().ok()?, *cost)));
     if let Some((asset, cost)) = known {
         return charge(cost).map(|()| asset);
@@ -117,7 +118,16 @@ impl<'a> Reader<'a, '_> {
 
     pub(super) fn samples(&mut self, site: &Site, fields: &Fields) -> Option<Arc<Samples>> {
         fields.get(sound::HREF)?;
-        self.decode(site, &Href::of(fields, sound::HREF.spec), |assets| &mut assets.sounds, Samples::decode)
+        let (href, limits) = (Href::of(fields, sound::HREF.spec), &self.context.scope.limits);
+        let files = &mut self.documents.files;
+        let known = self.assets.sound_paths.entry((href.path.clone(), site.file.path.clone()));
+        let path = known.or_insert_with(|| files.resolve_streamed(&href.path, &site.file.path, limits)).clone();
+        let read = |path: &PathBuf| {
+            let charge = &mut |more| charge(&mut self.bytes_charged, more, limits);
+            decode_or_reuse(files.read_if_small(path, limits)?, charge, Samples::decode)
+        };
+        let samples = path.and_then(|path| self.assets.sounds.entry(path).or_insert_with_key(read).clone());
+        self.or_warn(site, &href, samples)
     }
 
     pub(super) fn texture(&mut self, spec: &'static ElementSpec, element: &Expanded<'a>) -> Option<Arc<Texture>> {

@@ -65,11 +65,13 @@ impl Playing {
         }
     }
 
-    /// Whether there is more to hear. How long a spatializer's own file lasts is not known here.
+    /// Whether there is more to hear. How long a streamed file or a spatializer's own lasts is not known here.
     fn lasts(self, sound: &Sound, frame: u64) -> bool {
         // The sound device runs a little behind the scene.
         const SPARE_SECONDS: f64 = 0.5;
-        let has_more = |samples: &Arc<Samples>| self.seconds(frame) < samples.seconds() + SPARE_SECONDS * self.speed;
+        let has_more = |samples: &Arc<Samples>| {
+            samples.seconds().is_none_or(|length| self.seconds(frame) < length + SPARE_SECONDS * self.speed)
+        };
         sound.source.is_some() || sound.samples.as_ref().is_some_and(|samples| sound.loops || has_more(samples))
     }
 }
