@@ -126,7 +126,8 @@ fn a_recording_names_a_large_file_and_says_when_it_is_changed_or_missing() {
     assert!(is_quiet(&replay(&folder)) && trace.matches("start s").count() == 2);
     let moved = Folder::with(&[]);
     let take = |name| std::fs::rename(folder.path(name), moved.path(name)).unwrap();
-    ["night.cues", "night.files"].map(take);
+    take("night.cues");
+    take("night.files");
     assert!(render(&moved, "--cues night.cues").0.peaks(0.0, 0.01)[0] > 0.2);
     take("my track.wav");
     assert!(is_quiet(&replay(&moved)));
