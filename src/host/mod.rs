@@ -46,7 +46,7 @@ pub enum Placement {
     /// It fills the display that the system chooses.
     Fullscreen,
     /// It fills this display. The first is 0.
-    Display(#[cfg_attr(not(feature = "window"), expect(dead_code))] usize),
+    Display(usize),
 }
 
 pub struct Options {
