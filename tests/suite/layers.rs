@@ -42,12 +42,13 @@ fn crossing_panes_each_show_in_front_on_their_own_side_with_or_without_a_shader(
 }
 
 #[test_needs(egl)]
-fn a_ball_inside_a_ball_shows_between_its_sides() {
+fn a_ball_inside_a_ball_shows_through_it_though_its_centre_is_nearer() {
     let ball = |z: f32, color: &str, radius: f32| {
         format!("<node position='0 0 {z}' color='#{color}99'><sphere radius='{radius}' lit='false'/></node>")
     };
     let shot = shoot(&studio(), &(ball(0.0, "ff0000", 4.0) + ball(1.0, "0000ff", 1.0).as_str()));
-    assert_blend(&shot, (0.2, 0.3), &[RED, BLUE, BLUE, RED]);
+    // From outside, a convex solid shows only its near side.
+    assert_blend(&shot, (0.2, 0.3), &[RED, BLUE]);
 }
 
 #[test_needs(egl)]

@@ -16,7 +16,7 @@ use crate::support::{CAMERA, Folder, Live, wait_for};
 fn folder() -> Folder {
     let scene = format!(
         r#"<scene background="blue" navigation="none">{CAMERA}<log id="notes"/><on key="a">print("small a");</on>
-           <node id="card" position="5 5 0"><plane size="4" color="black" emission="red" specular="black"/></node>
+           <node id="card" position="5 5 0"><plane size="4" color="red" lit="false"/></node>
            <terminationScript>log("notes", "ended");</terminationScript></scene>"#
     );
     Folder::with(&[("scene.xml", &scene)])

@@ -20,7 +20,7 @@ const OLD_ES: (&str, &str) = ("MESA_GLES_VERSION_OVERRIDE", "2.0");
 fn scene() -> String {
     format!(
         r#"<scene background="blue" navigation="none">{CAMERA}<on key="a">print("small a");</on>
-           <node id="card" position="5 5 0"><plane size="4" color="black" emission="red" specular="black"/></node>
+           <node id="card" position="5 5 0"><plane size="4" color="red" lit="false"/></node>
            <terminationScript><command><action><screenshot value="last"/></action></command></terminationScript></scene>"#
     )
 }
@@ -193,7 +193,9 @@ fn wayland_fills_the_chosen_display() {
     let server = XServer::start("");
     let weston = Weston::inside(&server, "--width=600 --height=500 --output-count=2");
     let second = wait_for("two displays", || {
-        Output::of(&mut server.command("xdotool search --name Compositor.-.screen1")).stdout.trim().parse::<u32>().ok()
+        let windows = Output::of(&mut server.command("xdotool search --onlyvisible --class weston")).stdout;
+        let is_second = |id: &&str| server.run(&format!("xdotool getwindowname {id}")).contains("screen1");
+        windows.lines().find(is_second).map(String::from)
     });
     server.run(&format!("xdotool windowmove {second} 650 0"));
     for (number, left) in [(1, 650), (0, 0)] {

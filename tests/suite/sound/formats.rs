@@ -62,14 +62,15 @@ fn opus_aac_and_rf64_start_and_end_on_the_sample() {
     let folder = Folder::with(&[]);
     write_sweep(&folder);
     let wanted = played(&folder, "sweep.wav");
+    // The default AAC coder of ffmpeg garbles the sweep's sudden start.
     for (name, options, tolerance) in [
         ("long.wav", "-rf64 always", 0.0),
         ("a.opus", "-b:a 192k", 0.03),
         ("b.opus", "-b:a 192k -frame_duration 60", 0.03),
-        ("a.m4a", "-b:a 256k", 0.03),
-        ("b.m4a", "-b:a 256k -movflags +faststart", 0.03),
+        ("a.m4a", "-b:a 256k -aac_coder fast", 0.03),
+        ("b.m4a", "-b:a 256k -aac_coder fast -movflags +faststart", 0.03),
         ("opus.mp4", "-c:a libopus -b:a 192k", 0.03),
-        ("film.mp4", "-f lavfi -i color=s=16x16:d=0.6 -b:a 256k", 0.03),
+        ("film.mp4", "-f lavfi -i color=s=16x16:d=0.6 -b:a 256k -aac_coder fast", 0.03),
     ] {
         ffmpeg(&folder, &format!("-i sweep.wav {options} {name}"));
         let mix = played(&folder, name);
@@ -86,7 +87,8 @@ fn opus_of_each_mode_and_layout_is_what_libopus_makes_of_it() {
     for options in [
         "-b:a 96k -frame_duration 2.5",
         "-b:a 10k -ac 1 -application voip",
-        "-b:a 24k -application voip -frame_duration 120",
+        // At a higher rate the encoder changes mode midway, and each decoder may bridge that in its own way.
+        "-b:a 20k -application voip -frame_duration 120",
         "-b:a 32k -ac 1 -application voip",
         "-af pan=5.1|FL=c0|FC=c1|LFE=c0|BR=0.5*c0",
         "-af pan=7.1|FR=c0|SL=c1|LFE=c1|BL=0.5*c0 -mapping_family 1",

@@ -84,7 +84,7 @@ impl Desktop {
     }
 }
 
-/// An X window dump of 32 bits a pixel.
+/// An X window dump of 24 or 32 bits a pixel.
 pub struct Picture(Vec<u8>);
 
 impl Picture {
@@ -94,7 +94,7 @@ impl Picture {
 
     pub fn at(&self, x: usize, y: usize) -> [u8; 3] {
         let (header_bytes, row_bytes, palette_entries) = (self.header(0), self.header(12), self.header(19));
-        let pixel = &self.0[header_bytes + palette_entries * 12 + y * row_bytes + x * 4..];
+        let pixel = &self.0[header_bytes + palette_entries * 12 + y * row_bytes + x * self.header(11) / 8..];
         [pixel[2], pixel[1], pixel[0]]
     }
 
