@@ -48,8 +48,10 @@ fn assert_draws(server: XServer, variables: &[(&str, &str)]) -> String {
 fn a_driver_that_gives_just_the_version_asked_for_draws() {
     let driver = Folder::with(&[]);
     let mut compile = Command::new("cc");
-    compile.args(["-shared", "-fPIC", "-Wl,--no-as-needed", "-l:libGL.so.1", "-o"]).arg(driver.path("libGL.so"));
+    compile.args(["-shared", "-fPIC", "-Wl,--no-as-needed", "-l:libGLX.so.0", "-o"]).arg(driver.path("libGL.so.1"));
     Output::of(compile.arg(in_repository("tests/strict_driver.c"))).succeeds();
+    // miniquad tries this name first.
+    std::os::unix::fs::symlink("libGL.so.1", driver.path("libGL.so")).unwrap();
     let printed = assert_draws(XServer::start(""), &[("LD_LIBRARY_PATH", driver.path("").to_str().unwrap())]);
     assert!(printed.contains("the driver gives 2.1.0") && printed.contains("the driver gives 3.3.0"), "{printed}");
 }
@@ -166,6 +168,8 @@ fn wayland_shows_the_scene_and_takes_the_pointer_and_keys() {
         let screen = server.wait_to_see("the window", |screen| matches!(screen.box_of(BLUE), Some([_, _, 400, 400])));
         let [left, top, ..] = screen.box_of(BLUE).unwrap();
         assert_eq!(screen.at(left + 300, top + 100), RED);
+        // Weston only learns where the pointer is when it comes in from outside.
+        server.run("xdotool mousemove 1200 900");
         // Entering the window tells miniquad no place, so the pointer moves once more.
         server.run(&format!("xdotool mousemove {} {} mousemove_relative 5 5", left + 295, top + 95));
         live.wait_until("card/hovered", "true");

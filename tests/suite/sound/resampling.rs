@@ -81,7 +81,8 @@ fn a_tone_keeps_its_level_and_has_no_images_even_across_a_loops_seam() {
 
 #[test]
 fn a_change_of_speed_neither_clicks_nor_folds_a_tone_back() {
-    let changes = "<on at='0.3'>me.part(\"s\").speed = 2;</on><on at='0.6'>me.part(\"s\").speed = 0.5;</on>";
+    let changes =
+        "<on at='0.3'>let s = me.part(`s`); s.speed = 2;</on><on at='0.6'>let s = me.part(`s`); s.speed = 0.5;</on>";
     let Mix([low, high]) = looped(&tones(48_000, &[200.0, 15_000.0]), 1.0, changes);
     for (from, pitch) in [(4800, 200.0), (16_800, 400.0), (33_600, 100.0)] {
         let (tone, rest) = tone_and_rest(&low[from..][..9600], pitch);
@@ -99,7 +100,7 @@ fn a_change_of_speed_neither_clicks_nor_folds_a_tone_back() {
 
 #[test]
 fn a_gliding_speed_never_brings_a_tone_back_from_above() {
-    let glide = "<on every='0.01'>me.part(\"s\").speed += 0.03;</on>";
+    let glide = "<on every='0.01'>let s = me.part(`s`); s.speed += 0.03;</on>";
     let mix = looped(&tones(48_000, &[200.0, 15_000.0]), 1.625, glide);
     let [low, high] = mix.peaks(0.05, 1.0);
     let rises = mix.0[0].windows(2).filter(|pair| pair[0] < 0.0 && pair[1] >= 0.0).count();
@@ -109,7 +110,9 @@ fn a_gliding_speed_never_brings_a_tone_back_from_above() {
 #[test]
 fn a_slow_sound_that_speeds_up_plays_to_its_end() {
     let sound = "<sound id='s' href='tone.wav' begin='0' placed='false' speed='0.0625'/>";
-    let mix =
-        Mix::of(&tones(8000, &[2000.0]), &format!("<node>{sound}<on at='0.75'>me.part(\"s\").speed = 1;</on></node>"));
+    let mix = Mix::of(
+        &tones(8000, &[2000.0]),
+        &format!("<node>{sound}<on at='0.75'>let s = me.part(`s`); s.speed = 1;</on></node>"),
+    );
     assert!(mix.peaks(0.93, 0.94)[0] > 0.45 && mix.peaks(0.97, 1.0)[0] == 0.0);
 }

@@ -45,7 +45,7 @@ fn a_streamed_file_gives_the_samples_of_a_held_one() {
     let (folder, samples) = (Folder::with(&[]), noise(110_003));
     write_wav(&folder, "held.wav", 0, &samples);
     write_wav(&folder, "streamed.wav", PADDING, &samples);
-    let restless = "<on at='0.6'>me.part(\"s\").speed = 0.7;</on><on at='0.7'>me.part(\"s\").speed = 9;</on><on at='0.9'>me.play();</on>";
+    let restless = "<on at='0.6'>let s = me.part(`s`); s.speed = 0.7;</on><on at='0.7'>let s = me.part(`s`); s.speed = 9;</on><on at='0.9'>me.play();</on>";
     for (attributes, handlers, frames) in [
         ("", "", 150),
         ("type='soundloop'", "", 300),
