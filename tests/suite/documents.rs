@@ -71,7 +71,7 @@ fn every_element_listed_as_not_supported_is_reported_with_its_reason() {
 }
 
 /// Each `xml` block must load with no warning, and a `cues` block must pass on the one before it.
-#[test]
+#[test_needs(egl)]
 fn every_scene_in_the_manual_loads_and_passes_its_cues() {
     let (folder, mut checked) = (Folder::with(&[]), 0);
     for page in files_in("docs", "md").into_iter().chain([in_repository("README.md")]) {

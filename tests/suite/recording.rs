@@ -81,7 +81,7 @@ fn a_stored_trace_guards_a_run() {
     assert_eq!(folder.read("s.jsonl"), "{\"frame\":1,\"kind\":\"console\",\"node\":\"root\",\"value\":\"1\"}\n");
     folder.run("test").succeeds();
     folder.write("s.xml", r#"<on key="k">print(2);</on>"#);
-    folder.run("test").fails_saying(1, "differs from `./s.jsonl` at line 1");
+    folder.run("test").fails_saying(1, &format!("differs from `.{}s.jsonl` at line 1", std::path::MAIN_SEPARATOR));
 }
 
 #[test]

@@ -154,7 +154,7 @@ fn a_sound_that_can_never_be_heard_is_a_warning() {
     }
 }
 
-#[cfg(target_os = "linux")]
+#[cfg(all(target_os = "linux", feature = "audio"))]
 #[test_needs(alsa)]
 fn a_device_gets_the_mix_and_without_one_the_scene_runs_on_with_one_note() {
     let folder = Folder::with(&[(

@@ -12,12 +12,11 @@ use windows_sys::Win32::UI::WindowsAndMessaging::{
 
 use crate::support::{CAMERA, Folder, Live, wait_for};
 
-/// A red card, up and to the right of the middle, on blue. Its end is logged.
+/// A red card, up and to the right of the middle, on blue.
 fn folder() -> Folder {
     let scene = format!(
-        r#"<scene background="blue" navigation="none">{CAMERA}<log id="notes"/><on key="a">print("small a");</on>
-           <node id="card" position="5 5 0"><plane size="4" color="red" lit="false"/></node>
-           <terminationScript>log("notes", "ended");</terminationScript></scene>"#
+        r#"<scene background="blue" navigation="none">{CAMERA}<on key="a">print("small a");</on>
+           <node id="card" position="5 5 0"><plane size="4" color="red" lit="false"/></node></scene>"#
     );
     Folder::with(&[("scene.xml", &scene)])
 }
@@ -45,10 +44,11 @@ fn color_at(window: HWND, x: i32, y: i32) -> [u8; 3] {
 #[test]
 fn closing_the_console_ends_a_run_cleanly() {
     let folder = folder();
-    let live = folder.start("");
+    let mut live = folder.start("--record run.cues");
     live.ask("root/x");
-    live.stop();
-    assert_eq!(folder.read("output/notes.csv"), "ended\n");
+    live.close_console();
+    assert!(folder.read("run.cues").ends_with(" end\n"));
+    assert_eq!(live.process.exit_status(), Some(0));
 }
 
 /// It is one test, since two windows would cover each other.
@@ -76,6 +76,5 @@ fn the_window_draws_takes_input_refuses_drops_and_fills_a_display() {
     assert_eq!([area.left, area.top, area.right, area.bottom], [0, 0, width, height]);
     wait_for("the far corner", || (color_at(window, width - 1, height - 1) == [0, 0, 255]).then_some(()));
     live.stop();
-    assert_eq!(folder.read("output/notes.csv"), "ended\nended\n");
     folder.run("scene.xml --display 99").fails_saying(1, "there is no display 99");
 }

@@ -10,8 +10,8 @@ use windows_sys::Win32::System::LibraryLoader::{GetModuleHandleA, GetProcAddress
 use windows_sys::Win32::System::Threading::{CreateRemoteThread, WaitForSingleObject};
 
 /// No function sends this event, and the child shares its console with the tests. So this does what Windows does: it
-/// runs the child's handlers on a new thread, and ends the child as soon as they return.
-pub fn close(child: &mut Child) {
+/// runs the child's handlers on a new thread. It returns when that thread ends, which is when Windows would end the child.
+pub fn close(child: &Child) {
     type Found = unsafe extern "system" fn() -> isize;
     type Routine = unsafe extern "system" fn(*mut c_void) -> u32;
     let (process, patience) = (child.as_raw_handle(), super::timeout().as_millis() as u32);
@@ -25,6 +25,4 @@ pub fn close(child: &mut Child) {
         assert!(!thread.is_null(), "{}", std::io::Error::last_os_error());
         WaitForSingleObject(OwnedHandle::from_raw_handle(thread).as_raw_handle(), patience);
     }
-    // This fails if the child is already ending by itself, and then leaves its status as it is.
-    let _ = child.kill();
 }

@@ -96,13 +96,18 @@ impl Live {
         wait_for(&format!("{property} to be {value}"), || (self.ask(property) == value).then_some(()));
     }
 
+    #[cfg(windows)]
+    pub fn close_console(&self) {
+        super::console::close(&self.process.child);
+    }
+
     /// Sends SIGTERM, or on Windows closes the console, and asserts that the run ends cleanly.
     #[track_caller]
     pub fn stop(mut self) {
         #[cfg(unix)]
         self.process.signal("TERM");
         #[cfg(windows)]
-        super::console::close(&mut self.process.child);
+        self.close_console();
         assert_eq!(self.process.exit_status(), Some(0));
     }
 }
