@@ -135,7 +135,7 @@ impl Renderer {
         painter.draw_opaque(&self.batches, &pass);
         last_drawn.2.draw(painter, &pass);
         painter.draw_custom(&self.batches, &pass);
-        let mut shapes = &translucency::back_to_front(&self.batches, &pass)[..];
+        let mut shapes = &translucency::blended_shapes(&self.batches, &pass)[..];
         for (depth, fluid) in self.fluids.by_depth(&pass.view).into_iter().rev() {
             let behind;
             (behind, shapes) =

@@ -10,7 +10,7 @@ use super::custom::CustomShaders;
 use super::gl::{Blend, Buffer, Depth, Faces, Gl, Program};
 use super::instance::Instance;
 use super::programs::{Builtin, Feature, Features, Programs, unit};
-use super::translucency::{Listed, depth};
+use super::translucency::{Listed, back_to_front};
 use super::uploads::{TextureEncoding, Uploads};
 use crate::mesh::{Aabb, Coverage, Finish, Map, Material};
 use crate::scene::Shader;
@@ -128,9 +128,7 @@ impl Painter {
 
     /// Draws the shapes with a scene's own shader that are not marked as translucent, from back to front.
     pub fn draw_custom(&mut self, batches: &Batches, pass: &Pass) {
-        let mut shapes: Vec<_> =
-            batches.unbatched.iter().filter(|(_, shape)| shape.shader.is_some() && !shape.is_blended()).collect();
-        shapes.sort_by(|(_, a), (_, b)| depth(b, pass).total_cmp(&depth(a, pass)));
+        let shapes = back_to_front(batches, pass, |shape| shape.shader.is_some() && !shape.is_blended());
         self.gl.set_state(Blend::Over, Depth::TestAndWrite);
         shapes.chunks(1).for_each(|shape| self.draw_run(shape, Layer::All, pass));
     }

@@ -27,9 +27,15 @@ pub fn depth(shape: &UnbatchedShape, pass: &Pass) -> f32 {
 }
 
 /// The shapes in view that have something to blend, the furthest first.
-pub fn back_to_front<'a>(batches: &'a Batches, pass: &Pass) -> Vec<Listed<'a>> {
-    let is_drawn =
-        |shape: &UnbatchedShape| shape.is_blended() && (shape.shader.is_some() || pass.can_see(&shape.bounds));
+pub fn blended_shapes<'a>(batches: &'a Batches, pass: &Pass) -> Vec<Listed<'a>> {
+    back_to_front(batches, pass, |shape| shape.is_blended() && (shape.shader.is_some() || pass.can_see(&shape.bounds)))
+}
+
+pub fn back_to_front<'a>(
+    batches: &'a Batches,
+    pass: &Pass,
+    is_drawn: impl Fn(&UnbatchedShape) -> bool,
+) -> Vec<Listed<'a>> {
     let mut shapes: Vec<_> = batches.unbatched.iter().filter(|(_, shape)| is_drawn(shape)).collect();
     shapes.sort_by(|(_, a), (_, b)| depth(b, pass).total_cmp(&depth(a, pass)));
     shapes
