@@ -98,20 +98,15 @@ impl<'a> Reader<'a, '_> {
         self.or_refuse(site, href.span.clone(), asset.map_err(lenient))
     }
 
-    fn decode<T: Any + Send + Sync>(
-        &mut self,
-        site: &Site,
-        href: &Href,
-        cache: fn(&mut AssetCache) -> &mut FxHashMap<PathBuf, Result<Arc<T>>>,
-        decode: impl FnOnce(Arc<[u8]>, Charge) -> Result<T>,
-    ) -> Option<Arc<T>> {
+    fn image(&mut self, site: &Site, href: &Href) -> Option<Arc<Image>> {
         let asset = self.locate(site, href).and_then(|path| {
             let limits = &self.context.scope.limits;
             let read = |path: &PathBuf| {
                 let bytes = self.documents.files.read(path, limits)?;
-                decode_or_reuse(bytes, &mut |more| charge(&mut self.bytes_charged, more, limits), decode)
+                let charge = &mut |more| charge(&mut self.bytes_charged, more, limits);
+                decode_or_reuse(bytes, charge, |bytes, charge| Image::decode(&bytes, charge))
             };
-            cache(&mut self.assets).entry(path).or_insert_with_key(read).clone()
+            self.assets.images.entry(path).or_insert_with_key(read).clone()
         });
         self.or_warn(site, href, asset)
     }
@@ -132,12 +127,7 @@ impl<'a> Reader<'a, '_> {
 
     pub(super) fn texture(&mut self, spec: &'static ElementSpec, element: &Expanded<'a>) -> Option<Arc<Texture>> {
         let fields = self.leniently(|reader| reader.leaf(spec, element, When::Load))?;
-        let image = self.decode(
-            &element.site,
-            &Href::of(&fields, texture::HREF.spec),
-            |it| &mut it.images,
-            |bytes, charge| Image::decode(&bytes, charge),
-        );
+        let image = self.image(&element.site, &Href::of(&fields, texture::HREF.spec));
         let usual_wrap = if fields.written(texture::REPEAT).is_some() { Wrap::Repeat } else { Wrap::Clamp };
         let (wrap, is_smooth) = (fields.get(texture::WRAP).unwrap_or(usual_wrap), fields.get(texture::SMOOTH));
         let map = image.map_or_else(mesh::chequer, |image| Map { image, wrap: [wrap; 2], is_smooth });
