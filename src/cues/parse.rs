@@ -137,7 +137,7 @@ impl CueFile {
                     .hint("use a newer choreograph");
                 return Err(version.locate(problem));
             }
-            (name, _) if keywords(&TIMED_LINES).any(|timed| timed == name) && !["file", "streamed"].contains(&name) => {
+            (name, _) if is_among(&TIMED_LINES, name) && !is_among(&HEADER_LINES, name) => {
                 return Err(keyword.locate(
                     Problem::new("this cue does not say when").hint(format!("put a frame first, as in `1 {name} …`")),
                 ));
@@ -190,6 +190,10 @@ fn input(verb: &str, words: &[Word]) -> Result<Option<Input>> {
 
 fn keywords(usages: &[&'static str]) -> impl Iterator<Item = &'static str> {
     usages.iter().filter_map(|usage| usage.split(' ').next())
+}
+
+fn is_among(usages: &[&'static str], name: &str) -> bool {
+    keywords(usages).any(|keyword| keyword == name)
 }
 
 fn usage_error(keyword: &Word, usages: &[&'static str]) -> Problem {
