@@ -18,7 +18,7 @@ use crate::source::Files;
 
 type Target = fn(&[u8]) -> bool;
 
-const TARGETS: [(&str, Target); 13] = [
+const TARGETS: [(&str, Target); 14] = [
     ("xml", scenes::xml),
     ("scene", scenes::scene),
     ("vocabulary", scenes::vocabulary),
@@ -31,6 +31,7 @@ const TARGETS: [(&str, Target); 13] = [
     ("obj", |bytes| models::model("a.obj", bytes)),
     ("stl", |bytes| models::model("a.stl", bytes)),
     ("3ds", |bytes| models::model("a.3ds", bytes)),
+    ("ply", |bytes| models::model("a.ply", bytes)),
     ("gltf", |bytes| models::model("a.glb", bytes)),
 ];
 

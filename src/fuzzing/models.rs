@@ -2,7 +2,8 @@
 
 use super::{files_in, low_limits};
 use crate::diagnostic::Limit;
-use crate::mesh::{Axes, import};
+use crate::mesh::rig::Moment;
+use crate::mesh::{Axes, Mesh, import};
 
 pub fn model(name: &str, bytes: &[u8]) -> bool {
     let (limits, mut spent) = (low_limits(), 0_u64);
@@ -18,15 +19,23 @@ pub fn model(name: &str, bytes: &[u8]) -> bool {
         }
     };
     for piece in &model.pieces {
-        let (mesh, count) = (&piece.mesh, piece.mesh.positions.len());
-        assert!(mesh.positions.iter().all(|position| position.is_finite()));
-        assert!(mesh.normals.len() == count && mesh.normals.iter().all(|normal| normal.is_normalized()));
-        assert!([mesh.uvs.len(), mesh.colors.len()].iter().all(|length| [0, count].contains(length)));
-        assert!(mesh.triangles.iter().flatten().all(|corner| (*corner as usize) < count));
+        check(&piece.mesh);
         if let Some(it) = &piece.material {
             assert!(it.color.is_finite() && it.emission.is_finite());
             assert!([it.metallic, it.roughness, it.normal_scale].iter().all(|factor| factor.is_finite()));
         }
     }
+    if let Some(rig) = &model.rig {
+        check(&rig.mesh_at(Moment { animations: 0..rig.animations.len(), time: 0.4, weights: Vec::new() }));
+        rig.segments().iter().for_each(|segment| check(&segment.rest));
+    }
     true
+}
+
+fn check(mesh: &Mesh) {
+    let count = mesh.positions.len();
+    assert!(mesh.positions.iter().all(|position| position.is_finite()));
+    assert!(mesh.normals.len() == count && mesh.normals.iter().all(|normal| normal.is_normalized()));
+    assert!([mesh.uvs.len(), mesh.second_uvs.len(), mesh.colors.len()].iter().all(|it| [0, count].contains(it)));
+    assert!(mesh.indices().iter().all(|corner| (*corner as usize) < count));
 }

@@ -6,6 +6,7 @@ use image::metadata::Orientation;
 use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader};
 use serde::{Deserialize, Serialize};
 
+use super::ktx2;
 use crate::diagnostic::{Problem, Result};
 use crate::snapshot::shareable;
 
@@ -22,12 +23,20 @@ pub struct Image {
 
 shareable!(Image);
 
-const FORMATS: &str = "save it as PNG, JPEG, GIF, BMP, TGA, WebP, PNM or TIFF";
+const FORMATS: &str = "save it as PNG, JPEG, GIF, BMP, TGA, WebP, PNM, TIFF or KTX2";
 
 impl Image {
+    pub(super) fn new(width: u32, height: u32, rgba: Vec<u8>) -> Self {
+        let has_alpha = rgba.chunks_exact(4).any(|pixel| pixel[3] < u8::MAX);
+        Self { width, height, rgba, has_alpha }
+    }
+
     /// Decodes an image, detecting its format from the content. `charge` is called with the bytes needed before they
     /// are allocated.
     pub fn decode(bytes: &[u8], charge: &mut dyn FnMut(u64) -> Result<()>) -> Result<Self> {
+        if bytes.starts_with(ktx2::SIGNATURE) {
+            return ktx2::decode(bytes, charge);
+        }
         // TGA alone has no signature.
         let format = image::guess_format(bytes).ok().filter(|format| *format != ImageFormat::Ico);
         let explain = |error: ImageError| match format {
@@ -47,9 +56,7 @@ impl Image {
         charge(decoder.total_bytes().saturating_add(decoder.total_bytes().max(pixels.saturating_mul(4))))?;
         let mut picture = DynamicImage::from_decoder(decoder).map_err(explain)?;
         picture.apply_orientation(orientation);
-        let (width, height, rgba) = (picture.width(), picture.height(), picture.into_rgba8().into_raw());
-        let has_alpha = rgba.chunks_exact(4).any(|pixel| pixel[3] < u8::MAX);
-        Ok(Self { width, height, rgba, has_alpha })
+        Ok(Self::new(picture.width(), picture.height(), picture.into_rgba8().into_raw()))
     }
 }
 

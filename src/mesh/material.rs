@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::{Vec3, Vec4};
+use glam::{Affine2, Vec3, Vec4};
 use serde::{Deserialize, Serialize};
 
 use super::Image;
@@ -24,11 +24,30 @@ pub struct Material {
     pub normal_scale: f32,
     /// The occlusion is in the red channel.
     pub occlusion_map: Option<Map>,
+    pub occlusion_strength: f32,
+    /// Multiplies how much a non-metal mirrors.
+    pub specular: Vec3,
+    pub specular_map: Option<Map>,
+    /// Its alpha multiplies `specular` too.
+    pub specular_strength_map: Option<Map>,
+    /// The share of light that passes through a non-metal, as through glass.
+    pub transmission: f32,
+    /// The transmission is in the red channel.
+    pub transmission_map: Option<Map>,
+    pub workflow: Workflow,
     pub coverage: Coverage,
     pub is_unlit: bool,
 }
 
 shareable!(Material);
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Workflow {
+    MetalRoughness,
+    /// `color` is the diffuse colour and `specular` the mirrored one, so `metallic` follows from them. The alpha of
+    /// `specular_map` multiplies the glossiness, which is 1 - `roughness`.
+    SpecularGlossiness,
+}
 
 /// What a material's alpha means.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -46,6 +65,9 @@ pub struct Map {
     pub wrap: [Wrap; 2],
     /// Whether to filter linearly when magnified. Otherwise texels stay square.
     pub is_smooth: bool,
+    pub uses_second_uvs: bool,
+    /// From the mesh's texture coordinates to the image's.
+    pub transform: Affine2,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -68,21 +90,36 @@ impl Default for Material {
             normal_map: None,
             normal_scale: 1.0,
             occlusion_map: None,
+            occlusion_strength: 1.0,
+            specular: Vec3::ONE,
+            specular_map: None,
+            specular_strength_map: None,
+            transmission: 0.0,
+            transmission_map: None,
+            workflow: Workflow::MetalRoughness,
             coverage: Coverage::Opaque,
             is_unlit: false,
         }
     }
 }
 
+impl Material {
+    /// Whether what lies behind shows through, so that it must be drawn after that.
+    pub fn is_see_through(&self) -> bool {
+        self.coverage == Coverage::Blended || self.transmission > 0.0
+    }
+}
+
 impl Map {
     pub fn of(image: Arc<Image>) -> Self {
-        Self { image, wrap: [Wrap::Repeat; 2], is_smooth: true }
+        Self { image, wrap: [Wrap::Repeat; 2], is_smooth: true, uses_second_uvs: false, transform: Affine2::IDENTITY }
     }
 }
 
 /// Images are compared by pointer, since equal files share one image.
 impl PartialEq for Map {
     fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.image, &other.image) && (self.wrap, self.is_smooth) == (other.wrap, other.is_smooth)
+        let reading = |map: &Self| (map.wrap, map.is_smooth, map.uses_second_uvs, map.transform);
+        Arc::ptr_eq(&self.image, &other.image) && reading(self) == reading(other)
     }
 }

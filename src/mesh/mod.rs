@@ -6,14 +6,17 @@ mod cutting;
 mod hull;
 mod image;
 mod import;
+mod ktx2;
 mod lettering;
 mod material;
 mod patch;
 mod placeholder;
 mod primitives;
 mod queries;
+pub mod rig;
 mod sections;
 mod simd;
+mod strokes;
 mod subdivision;
 
 use std::sync::{Arc, OnceLock};
@@ -33,7 +36,7 @@ pub use hull::{deserialize_shape, restore_hulls};
 pub use import::sample_models;
 pub use import::{Axes, Up, import};
 pub use lettering::lettering;
-pub use material::{Coverage, Map, Material, Wrap};
+pub use material::{Coverage, Map, Material, Workflow, Wrap};
 pub use parry3d::bounding_volume::Aabb;
 pub use patch::{patch, tube};
 pub use placeholder::{chequer, placeholder};
@@ -41,6 +44,7 @@ pub use primitives::{bead, capsule, cube, frustum, quad, rod, rods, sphere, squa
 pub use queries::{Ray, ball_touches_box, inverse};
 pub use sections::{Finish, Section};
 pub use simd::compose;
+pub use strokes::{Run, Strokes, Topology};
 pub use subdivision::subdivide;
 
 #[derive(Serialize, Deserialize)]
@@ -50,9 +54,12 @@ pub struct Mesh {
     pub normals: Vec<Vec3>,
     /// The texture coordinates of each vertex, from the top left corner. Empty if the mesh has none.
     pub uvs: Vec<Vec2>,
+    /// The coordinates for maps that ask for a second set, or empty.
+    pub second_uvs: Vec<Vec2>,
     /// The linear colour of each vertex, or empty.
     pub colors: Vec<Vec4>,
     pub triangles: Vec<[u32; 3]>,
+    pub strokes: Vec<Strokes>,
     pub bounds: Aabb,
     /// The triangles of each material. Empty if the mesh has no materials of its own.
     sections: Vec<Section>,
@@ -97,8 +104,10 @@ impl Mesh {
             positions,
             normals,
             uvs: Vec::new(),
+            second_uvs: Vec::new(),
             colors: Vec::new(),
             triangles,
+            strokes: Vec::new(),
             bounds,
             sections: Vec::new(),
             analytic: AnalyticShape::Triangles,
@@ -133,9 +142,10 @@ impl Mesh {
     }
 
     pub fn bytes(&self) -> u64 {
-        let vertices =
-            size_of_val(&self.positions[..]) * 2 + size_of_val(&self.uvs[..]) + size_of_val(&self.colors[..]);
-        (vertices + size_of_val(&self.triangles[..])) as u64
+        let uvs = size_of_val(&self.uvs[..]) + size_of_val(&self.second_uvs[..]);
+        let vertices = size_of_val(&self.positions[..]) * 2 + uvs + size_of_val(&self.colors[..]);
+        let strokes: usize = self.strokes.iter().map(|strokes| size_of_val(&strokes.indices[..])).sum();
+        (vertices + size_of_val(&self.triangles[..]) + strokes) as u64
     }
 
     /// The signed volume that the triangles enclose. It is negative if they face inward.
@@ -187,5 +197,6 @@ impl PartialEq for Mesh {
     fn eq(&self, other: &Self) -> bool {
         (&self.positions, &self.triangles, &self.normals) == (&other.positions, &other.triangles, &other.normals)
             && (&self.uvs, &self.colors, &self.sections) == (&other.uvs, &other.colors, &other.sections)
+            && (&self.second_uvs, &self.strokes) == (&other.second_uvs, &other.strokes)
     }
 }

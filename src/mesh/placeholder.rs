@@ -9,12 +9,7 @@ pub fn chequer() -> Map {
     const SIDE: u32 = 4;
     static IMAGE: LazyLock<Arc<Image>> = LazyLock::new(|| {
         let pixel = |at: u32| if (at + at / SIDE).is_multiple_of(2) { [255, 0, 255, 255] } else { [24, 24, 24, 255] };
-        Arc::new(Image {
-            width: SIDE,
-            height: SIDE,
-            rgba: (0..SIDE * SIDE).flat_map(pixel).collect(),
-            has_alpha: false,
-        })
+        Arc::new(Image::new(SIDE, SIDE, (0..SIDE * SIDE).flat_map(pixel).collect()))
     });
     Map { is_smooth: false, ..Map::of(IMAGE.clone()) }
 }

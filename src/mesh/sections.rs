@@ -6,7 +6,7 @@ use std::sync::Arc;
 use glam::{Vec2, Vec4};
 use serde::{Deserialize, Serialize};
 
-use super::{Material, Mesh};
+use super::{Material, Mesh, Strokes};
 use crate::snapshot::shared;
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -27,6 +27,10 @@ pub enum Finish {
 }
 
 impl Finish {
+    fn is_same_material(&self, other: &Self) -> bool {
+        matches!((self, other), (Self::Tinted(own), Self::Tinted(its)) if Arc::ptr_eq(own, its))
+    }
+
     pub fn material(&self) -> Option<&Arc<Material>> {
         match self {
             Self::Plain => None,
@@ -38,17 +42,28 @@ impl Finish {
 impl Mesh {
     pub fn joined(pieces: impl IntoIterator<Item = (Finish, Mesh)>) -> Self {
         let (mut positions, mut normals, mut triangles) = (Vec::new(), Vec::new(), Vec::new());
-        let (mut uvs, mut colors, mut sections) = (Vec::new(), Vec::new(), Vec::new());
-        for (finish, piece) in pieces.into_iter().filter(|(_, piece)| !piece.triangles.is_empty()) {
+        let (mut uvs, mut second_uvs, mut colors) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut sections, mut strokes) = (Vec::<Section>::new(), Vec::new());
+        for (finish, piece) in pieces.into_iter().filter(|(_, piece)| !piece.is_empty()) {
             let (first, start) = (positions.len(), triangles.len());
             triangles.extend(piece.triangles.iter().map(|corners| corners.map(|corner| corner + first as u32)));
-            sections.push(Section { triangles: start..triangles.len(), finish });
+            for mut its in piece.strokes {
+                its.indices.iter_mut().for_each(|index| *index += first as u32);
+                strokes.push(Strokes { finish: finish.clone(), ..its });
+            }
+            match sections.last_mut() {
+                _ if piece.triangles.is_empty() => {}
+                // Copies of one primitive follow each other, and are drawn in one call.
+                Some(last) if last.finish.is_same_material(&finish) => last.triangles.end = triangles.len(),
+                _ => sections.push(Section { triangles: start..triangles.len(), finish }),
+            }
             positions.extend(piece.positions);
             normals.extend(piece.normals);
             append_padded(&mut uvs, piece.uvs, first..positions.len(), Vec2::ZERO);
+            append_padded(&mut second_uvs, piece.second_uvs, first..positions.len(), Vec2::ZERO);
             append_padded(&mut colors, piece.colors, first..positions.len(), Vec4::ONE);
         }
-        Self { uvs, colors, sections, ..Self::new(positions, normals, triangles) }
+        Self { uvs, second_uvs, colors, sections, strokes, ..Self::new(positions, normals, triangles) }
     }
 
     /// Extracts one section as a mesh, with the contiguous range of vertices that it uses.
@@ -59,13 +74,15 @@ impl Mesh {
         let triangles = self.triangles[triangles].iter().map(|corners| corners.map(|corner| corner - first)).collect();
         Self {
             uvs: self.uvs.get(used()).unwrap_or_default().into(),
+            second_uvs: self.second_uvs.get(used()).unwrap_or_default().into(),
             colors: self.colors.get(used()).unwrap_or_default().into(),
             ..Self::new(self.positions[used()].into(), self.normals[used()].into(), triangles)
         }
     }
 
     pub fn materials(&self) -> impl Iterator<Item = &Arc<Material>> {
-        self.sections.iter().filter_map(|section| section.finish.material())
+        let of_strokes = self.strokes.iter().map(|strokes| &strokes.finish);
+        self.sections.iter().map(|section| &section.finish).chain(of_strokes).filter_map(Finish::material)
     }
 
     /// The sections, which together cover every triangle. A mesh with no materials gives one plain section.

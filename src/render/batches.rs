@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::gl::{Buffer, Gl};
 use super::instance::{Instance, LinearColorCache};
-use crate::mesh::{Aabb, Coverage, Mesh, inverse};
+use crate::mesh::{Aabb, Mesh, inverse};
 use crate::scene::{Look, Shader, Texture};
 use crate::value::Color;
 use crate::world::{Drawn, NodeId, PartId, State};
@@ -26,24 +26,31 @@ pub struct DrawKey {
     pub is_mirrored: bool,
     /// Of faces in one plane, the one with the highest bias shows.
     pub depth_bias: u8,
+    /// In metres.
+    pub point_size: Option<f32>,
 }
 
-type DrawKeyId = (*const Mesh, Option<*const Texture>, bool);
+type DrawKeyId = (*const Mesh, Option<*const Texture>, bool, Option<u32>);
 
 impl DrawKey {
     pub fn plain(mesh: Arc<Mesh>) -> Self {
-        Self { mesh, texture: None, is_mirrored: false, depth_bias: 0 }
+        Self { mesh, texture: None, is_mirrored: false, depth_bias: 0, point_size: None }
     }
 
     fn of(drawn: &Drawn) -> Self {
         // Text lies on a poster, and a poster on a wall.
         let depth_bias = if drawn.shape.is_text { 2 } else { drawn.mesh.is_flat().into() };
         let (mesh, texture) = (drawn.mesh.clone(), drawn.shape.look.texture.clone());
-        Self { mesh, texture, is_mirrored: key_of(drawn).2, depth_bias }
+        Self { mesh, texture, is_mirrored: key_of(drawn).2, depth_bias, point_size: drawn.shape.point_size }
     }
 
     pub fn key(&self) -> DrawKeyId {
-        (Arc::as_ptr(&self.mesh), self.texture.as_ref().map(Arc::as_ptr), self.is_mirrored)
+        (
+            Arc::as_ptr(&self.mesh),
+            self.texture.as_ref().map(Arc::as_ptr),
+            self.is_mirrored,
+            self.point_size.map(f32::to_bits),
+        )
     }
 }
 
@@ -52,6 +59,7 @@ fn key_of(drawn: &Drawn) -> DrawKeyId {
         Arc::as_ptr(drawn.mesh),
         drawn.shape.look.texture.as_ref().map(Arc::as_ptr),
         drawn.pose.matrix3.determinant() < 0.0,
+        drawn.shape.point_size.map(f32::to_bits),
     )
 }
 
@@ -63,7 +71,7 @@ fn needs_own_draw(drawn: &Drawn) -> bool {
 
 fn has_blended_faces(mesh: &Mesh, texture: &Option<Arc<Texture>>) -> bool {
     texture.as_ref().is_some_and(|texture| texture.map.image.has_alpha)
-        || mesh.materials().any(|material| material.coverage == Coverage::Blended)
+        || mesh.materials().any(|material| material.is_see_through())
 }
 
 /// A sky is a shape around the camera that shines by itself. Its shadow would cover the whole scene.

@@ -10,7 +10,7 @@ use super::gl::{Blend, Buffer, Canvas, Depth, DepthLayers, Faces, Gl, Sampler, T
 use super::painter::Pass;
 use super::programs::{Builtin, Feature, Features, Programs, unit};
 use crate::fluid::{Kind, Surface};
-use crate::mesh::Aabb;
+use crate::mesh::{Aabb, Topology};
 use crate::world::{NodeId, State};
 
 enum Contents {
@@ -147,13 +147,13 @@ impl Fluids {
                 far_side.begin(0);
                 gl.set_culling(Faces::Clockwise);
                 if apply(Features::default().with(Feature::DepthOnly, true)) {
-                    gl.draw(indices, 0..*triangles, 1);
+                    gl.draw(indices, Topology::Triangles, 0..3 * *triangles, 1);
                 }
                 far_side.texture.bind_with_sampler(unit("far_side"), &self.nearest);
                 canvas.resume();
                 gl.set_culling(Faces::Anticlockwise);
                 if apply(pass.features) {
-                    gl.draw(indices, 0..*triangles, 1);
+                    gl.draw(indices, Topology::Triangles, 0..3 * *triangles, 1);
                 }
             }
         }

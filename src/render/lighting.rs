@@ -35,11 +35,12 @@ struct Lamp {
     color: Vec4,
     direction: Vec4,
     shadow: Vec4,
+    falloff: Vec4,
 }
 
 fn directional(towards: Vec3, color: Vec3) -> Lamp {
     let position = towards.normalize_or(Vec3::Y).extend(0.0);
-    Lamp { position, color: color.extend(0.0), direction: Vec4::W * NO_CONE, shadow: Vec4::ZERO }
+    Lamp { position, color: color.extend(0.0), direction: Vec4::W * NO_CONE, ..Lamp::zeroed() }
 }
 
 impl FrameUniforms {
@@ -127,6 +128,7 @@ fn lamps(state: &State, casters: Option<Aabb>, shadows: &mut ShadowPlan) -> (Vec
             color: color.extend(light.range.map_or(0.0, |range| range.max(f32::MIN_POSITIVE))),
             direction: direction.extend(half_angle.map_or(NO_CONE, f32::cos)),
             shadow: casters.map_or(Vec4::ZERO, |casters| shadows.add_lamp(position, direction, half_angle, &casters)),
+            falloff: Vec4::X * light.falloff.unwrap_or(0.0) * space.z_axis.length(),
         });
     }
     (lamps, has_sun)

@@ -16,6 +16,7 @@ mod painter;
 mod picture;
 mod programs;
 mod shadows;
+mod surface;
 mod translucency;
 mod uploads;
 

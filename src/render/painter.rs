@@ -2,17 +2,18 @@
 
 use std::sync::Arc;
 
-use glam::{Mat4, UVec2, Vec3, Vec4};
+use glam::{Mat4, UVec2, Vec4};
 use parry3d::bounding_volume::BoundingVolume;
 
 use super::batches::{Batches, DrawKey, UnbatchedShape};
 use super::custom::CustomShaders;
-use super::gl::{Blend, Buffer, Depth, Faces, Gl, Program};
+use super::gl::{Blend, Buffer, Depth, Faces, Gl};
 use super::instance::Instance;
-use super::programs::{Builtin, Feature, Features, Programs, unit};
+use super::programs::{Builtin, Feature, Features, Programs};
+use super::surface::Surface;
 use super::translucency::{Listed, back_to_front};
-use super::uploads::{TextureEncoding, Uploads};
-use crate::mesh::{Aabb, Coverage, Finish, Map, Material};
+use super::uploads::Uploads;
+use crate::mesh::{Aabb, Topology};
 use crate::scene::Shader;
 use crate::world::State;
 
@@ -177,29 +178,17 @@ impl Painter {
         let DrawKey { mesh, texture, .. } = call.draw_key;
         self.gl.set_culling(call.faces);
         self.gl.set_depth_bias(if pass.is_for_shadows { 0 } else { call.draw_key.depth_bias });
-        for section in mesh.sections() {
-            let material = section.finish.material().map(Arc::as_ref);
-            let coverage = match texture {
-                Some(texture) if texture.map.image.has_alpha => Coverage::Blended,
-                _ => material.map_or(Coverage::Opaque, |material| material.coverage),
-            };
-            if call.layer != Layer::All && (call.layer == Layer::Blended) != (coverage == Coverage::Blended) {
+        for run in mesh.runs() {
+            let surface = Surface::of(&run, texture.as_deref());
+            let is_in_layer = call.layer == Layer::All || (call.layer == Layer::Blended) == surface.is_see_through();
+            if !is_in_layer || pass.is_for_shadows && !surface.casts_shadow() {
                 continue;
             }
-            let color_map =
-                texture.as_ref().map(|texture| &texture.map).or(material.and_then(|it| it.color_map.as_ref()));
-            let has_custom_fragment = call.custom.is_some_and(|(shader, _)| shader.fragment.is_some());
-            let encoding = match coverage {
-                _ if has_custom_fragment => TextureEncoding::Raw,
-                Coverage::Opaque => TextureEncoding::Srgb,
-                _ => TextureEncoding::PremultipliedSrgb,
-            };
-            let mut features = pass.features.with(Feature::Cutout, coverage != Coverage::Opaque);
-            if !features.has(Feature::DepthOnly) || coverage != Coverage::Opaque {
-                let fallback = has_custom_fragment.then(crate::mesh::chequer);
-                features = self
-                    .bind_maps(features, (color_map.or(fallback.as_ref()), encoding), material)
-                    .with(Feature::Material, material.is_some())
+            let mut features = pass.features.with(Feature::Cutout, surface.has_holes());
+            if !features.has(Feature::DepthOnly) || surface.has_holes() {
+                let has_custom_fragment = call.custom.is_some_and(|(shader, _)| shader.fragment.is_some());
+                features = surface
+                    .bind_maps(&self.gl, &mut self.uploads, features, has_custom_fragment)
                     .with(Feature::VertexColors, !mesh.colors.is_empty());
             }
             let custom_program =
@@ -208,57 +197,24 @@ impl Painter {
             let Some(program) = custom_program.inspect(|program| program.apply()).or_else(builtin) else { continue };
             let to_clip = pass.projection * pass.view;
             program.set("cg_to_clip", to_clip.as_ref());
-            program.set("cg_repeat", texture.as_ref().map_or(glam::Vec2::ONE, |texture| texture.repeat).as_ref());
-            let cutoff = match coverage {
-                Coverage::Cutout(cutoff) => cutoff,
-                _ if pass.is_for_shadows => 0.5,
-                _ => 0.004,
-            };
-            program.set("cg_coverage", &[cutoff, f32::from(coverage == Coverage::Blended)]);
             program.set("cg_slab_ends", &pass.slab_ends.map(f32::from));
-            set_material(&program, &section.finish);
+            surface.set_uniforms(&program, pass.is_for_shadows);
+            if run.topology == Topology::Points {
+                let metres = call.draw_key.point_size.map_or([0.0, mesh.usual_point_size()], |size| [size, 0.0]);
+                program
+                    .set("cg_point_size", &metres.map(|it| it * pass.projection.y_axis.y * pass.pixels.y as f32 / 2.0));
+            }
             if let Some((shader, unbatched)) = call.custom {
                 program.set("cg_from_clip", to_clip.inverse().as_ref());
                 self.custom_shaders.set_uniforms(&program, shader, unbatched, pass);
             }
-            self.gl.draw(self.uploads.bind_mesh(&self.gl, mesh), section.triangles, instances);
+            self.gl.draw(self.uploads.bind_mesh(&self.gl, mesh), run.topology, run.indices, instances);
         }
         self.gl.set_depth_bias(0);
-    }
-
-    fn bind_maps(
-        &mut self,
-        features: Features,
-        color: (Option<&Map>, TextureEncoding),
-        material: Option<&Material>,
-    ) -> Features {
-        let of_material = |map: fn(&Material) -> &Option<Map>| material.and_then(|material| map(material).as_ref());
-        let maps = [
-            (Feature::ColorMap, "image", color.0, color.1),
-            (Feature::MetalMap, "metal_map", of_material(|it| &it.metal_map), TextureEncoding::Raw),
-            (Feature::NormalMap, "normal_map", of_material(|it| &it.normal_map), TextureEncoding::Raw),
-            (Feature::EmissionMap, "emission_map", of_material(|it| &it.emission_map), TextureEncoding::Srgb),
-            (Feature::OcclusionMap, "occlusion_map", of_material(|it| &it.occlusion_map), TextureEncoding::Raw),
-        ];
-        maps.into_iter().fold(features, |features, (feature, sampler, map, encoding)| {
-            map.inspect(|map| self.uploads.bind_map(&self.gl, unit(sampler), map, encoding));
-            features.with(feature, map.is_some())
-        })
     }
 }
 
 fn can_share_draw_call((_, a): &Listed, (_, b): &Listed) -> bool {
     let key = |unbatched: &UnbatchedShape| (unbatched.draw_key.key(), unbatched.instance.is_translucent());
     key(a) == key(b) && a.shader.is_none() && b.shader.is_none()
-}
-
-fn set_material(program: &Program, finish: &Finish) {
-    let Some(material) = finish.material() else { return };
-    let is_tinted = f32::from(matches!(finish, Finish::Tinted(_)));
-    let rows = [
-        material.color,
-        Vec3::new(material.metallic, material.roughness, material.normal_scale).extend(is_tinted),
-        material.emission.extend(f32::from(material.is_unlit)),
-    ];
-    program.set("cg_material", bytemuck::cast_slice(&rows));
 }

@@ -28,6 +28,12 @@ pub enum Feature {
     NormalMap,
     EmissionMap,
     OcclusionMap,
+    SpecularMap,
+    SpecularStrengthMap,
+    Glossiness,
+    Transmission,
+    TransmissionMap,
+    NoNormals,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -35,9 +41,13 @@ pub struct Features(u32);
 
 impl Features {
     #[rustfmt::skip]
-    const ALL: [Feature; 13] = {
+    const ALL: [Feature; 19] = {
         use Feature::*;
-        [Material, VertexColors, Cutout, DepthOnly, Slab, SunShadow, LampShadows, Fog, ColorMap, MetalMap, NormalMap, EmissionMap, OcclusionMap]
+        [
+            Material, VertexColors, Cutout, DepthOnly, Slab, SunShadow, LampShadows, Fog, ColorMap, MetalMap, NormalMap,
+            EmissionMap, OcclusionMap, SpecularMap, SpecularStrengthMap, Glossiness, Transmission, TransmissionMap,
+            NoNormals,
+        ]
     };
 
     pub fn with(self, feature: Feature, is_on: bool) -> Self {
@@ -55,9 +65,10 @@ impl Features {
 
 /// A sampler's texture unit is its position in this list, counted from 1.
 #[rustfmt::skip]
-const SAMPLERS: [&str; 15] = [
+const SAMPLERS: [&str; 18] = [
     "image", "metal_map", "normal_map", "emission_map", "occlusion_map", "sun_depths", "sun_shadow", "lamp_shadows",
     "scene_colors", "scene_depths", "smoke", "smoke_light", "far_side", "cg_slab_front", "cg_slab_back",
+    "specular_map", "specular_strength_map", "transmission_map",
 ];
 
 pub fn unit(sampler: &str) -> u32 {

@@ -10,9 +10,10 @@ use rustc_hash::FxHashMap;
 use super::gl::{Buffer, Gl, Sampler, Texture};
 use crate::mesh::{Image, Map, Mesh};
 
+const VERTEX_FLOATS: usize = 14;
 /// The attribute locations of `shaders/surface.vert`, followed by those that a scene's own vertex shader reads.
 const VERTEX_ATTRIBUTES: [(u32, i32, i32); 7] =
-    [(0, 0, 3), (1, 3, 3), (2, 6, 2), (3, 8, 4), (11, 0, 3), (12, 3, 3), (13, 6, 2)];
+    [(0, 0, 3), (1, 3, 3), (2, 6, 4), (3, 10, 4), (11, 0, 3), (12, 3, 3), (13, 6, 2)];
 pub const NAMED_ATTRIBUTES: [(&str, u32); 3] = [("position", 11), ("normal", 12), ("texcoord", 13)];
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -41,9 +42,9 @@ impl Uploads {
     /// Binds a mesh's vertices, uploading them if needed. Returns its index buffer.
     pub fn bind_mesh(&mut self, gl: &Gl, mesh: &Arc<Mesh>) -> &Buffer {
         let (_, [vertices, indices]) = self.meshes.entry(Arc::as_ptr(mesh)).or_insert_with(|| {
-            (Arc::downgrade(mesh), [Buffer::with_data(gl, &vertices(mesh)), Buffer::with_data(gl, &mesh.triangles)])
+            (Arc::downgrade(mesh), [Buffer::with_data(gl, &vertices(mesh)), Buffer::with_data(gl, &mesh.indices())])
         });
-        gl.bind_attributes(vertices, 12, &VERTEX_ATTRIBUTES, false);
+        gl.bind_attributes(vertices, VERTEX_FLOATS as i32, &VERTEX_ATTRIBUTES, false);
         indices
     }
 
@@ -57,7 +58,7 @@ impl Uploads {
     }
 }
 
-fn vertices(mesh: &Mesh) -> Vec<[f32; 12]> {
+fn vertices(mesh: &Mesh) -> Vec<[f32; VERTEX_FLOATS]> {
     // A mesh with no UVs gets a planar projection across its two longest sides.
     let size = mesh.bounds.extents();
     let (right, down) = match (size * Vec3::new(1.0, 1.0, 0.99)).min_position() {
@@ -70,7 +71,8 @@ fn vertices(mesh: &Mesh) -> Vec<[f32; 12]> {
         let share = (position - mesh.bounds.center()) / size.max(Vec3::splat(1e-20));
         let uv = mesh.uvs.get(index).copied().unwrap_or(Vec2::new(share.dot(right), share.dot(down)) + 0.5);
         let [red, green, blue, alpha] = mesh.colors.get(index).unwrap_or(&Vec4::ONE).to_array();
-        [position.x, position.y, position.z, normal.x, normal.y, normal.z, uv.x, uv.y, red, green, blue, alpha]
+        let [s, t] = mesh.second_uvs.get(index).unwrap_or(&Vec2::ZERO).to_array();
+        [position.x, position.y, position.z, normal.x, normal.y, normal.z, uv.x, uv.y, s, t, red, green, blue, alpha]
     };
     (0..mesh.positions.len()).map(vertex).collect()
 }

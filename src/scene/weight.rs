@@ -1,6 +1,7 @@
 //! What a live node is charged against the `memory` limit. These are fixed estimates and not the allocator's count, so
 //! that a replay reaches the limit at the same node.
 
+use super::parts::models::posed_bytes;
 use super::{Body, Handler, Prototype, Trigger};
 use crate::value::Value;
 
@@ -33,6 +34,7 @@ impl Prototype {
         let spring_meshes = self.parts.iter().filter_map(|part| part.settings.assets().spring_mesh.as_ref());
         NODE_BYTES
             + self.parts.len() as u64 * PART_BYTES
+            + self.parts.iter().map(|part| posed_bytes(&part.settings)).sum::<u64>()
             + of_logic
             + u64::from(self.attributes.needs_physics()) * BODY_BYTES
             + spring_meshes.map(|mesh| mesh.particles.len() as u64 * PARTICLE_BYTES).sum::<u64>()

@@ -31,6 +31,13 @@ impl Color {
         glam::Vec4::new(channel(r), channel(g), channel(b), a)
     }
 
+    pub fn from_linear(light: glam::Vec3) -> Self {
+        let channel = |value: f32| {
+            if value <= 0.003_130_8 { value * 12.92 } else { 1.055 * libm::powf(value, 1.0 / 2.4) - 0.055 }
+        };
+        Self(light.map(channel).extend(1.0).into())
+    }
+
     fn from_name(name: &str) -> Result<Self> {
         // The parser also takes hex digits with no `#`, which would turn `bad` into a colour.
         let is_bare_hex = name.bytes().all(|byte| byte.is_ascii_hexdigit());

@@ -23,6 +23,7 @@ mod libraries;
 mod limits;
 mod logs;
 mod looks;
+mod models;
 mod network;
 mod node_attributes;
 mod old_shows;

@@ -64,6 +64,7 @@ struct Vertex {
     tag: u32,
     normal: Vec3,
     uv: Option<Vec2>,
+    second_uv: Option<Vec2>,
     color: Option<Vec4>,
 }
 
@@ -76,6 +77,7 @@ impl Vertex {
             tag: parts[0].tag,
             normal: normal.normalize_or(parts[0].normal),
             uv: weighted_parts().map(|(part, weight)| part.uv.map(|uv| uv * weight)).sum(),
+            second_uv: weighted_parts().map(|(part, weight)| part.second_uv.map(|uv| uv * weight)).sum(),
             color: weighted_parts().map(|(part, weight)| part.color.map(|color| color * weight)).sum(),
         }
     }
@@ -112,6 +114,7 @@ impl Solid {
                 tag,
                 normal: (normal_matrix * normal.as_dvec3()).normalize_or(DVec3::Z).as_vec3(),
                 uv: mesh.uvs.get(index).copied(),
+                second_uv: mesh.second_uvs.get(index).copied(),
                 color: mesh.colors.get(index).copied(),
             });
         }
@@ -149,6 +152,9 @@ impl Solid {
             let mut mesh = Mesh::new(positions, vertices().map(|vertex| vertex.normal).collect(), triangles);
             if vertices().any(|vertex| vertex.uv.is_some()) {
                 mesh.uvs = vertices().map(|vertex| vertex.uv.unwrap_or_default()).collect();
+            }
+            if vertices().any(|vertex| vertex.second_uv.is_some()) {
+                mesh.second_uvs = vertices().map(|vertex| vertex.second_uv.unwrap_or_default()).collect();
             }
             if vertices().any(|vertex| vertex.color.is_some()) {
                 mesh.colors = vertices().map(|vertex| vertex.color.unwrap_or(Vec4::ONE)).collect();

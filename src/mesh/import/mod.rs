@@ -5,8 +5,11 @@ mod assembly;
 mod gltf;
 mod mtl;
 mod normals;
+mod number;
 mod obj;
 mod phong;
+mod ply;
+mod polygon;
 mod stl;
 mod studio;
 #[cfg(test)]
@@ -20,6 +23,7 @@ use std::sync::Arc;
 use glam::{Mat3, Vec3};
 
 use self::assembly::Assembly;
+use super::rig::Rig;
 use super::{Image, Material, Mesh};
 use crate::diagnostic::{Cause, Limits, Problem, Result, quoted};
 use crate::source::Files;
@@ -42,8 +46,10 @@ pub struct Axes {
 }
 
 pub struct Model {
-    /// One piece for each material. There is at least one.
+    /// The model at rest, with one piece for each material. There is at least one.
     pub pieces: Vec<Piece>,
+    /// The file's nodes and animations. Only glTF has them.
+    pub rig: Option<Rig>,
     pub warnings: Vec<Problem>,
 }
 
@@ -71,15 +77,17 @@ pub fn import(
     let (read, usual_up): (Reader, _) = match extension.as_str() {
         "obj" => (obj::read, Up::Y),
         "gltf" | "glb" => (gltf::read, Up::Y),
+        "ply" => (ply::read, Up::Y),
         "stl" => (stl::read, Up::Y),
         "3ds" => (studio::read, Up::Z),
         _ => {
             return Err(Problem::new(format!("cannot tell the model format of {}", quoted(file_name(path))))
-                .hint("export it as `.glb`, `.gltf`, `.obj`, `.stl` or `.3ds`"));
+                .hint("export it as `.glb`, `.gltf`, `.obj`, `.ply`, `.stl` or `.3ds`"));
         }
     };
     let assembly = Assembly::new(axes.conversion(usual_up));
-    let mut import = Import { path, files, limits, charge, assembly, images: BTreeMap::new(), warnings: Vec::new() };
+    let (images, warnings) = Default::default();
+    let mut import = Import { path, files, limits, charge, assembly, rig: None, images, warnings };
     let named = |problem: Problem| match problem.cause {
         Cause::Limit => problem,
         _ => problem.about(quoted(file_name(path))),
@@ -90,7 +98,7 @@ pub fn import(
         let reasons: String = import.warnings.iter().take(3).map(|warning| format!("; {}", warning.message)).collect();
         return Err(named(Problem::new(format!("there are no faces to draw{reasons}")).hint("export it with faces")));
     }
-    Ok(Model { pieces, warnings: import.warnings.into_iter().map(named).collect() })
+    Ok(Model { pieces, rig: import.rig, warnings: import.warnings.into_iter().map(named).collect() })
 }
 
 impl Axes {
@@ -119,6 +127,7 @@ struct Import<'a> {
     limits: &'a Limits,
     charge: &'a mut dyn FnMut(u64) -> Result<()>,
     assembly: Assembly,
+    rig: Option<Rig>,
     images: BTreeMap<PathBuf, Result<Arc<Image>>>,
     warnings: Vec<Problem>,
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::Arc;
 
 use glam::{Affine2, Vec2, Vec3};
 
@@ -13,7 +14,6 @@ use crate::mesh::{Image, Map, Material, Wrap};
 #[derive(Default)]
 struct Entry {
     material: Material,
-    texture_pose: Affine2,
     exponent: Option<f32>,
     roughness: Option<f32>,
     is_matte: bool,
@@ -59,10 +59,7 @@ impl Entry {
             "d" => self.opacity = Some(share()?),
             // Some programs write opacity here, and nobody exports a material that cannot be seen.
             "tr" => self.material.color.w = Some(1.0 - share()?).filter(|opacity| *opacity > 0.0).unwrap_or(1.0),
-            "map_kd" => {
-                self.material.color_map = map()?;
-                self.texture_pose = Texture::parse(line.rest()).pose();
-            }
+            "map_kd" => self.material.color_map = map()?,
             "map_ke" => self.material.emission_map = map()?,
             "map_d" => self.opacity_map = map()?,
             "norm" | "map_kn" | "bump" | "map_bump" => match map()? {
@@ -91,12 +88,13 @@ impl Entry {
         if material.emission_map.is_some() && material.emission == Vec3::ZERO {
             material.emission = Vec3::ONE;
         }
-        if self.opacity_map.is_some() && self.opacity_map != material.color_map {
+        let image_of = |map: &Option<Map>| map.as_ref().map(|map| Arc::as_ptr(&map.image));
+        if self.opacity_map.is_some() && image_of(&self.opacity_map) != image_of(&material.color_map) {
             let problem = Problem::new("its separate opacity maps are not used");
             import.warn(problem.hint("put the opacity in the alpha of the `map_Kd` image"));
         }
         material.coverage = phong::coverage(&material);
-        import.assembly.define(number, material, self.texture_pose);
+        import.assembly.define(number, material);
     }
 }
 
@@ -160,6 +158,6 @@ impl<'a> Texture<'a> {
     fn load(&self, named_in: &Path, import: &mut Import) -> Result<Option<Map>> {
         self.unused.iter().for_each(|option| import.warn_unused(format_args!("textures' {} options", quoted(option))));
         let image = import.image_file(self.href.trim_matches('"'), named_in);
-        Ok(import.tolerate(image)?.map(|image| Map { wrap: [self.wrap; 2], ..Map::of(image) }))
+        Ok(import.tolerate(image)?.map(|image| Map { wrap: [self.wrap; 2], transform: self.pose(), ..Map::of(image) }))
     }
 }

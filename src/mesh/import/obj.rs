@@ -1,14 +1,14 @@
-//! Wavefront OBJ, with concave polygons, negative indices, vertex colours and smoothing groups.
+//! Wavefront OBJ, with concave polygons, lines, points, negative indices, vertex colours and smoothing groups.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use glam::{Affine3A, DVec3, Vec2, Vec3};
+use glam::{Affine3A, Vec2, Vec3};
 
 use super::assembly::{Triangle, Vertex};
 use super::text::{Line, lines};
-use super::{Import, mtl, normals, phong};
+use super::{Import, mtl, normals, phong, polygon};
 use crate::diagnostic::{Problem, Result, quoted};
-use crate::mesh::cutting::fill_outline;
+use crate::mesh::Topology;
 
 #[derive(Default)]
 struct Obj {
@@ -95,7 +95,8 @@ impl Obj {
                     group => 1 << (group.parse().unwrap_or(1_u32) % u32::BITS),
                 });
             }
-            "l" | "p" => import.warn_unused("lines and points"),
+            "l" => self.strokes(Topology::Lines, line.rest(), import)?,
+            "p" => self.strokes(Topology::Points, line.rest(), import)?,
             "vp" | "cstype" | "deg" | "bmat" | "step" | "curv" | "curv2" | "surf" | "parm" | "trim" | "hole"
             | "scrv" | "sp" | "end" | "con" => import.warn_unused("free-form curves and surfaces"),
             "o" | "g" | "mtllib" => {}
@@ -123,8 +124,20 @@ impl Obj {
         let corners: Vec<_> = words.split_whitespace().map(|word| self.corner(word)).collect::<Result<_>>()?;
         let (material, groups) = (self.material, self.groups);
         let triangle = |picks: [u32; 3]| Triangle { corners: picks.map(|it| corners[it as usize]), material, groups };
-        self.triangles.extend(triangulate(&corners, import)?.into_iter().map(triangle));
+        self.triangles.extend(polygon::triangulate(&corners, import)?.into_iter().map(triangle));
         Ok(())
+    }
+
+    fn strokes(&self, topology: Topology, words: &str, import: &mut Import) -> Result<()> {
+        import.charge_each(words.split_whitespace().count(), 4 * size_of::<Vertex>())?;
+        let mut vertices: Vec<_> = words.split_whitespace().map(|word| self.corner(word)).collect::<Result<_>>()?;
+        if topology == Topology::Lines {
+            vertices = vertices.windows(2).flatten().copied().collect();
+        }
+        if vertices.is_empty() {
+            import.warn_unused("lines and points with too few vertices");
+        }
+        import.assembly.add_strokes(topology, &vertices, self.material, Affine3A::IDENTITY)
     }
 
     fn corner(&self, word: &str) -> Result<Vertex> {
@@ -150,19 +163,4 @@ fn pick<T: Copy>(items: &[T], counts_so_far: usize, written: &str, keyword: &str
         Problem::new(format!("{} is not the index of a `{keyword}` line", quoted(written)))
             .hint(format!("the file has {}; count from 1, or back from -1", items.len()))
     })
-}
-
-fn triangulate(corners: &[Vertex], import: &mut Import) -> Result<Vec<[u32; 3]>> {
-    let count = corners.len() as u32;
-    let points: Vec<_> = corners.iter().map(|it| it.position.as_dvec3() - corners[0].position.as_dvec3()).collect();
-    let fan = || points[1..].windows(2).map(|pair| pair[0].cross(pair[1]));
-    let normal = fan().sum::<DVec3>().normalize_or_zero();
-    if normal == DVec3::ZERO || fan().all(|facing| facing.dot(normal) > 0.0) {
-        return Ok((2..count).map(|last| [0, last - 1, last]).collect());
-    }
-    let edges: Vec<_> = (0..count).map(|from| [from, (from + 1) % count]).collect();
-    let mut triangles = fill_outline(&points, &edges, normal, import.charge)?;
-    // The seam that joins a hole to its outline has no area.
-    triangles.retain(|picks| (0..3).all(|at| points[picks[at] as usize] != points[picks[(at + 1) % 3] as usize]));
-    Ok(triangles)
 }

@@ -8,9 +8,12 @@ mod targets;
 mod textures;
 
 use std::cell::Cell;
+use std::ops::Range;
 use std::rc::Rc;
 
 use glow::HasContext;
+
+use crate::mesh::Topology;
 
 pub use buffer::Buffer;
 pub use program::{CompileError, Program, Stage};
@@ -158,13 +161,22 @@ impl Gl {
         }
     }
 
-    /// Draws instanced triangles. The bound buffers must hold every vertex and instance that is referenced.
-    pub fn draw(&self, indices: &Buffer, triangles: std::ops::Range<usize>, instances: usize) {
+    /// Draws instances. The bound buffers must hold every vertex and instance that is referenced.
+    pub fn draw(&self, indices: &Buffer, topology: Topology, range: Range<usize>, instances: usize) {
         self.count(1, 0);
-        let (count, offset) = (triangles.len() as i32 * 3, (triangles.start * size_of::<[u32; 3]>()) as i32);
+        let (count, offset) = (range.len() as i32, (range.start * size_of::<u32>()) as i32);
+        let mode = match topology {
+            Topology::Points => glow::POINTS,
+            Topology::Lines => glow::LINES,
+            Topology::Triangles => glow::TRIANGLES,
+        };
+        // OpenGL ES always takes the size of points from the shader.
+        if topology == Topology::Points && self.es_version().is_none() {
+            self.set_enabled(glow::PROGRAM_POINT_SIZE, true);
+        }
         unsafe {
             self.calls().bind_buffer(glow::ELEMENT_ARRAY_BUFFER, Some(indices.name));
-            self.calls().draw_elements_instanced(glow::TRIANGLES, count, glow::UNSIGNED_INT, offset, instances as i32);
+            self.calls().draw_elements_instanced(mode, count, glow::UNSIGNED_INT, offset, instances as i32);
         }
     }
 

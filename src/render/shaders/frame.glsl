@@ -5,6 +5,7 @@ struct Lamp {
     vec4 color;     // w is the range, or 0 for none.
     vec4 direction; // w is the cosine of half a spotlight's cone, or -2 for no cone.
     vec4 shadow;    // The first layer, the far distance or 0 for no shadow, the slope of a map's edge, 1 for six maps.
+    vec4 falloff;   // x is the distance at which an inverse-square light has its colour, or 0 for any other light.
 };
 
 layout(std140) uniform Frame {

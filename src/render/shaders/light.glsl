@@ -73,7 +73,10 @@ float lamplit(Lamp lamp, vec3 point, vec3 normal) {
 vec3 shining(Lamp lamp, vec3 point, out vec3 to_lamp) {
     vec3 offset = lamp.position.xyz - point * lamp.position.w;
     to_lamp = normalize(offset + 1e-12);
-    float left = lamp.color.w > 0.0 ? max(1.0 - length(offset) / lamp.color.w, 0.0) : 1.0;
+    float spent = lamp.color.w > 0.0 ? min(length(offset) / lamp.color.w, 1.0) : 0.0;
+    float nearness = min(lamp.falloff.x / max(length(offset), 1e-12), 100.0);
+    // An inverse-square light is dim at its range already, so it fades out only there.
+    float left = lamp.falloff.x > 0.0 ? nearness * (1.0 - spent * spent * spent * spent) : 1.0 - spent;
     float cone = lamp.direction.w;
     float beam = cone > -1.5 ? smoothstep(cone, mix(cone, 1.0, 0.3) + 1e-6, dot(-to_lamp, lamp.direction.xyz)) : 1.0;
     return lamp.color.rgb * left * left * beam;

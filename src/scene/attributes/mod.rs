@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::vocabulary::{AttributeSpec, AttributeType, Choice, Kind, ToValue, choice};
 use crate::diagnostic::Result;
+use crate::mesh::rig::NodePose;
 use crate::snapshot::{shareable, shared};
 use crate::value::{Color, Text, Value};
 
@@ -138,6 +139,24 @@ impl Deref for Attributes {
 }
 
 impl Attributes {
+    /// The attributes of a model's node. A value that no node can have stays at its default.
+    pub fn at(pose: &NodePose) -> Self {
+        let mut attributes = Self::default();
+        for attribute in [NodeAttribute::Position, NodeAttribute::Rotation, NodeAttribute::Scale] {
+            let _ = attributes.set(attribute, Some(&Self::value_in(pose, attribute)));
+        }
+        attributes
+    }
+
+    /// The position, rotation or scale of a model's node.
+    pub fn value_in(pose: &NodePose, attribute: NodeAttribute) -> Value {
+        match attribute {
+            NodeAttribute::Rotation => Value::Vector(angles_near(pose.rotation, DVec3::ZERO) + 0.0),
+            NodeAttribute::Scale => pose.scale.into(),
+            _ => pose.translation.into(),
+        }
+    }
+
     /// Copies the shared attributes first, if another node holds them too.
     pub fn shared_mut(&mut self) -> &mut SharedAttributes {
         Arc::make_mut(&mut self.shared_attributes)

@@ -190,7 +190,7 @@ choice! {
 }
 
 element! {
-    /// An image on a shape: PNG, JPEG, GIF, WebP, BMP, TGA, TIFF or PNM. A colour on the shape or its nodes tints it.
+    /// An image on a shape: PNG, JPEG, GIF, WebP, BMP, TGA, TIFF, PNM or KTX2. A colour on the shape or its nodes tints it.
     pub mod texture("texture") {
         /// The file.
         HREF("href", Label): Text;

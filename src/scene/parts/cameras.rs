@@ -2,7 +2,7 @@
 
 use glam::{Vec2, Vec3};
 
-use super::{PartElement, Settings};
+use super::{PartElement, Settings, Warnings};
 use crate::diagnostic::{Problem, Result};
 use crate::scene::vocabulary::{PartData, choice, element};
 
@@ -15,6 +15,8 @@ element! {
         LOOK_AT("look_at"): Option<Vec3>;
         /// The vertical angle of view.
         FOV("fov", Size): f32 = "60";
+        /// In place of `fov`: makes the projection parallel, and shows this many metres from bottom to top.
+        HEIGHT("height", Positive): Option<f32>;
         /// Nothing closer is drawn.
         NEAR("near", Size): f32 = "0.1";
         /// Nothing further is drawn or picked.
@@ -29,13 +31,15 @@ pub struct Viewpoint {
     pub position: Vec3,
     pub look_at: Option<Vec3>,
     pub fov: f32,
+    /// Set for a parallel projection.
+    pub height: Option<f32>,
     pub near: f32,
     pub far: f32,
 }
 
 impl PartElement for viewpoint::Element {
     fn build(settings: &Settings) -> Result<PartData> {
-        use viewpoint::{FAR, FOV, LOOK_AT, NEAR, POSITION};
+        use viewpoint::{FAR, FOV, HEIGHT, LOOK_AT, NEAR, POSITION};
         let [fov, near, far] = [FOV, NEAR, FAR].map(|key| settings.get(key));
         if !(fov > 0.0 && fov < 180.0) {
             let problem = Problem::new(format!("a camera cannot see an angle of {fov}"));
@@ -43,7 +47,13 @@ impl PartElement for viewpoint::Element {
         }
         check_depths(near > 0.0 && far > near)?;
         let (position, look_at) = (settings.get(POSITION), settings.get(LOOK_AT));
-        Ok(PartData::Viewpoint(Viewpoint { position, look_at, fov, near, far }))
+        Ok(PartData::Viewpoint(Viewpoint { position, look_at, fov, height: settings.get(HEIGHT), near, far }))
+    }
+
+    fn check(settings: &Settings, warnings: &mut Warnings) {
+        if settings.written(viewpoint::HEIGHT).is_some() {
+            warnings.no_effect(&[viewpoint::FOV.spec], "a viewpoint with a `height`");
+        }
     }
 }
 

@@ -24,8 +24,11 @@ element! {
         POSITION("position"): Vec3 = "0 0 0";
         /// What it points at. Without it, a parallel light points at its node's origin, and a spotlight down -z.
         LOOK_AT("look_at"): Option<Vec3>;
-        /// The distance at which it has faded out. Without it, it does not fade.
+        /// The distance at which it has faded out. Without this or `falloff`, it does not fade.
         RANGE("range", Size): Option<f32>;
+        /// Makes it dim with the square of the distance, as real light does. It has its `intensity` at this distance, in
+        /// its node's space.
+        FALLOFF("falloff", Positive): Option<f32>;
         /// The width of a spotlight's cone.
         ANGLE("angle", Size): f32 = "45";
         /// Whether it casts shadows: by default only if it is parallel. Of parallel lights, only the first does.
@@ -42,6 +45,7 @@ pub struct Light {
     pub position: Vec3,
     pub direction: Vec3,
     pub range: Option<f32>,
+    pub falloff: Option<f32>,
     pub casts_shadow: bool,
 }
 
@@ -68,16 +72,17 @@ impl PartElement for light::Element {
             position,
             direction: (target - position).normalize_or(Vec3::NEG_Z),
             range: settings.get(light::RANGE),
+            falloff: settings.get(light::FALLOFF),
             casts_shadow: settings.get(light::SHADOW).unwrap_or(is_parallel),
         }))
     }
 
     fn check(settings: &Settings, warnings: &mut Warnings) {
-        use light::{ANGLE, LOOK_AT, RANGE, TYPE};
+        use light::{ANGLE, FALLOFF, LOOK_AT, RANGE, TYPE};
         match settings.get(TYPE) {
             LightType::Point => warnings.no_effect(&[ANGLE.spec, LOOK_AT.spec], "a light that shines all around"),
             LightType::Spot => {}
-            LightType::Parallel => warnings.no_effect(&[RANGE.spec, ANGLE.spec], "a parallel light"),
+            LightType::Parallel => warnings.no_effect(&[RANGE.spec, FALLOFF.spec, ANGLE.spec], "a parallel light"),
         }
     }
 }

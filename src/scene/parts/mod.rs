@@ -8,6 +8,7 @@ pub mod clips;
 pub mod environments;
 pub mod fluids;
 pub mod lights;
+pub mod models;
 pub mod schedules;
 pub mod sensors;
 mod settings;
@@ -23,12 +24,12 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::id_key;
-use super::vocabulary::{AttributeSpec, PartData, look};
+use super::vocabulary::{AttributeSpec, PartData, Tag, model};
 use crate::diagnostic::{Limit, Limits, Result};
 use crate::snapshot::shared::Shared;
 use crate::value::Value;
 
-pub use settings::Settings;
+pub use settings::{Assets, Settings};
 pub use warnings::Warnings;
 
 /// An element that is a part.
@@ -64,13 +65,17 @@ impl Part {
         limits: &Limits,
     ) -> Result<Self> {
         let mut settings = self.settings.clone();
-        let mut keeps_geometry = true;
+        let (mut keeps_geometry, mut is_time_given) = (true, false);
         for (attribute, value) in changes {
             settings
                 .set(attribute, value.as_ref())
                 .map_err(|problem| problem.about(format!("`{}`", attribute.name)))?;
-            keeps_geometry &=
-                look::ALL.contains(&attribute) || settings.value(attribute) == self.settings.value(attribute);
+            keeps_geometry &= shapes::Shape::appearance_attributes().any(|it| it == attribute)
+                || settings.value(attribute) == self.settings.value(attribute);
+            is_time_given |= attribute.is(model::TIME);
+        }
+        if settings.spec.tag == Tag::Mesh {
+            models::switch_animation(&self.settings, &mut settings, is_time_given)?;
         }
         limits.check(Limit::Memory, settings.kind().bytes_needed(&settings))?;
         match &self.data {

@@ -12,6 +12,7 @@ use super::surfaces::ControlMesh;
 use super::transformations;
 use crate::diagnostic::{Problem, Result};
 use crate::mesh::Mesh;
+use crate::mesh::rig::Rig;
 use crate::samples::Samples;
 use crate::scene::vocabulary::{AttributeSpec, AttributeType, ElementSpec, Key, PartKind};
 use crate::snapshot::{shareable, shared};
@@ -32,9 +33,12 @@ pub struct Settings {
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(remote = "Self")]
 pub struct Assets {
-    /// The triangles of a shape that lists or imports them.
+    /// The triangles of a shape that lists or imports them. A model stands at rest here.
     #[serde(with = "shared")]
     pub mesh: Option<Arc<Mesh>>,
+    /// `None` for a model that has nothing to move.
+    #[serde(with = "shared")]
+    pub rig: Option<Arc<Rig>>,
     #[serde(with = "shared")]
     pub control_mesh: Option<Arc<ControlMesh>>,
     /// The particles and springs of a `<graph>`.
@@ -57,6 +61,7 @@ impl PartialEq for Assets {
             a.as_ref().map(Arc::as_ptr) == b.as_ref().map(Arc::as_ptr) || a == b
         }
         same(&self.mesh, &other.mesh)
+            && same(&self.rig, &other.rig)
             && same(&self.control_mesh, &other.control_mesh)
             && same(&self.spring_mesh, &other.spring_mesh)
             && same(&self.texture, &other.texture)
@@ -76,8 +81,15 @@ impl Settings {
     }
 
     pub fn assets(&self) -> &Assets {
-        const NONE: &Assets =
-            &Assets { mesh: None, control_mesh: None, spring_mesh: None, texture: None, shader: None, samples: None };
+        const NONE: &Assets = &Assets {
+            mesh: None,
+            rig: None,
+            control_mesh: None,
+            spring_mesh: None,
+            texture: None,
+            shader: None,
+            samples: None,
+        };
         self.assets.as_deref().unwrap_or(NONE)
     }
 

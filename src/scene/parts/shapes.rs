@@ -6,11 +6,12 @@ use glam::{Affine3A, Quat, Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 
 use super::appearance::{APPEARANCE, Look, look};
+use super::models::{self, model};
 use super::surfaces::ControlMesh;
 use super::{PartElement, Settings, Warnings};
 use crate::diagnostic::{Problem, Result};
-use crate::mesh::{self, Mesh, Operation, Up};
-use crate::scene::vocabulary::{Key, PartData, Tag, attributes, choice, element};
+use crate::mesh::{self, Mesh, Operation};
+use crate::scene::vocabulary::{AttributeSpec, Key, PartData, Tag, attributes, choice, element};
 use crate::snapshot::shared;
 use crate::value::Text;
 
@@ -190,30 +191,6 @@ element! {
     .ignoring(&["font"])
 }
 
-choice! {
-    impl Up { Y = "y", Z = "z" }
-}
-
-choice! {
-    pub enum Handedness { Right = "right", Left = "left" }
-}
-
-element! {
-    /// A model from an OBJ, glTF, GLB, 3DS or STL file, with its materials. A colour on it or its nodes tints those.
-    pub mod model("mesh") {
-        /// The file.
-        HREF("href", Label): Text, fixed_at_load;
-        /// The file's upward axis: by default `z` for 3DS and `y` otherwise.
-        UP("up"): Option<Up>, fixed_at_load;
-        /// `left` negates z and reverses each triangle.
-        HANDEDNESS("handedness"): Handedness = "right", fixed_at_load;
-        /// Centres it on its node, and scales its longest side to this.
-        SIZE("size", Size): Option<f32>;
-        ..look::ALL;
-    }
-    .holding(SHAPE_CHILDREN)
-}
-
 element! {
     /// VC: a band in which each vertex makes a triangle with the two before it, unless faces are written.
     pub mod strip("strip") {
@@ -285,12 +262,21 @@ pub struct Shape {
     /// Set for a `<csg>`. Its `mesh` is empty, because the world builds one from the operands.
     pub operation: Option<Operation>,
     pub is_text: bool,
+    /// Set for a `<mesh nodes="true">`. It is then no shape of its node, and only says how its children look.
+    pub is_shown_by_children: bool,
+    /// In metres.
+    pub point_size: Option<f32>,
 }
 
 impl Shape {
+    /// The attributes that leave a shape's triangles as they are.
+    pub fn appearance_attributes() -> impl Iterator<Item = &'static AttributeSpec> {
+        look::ALL.iter().copied().chain([model::POINT_SIZE.spec])
+    }
+
     /// The same triangles, with the appearance that `settings` give.
     pub(super) fn with_look_of(&self, settings: &Settings) -> Self {
-        Self { look: Look::of(settings), ..self.clone() }
+        Self { look: Look::of(settings), point_size: settings.get(model::POINT_SIZE), ..self.clone() }
     }
 }
 
@@ -307,11 +293,16 @@ impl PartElement for AnyShape {
             look: Look::of(settings),
             operation,
             is_text: settings.spec.tag == Tag::Text,
+            is_shown_by_children: models::has_nodes(settings),
+            point_size: settings.get(model::POINT_SIZE),
         }))
     }
 
     fn check(settings: &Settings, warnings: &mut Warnings) {
         Look::check(settings, warnings);
+        if settings.spec.tag == Tag::Mesh {
+            models::check(settings, warnings);
+        }
         if settings.written(bezier::POINTS).is_some() {
             warnings.no_effect(corners::ALL, "a curve with points of its own");
         }
@@ -361,7 +352,7 @@ fn geometry(settings: &Settings) -> Result<(Arc<Mesh>, Affine3A)> {
         Tag::Subdivision if let Some(control_mesh) = &assets.control_mesh => {
             (Arc::new(subdivided(control_mesh, settings.get(subdivision::LEVELS))), Vec3::ONE)
         }
-        Tag::Mesh if let Some(mesh) = &assets.mesh => return Ok((mesh.clone(), model_fit(mesh, settings))),
+        Tag::Mesh if let Some(mesh) = &assets.mesh => return Ok(models::geometry(mesh, settings)),
         _ => (assets.mesh.clone().unwrap_or_else(|| Arc::new(Mesh::faceted([]))), Vec3::ONE),
     };
     Ok((mesh, Affine3A::from_scale(scale)))
@@ -372,14 +363,6 @@ fn line_fit(settings: &Settings) -> Affine3A {
     let (direction, length) = (settings.point(CORNERS[1]) - from).normalize_and_length();
     let turn = Quat::from_rotation_arc(Vec3::Z, direction);
     Affine3A::from_scale_rotation_translation(Vec3::new(radius, radius, length), turn, from)
-}
-
-/// Centres an imported mesh and scales its longest side to `size`, if that is written.
-fn model_fit(mesh: &Mesh, settings: &Settings) -> Affine3A {
-    settings.get(model::SIZE).map_or(Affine3A::IDENTITY, |size| {
-        let scale = size / mesh.bounds.extents().max_element().max(1e-20);
-        Affine3A::from_scale(Vec3::splat(scale)) * Affine3A::from_translation(-mesh.bounds.center())
-    })
 }
 
 fn subdivided(control_mesh: &ControlMesh, levels: u32) -> Mesh {

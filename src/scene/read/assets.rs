@@ -12,9 +12,11 @@ use super::attributes::When;
 use super::{Reader, charge};
 use crate::diagnostic::{Cause, Problem, Result, Span};
 use crate::expand::{Expanded, Site};
+use crate::mesh::rig::Rig;
 use crate::mesh::{self, Axes, Finish, Image, Map, Mesh, Wrap};
 use crate::samples::Samples;
-use crate::scene::parts::shapes::Handedness;
+use crate::scene::parts::Assets;
+use crate::scene::parts::models::Handedness;
 use crate::scene::vocabulary::{AttributeSpec, ElementSpec, Tag, glsl, model, sound, texture};
 use crate::scene::{Code, Fields, Shader, Texture};
 use crate::source::Excerpt;
@@ -24,12 +26,18 @@ use crate::value::Text;
 #[derive(Default)]
 pub struct AssetCache {
     paths: FxHashMap<(Text, PathBuf), Result<PathBuf>>,
-    meshes: FxHashMap<(PathBuf, Axes), Result<Arc<Mesh>>>,
+    models: FxHashMap<(PathBuf, Axes), Result<Model>>,
     images: FxHashMap<PathBuf, Result<Arc<Image>>>,
     sound_paths: FxHashMap<(Text, PathBuf), Result<PathBuf>>,
     sounds: FxHashMap<PathBuf, Result<Arc<Samples>>>,
     textures: Vec<Arc<Texture>>,
     pub shaders: Vec<Arc<Shader>>,
+}
+
+#[derive(Clone)]
+struct Model {
+    mesh: Arc<Mesh>,
+    rig: Option<Arc<Rig>>,
 }
 
 impl AssetCache {
@@ -130,12 +138,12 @@ impl<'a> Reader<'a, '_> {
         let image = self.image(&element.site, &Href::of(&fields, texture::HREF.spec));
         let usual_wrap = if fields.written(texture::REPEAT).is_some() { Wrap::Repeat } else { Wrap::Clamp };
         let (wrap, is_smooth) = (fields.get(texture::WRAP).unwrap_or(usual_wrap), fields.get(texture::SMOOTH));
-        let map = image.map_or_else(mesh::chequer, |image| Map { image, wrap: [wrap; 2], is_smooth });
+        let map = image.map_or_else(mesh::chequer, |image| Map { wrap: [wrap; 2], is_smooth, ..Map::of(image) });
         let texture = Texture { map, repeat: fields.get(texture::REPEAT) };
         Some(interned(&mut self.assets.textures, texture))
     }
 
-    pub(super) fn imported(&mut self, site: &Site, fields: &Fields) -> Arc<Mesh> {
+    pub(super) fn imported(&mut self, site: &Site, fields: &Fields, assets: &mut Assets) {
         let href = Href::of(fields, model::HREF.spec);
         let axes =
             Axes { up: fields.get(model::UP), is_left_handed: fields.get(model::HANDEDNESS) == Handedness::Left };
@@ -147,12 +155,17 @@ impl<'a> Reader<'a, '_> {
                 let model = mesh::import(path, axes, &mut self.documents.files, limits, charge)?;
                 warnings = model.warnings;
                 let finish = |material: Option<_>| material.map_or(Finish::Plain, |it| Finish::Tinted(Arc::new(it)));
-                Ok(Arc::new(Mesh::joined(model.pieces.into_iter().map(|piece| (finish(piece.material), piece.mesh)))))
+                let mesh = Mesh::joined(model.pieces.into_iter().map(|piece| (finish(piece.material), piece.mesh)));
+                Ok(Model { mesh: Arc::new(mesh), rig: model.rig.map(Arc::new) })
             };
-            self.assets.meshes.entry((path, axes)).or_insert_with_key(read).clone()
+            self.assets.models.entry((path, axes)).or_insert_with_key(read).clone()
         });
         warnings.into_iter().for_each(|problem| self.context.warn(site, problem, href.span.clone()));
-        self.or_warn(site, &href, imported).unwrap_or_else(mesh::placeholder)
+        let Model { mesh, rig } =
+            self.or_warn(site, &href, imported).unwrap_or(Model { mesh: mesh::placeholder(), rig: None });
+        let is_needed =
+            |rig: &Arc<Rig>| fields.get(model::NODES) || !rig.animations.is_empty() || rig.has_morph_targets();
+        (assets.mesh, assets.rig) = (Some(mesh), rig.filter(is_needed));
     }
 
     pub(super) fn shader(&mut self, spec: &'static ElementSpec, element: &Expanded<'a>) -> Option<Arc<Shader>> {

@@ -12,6 +12,7 @@ mod hosts;
 mod interpolators;
 mod libraries;
 mod logs;
+mod models;
 mod nodes;
 mod parts;
 mod received;

@@ -64,6 +64,21 @@ impl<'a> Reader<'a, '_> {
 
     pub(super) fn node(&mut self, spec: &'static ElementSpec, element: &Expanded<'a>) -> Prototype {
         let mut builder = NodeBuilder::new(element.site.span());
+        self.read_node(spec, element, &mut builder);
+        let mut node = self.finish_node(builder, &element.site);
+        node.attributes.share_with(&self.reusable.attributes);
+        self.reusable.attributes = node.attributes.clone();
+        if let Some(logic) = node.logic.as_mut().filter(|_| element.site.is_repeated()) {
+            let last = self.reusable.logic.entry(element.site.element).or_insert_with(|| logic.clone());
+            if last.is_same_as(logic) {
+                *logic = last.clone();
+            }
+        }
+        node
+    }
+
+    /// Adds a node's attributes and content to `builder`.
+    pub(super) fn read_node(&mut self, spec: &'static ElementSpec, element: &Expanded<'a>, builder: &mut NodeBuilder) {
         let (fields, _) = self.partial_fields(spec, &element.site, When::Start);
         builder.assign_together(&fields.written);
         hash_attributes(element.site.element, &mut builder.content);
@@ -76,17 +91,12 @@ impl<'a> Reader<'a, '_> {
             hash_attributes(site.element, &mut builder.content);
             builder.span = site.span();
         }
-        self.read_children(spec, &element.children, &mut builder);
-        let mut node = builder.finish();
-        self.charge_for(&node, &element.site);
-        node.attributes.share_with(&self.reusable.attributes);
-        self.reusable.attributes = node.attributes.clone();
-        if let Some(logic) = node.logic.as_mut().filter(|_| element.site.is_repeated()) {
-            let last = self.reusable.logic.entry(element.site.element).or_insert_with(|| logic.clone());
-            if last.is_same_as(logic) {
-                *logic = last.clone();
-            }
-        }
+        self.read_children(spec, &element.children, builder);
+    }
+
+    pub(super) fn finish_node(&mut self, builder: NodeBuilder, site: &Site) -> Prototype {
+        let node = builder.finish();
+        self.charge_for(&node, site);
         node
     }
 
@@ -124,6 +134,7 @@ impl<'a> Reader<'a, '_> {
             Tag::Environment => self.leniently(|reader| reader.configure(spec, child)),
             Tag::Navigation => self.navigation(spec, child),
             Tag::Csg => self.csg(spec, child, builder),
+            Tag::Mesh => self.model(spec, child, builder),
             Tag::User | Tag::Viewpoints => {
                 self.fields(spec, &child.site, When::Load);
                 self.leniently(|reader| reader.read_children(spec, &child.children, builder));
@@ -172,7 +183,7 @@ impl<'a> Reader<'a, '_> {
         Some(())
     }
 
-    fn template(&mut self, spec: &'static ElementSpec, element: &Expanded<'a>) -> Option<()> {
+    pub(super) fn template(&mut self, spec: &'static ElementSpec, element: &Expanded<'a>) -> Option<()> {
         let site = &element.site;
         let id = self.or_refuse(site, site.span(), site.element.attribute(ID.name).ok_or_else(|| needs(spec, &ID)))?;
         let (id, template) = match &element.role {

@@ -135,13 +135,13 @@ impl<'a> Reader<'a, '_> {
                 Tag::Shader if settings.assets().shader.is_some() => self.warn_of_second(&child.site),
                 Tag::Texture => settings.assets_mut().texture = self.texture(child_spec, child),
                 Tag::Shader => settings.assets_mut().shader = self.shader(child_spec, child),
-                // The node reads a `<physical>`, and the operands of a `<csg>`.
-                _ if child_spec.tag == Tag::Physical || spec.tag == Tag::Csg => {}
+                // The node reads a `<physical>`, the operands of a `<csg>` and the nodes in a `<mesh>`.
+                _ if child_spec.tag == Tag::Physical || matches!(spec.tag, Tag::Csg | Tag::Mesh) => {}
                 _ => _ = self.surface_piece(child_spec, child, &mut surface),
             };
         }
         match spec.tag {
-            Tag::Mesh => settings.assets_mut().mesh = Some(self.imported(site, fields)),
+            Tag::Mesh => self.imported(site, fields, settings.assets_mut()),
             Tag::Sound => settings.assets_mut().samples = self.samples(site, fields),
             Tag::Graph => settings.assets_mut().spring_mesh = Some(Arc::new(self.spring_mesh(site, surface)?)),
             Tag::Subdivision => settings.assets_mut().control_mesh = Some(Arc::new(self.control_mesh(site, &surface)?)),

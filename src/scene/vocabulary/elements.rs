@@ -128,7 +128,7 @@ elements! {
         Line: shapes::line,
         Point: shapes::point,
         Text: shapes::text,
-        Mesh: shapes::model,
+        Mesh: models::model,
         Strip: shapes::strip,
         Bezier: shapes::bezier,
         Patch: shapes::patch,

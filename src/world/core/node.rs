@@ -105,7 +105,8 @@ impl Node {
     #[inline]
     pub fn shapes(&self) -> impl Iterator<Item = (usize, &LivePart, &Shape)> {
         let parts = self.parts.iter().enumerate().filter(|(_, live)| !live.is_removed);
-        parts.filter_map(|(index, live)| Some((index, live, live.part.data.shape()?)))
+        let shapes = parts.filter_map(|(index, live)| Some((index, live, live.part.data.shape()?)));
+        shapes.filter(|(.., shape)| !shape.is_shown_by_children)
     }
 
     pub fn fluid(&self) -> Option<&FluidRule> {

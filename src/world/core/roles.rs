@@ -16,6 +16,8 @@ pub enum Role {
     /// The node has a part of this kind. Shapes and transformations are too common to index.
     Part(PartKind),
     Cloth,
+    /// The node has a `<mesh>` that can move.
+    Model,
     Key(Text),
     Message(Text),
     MessagePattern,
@@ -155,6 +157,7 @@ fn roles_of(node: &Node) -> impl Iterator<Item = Role> {
     let of_parts = kinds.filter(|kind| !matches!(kind, PartKind::Shape | PartKind::Transformation)).map(Role::Part);
     let of_node = [
         (node.spring_mesh().is_some(), Role::Cloth),
+        (node.parts.iter().any(|live| live.part.settings.assets().rig.is_some()), Role::Model),
         (node.logic.as_ref().is_some_and(|logic| !logic.live_texts.is_empty()), Role::LiveText),
         (node.prototype.variables().iter().any(|variable| variable.persists), Role::Persist),
         (node.attributes.shared, Role::Shared),

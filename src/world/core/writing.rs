@@ -211,10 +211,10 @@ impl Core {
     }
 
     /// Gives a shape other triangles, if they differ from those that it has.
-    pub fn set_mesh(&mut self, id: NodeId, index: usize, mesh: Mesh) {
+    pub fn set_mesh(&mut self, id: NodeId, index: usize, mesh: Arc<Mesh>) {
         let part = &mut self.nodes[id].parts[index].part;
-        if let Some(shape) = part.data.shape().filter(|shape| *shape.mesh != mesh) {
-            let data = PartData::Shape(Shape { mesh: Arc::new(mesh), ..shape.clone() });
+        if let Some(shape) = part.data.shape().filter(|shape| !Arc::ptr_eq(&shape.mesh, &mesh) && shape.mesh != mesh) {
+            let data = PartData::Shape(Shape { mesh, ..shape.clone() });
             *part = Arc::new(Part { settings: part.settings.clone(), data });
             self.transforms.mark_stale(id);
         }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::scene::parts::models::has_nodes;
 use crate::scene::vocabulary::transformation;
 use crate::scene::{Part, Prototype};
 use crate::value::Text;
@@ -53,7 +54,8 @@ pub fn ids_written_once(root: &Prototype) -> FxHashSet<&Text> {
 pub fn pair_parts(old: &[Arc<Part>], new: &[Arc<Part>]) -> Vec<Option<usize>> {
     let key = |part: &Arc<Part>| {
         let settings = &part.settings;
-        (settings.spec.name, settings.id.clone(), settings.written(transformation::GEOMETRY).map(|it| it.to_text()))
+        let geometry = settings.written(transformation::GEOMETRY).map(|it| it.to_text());
+        (settings.spec.name, settings.id.clone(), geometry, has_nodes(settings))
     };
     pair_up(old.iter().map(key), new.iter().map(key))
 }

@@ -59,7 +59,7 @@ impl Cloth {
             }
             if let Some(to_node) = inverse(&live.space) {
                 let positions = live.particles.iter().map(|particle| to_node.transform_point3(particle.position));
-                core.set_mesh(node, index, live.mesh.mesh(positions.collect()));
+                core.set_mesh(node, index, Arc::new(live.mesh.mesh(positions.collect())));
             }
         }
     }

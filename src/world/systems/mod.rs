@@ -7,6 +7,7 @@ pub mod camera;
 pub mod cloth;
 pub mod fluids;
 pub mod lineage;
+pub mod models;
 pub mod persistence;
 pub mod physics;
 pub mod schedules;
@@ -28,6 +29,7 @@ pub struct Systems {
     pub camera: camera::Camera,
     pub timers: timers::Timers,
     pub animations: animations::Animations,
+    pub models: models::Models,
     pub schedules: schedules::Schedules,
     pub watches: watches::Watches,
     pub lineage: lineage::Lineage,
@@ -55,6 +57,7 @@ impl Systems {
         self.shapes.read_log(core);
         self.timers.read_log(core);
         self.animations.read_log(core);
+        self.models.read_log(core);
         self.schedules.read_log(core);
         self.watches.read_log(core);
         self.persistence.read_log(core);
@@ -82,7 +85,10 @@ impl Systems {
 
     pub fn animate(&mut self, core: &mut Core) {
         self.sharing.post_writes(core, &mut self.sensors);
+        // An `<animate>` of a model's `time` has the last word.
+        models::advance(core);
         self.animations.step(core);
+        self.models.follow(core);
         self.read_log(core);
     }
 
@@ -100,8 +106,9 @@ impl Systems {
         self.fluids.step(core, &mut self.physics);
     }
 
-    /// Refreshes, turns billboards, and updates what picking and the camera need.
+    /// Bends skins, refreshes, turns billboards, and updates what picking and the camera need.
     pub fn update_bounds(&mut self, core: &mut Core) {
+        self.models.follow(core);
         self.refresh(core);
         self.camera.take_bounds_once(core, &self.shapes);
         // Billboards need the camera in its place, and picking needs them turned.

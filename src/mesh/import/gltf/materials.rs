@@ -4,142 +4,175 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use glam::{Affine2, Vec3, Vec4};
-use gltf::json::material::AlphaMode;
-use gltf::json::texture::{Info, MagFilter, WrappingMode};
-use gltf::json::validation::Checked::{self, Valid};
-use gltf::json::{self, Index};
 
 use super::data::{Data, Uri};
 use super::get;
+use super::schema::{self, TextureUse};
 use crate::diagnostic::{Problem, Result};
 use crate::mesh::import::{Import, malformed};
-use crate::mesh::{Coverage, Image, Map, Material, Wrap};
+use crate::mesh::{Coverage, Image, Map, Material, Workflow, Wrap};
+
+const NEAREST: u32 = 9728;
+const CLAMP_TO_EDGE: u32 = 33071;
+const MIRRORED_REPEAT: u32 = 33648;
+/// What glTF's usual non-metal, with an index of refraction of 1.5, mirrors when seen head on.
+const USUAL_REFLECTANCE: f32 = 0.04;
 
 #[derive(Default)]
 pub struct Materials {
-    uv_sets: BTreeMap<Index<json::Material>, u32>,
-    images: BTreeMap<Index<json::Image>, Result<Arc<Image>>>,
+    /// The materials that primitives use, in the order in which they were met.
+    pub used: Vec<Arc<Material>>,
+    /// By the file's own numbers.
+    pub known: BTreeMap<usize, Known>,
+    images: BTreeMap<usize, Result<Arc<Image>>>,
 }
 
-/// A reference to a texture, with its UV set and UV transform.
-#[derive(Clone, Copy)]
-struct TextureRef {
-    texture: Index<json::Texture>,
-    uv_set: u32,
-    pose: Affine2,
-}
-
-impl TextureRef {
-    fn of(info: &Info) -> Self {
-        let transform = info.extensions.as_ref().and_then(|extensions| extensions.texture_transform.as_ref());
-        // The extension rotates anticlockwise with v pointing down. Its sample shader has the opposite sign.
-        let pose = transform.map_or(Affine2::IDENTITY, |it| {
-            Affine2::from_scale_angle_translation(it.scale.0.into(), -it.rotation.0, it.offset.0.into())
-        });
-        Self { texture: info.index, uv_set: transform.and_then(|it| it.tex_coord).unwrap_or(info.tex_coord), pose }
-    }
+#[derive(Clone)]
+pub struct Known {
+    /// An index in [`Materials::used`].
+    pub index: usize,
+    /// The numbers of the file's sets of texture coordinates that become a mesh's first and second.
+    pub uv_sets: Vec<u32>,
 }
 
 impl Materials {
-    /// Defines the material if it is new, and gives the set of texture coordinates that it reads.
-    pub fn define(&mut self, index: Index<json::Material>, data: &mut Data, import: &mut Import) -> Result<u32> {
-        if let Some(uv_set) = self.uv_sets.get(&index) {
-            return Ok(*uv_set);
+    /// Reads the material if it is new.
+    pub fn define(&mut self, number: usize, data: &mut Data, import: &mut Import) -> Result<Known> {
+        if let Some(known) = self.known.get(&number) {
+            return Ok(known.clone());
         }
-        import.charge_each(1, size_of::<Material>())?;
-        let written = get(data.root, index, "material")?;
-        let mut material = factors(written);
-        let usages = usages(written);
-        // A mesh has one set of coordinates, so the first texture decides for all.
-        let (uv_set, pose) = usages.iter().flatten().next().map_or((0, Affine2::IDENTITY), |it| (it.uv_set, it.pose));
-        let Material { color_map, metal_map, emission_map, normal_map, occlusion_map, .. } = &mut material;
-        for (slot, usage) in [color_map, metal_map, emission_map, normal_map, occlusion_map].into_iter().zip(usages) {
-            let Some(usage) = usage else { continue };
-            if (usage.uv_set, usage.pose) == (uv_set, pose) {
-                let map = self.map(usage.texture, data, import);
+        import.charge_each(2, size_of::<Material>())?;
+        let written = get(&data.root.materials, number, "material")?;
+        let (mut material, mut uv_sets) = (factors(written), Vec::new());
+        for (slot, usage) in slots(&mut material, written) {
+            if let Some(usage) = usage {
+                let map = self.map(usage, &mut uv_sets, data, import);
                 *slot = import.tolerate(map)?;
-            } else {
-                let problem = Problem::new("its textures that need a second set of coordinates are not used");
-                import.warn(problem.hint("give all the textures of a material the same UV map and transform"));
             }
         }
-        if specular_glossiness(written).is_some_and(|it| it.specular_glossiness_texture.is_some()) {
-            import.warn_unused("specular and glossiness maps");
-        }
-        if written.occlusion_texture.as_ref().is_some_and(|it| it.strength.0 != 1.0) {
-            import.warn_unused("occlusion strengths");
-        }
-        import.assembly.define(index.value() as u32, material, pose);
-        self.uv_sets.insert(index, uv_set);
-        Ok(uv_set)
+        let known = Known { index: self.used.len(), uv_sets };
+        import.assembly.define(number as u32, material.clone());
+        self.used.push(Arc::new(material));
+        self.known.insert(number, known.clone());
+        Ok(known)
     }
 
-    fn map(&mut self, index: Index<json::Texture>, data: &mut Data, import: &mut Import) -> Result<Map> {
-        let texture = get(data.root, index, "texture")?;
-        let sampler = texture.sampler.map(|sampler| get(data.root, sampler, "sampler")).transpose()?;
-        let image = self.images.entry(texture.source).or_insert_with(|| image(texture.source, data, import));
+    fn map(&mut self, usage: &TextureUse, uv_sets: &mut Vec<u32>, data: &mut Data, import: &mut Import) -> Result<Map> {
+        let (root, placing) = (data.root, &usage.extensions.transform);
+        let uv_set = placing.tex_coord.unwrap_or(usage.tex_coord);
+        if !uv_sets.contains(&uv_set) {
+            if uv_sets.len() == 2 {
+                return Err(Problem::new("its textures that need a third set of coordinates are not used")
+                    .hint("give each material two UV maps at most"));
+            }
+            uv_sets.push(uv_set);
+        }
+        // The extension rotates anticlockwise with v pointing down. Its sample shader has the opposite sign.
+        let transform =
+            Affine2::from_scale_angle_translation(placing.scale.into(), -placing.rotation, placing.offset.into());
+        let texture = get(&root.textures, usage.index, "texture")?;
+        let sampler = texture.sampler.map(|sampler| get(&root.samplers, sampler, "sampler")).transpose()?;
+        let source = texture.source.or(texture.extensions.webp.source).or(texture.extensions.basis.source);
+        let source = source.ok_or_else(|| malformed("a texture has no PNG, JPEG, WebP or KTX2 image"))?;
         Ok(Map {
-            image: image.clone()?,
+            image: self.images.entry(source).or_insert_with(|| image(source, data, import)).clone()?,
             wrap: sampler.map_or([Wrap::Repeat; 2], |sampler| [sampler.wrap_s, sampler.wrap_t].map(wrap)),
-            is_smooth: sampler.is_none_or(|sampler| sampler.mag_filter != Some(Valid(MagFilter::Nearest))),
+            is_smooth: sampler.is_none_or(|sampler| sampler.mag_filter != NEAREST),
+            uses_second_uvs: uv_sets[0] != uv_set,
+            transform,
         })
     }
 }
 
-fn specular_glossiness(written: &json::Material) -> Option<&json::extensions::material::PbrSpecularGlossiness> {
-    written.extensions.as_ref()?.pbr_specular_glossiness.as_ref()
-}
-
-fn factors(written: &json::Material) -> Material {
-    let (pbr, extensions) = (&written.pbr_metallic_roughness, written.extensions.as_ref());
-    let (color, metallic, roughness) = match specular_glossiness(written) {
-        Some(older) => (older.diffuse_factor.0, 0.0, 1.0 - older.glossiness_factor.0),
-        None => (pbr.base_color_factor.0, pbr.metallic_factor.0, pbr.roughness_factor.0),
-    };
-    let is_unlit = extensions.is_some_and(|it| it.unlit.is_some());
-    let strength = extensions.and_then(|it| it.emissive_strength.as_ref()).map_or(1.0, |it| it.emissive_strength.0);
-    // An unlit material's emission is only a fallback, for programs that do not know the extension.
-    let strength = if is_unlit { 0.0 } else { strength };
-    Material {
-        color: Vec4::from(color).clamp(Vec4::ZERO, Vec4::ONE),
-        metallic: metallic.clamp(0.0, 1.0),
-        roughness: roughness.clamp(0.0, 1.0),
-        emission: Vec3::from(written.emissive_factor.0).clamp(Vec3::ZERO, Vec3::ONE) * strength.clamp(0.0, f32::MAX),
-        normal_scale: written.normal_texture.as_ref().map_or(1.0, |it| it.scale.clamp(f32::MIN, f32::MAX)),
-        coverage: match written.alpha_mode {
-            Valid(AlphaMode::Blend) => Coverage::Blended,
-            Valid(AlphaMode::Mask) => Coverage::Cutout(written.alpha_cutoff.map_or(0.5, |cutoff| cutoff.0)),
-            _ => Coverage::Opaque,
-        },
-        is_unlit,
-        ..Material::default()
+/// What multiplies a material's `emissiveFactor`.
+pub fn emission_strength(written: &schema::Material) -> f32 {
+    match written.extensions.unlit {
+        // An unlit material's emission is only a fallback, for programs that do not know the extension.
+        Some(_) => 0.0,
+        None => written.extensions.emission.emissive_strength.clamp(0.0, f32::MAX),
     }
 }
 
-/// The references to the colour, metal, emission, normal and occlusion textures, in that order.
-fn usages(written: &json::Material) -> [Option<TextureRef>; 5] {
-    let pbr = &written.pbr_metallic_roughness;
-    let color = specular_glossiness(written).map_or(&pbr.base_color_texture, |older| &older.diffuse_texture);
-    let [color, metal, emission] = [color, &pbr.metallic_roughness_texture, &written.emissive_texture]
-        .map(|info| info.as_ref().map(TextureRef::of));
-    // The parser drops the transform of normal and occlusion textures. Exporters give them the same one as the others.
-    let pose = color.or(metal).or(emission).map_or(Affine2::IDENTITY, |usage| usage.pose);
-    let normal = written.normal_texture.as_ref().map(|it| TextureRef { texture: it.index, uv_set: it.tex_coord, pose });
-    let shade =
-        written.occlusion_texture.as_ref().map(|it| TextureRef { texture: it.index, uv_set: it.tex_coord, pose });
-    [color, metal, emission, normal, shade]
+fn factors(written: &schema::Material) -> Material {
+    let (pbr, extensions) = (&written.pbr_metallic_roughness, &written.extensions);
+    let share = |factor: f32| factor.clamp(0.0, 1.0);
+    let transmission = share(extensions.transmission.transmission_factor);
+    let material = Material {
+        color: Vec4::from(pbr.base_color_factor.map(share)) * absorption(&extensions.volume, transmission).extend(1.0),
+        metallic: share(pbr.metallic_factor),
+        roughness: share(pbr.roughness_factor),
+        emission: Vec3::from(written.emissive_factor.map(share)) * emission_strength(written),
+        normal_scale: written.normal_texture.as_ref().map_or(1.0, |it| it.scale.clamp(f32::MIN, f32::MAX)),
+        occlusion_strength: written.occlusion_texture.as_ref().map_or(1.0, |it| share(it.strength)),
+        specular: specular(extensions),
+        transmission,
+        coverage: match written.alpha_mode.as_str() {
+            "BLEND" => Coverage::Blended,
+            "MASK" => Coverage::Cutout(written.alpha_cutoff),
+            _ => Coverage::Opaque,
+        },
+        is_unlit: extensions.unlit.is_some(),
+        ..Material::default()
+    };
+    // Beside this extension, metal and roughness are only a fallback.
+    let Some(glossy) = &extensions.glossy else { return material };
+    Material {
+        workflow: Workflow::SpecularGlossiness,
+        color: glossy.diffuse_factor.map(share).into(),
+        specular: glossy.specular_factor.map(share).into(),
+        metallic: 0.0,
+        roughness: 1.0 - share(glossy.glossiness_factor),
+        ..material
+    }
 }
 
-fn wrap(mode: Checked<WrappingMode>) -> Wrap {
+/// How much more a material mirrors than the usual one.
+fn specular(extensions: &schema::MaterialExtensions) -> Vec3 {
+    let (ior, written) = (extensions.refraction.ior.clamp(0.0, 100.0), &extensions.specular);
+    let reflectance = (ior - 1.0) / (ior + 1.0) * ((ior - 1.0) / (ior + 1.0));
+    let tinted = Vec3::from(written.specular_color_factor).clamp(Vec3::ZERO, Vec3::MAX) * reflectance;
+    tinted.min(Vec3::ONE) * written.specular_factor.clamp(0.0, 1.0) / USUAL_REFLECTANCE
+}
+
+/// The tint that light takes on in thick glass.
+fn absorption(volume: &schema::Volume, transmission: f32) -> Vec3 {
+    let depth = Some(volume.thickness_factor / volume.attenuation_distance).filter(|depth| *depth > 0.0).unwrap_or(0.0);
+    let passed = Vec3::from(volume.attenuation_color.map(|channel| libm::powf(channel.clamp(0.0, 1.0), depth)));
+    Vec3::ONE.lerp(passed, transmission)
+}
+
+/// Each map of a material, with the texture that the file gives it.
+fn slots<'a>(
+    material: &'a mut Material,
+    written: &'a schema::Material,
+) -> [(&'a mut Option<Map>, &'a Option<TextureUse>); 8] {
+    let (pbr, specular) = (&written.pbr_metallic_roughness, &written.extensions.specular);
+    let [color, metal, specular_color] = match &written.extensions.glossy {
+        Some(glossy) => [&glossy.diffuse_texture, &None, &glossy.specular_glossiness_texture],
+        None => [&pbr.base_color_texture, &pbr.metallic_roughness_texture, &specular.specular_color_texture],
+    };
+    [
+        (&mut material.color_map, color),
+        (&mut material.metal_map, metal),
+        (&mut material.emission_map, &written.emissive_texture),
+        (&mut material.normal_map, &written.normal_texture),
+        (&mut material.occlusion_map, &written.occlusion_texture),
+        (&mut material.specular_map, specular_color),
+        (&mut material.specular_strength_map, &specular.specular_texture),
+        (&mut material.transmission_map, &written.extensions.transmission.transmission_texture),
+    ]
+}
+
+fn wrap(mode: u32) -> Wrap {
     match mode {
-        Valid(WrappingMode::ClampToEdge) => Wrap::Clamp,
-        Valid(WrappingMode::MirroredRepeat) => Wrap::Mirror,
+        CLAMP_TO_EDGE => Wrap::Clamp,
+        MIRRORED_REPEAT => Wrap::Mirror,
         _ => Wrap::Repeat,
     }
 }
 
-fn image(index: Index<json::Image>, data: &mut Data, import: &mut Import) -> Result<Arc<Image>> {
-    let written = data.root.get(index).ok_or_else(|| malformed("a texture has no PNG or JPEG image"))?;
+fn image(index: usize, data: &mut Data, import: &mut Import) -> Result<Arc<Image>> {
+    let written = get(&data.root.images, index, "image")?;
     let decoded = match (written.uri.as_deref().map(Uri::parse).transpose()?, written.buffer_view) {
         (Some(Uri::File(href)), _) => return import.image_file(&href, import.path),
         (Some(Uri::Inline(bytes)), _) => Image::decode(&bytes, import.charge),

@@ -38,10 +38,9 @@ const DEGREES: u16 = 0xA35C;
 const MIRRORS: u16 = 0x02;
 const DOES_NOT_TILE: u16 = 0x10;
 
-/// Reads a material. Returns its name, the material and its texture transform.
-pub fn read(mut entry: Chunk, import: &mut Import) -> Result<(String, Material, Affine2)> {
-    let (mut name, mut material, mut texture_pose) = (String::new(), Material::default(), Affine2::IDENTITY);
-    let mut glow = 0.0;
+/// Reads a material. Returns its name too.
+pub fn read(mut entry: Chunk, import: &mut Import) -> Result<(String, Material)> {
+    let (mut name, mut material, mut glow) = (String::new(), Material::default(), 0.0);
     while let Some((kind, mut chunk)) = entry.child()? {
         match kind {
             NAME => name = chunk.name()?,
@@ -50,8 +49,8 @@ pub fn read(mut entry: Chunk, import: &mut Import) -> Result<(String, Material, 
             SHININESS => material.roughness = phong::roughness(libm::exp2f(10.0 * share(chunk)?)),
             TRANSPARENCY => material.color.w = 1.0 - share(chunk)?,
             GLOW => glow = share(chunk)?,
-            TEXTURE => (material.color_map, texture_pose) = texture(chunk, import)?,
-            GLOW_TEXTURE => material.emission_map = texture(chunk, import)?.0,
+            TEXTURE => material.color_map = texture(chunk, import)?,
+            GLOW_TEXTURE => material.emission_map = texture(chunk, import)?,
             _ => OTHER_TEXTURES.iter().filter(|it| it.0 == kind).for_each(|(_, maps)| import.warn_unused(maps)),
         }
     }
@@ -64,7 +63,7 @@ pub fn read(mut entry: Chunk, import: &mut Import) -> Result<(String, Material, 
         material.emission_map = material.color_map.clone();
     }
     material.coverage = phong::coverage(&material);
-    Ok((name, material, texture_pose))
+    Ok((name, material))
 }
 
 /// Reads a colour as sRGB. Exporters write sRGB even in the chunks that are called linear.
@@ -86,7 +85,7 @@ fn share(mut holder: Chunk) -> Result<f32> {
     Ok(share.clamp(0.0, 1.0))
 }
 
-fn texture(mut holder: Chunk, import: &mut Import) -> Result<(Option<Map>, Affine2)> {
+fn texture(mut holder: Chunk, import: &mut Import) -> Result<Option<Map>> {
     let (mut image, mut tiling, mut scale, mut offset, mut degrees) = (None, 0, Vec2::ONE, Vec2::ZERO, 0.0);
     while let Some((kind, mut chunk)) = holder.child()? {
         match kind {
@@ -109,5 +108,5 @@ fn texture(mut holder: Chunk, import: &mut Import) -> Result<(Option<Map>, Affin
     let scale = scale.map(|factor| if factor == 0.0 { 1.0 } else { factor });
     let pose = Affine2::from_scale_angle_translation(scale, degrees.to_radians(), Vec2::splat(0.5))
         * Affine2::from_translation(-offset - 0.5);
-    Ok((image.map(|image| Map { wrap, ..Map::of(image) }), phong::FLIP * pose * phong::FLIP))
+    Ok(image.map(|image| Map { wrap, transform: phong::FLIP * pose * phong::FLIP, ..Map::of(image) }))
 }

@@ -58,9 +58,9 @@ fn define_materials(mut editor: Chunk, import: &mut Import) -> Result<Numbers> {
     while let Some((kind, chunk)) = editor.child()? {
         if kind == MATERIAL {
             import.charge_each(1, size_of::<Material>())?;
-            let (name, material, texture_pose) = materials::read(chunk, import)?;
+            let (name, material) = materials::read(chunk, import)?;
             let unused = numbers.len() as u32;
-            import.assembly.define(*numbers.entry(name).or_insert(unused), material, texture_pose);
+            import.assembly.define(*numbers.entry(name).or_insert(unused), material);
         }
     }
     Ok(numbers)

@@ -7,6 +7,9 @@ use serde_json::{Value, json};
 use super::*;
 use crate::mesh::{Coverage, Wrap};
 
+pub const DRACO: &[u8] = include_bytes!("../../../../tests/models/draco.glb");
+pub const MESHOPT: &[u8] = include_bytes!("../../../../tests/models/meshopt.glb");
+
 pub fn buffer() -> Vec<u8> {
     let uvs = shorts(&[0, 0, u16::MAX, 0, 0, 0, 0, 0]);
     [floats(&WEDGE), shorts(WEDGE_FACES.as_flattened()), uvs, png([1, 2, 3, 255])].concat()
@@ -59,8 +62,8 @@ fn data_may_be_in_the_container_in_a_uri_or_in_a_file() {
     for file in [glb(&document()), with_uri(&inline), with_uri("caf%C3%A9%20data.bin")] {
         let model = load(&[("a.gltf", &file), ("café data.bin", &buffer())]);
         assert_warns(&model, &[]);
-        let [Piece { mesh, material: Some(material) }] = &model.pieces[..] else { panic!("it has one material") };
-        assert_eq!((volume(&model), uv_at(mesh, Vec3::X)), (1.0, Vec2::X * 3.0));
+        let [piece @ Piece { material: Some(material), .. }] = &model.pieces[..] else { panic!("it has one material") };
+        assert_eq!((volume(&model), texel_at(piece, Vec3::X)), (1.0, Vec2::X * 3.0));
         assert_eq!((material.color, material.roughness), (Vec4::new(0.5, 0.5, 0.5, 1.0), 0.25));
         let map = material.color_map.as_ref().unwrap();
         assert_eq!((map.wrap, map.is_smooth, map.image.rgba[2]), ([Wrap::Clamp, Wrap::Repeat], false, 3));
@@ -86,6 +89,80 @@ fn add_floats<const N: usize>(document: &mut Value, kind: &str, rows: &[[f32; N]
     let buffer = add("buffers", json!({"uri": format!("data:;base64,{bytes}"), "byteLength": length}));
     let view = add("bufferViews", json!({"buffer": buffer, "byteLength": length}));
     add("accessors", json!({"bufferView": view, "componentType": 5126, "count": rows.len(), "type": kind}))
+}
+
+/// The wedge with a skin, a morph target, instances, a camera, a light and an animation.
+pub fn rigged() -> Value {
+    let mut it = document();
+    let (pulls, times) = (
+        add_floats(&mut it, "VEC4", &[[0.0, 1.0, 0.0, 1.0]; 4]),
+        add_floats(&mut it, "SCALAR", &[[0.0], [1.0], [2.0], [3.0]]),
+    );
+    let primitive = &mut it["meshes"][0]["primitives"][0];
+    (primitive["attributes"]["JOINTS_0"], primitive["attributes"]["WEIGHTS_0"]) = (pulls.into(), pulls.into());
+    primitive["targets"] = json!([{"POSITION": 0}]);
+    it["skins"] = json!([{"joints": [0, 2]}]);
+    it["cameras"] = json!([{"perspective": {"yfov": 1, "znear": 1}}]);
+    it["extensions"] = json!({"KHR_lights_punctual": {"lights": [{"type": "spot", "intensity": 2}]}});
+    let carried =
+        json!({"KHR_lights_punctual": {"light": 0}, "EXT_mesh_gpu_instancing": {"attributes": {"TRANSLATION": 0}}});
+    it["nodes"] =
+        json!([{"children": [1, 2]}, {"mesh": 0, "skin": 0}, {"mesh": 0, "camera": 0, "extensions": carried}]);
+    let channel =
+        |sampler: usize, node: usize, path: &str| json!({"sampler": sampler, "target": {"node": node, "path": path}});
+    it["animations"] = json!([{
+        "samplers": [{"input": times, "output": 0}, {"input": times, "output": pulls}, {"input": times, "output": times}],
+        "channels": [channel(0, 0, "translation"), channel(1, 2, "rotation"), channel(2, 1, "weights")],
+    }]);
+    it
+}
+
+#[test]
+fn each_instance_is_drawn() {
+    let model = load(&[("a.glb", &glb(&rigged()))]);
+    assert_warns(&model, &[]);
+    assert_eq!((bounds(&model)[1], faces(&model).count()), ([2.0, 4.0, 6.0], 5 * 4));
+}
+
+#[test]
+fn a_damaged_skin_morph_camera_or_channel_costs_only_itself() {
+    for (place, value, expected) in [
+        ("/skins/0/joints", json!([0]), "lacks some of its joints"),
+        ("/meshes/0/primitives/0/targets/0/POSITION", json!(99), "a morph target: it refers to accessor 99"),
+        ("/cameras/0/perspective/yfov", json!(0), "camera 0"),
+        ("/animations/0/samplers/0/output", json!(2), "do not match its values"),
+    ] {
+        let mut document = rigged();
+        *document.pointer_mut(place).unwrap() = value;
+        let model = load(&[("a.glb", &glb(&document))]);
+        assert_warns(&model, &[expected]);
+        assert_eq!(faces(&model).count(), 5 * 4);
+    }
+}
+
+/// A GLB file with its JSON changed.
+fn repacked(file: &[u8], edit: impl FnOnce(&mut Value)) -> Vec<u8> {
+    let (json, rest) = file[20..].split_at(u32::from_le_bytes(*file[12..].first_chunk().unwrap()) as usize);
+    let mut document = serde_json::from_slice(json).unwrap();
+    edit(&mut document);
+    let json = document.to_string();
+    [&file[..12], &(json.len() as u32).to_le_bytes(), b"JSON", json.as_bytes(), rest].concat()
+}
+
+#[test]
+fn a_small_packed_file_that_would_unpack_past_the_memory_limit_is_refused() {
+    let each = |list: &mut Value, place: &str, count: u64| {
+        list.as_array_mut().unwrap().iter_mut().filter_map(|it| it.pointer_mut(place)).for_each(|it| *it = count.into())
+    };
+    let draco = repacked(DRACO, |it| each(&mut it["accessors"], "/count", 3 << 28));
+    let meshopt =
+        repacked(MESHOPT, |it| each(&mut it["bufferViews"], "/extensions/EXT_meshopt_compression/count", 3 << 28));
+    for file in [draco, meshopt] {
+        assert!(refusal("a.glb", &file).message.contains("`memory` limit"));
+    }
+    // Nor may Draco data hold more than was declared and charged for.
+    let understated = repacked(DRACO, |it| each(&mut it["accessors"], "/count", 3));
+    assert!(refusal("a.glb", &understated).message.contains("Draco data"));
 }
 
 #[test]
@@ -124,7 +201,7 @@ fn a_quarter_turn_of_a_texture_takes_u_upward() {
     let place = "/materials/0/pbrMetallicRoughness/baseColorTexture/extensions/KHR_texture_transform";
     let turn = json!({"offset": [0, 1], "rotation": std::f32::consts::FRAC_PI_2, "scale": [0.5, 0.5]});
     let model = load(&[("a.glb", &edited(|it| *it.pointer_mut(place).unwrap() = turn))]);
-    assert!(uv_at(&model.pieces[0].mesh, Vec3::X).abs_diff_eq(Vec2::new(0.0, 0.5), 1e-6));
+    assert!(texel_at(&model.pieces[0], Vec3::X).abs_diff_eq(Vec2::new(0.0, 0.5), 1e-6));
 }
 
 #[test]
@@ -137,12 +214,14 @@ fn a_sparse_accessor_replaces_its_values() {
 #[test]
 fn what_is_unused_or_on_a_network_is_one_warning_each() {
     let file = edited(|it| {
-        it["animations"] = json!([{"channels": [], "samplers": []}, {"channels": [], "samplers": []}]);
-        it["extensionsUsed"] = json!(["KHR_draco_mesh_compression"]);
+        let pointer = json!({"KHR_animation_pointer": {"pointer": "/cameras/0/perspective/yfov"}});
+        let channel = json!({"sampler": 0, "target": {"path": "pointer", "extensions": pointer}});
+        it["animations"] = json!([{"channels": [channel, channel]}]);
+        it["extensionsUsed"] = json!(["KHR_materials_sheen"]);
         it["images"][0] = json!({"uri": "https://example.invalid/a.png"});
-        it["meshes"][0]["primitives"].as_array_mut().unwrap().push(json!({"attributes": {"POSITION": 0}, "mode": 1}));
+        it["meshes"][0]["primitives"].as_array_mut().unwrap().push(json!({"attributes": {}}));
     });
-    assert_warns(&load(&[("a.glb", &file)]), &["animations", "draco", "not fetched", "lines and points"]);
+    assert_warns(&load(&[("a.glb", &file)]), &["sheen", "not fetched", "positions are missing", "`yfov`"]);
 }
 
 #[test]

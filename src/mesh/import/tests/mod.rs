@@ -3,6 +3,7 @@
 mod damage;
 mod gltf;
 mod obj;
+mod ply;
 mod stl;
 mod studio;
 
@@ -38,7 +39,12 @@ pub fn sample_models() -> Vec<Vec<(&'static str, Vec<u8>)>> {
         vec![("a.gltf", gltf::glb(&gltf::document()))],
         vec![("a.gltf", apart.to_string().into()), ("a.bin", gltf::buffer())],
         vec![("a.3ds", studio::with_materials()), image("brick.png")],
-        vec![("a.obj", obj::TEXT.into())],
+        vec![("a.ply", ply::text().into())],
+        vec![("a.ply", ply::binary("big"))],
+        vec![("a.gltf", gltf::glb(&gltf::rigged()))],
+        vec![("a.gltf", gltf::DRACO.into())],
+        vec![("a.gltf", gltf::MESHOPT.into())],
+        vec![("a.obj", format!("{}l 1 2 3\np 1 2", obj::TEXT).into())],
         vec![("a.obj", obj::WITH_MATERIALS.into()), ("my paints.mtl", obj::LIBRARY.into()), image("brick wall.png")],
     ]
 }
@@ -81,6 +87,12 @@ fn bounds(model: &Model) -> [[f32; 3]; 2] {
 
 fn uv_at(mesh: &Mesh, position: Vec3) -> Vec2 {
     mesh.uvs[mesh.positions.iter().position(|it| *it == position).unwrap()]
+}
+
+/// Where a vertex of a piece lies on its colour map.
+fn texel_at(piece: &Piece, position: Vec3) -> Vec2 {
+    let map = piece.material.as_ref().and_then(|material| material.color_map.as_ref()).unwrap();
+    map.transform.transform_point2(uv_at(&piece.mesh, position))
 }
 
 fn normals_face_outward(mesh: &Mesh) -> bool {

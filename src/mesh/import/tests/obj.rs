@@ -73,17 +73,17 @@ fn each_material_gets_a_piece_with_linear_colours_and_upright_textures() {
     assert!(red.color.abs_diff_eq(Vec4::new(1.0, 0.214, 0.0, 1.0), 1e-3));
     let map = red.color_map.as_ref().unwrap();
     assert_eq!((red.roughness, &map.image.rgba[..], map.wrap), (0.5, &[9, 8, 7, 255][..], [Wrap::Clamp; 2]));
-    assert_eq!([Vec3::ZERO, Vec3::X].map(|place| uv_at(mesh, place)), [Vec2::Y, Vec2::new(2.0, 0.5)]);
+    assert_eq!([Vec3::ZERO, Vec3::X].map(|place| texel_at(&model.pieces[0], place)), [Vec2::Y, Vec2::new(2.0, 0.5)]);
     assert!(mesh.colors.contains(&Vec4::new(1.0, 0.0, 0.0, 1.0)) && mesh.normals.iter().all(|it| *it == Vec3::Z));
     assert_eq!((glass.color.w, glass.coverage, glass.emission), (0.25, Coverage::Blended, Vec3::ONE));
 }
 
 #[test]
 fn what_is_missing_or_unused_is_one_warning_each() {
-    let text = format!("{WITH_MATERIALS}l 1 2\nl 2 3\nusemtl gold\n");
+    let text = format!("{WITH_MATERIALS}curv 1 2\ncurv 2 3\nusemtl gold\n");
     let library = format!("{LIBRARY}Ns much\n");
     let model = load(&[("a.obj", text.as_bytes()), ("my paints.mtl", library.as_bytes())]);
-    assert_warns(&model, &["cannot find the file `Brick Wall.PNG`", "line 9: `much`", "lines and points", "`gold`"]);
+    assert_warns(&model, &["cannot find the file `Brick Wall.PNG`", "line 9: `much`", "free-form curves", "`gold`"]);
     assert_warns(&load(&[("a.obj", WITH_MATERIALS.as_bytes())]), &["cannot find the file `my paints.mtl`"]);
 }
 
@@ -93,7 +93,7 @@ fn a_broken_line_is_named_by_its_number() {
         let problem = refusal("a.obj", format!("{TEXT}{line}").as_bytes());
         assert!(problem.message.starts_with("`a.obj`: line 9: "), "{problem}");
     }
-    assert!(refusal("a.obj", b"v 0 0 0\np 1").message.contains("no faces to draw; its lines and points"));
+    assert!(refusal("a.obj", b"v 0 0 0\nl 1").message.contains("no faces to draw; its lines and points with too few"));
 }
 
 #[test]

@@ -47,7 +47,7 @@ fn faces_take_their_materials_and_textures() {
     assert!(bare.material.is_none() && red.mesh.triangles.len() == 2);
     assert_eq!(red.material.as_ref().unwrap().color, Vec4::new(1.0, 0.0, 0.0, 0.5));
     assert!(brick.material.as_ref().is_some_and(|it| it.color == Vec4::ONE && it.color_map.is_some()));
-    assert_eq!(uv_at(&brick.mesh, Vec3::X), Vec2::new(1.0, 0.75));
+    assert_eq!(texel_at(brick, Vec3::X), Vec2::new(1.0, 0.75));
 }
 
 #[test]

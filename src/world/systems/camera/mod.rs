@@ -116,7 +116,7 @@ impl Camera {
                     eye,
                     target: aimed.unwrap_or(eye + ahead * (bounds.center() - eye).dot(ahead).max(1.0)),
                     up: space.transform_vector3(Vec3::Y).normalize_or(Vec3::Y),
-                    lens: perspective(viewpoint.fov, aspect, viewpoint.near, viewpoint.far),
+                    lens: lens_of(&viewpoint, aspect),
                 }
             }
         };
@@ -155,6 +155,12 @@ impl Camera {
             focus,
         }
     }
+}
+
+fn lens_of(&Viewpoint { fov, height, near, far, .. }: &Viewpoint, aspect: f32) -> Lens {
+    let Some(height) = height else { return perspective(fov, aspect, near, far) };
+    let high = Vec2::new(aspect, 1.0) * height / 2.0;
+    Lens { is_parallel: true, low: -high, high, near, far }
 }
 
 fn perspective(fov: f32, aspect: f32, near: f32, far: f32) -> Lens {

@@ -131,6 +131,9 @@ pub fn pieces(core: &Core, shapes: &Shapes, owner: NodeId, to_body: &Affine3A) -
         let solids = core[member].shapes().filter(|(_, live, _)| live.part.settings.assets().spring_mesh.is_none());
         for (_, live, shape) in solids {
             let (mesh, pose) = (shapes.mesh(live.id, shape), *to_body * *core.world(member) * shape.fit);
+            // A model collides as it stands at rest. A new collider for every frame would take far too long.
+            let rest = live.part.settings.assets().mesh.as_ref().filter(|_| Arc::ptr_eq(mesh, &shape.mesh));
+            let mesh = rest.unwrap_or(mesh);
             let reach = mesh.bounds_at(&pose);
             let is_usable = !mesh.triangles.is_empty()
                 && reach.mins.cmpgt(Vec3::splat(-FURTHEST)).all()

@@ -8,7 +8,7 @@ use glam::{Affine3A, Vec3};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::diagnostic::{Limit, Limits, Result};
+use crate::diagnostic::{Limit, Limits, Problem, Result};
 use crate::mesh::{self, Finish, Material, Mesh, Operation, inverse};
 use crate::scene::{Look, PartData, Shape};
 use crate::snapshot::{shareable, shared};
@@ -118,6 +118,10 @@ impl Cuts {
         if let Some(same) = known.find(|known| known.inputs == inputs).cloned() {
             self.by_shape.insert(id, same);
             return;
+        }
+        if inputs.operands.iter().flatten().any(|operand| !operand.mesh.strokes.is_empty()) {
+            let problem = Problem::new("a model's lines and points cannot be cut, and are left out");
+            core.fault_at_node(problem.hint("move the model out of the `<clip>` or `<csg>`"), node);
         }
         let mesh = inputs.carve(&core.scene.limits).map(Arc::new).unwrap_or_else(|problem| {
             core.fault_at_node(problem.about("cannot cut this node's shapes"), node);

@@ -167,7 +167,7 @@ impl Shapes {
             let bounds = mesh.bounds_at(&compose(world, &shape.fit));
             let is_shown = inherited.is_shown
                 && inherited.operand_of.is_none()
-                && !mesh.triangles.is_empty()
+                && !mesh.is_empty()
                 && bounds.extents().is_finite();
             let slot = Slot {
                 node,
@@ -177,7 +177,8 @@ impl Shapes {
                 sensors: if is_shown && inherited.avatar_role != AvatarRole::Drone { sensors } else { 0 },
                 shown: is_shown.then(|| live.part.clone()),
                 next: std::mem::replace(&mut chain, live.id.0),
-                is_exact: inherited.pick == Pick::Shape,
+                // Lines and points have no surface to meet.
+                is_exact: inherited.pick == Pick::Shape && !mesh.triangles.is_empty(),
             };
             self.store(live.id, slot);
         }

@@ -1,0 +1,117 @@
+//! Hands a material and its maps to `shaders/surface.frag`.
+
+use glam::{Affine2, Vec2, Vec4};
+
+use super::gl::{Gl, Program};
+use super::programs::{Feature, Features, unit};
+use super::uploads::{TextureEncoding, Uploads};
+use crate::mesh::{Coverage, Finish, Map, Material, Run, Topology, Workflow, chequer};
+use crate::scene::Texture;
+
+/// The look of one run of a mesh: the model's material, and the scene's texture in place of its colour map.
+pub struct Surface<'a> {
+    run: &'a Run,
+    material: Option<&'a Material>,
+    texture: Option<&'a Texture>,
+    coverage: Coverage,
+}
+
+/// A material's maps other than its colour map, in the order that the shader numbers them.
+fn other_maps(material: &Material) -> [(&Option<Map>, Feature, &'static str, TextureEncoding); 7] {
+    use TextureEncoding::{Raw, Srgb};
+    [
+        (&material.metal_map, Feature::MetalMap, "metal_map", Raw),
+        (&material.normal_map, Feature::NormalMap, "normal_map", Raw),
+        (&material.emission_map, Feature::EmissionMap, "emission_map", Srgb),
+        (&material.occlusion_map, Feature::OcclusionMap, "occlusion_map", Raw),
+        (&material.specular_map, Feature::SpecularMap, "specular_map", Srgb),
+        (&material.specular_strength_map, Feature::SpecularStrengthMap, "specular_strength_map", Raw),
+        (&material.transmission_map, Feature::TransmissionMap, "transmission_map", Raw),
+    ]
+}
+
+impl<'a> Surface<'a> {
+    pub fn of(run: &'a Run, texture: Option<&'a Texture>) -> Self {
+        let material = run.finish.material().map(AsRef::as_ref);
+        let coverage = match texture {
+            Some(texture) if texture.map.image.has_alpha => Coverage::Blended,
+            _ => material.map_or(Coverage::Opaque, |material: &Material| material.coverage),
+        };
+        Self { run, material, texture, coverage }
+    }
+
+    /// Whether its alpha counts.
+    pub fn has_holes(&self) -> bool {
+        self.coverage != Coverage::Opaque
+    }
+
+    pub fn is_see_through(&self) -> bool {
+        self.coverage == Coverage::Blended || self.material.is_some_and(Material::is_see_through)
+    }
+
+    pub fn casts_shadow(&self) -> bool {
+        let is_clear_glass =
+            |it: &Material| it.transmission * (1.0 - it.metallic) > 0.5 && it.transmission_map.is_none();
+        self.run.topology == Topology::Triangles && !self.material.is_some_and(is_clear_glass)
+    }
+
+    /// Returns `features` with those that the surface needs.
+    pub fn bind_maps(&self, gl: &Gl, uploads: &mut Uploads, features: Features, is_custom: bool) -> Features {
+        let encoding = match self.coverage {
+            _ if is_custom => TextureEncoding::Raw,
+            Coverage::Opaque => TextureEncoding::Srgb,
+            _ => TextureEncoding::PremultipliedSrgb,
+        };
+        let fallback = is_custom.then(chequer);
+        let color_map = self.texture.map(|texture| &texture.map).or(self.own_color_map()).or(fallback.as_ref());
+        let others =
+            self.material.into_iter().flat_map(other_maps).map(|(map, it, name, how)| (map.as_ref(), it, name, how));
+        let mut features = features;
+        for (map, feature, sampler, encoding) in
+            [(color_map, Feature::ColorMap, "image", encoding)].into_iter().chain(others)
+        {
+            map.inspect(|map| uploads.bind_map(gl, unit(sampler), map, encoding));
+            features = features.with(feature, map.is_some());
+        }
+        features
+            .with(Feature::Material, self.material.is_some())
+            .with(Feature::Glossiness, self.material.is_some_and(|it| it.workflow == Workflow::SpecularGlossiness))
+            .with(Feature::Transmission, self.material.is_some_and(|it| it.transmission > 0.0))
+            .with(Feature::NoNormals, !self.run.has_normals)
+    }
+
+    pub fn set_uniforms(&self, program: &Program, is_for_shadows: bool) {
+        let cutoff = match self.coverage {
+            Coverage::Cutout(cutoff) => cutoff,
+            _ if is_for_shadows => 0.5,
+            _ => 0.004,
+        };
+        program.set("cg_coverage", &[cutoff, f32::from(self.coverage == Coverage::Blended)]);
+        program.set("cg_color_rows", bytemuck::cast_slice(&self.rows_of(self.own_color_map())));
+        let Some(material) = self.material else { return };
+        let is_tinted = f32::from(matches!(self.run.finish, Finish::Tinted(_)));
+        let factors = [
+            material.color,
+            Vec4::new(material.metallic, material.roughness, material.normal_scale, is_tinted),
+            material.emission.extend(f32::from(material.is_unlit)),
+            material.specular.extend(material.transmission),
+            Vec4::X * material.occlusion_strength,
+        ];
+        program.set("cg_material", bytemuck::cast_slice(&factors));
+        program.set(
+            "cg_map_rows",
+            bytemuck::cast_slice(&other_maps(material).map(|(map, ..)| self.rows_of(map.as_ref()))),
+        );
+    }
+
+    fn own_color_map(&self) -> Option<&'a Map> {
+        self.material?.color_map.as_ref()
+    }
+
+    /// The rows of the transform from a mesh's coordinates to a map's. The first ends in 1 for the second set.
+    fn rows_of(&self, map: Option<&Map>) -> [Vec4; 2] {
+        let repeat = Affine2::from_scale(self.texture.map_or(Vec2::ONE, |texture| texture.repeat));
+        let [a, d, b, e, c, f] = (repeat * map.map_or(Affine2::IDENTITY, |map| map.transform)).to_cols_array();
+        [Vec4::new(a, b, c, f32::from(map.is_some_and(|map| map.uses_second_uvs))), Vec4::new(d, e, f, 0.0)]
+    }
+}
