@@ -14,6 +14,7 @@ mod audio;
 #[cfg(feature = "cli")]
 mod cli;
 mod cues;
+mod data;
 mod diagnostic;
 mod embedding;
 mod expand;

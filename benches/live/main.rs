@@ -1,5 +1,7 @@
-//! A running show under a steady stream of OSC, a flood, and saves; or, given `soak`, for a long time.
+//! A running show under a steady stream of OSC, a flood, and saves; or, given `soak`, for a long time. Given `keys`,
+//! how exactly keys are timed.
 
+mod keys;
 mod show;
 mod soak;
 
@@ -13,6 +15,9 @@ const RATE: u64 = 50_000;
 fn main() {
     if std::env::args().any(|word| word == "soak") {
         return soak::run();
+    }
+    if std::env::args().any(|word| word == "keys") {
+        return keys::run();
     }
     println!(
         "| Load | Sent | Taken | Frames a second | Frame gap, 99th percentile and longest |\n|---|---|---|---|---|"

@@ -1,6 +1,7 @@
 //! Runs choreograph and its peers on the same generated scenes, checks that their answers agree, and prints the ratios.
 
 mod bench;
+mod bindings;
 mod cloud;
 mod commands;
 mod fluids;
@@ -8,6 +9,7 @@ mod growth;
 mod handlers;
 mod hulls;
 mod loading;
+mod month;
 mod motion;
 mod ours;
 mod outside;
@@ -28,19 +30,21 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 type Measure = fn(&Bench);
 
-/// `growth` and `fluids` print tables of their own.
-const ROWS: [(&str, Measure); 13] = [
+/// `month`, `growth` and `fluids` print results of their own.
+const ROWS: [(&str, Measure); 15] = [
     ("pick", picking::closest),
     ("drift", picking::after_drift),
     ("pointer", picking::pointer_frame),
     ("move", motion::all),
     ("few", motion::few),
+    ("bind", bindings::measure),
     ("load", loading::bodies),
     ("million", loading::million),
     ("pile", pile::measure),
     ("hulls", hulls::measure),
     ("commands", commands::measure),
     ("rhai", handlers::measure),
+    ("month", month::measure),
     ("growth", growth::measure),
     ("fluids", fluids::measure),
 ];

@@ -1,6 +1,7 @@
 //! The options of every command that loads a scene.
 
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
 use glam::UVec2;
 
@@ -21,8 +22,8 @@ pub struct SceneArgs {
     /// The window's size in logical pixels [default: 1280x720]
     #[arg(long, value_name = "WxH", value_parser = size)]
     size: Option<UVec2>,
-    /// The seed of all that is random [default: 0]
-    #[arg(long, value_name = "N")]
+    /// The seed of all that is random, or `random` to pick one and print it [default: 0]
+    #[arg(long, value_name = "N", value_parser = seed)]
     seed: Option<u64>,
     /// What others in a shared scene know this user by [default: visitor]
     #[arg(long = "name", value_name = "USER")]
@@ -55,6 +56,20 @@ fn assignment(written: &str) -> Result<(Text, Text), Problem> {
 
 fn host(written: &str) -> Result<(Text, Text), Problem> {
     assignment(written).and_then(|(name, address)| Ok((name, host_address(&address)?)))
+}
+
+fn seed(written: &str) -> Result<u64, Problem> {
+    /// The command line may be parsed more than once.
+    static PICKED: OnceLock<u64> = OnceLock::new();
+    if written != "random" {
+        return written.parse().map_err(|_| Problem::new("write a whole number, or `random`"));
+    }
+    // Nine digits survive a spreadsheet, and are easy to type again.
+    Ok(*PICKED.get_or_init(|| {
+        let seed = fastrand::u64(1..1_000_000_000);
+        eprintln!("seed {seed}");
+        seed
+    }))
 }
 
 fn size(written: &str) -> Result<UVec2, Problem> {

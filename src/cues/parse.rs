@@ -26,12 +26,15 @@ const HEADER_LINES: [&str; 12] = [
 ];
 
 #[rustfmt::skip]
-const TIMED_LINES: [&str; 29] = [
+const TIMED_LINES: [&str; 34] = [
     "move X Y", "aim NODE`, or `aim X Y Z", "leave", "blur", "resize W H", "wheel N", "press BUTTON", "release BUTTON", "click BUTTON",
-    "modifiers N", "key K", "walk RIGHT AHEAD", "receive MESSAGE…", "action XML", "malformed REASON", "clock SECONDS", "restore NODE NAME VALUE…",
+    "modifiers N", "key K", "keydown K", "keyup K", "type TEXT", "zone NAME", "late N",
+    "walk RIGHT AHEAD", "receive MESSAGE…", "action XML", "malformed REASON", "clock SECONDS", "restore NODE NAME VALUE…",
     "assign NODE NAME VALUE…", "reload [FILE]", "file PATH [COPY]", "streamed PATH PLACE DIGEST", "restart", "end", "wait", "expect …",
     "join SESSION NAME", "part SESSION", "hub SESSION STREAM MESSAGE…", "news …",
 ];
+
+const STAMPED: [&str; 7] = ["key", "keydown", "keyup", "press", "release", "click", "receive"];
 
 /// This is over two years in. A later cue must be a typo, and would keep a test running for ever.
 const LAST_FRAME: u64 = u32::MAX as u64;
@@ -62,12 +65,14 @@ impl CueFile {
     }
 
     fn read_line(&mut self, words: &[Word], span: &Span, latest: &mut u64) -> Result<()> {
-        let comment = words.windows(2).position(|pair| pair[1].is("#") && !pair[0].is("key") && !pair[0].is("=="));
+        let comment = words.windows(2).position(|pair| {
+            pair[1].is("#") && !pair[0].is("key") && !pair[0].is("keydown") && !pair[0].is("keyup") && !pair[0].is("==")
+        });
         let [first, rest @ ..] = &words[..comment.map_or(words.len(), |before| before + 1)] else { return Ok(()) };
         if first.text.starts_with(char::is_alphabetic) {
             return self.read_header_line(first, rest, span);
         }
-        let frame = frame_of(first).map_err(|problem| first.locate(problem))?;
+        let (frame, stamp) = time_of(first).map_err(|problem| first.locate(problem))?;
         if frame < std::mem::replace(latest, frame) {
             return Err(first.locate(
                 Problem::new(format!("frame {frame} comes before the line above")).hint("put cues in rising order"),
@@ -86,7 +91,20 @@ impl CueFile {
             return Ok(());
         }
         let mut add = |frame, action| self.cues.push(Cue { frame, action, span: span.clone() });
+        if let Some(seconds) = stamp {
+            if !STAMPED.iter().any(|name| verb.is(name)) {
+                return Err(first.locate(
+                    Problem::new("this cue has no stamp").hint(format!("only {} take a `+`", one_of(STAMPED))),
+                ));
+            }
+            add(frame, CueAction::Input(Input::Stamp(seconds)));
+        }
         match (verb.text.to_ascii_lowercase().as_str(), rest) {
+            ("type", [_, ..]) => {
+                for character in rest.iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" ").chars() {
+                    add(frame, CueAction::Input(Input::Key(key_named(&character.to_string())?)));
+                }
+            }
             ("click", [button]) => {
                 add(frame, CueAction::Input(Input::Press(button_of(button)?)));
                 add(frame + 1, CueAction::Input(Input::Release(button_of(button)?)));
@@ -169,7 +187,11 @@ fn input(verb: &str, words: &[Word]) -> Result<Option<Input>> {
         ("press", [button]) => Input::Press(button_of(button)?),
         ("release", [button]) => Input::Release(button_of(button)?),
         ("modifiers", [sum]) => Input::Modifiers(Modifiers(number_of(sum)? as u8)),
-        ("key", [key]) => Input::Key(key_named(&key.text).map_err(|problem| key.locate(problem))?),
+        ("key", [key]) => Input::Key(key_of(key)?),
+        ("keydown", [key]) => Input::KeyDown(key_of(key)?),
+        ("keyup", [key]) => Input::KeyUp(key_of(key)?),
+        ("zone", [name]) => Input::Zone(text(name)),
+        ("late", [count]) => Input::LateFrames(number_of(count)? as u64),
         // A whole message in one pair of quotes, as expectations write it.
         ("receive", [whole]) if whole.text.contains(' ') && whole.text.len() + 2 == whole.range.len() => {
             Input::Receive { message: Message::from_words(&whole.value())?, sender: None }
@@ -206,13 +228,22 @@ fn usage_error(keyword: &Word, usages: &[&'static str]) -> Problem {
     })
 }
 
-fn frame_of(word: &Word) -> Result<u64> {
-    let frame = match word.text.strip_suffix(['s', 'S']) {
+/// Reads `30`, `0.5s` or `30+0.004`: the frame, and any seconds since the frame before it, which may be negative.
+fn time_of(word: &Word) -> Result<(u64, Option<f64>)> {
+    let parts = word.text.find(['+', '-']).map(|sign| word.text.split_at(sign));
+    match parts.filter(|(frame, _)| !frame.is_empty() && !frame.ends_with(['e', 'E'])) {
+        Some((frame, seconds)) => Ok((frame_of(frame)?, Some(Value::text(seconds).as_number()?))),
+        None => Ok((frame_of(&word.text)?, None)),
+    }
+}
+
+fn frame_of(written: &str) -> Result<u64> {
+    let frame = match written.strip_suffix(['s', 'S']) {
         Some(seconds) => Some(Value::text(seconds).as_number()?).filter(|seconds| *seconds >= 0.0).map(frame_at),
-        None => word.text.parse().ok(),
+        None => written.parse().ok(),
     };
     frame.filter(|frame| *frame <= LAST_FRAME).ok_or_else(|| {
-        Problem::new(format!("{} is no frame or time", quoted(&word.text)))
+        Problem::new(format!("{} is no frame or time", quoted(written)))
             .hint("write a frame such as `90`, or a time such as `1.5s`")
     })
 }
@@ -228,6 +259,10 @@ fn pixels_of(word: &Word) -> Result<f32> {
 
 fn size_of(width: &Word, height: &Word) -> Result<UVec2> {
     window_size(&width.text, &height.text).map_err(|problem| problem.within(width.range.start..height.range.end))
+}
+
+fn key_of(word: &Word) -> Result<Text> {
+    key_named(&word.text).map_err(|problem| word.locate(problem))
 }
 
 fn button_of(word: &Word) -> Result<Button> {

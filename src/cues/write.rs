@@ -48,6 +48,11 @@ pub fn input(input: &Input) -> String {
         Input::Release(button) => format!("release {}", button.name()),
         Input::Modifiers(modifiers) => format!("modifiers {}", modifiers.0),
         Input::Key(key) => format!("key {}", format_text(key)),
+        Input::KeyDown(key) => format!("keydown {}", format_text(key)),
+        Input::KeyUp(key) => format!("keyup {}", format_text(key)),
+        Input::Stamp(seconds) => format!("{seconds:+}"),
+        Input::Zone(name) => format!("zone {}", format_text(name)),
+        Input::LateFrames(count) => format!("late {count}"),
         Input::Walk(direction) => format!("walk {} {}", direction.x, direction.y),
         Input::Receive { message, .. } => {
             // A name with a space would read back as a name and arguments.
@@ -66,6 +71,19 @@ pub fn input(input: &Input) -> String {
         }
     };
     line.trim_end_matches(' ').into()
+}
+
+/// Puts the frame before each cue. A stamp joins the frame of the cue after it.
+pub fn lines(frame: u64, cues: &[String]) -> String {
+    let (mut text, mut stamp) = (String::new(), "");
+    for cue in cues.iter().flat_map(|cue| cue.split('\n')) {
+        if cue.starts_with(['+', '-']) {
+            stamp = cue;
+        } else {
+            text += &format!("{frame}{} {cue}\n", std::mem::take(&mut stamp));
+        }
+    }
+    text
 }
 
 /// Formats a value. A table goes in parentheses, so that a table of one item does not read back as that item.

@@ -6,18 +6,22 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::diagnostic::{Problem, Result, quoted};
+use crate::diagnostic::{Problem, Result, one_of, quoted};
+use crate::expr::Expr;
 use crate::value::{Text, Value};
 
 /// A point in the history of the constants. It advances with every change.
-#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Moment(u64);
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Binding {
-    value: Option<Value>,
+    /// Plain values, except inside the copy of a component that `create` makes.
+    value: Option<Expr>,
     /// Whether the value came from `--set` or a `use`. A `set` then acts only as a default, and does not replace it.
     is_override: bool,
+    /// When another binding took its place.
+    pub(super) replaced_at: Moment,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -50,7 +54,7 @@ impl Constants {
         self.now
     }
 
-    pub fn find(&self, name: &str, moment: Moment) -> Option<&Value> {
+    pub fn find(&self, name: &str, moment: Moment) -> Option<&Expr> {
         let History { changes, is_wanted, last_found } = self.histories.get(name)?;
         is_wanted.store(true, Ordering::Relaxed);
         let is_in_effect = |(since, _): &(Moment, Binding)| *since <= moment;
@@ -71,8 +75,17 @@ impl Constants {
         self.histories.keys()
     }
 
-    pub fn get(&self, name: &str, moment: Moment) -> Result<Value> {
+    pub fn get(&self, name: &str, moment: Moment) -> Result<Expr> {
         self.find(name, moment).cloned().ok_or_else(|| {
+            if let Some((row, column)) = name.split_once('.').filter(|(row, _)| self.find(row, moment).is_some()) {
+                let held = self.names().filter(|known| self.find(known, moment).is_some());
+                let mut columns: Vec<_> = held.filter_map(|known| known.strip_prefix(row)?.strip_prefix('.')).collect();
+                columns.sort_unstable();
+                if !columns.is_empty() {
+                    let problem = Problem::missing(format!("the data has no column {}", quoted(column)));
+                    return problem.hint(format!("write {}", one_of(&columns))).suggest(column, columns);
+                }
+            }
             Problem::missing(format!("there is no constant {}", quoted(name)))
                 .hint(format!("put `<set id=\"{name}\" value=\"…\"/>` before this"))
                 .suggest(name, self.names().filter(|known| *known != name))
@@ -81,31 +94,31 @@ impl Constants {
 
     /// Sets a constant as `<set>` does, so a value given from outside wins. Returns the binding for
     /// [`restore`](Self::restore).
-    pub fn set(&mut self, name: &Text, value: Value) -> Binding {
+    pub fn set(&mut self, name: &Text, value: Expr) -> Binding {
         self.find(name, self.now);
         match self.current(name) {
-            given if given.is_override => given,
+            given if given.is_override => Binding { replaced_at: self.now, ..given },
             _ => self.shadow(name, value),
         }
     }
 
     /// Sets a constant whatever it held before, as a repeat's counter does.
-    pub fn shadow(&mut self, name: &Text, value: Value) -> Binding {
-        self.replace(name, Binding { value: Some(value), is_override: false })
+    pub fn shadow(&mut self, name: &Text, value: impl Into<Expr>) -> Binding {
+        self.replace(name, Binding { value: Some(value.into()), ..Binding::default() })
     }
 
     /// Sets a constant from outside, so that a later `<set>` does not replace it.
-    pub fn set_override(&mut self, name: &Text, value: Value) -> Binding {
-        self.replace(name, Binding { value: Some(value), is_override: true })
+    pub fn set_override(&mut self, name: &Text, value: impl Into<Expr>) -> Binding {
+        self.replace(name, Binding { value: Some(value.into()), is_override: true, ..Binding::default() })
     }
 
-    pub fn restore(&mut self, name: &Text, earlier: Binding) {
-        self.replace(name, earlier);
+    pub fn restore(&mut self, name: &Text, earlier: Binding) -> Binding {
+        self.replace(name, earlier)
     }
 
     /// Undoes several changes, last first.
     pub fn rewind(&mut self, changed: Vec<(Text, Binding)>) {
-        changed.into_iter().rev().for_each(|(name, earlier)| self.restore(&name, earlier));
+        changed.into_iter().rev().for_each(|(name, earlier)| _ = self.restore(&name, earlier));
     }
 
     fn current(&self, name: &str) -> Binding {
@@ -117,7 +130,7 @@ impl Constants {
     }
 
     fn replace(&mut self, name: &Text, binding: Binding) -> Binding {
-        let earlier = self.current(name);
+        let earlier = Binding { replaced_at: self.now, ..self.current(name) };
         self.now.0 += 1;
         let history = &mut self.histories.entry(name.clone()).or_default().changes;
         if !self.keeps_history {

@@ -1,11 +1,18 @@
 //! Evaluates attributes at load, and reports problems with the trail of macros that led to them.
 
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use super::trail::Trails;
 use super::{Constants, Expanded, Site};
+use crate::data::Table;
 use crate::diagnostic::{Diagnostic, Limit, Limits, Problem, Report, Result, Severity, Span};
 use crate::expr::{self, Expr, LoadScope, Syntax};
-use crate::source::Attribute;
-use crate::value::Value;
+use crate::source::{Attribute, Element};
+use crate::value::{Text, Value};
 
 /// The state that reading the expanded tree needs: constants, trails, the random generator and the report.
 pub struct Context<'a> {
@@ -18,6 +25,12 @@ pub struct Context<'a> {
     pub libraries_read_constants: bool,
     /// The `<rhai>` elements at the top of the files that a `use` has copied from.
     pub borrowed_libraries: Vec<Expanded<'a>>,
+    /// Each `<data>` by its id, with its file.
+    pub data: BTreeMap<Text, (PathBuf, Arc<Table>)>,
+    /// For each component, the parameters that expanding it needed.
+    pub fixed_parameters: FxHashMap<*const Element, Vec<(Text, Option<Value>)>>,
+    /// The `use` elements that copy a component. Their attributes have been checked.
+    pub component_uses: FxHashSet<*const Element>,
     pub(super) trails: Trails<'a>,
     /// The heap size of the constants' values.
     pub(super) constant_bytes: u64,
@@ -27,11 +40,14 @@ impl<'a> Context<'a> {
     pub fn new(limits: Limits, seed: u64) -> Self {
         Self {
             constants: Constants::default(),
-            scope: LoadScope { random: fastrand::Rng::with_seed(seed), limits },
+            scope: LoadScope::new(seed, limits),
             report: Report::default(),
             macros: Vec::new(),
             libraries_read_constants: false,
             borrowed_libraries: Vec::new(),
+            data: BTreeMap::new(),
+            fixed_parameters: FxHashMap::default(),
+            component_uses: FxHashSet::default(),
             trails: Trails::default(),
             constant_bytes: 0,
         }
@@ -52,6 +68,21 @@ impl<'a> Context<'a> {
     /// Reports a warning. Warnings with the same message are merged, with a count.
     pub fn warn(&mut self, site: &Site, problem: Problem, span: Span) {
         self.report.tally(self.diagnostic(site, problem, Severity::Warning, span));
+    }
+
+    /// Reads the value of a constant. One that follows from the parameters of `create` stays an expression.
+    pub(super) fn constant_at_load(&mut self, site: &Site, attribute: &Attribute, syntax: Syntax) -> Option<Expr> {
+        const MOST_TERMS: usize = 1000;
+        let follows = |expr: &Expr| {
+            let mut terms = 0;
+            expr.visit(&mut |_| terms += 1);
+            // Constants that each double the last would otherwise grow without bound.
+            terms < MOST_TERMS
+                && expr.waits_for_parameters()
+                && !expr.any(|it| matches!(it, Expr::Call(f, _) if f.is_random()))
+        };
+        let kept = attribute.value.text.contains("{#").then(|| self.parse(site, &attribute.value.text, syntax).ok());
+        kept.flatten().filter(follows).or_else(|| self.eval_at_load(site, attribute, syntax, |value| Ok(value.into())))
     }
 
     /// Evaluates an attribute at load, and applies `convert`. A problem is reported as an error.

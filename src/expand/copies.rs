@@ -2,6 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::components::{hides_node_attribute, is_component};
 use super::constants::{Binding, Constants};
 use super::{Cursor, Expanded, Expander, Role, Site};
 use crate::diagnostic::{Problem, Result, quoted};
@@ -17,7 +18,9 @@ pub struct Copies<'a> {
     computed: FxHashMap<Text, (Site<'a>, &'a Document)>,
     has_use: bool,
     /// For each copy or template being expanded, the bindings that its `set`s replaced.
-    scopes: Vec<Vec<(Text, Binding)>>,
+    pub scopes: Vec<Vec<(Text, Binding)>>,
+    /// The bindings that the counters of the repeats being expanded replaced.
+    pub counters: Vec<(Text, Binding)>,
     template_depth: u32,
     awaited: Option<Text>,
     awaiting: Vec<(Site<'a>, Text)>,
@@ -62,6 +65,9 @@ struct Original<'a> {
 
 impl<'a> Expander<'a, '_> {
     pub(super) fn define_template(&mut self, site: Site<'a>, cursor: Cursor<'a>) -> Expanded<'a> {
+        if is_component(site.element) {
+            return self.define_component(site, cursor);
+        }
         self.copies.template_depth += 1;
         self.notice_awaited_constant(&site);
         let template = self.scoped(|expander| expander.with_children(site, cursor, Role::Written));
@@ -69,6 +75,32 @@ impl<'a> Expander<'a, '_> {
         let Some(name) = self.copies.awaited.take() else { return template };
         self.copies.awaiting.push((site, name.clone()));
         Expanded { site, children: Box::default(), role: Role::Awaiting(Box::new(name)), is_fixed: false }
+    }
+
+    /// Expands the copy that `create` makes. It cannot be made if that needs a parameter with no default.
+    fn define_component(&mut self, site: Site<'a>, cursor: Cursor<'a>) -> Expanded<'a> {
+        let outer_fixed = std::mem::take(&mut self.context.scope.fixed_parameters);
+        let (outer_report, outer_depth) =
+            (std::mem::take(&mut self.context.report), std::mem::take(&mut self.copies.template_depth));
+        let template = self.scoped(|expander| {
+            expander.hide_outer_constants();
+            expander.bind_declared(site, None);
+            expander.with_children(site, cursor, Role::Written)
+        });
+        self.copies.template_depth = outer_depth;
+        let fixed = std::mem::replace(&mut self.context.scope.fixed_parameters, outer_fixed);
+        let report = std::mem::replace(&mut self.context.report, outer_report);
+        if let Some((name, _)) = fixed.iter().find(|(_, default)| default.is_none() && !report.passed_a_limit()) {
+            return Expanded {
+                site,
+                children: Box::default(),
+                role: Role::Awaiting(Box::new(name.clone())),
+                is_fixed: false,
+            };
+        }
+        self.context.report.absorb(report);
+        self.context.fixed_parameters.insert(site.element, fixed);
+        template
     }
 
     pub(super) fn notice_awaited_constant(&mut self, site: &Site) -> bool {
@@ -107,9 +139,15 @@ impl<'a> Expander<'a, '_> {
             .map_err(|problem| self.context.error(&site, problem.clone(), site.span_in(&attribute.value, &problem)))
             .ok()??;
         self.copies.used.insert(original.element);
+        if is_component(original.element) {
+            self.context.component_uses.insert(site.element);
+        }
         let is_from_library = !href.trim().starts_with('#');
         let mut copy = self.scoped(|expander| {
-            expander.bind_parameters(&site, &original, is_from_library);
+            match is_component(original.element) {
+                true => expander.bind_component(&site, &original, cursor, is_from_library),
+                false => expander.bind_parameters(&site, &original, is_from_library),
+            }
             if is_from_library && expander.copies.lenders.insert(original.document) {
                 expander.borrow_libraries(site, Cursor { document: original.document, ..cursor });
             }
@@ -137,37 +175,55 @@ impl<'a> Expander<'a, '_> {
         result
     }
 
-    fn bind_parameters(&mut self, site: &Site<'a>, original: &Original<'a>, is_from_library: bool) {
-        let is_parameter = |name: &str| !name.eq_ignore_ascii_case("href") && !(self.is_node_attribute)(name);
-        let parameters: Vec<_> =
-            site.element.attributes.iter().filter(|attribute| is_parameter(&attribute.name)).collect();
-        let values: Vec<_> =
-            parameters.iter().map(|parameter| self.context.eval_at_load(site, parameter, Syntax::Any, Ok)).collect();
-        if let Some(original_site) = original.site {
-            // The constants that computed the original's id must have the same values inside the copy.
-            for name in constants_named_in(original.element).map(Text::from) {
-                if let Some(value) = self.context.constants.find(&name, original_site.moment).cloned() {
-                    let earlier = self.context.constants.shadow(&name, value);
-                    self.copies.note_set(name, earlier);
-                }
-            }
-        }
-        for (parameter, value) in parameters.into_iter().zip(values) {
-            let earlier =
-                self.context.constants.set_override(&parameter.name, value.unwrap_or(crate::value::Value::NOTHING));
-            self.copies.note_set(Text::clone(&parameter.name), earlier);
-        }
+    fn bind_component(&mut self, site: &Site<'a>, original: &Original<'a>, cursor: Cursor<'a>, is_from_library: bool) {
+        let given = self.given_parameters(site, original.element);
+        self.hide_outer_constants();
+        self.bind_computed_id(original);
         if is_from_library {
-            self.bind_library_defaults(original.document);
+            self.bind_library_constants(original.document, true);
+        }
+        self.bind_declared(self.site(original.element, Cursor { document: original.document, ..cursor }), Some(given));
+    }
+
+    /// The constants that computed the original's id must have the same values inside the copy.
+    fn bind_computed_id(&mut self, original: &Original<'a>) {
+        let Some(site) = original.site else { return };
+        for name in constants_named_in(original.element).map(Text::from) {
+            if let Some(value) = self.context.constants.find(&name, site.moment).cloned() {
+                let earlier = self.context.constants.shadow(&name, value);
+                self.copies.note_set(name, earlier);
+            }
         }
     }
 
-    /// Binds the constants at the top of another file, except those that the scene already defines.
-    fn bind_library_defaults(&mut self, document: &'a Document) {
+    fn bind_parameters(&mut self, site: &Site<'a>, original: &Original<'a>, is_from_library: bool) {
+        let is_parameter = |name: &str| {
+            !name.eq_ignore_ascii_case("href") && !(self.is_node_attribute)(name)
+                || hides_node_attribute(original.element, &original.document.file.text, name)
+        };
+        let parameters: Vec<_> =
+            site.element.attributes.iter().filter(|attribute| is_parameter(&attribute.name)).collect();
+        let values: Vec<_> =
+            parameters.iter().map(|parameter| self.context.constant_at_load(site, parameter, Syntax::Any)).collect();
+        self.bind_computed_id(original);
+        for (parameter, value) in parameters.into_iter().zip(values) {
+            let earlier = self
+                .context
+                .constants
+                .set_override(&parameter.name, value.unwrap_or(crate::value::Value::NOTHING.into()));
+            self.copies.note_set(Text::clone(&parameter.name), earlier);
+        }
+        if is_from_library {
+            self.bind_library_constants(original.document, false);
+        }
+    }
+
+    /// Binds the constants at the top of another file. The scene's own win, except in a component.
+    fn bind_library_constants(&mut self, document: &'a Document, is_for_component: bool) {
         for element in near_top(document).filter(|element| element.is("set") && element.children.is_empty()) {
             let site = self.site(element, Cursor { document, trail: super::TrailId::NONE });
             if let Some((name, value)) = self.read_set(&site)
-                && self.context.constants.find(&name, site.moment).is_none()
+                && (is_for_component || self.context.constants.find(&name, site.moment).is_none())
             {
                 let earlier = self.context.constants.set(&name, value);
                 self.copies.note_set(name, earlier);

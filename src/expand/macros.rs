@@ -2,7 +2,7 @@
 
 use super::{Cursor, Expanded, Expander, Site, macro_name};
 use crate::diagnostic::{Problem, Result, one_of, quoted};
-use crate::expr::Syntax;
+use crate::expr::{Expr, Syntax};
 use crate::source::{Attribute, Element};
 use crate::value::{Comparison, Text, Value};
 
@@ -21,25 +21,28 @@ impl<'a> Expander<'a, '_> {
         Some(())
     }
 
-    pub(super) fn read_set(&mut self, site: &Site<'a>) -> Option<(Text, Value)> {
+    pub(super) fn read_set(&mut self, site: &Site<'a>) -> Option<(Text, Expr)> {
         let name = self.read_id(site)?;
         let value = match ["int_value", "float_value", "string_value"].map(|name| site.element.attribute(name)) {
             [Some(int), ..] => {
-                self.context.eval_at_load(site, int, Syntax::Number, |value| value.as_int().map(Value::Int))
+                self.context.eval_at_load(site, int, Syntax::Number, |value| Ok(Value::Int(value.as_int()?).into()))
             }
-            [_, Some(float), _] => {
-                self.context.eval_at_load(site, float, Syntax::Number, |value| value.as_number().map(Value::Number))
-            }
+            [_, Some(float), _] => self
+                .context
+                .eval_at_load(site, float, Syntax::Number, |value| Ok(Value::Number(value.as_number()?).into())),
             [.., Some(string)] => {
-                self.context.eval_at_load(site, string, Syntax::Label, |value| Ok(Value::Text(value.to_text())))
+                self.context.eval_at_load(site, string, Syntax::Label, |value| Ok(Value::Text(value.to_text()).into()))
             }
-            _ => self.required(site, "value").and_then(|value| self.context.eval_at_load(site, value, Syntax::Any, Ok)),
+            _ => self.required(site, "value").and_then(|value| self.context.constant_at_load(site, value, Syntax::Any)),
         }?;
         Some((name, value))
     }
 
     pub(super) fn repeat(&mut self, site: Site<'a>, cursor: Cursor<'a>, out: &mut Out<'a>) -> Option<()> {
         let name = self.read_id(&site)?;
+        if site.element.attribute("in").is_some() {
+            return self.repeat_rows(name, site, cursor, out);
+        }
         let mut number = |name, default: Option<f64>| match (site.element.attribute(name), default) {
             (None, Some(default)) => Some(default),
             _ => self
@@ -56,7 +59,7 @@ impl<'a> Expander<'a, '_> {
             let charged = self.charge(size.saturating_mul(counter.passes()));
             return self.or_report(&site, charged);
         }
-        let earlier = self.context.constants.shadow(&name, Value::NOTHING);
+        self.copies.counters.push((name.clone(), self.context.constants.shadow(&name, Value::NOTHING)));
         for value in counter.values() {
             if self.has_stopped() {
                 break;
@@ -67,7 +70,7 @@ impl<'a> Expander<'a, '_> {
                 expander.expand_all(&site.element.children, cursor, out)
             });
         }
-        self.context.constants.restore(&name, earlier);
+        self.context.constants.rewind(Vec::from_iter(self.copies.counters.pop()));
         Some(())
     }
 
@@ -84,7 +87,7 @@ impl<'a> Expander<'a, '_> {
         };
         let wanted =
             self.required(&site, "value").and_then(|value| self.context.eval_at_load(&site, value, Syntax::Any, Ok))?;
-        let constant = self.context.constants.get(&name, site.moment);
+        let constant = self.context.constants.get(&name, site.moment).and_then(|it| it.eval(&mut self.context.scope));
         if self.or_report(&site, constant.and_then(|constant| comparison.holds(&constant, &wanted, 1e-9)))? {
             self.expand_all(&site.element.children, cursor, out);
         }
@@ -149,7 +152,7 @@ impl<'a> Expander<'a, '_> {
         result
     }
 
-    fn read_id(&mut self, site: &Site<'a>) -> Option<Text> {
+    pub(super) fn read_id(&mut self, site: &Site<'a>) -> Option<Text> {
         let id = self.required(site, "id")?;
         self.context.eval_at_load(site, id, Syntax::Label, |id| Ok(id.to_text().trim().trim_start_matches('#').into()))
     }
@@ -161,7 +164,7 @@ impl<'a> Expander<'a, '_> {
         self.or_report(site, found)
     }
 
-    fn or_report<T>(&mut self, site: &Site, result: Result<T>) -> Option<T> {
+    pub(super) fn or_report<T>(&mut self, site: &Site, result: Result<T>) -> Option<T> {
         result.map_err(|problem| self.context.error(site, problem, site.span())).ok()
     }
 }
@@ -179,7 +182,9 @@ fn test_operator(written: &str) -> Result<Comparison> {
 
 pub fn size_without_macros(elements: &[Element]) -> Option<u64> {
     let size = |element: &Element| {
-        macro_name(element).is_none().then(|| size_without_macros(&element.children))?.map(|inside| inside + 1)
+        (macro_name(element).is_none() && !element.is("data"))
+            .then(|| size_without_macros(&element.children))?
+            .map(|inside| inside + 1)
     };
     elements.iter().map(size).sum()
 }

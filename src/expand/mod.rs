@@ -1,9 +1,11 @@
 //! The load-time macros: `set`, `repeat`, `test`, `include` and `use`. The expanded tree contains none of them. All
 //! copies of an element point at one source element, and differ only in the constants that they see.
 
+mod components;
 mod constants;
 mod context;
 mod copies;
+mod data;
 mod documents;
 mod macros;
 mod trail;
@@ -16,8 +18,10 @@ use crate::diagnostic::{Limit, Problem, Result, SourceFile, Span};
 use crate::source::{Document, Element, Excerpt};
 use crate::value::Text;
 
+pub use components::{hides_node_attribute, is_component};
 pub use constants::{Constants, Moment};
 pub use context::Context;
+pub use data::lacks_data;
 pub use documents::Documents;
 pub use macros::TEST_OPERATORS;
 use trail::TrailId;
@@ -181,6 +185,9 @@ impl<'a> Expander<'a, '_> {
         }
         let Some(name) = macro_name(site.element) else {
             self.remember_computed_id(site, cursor);
+            if site.element.is("data") {
+                self.read_data(&site);
+            }
             self.context.libraries_read_constants |=
                 site.element.is("rhai") && (site.element.attribute("href").is_some() || reads_constants(site.element));
             let expanded = match site.element.is("template") {
@@ -211,6 +218,7 @@ impl<'a> Expander<'a, '_> {
         let is_fixed = !self.is_counting
             && matches!(role, Role::Written)
             && !can_vary(site.element)
+            && !site.element.is("param")
             && written.iter().all(|child| macro_name(child).is_none())
             && children.iter().all(|child| child.is_fixed);
         Expanded { site, children: children.into(), role, is_fixed }

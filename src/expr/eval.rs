@@ -23,6 +23,7 @@ impl Expr {
             Self::Constant(value) => Ok(value.clone()),
             Self::Fact(fact) => scope.fact(*fact),
             Self::Variable(variable) => variable.read(scope),
+            Self::Parameter(parameter) => scope.parameter(parameter),
             Self::Item(operands) => operands[0].eval(scope)?.item_at(&operands[1].eval(scope)?),
             Self::Join(pieces) => {
                 let mut text = String::new();
@@ -60,13 +61,13 @@ impl Expr {
     /// Folds the expression to a constant if all its operands are constant. If that fails, the error is left for run
     /// time, unless a limit was exceeded.
     pub(super) fn folded(self, limits: &Limits) -> Result<Self> {
-        let mut is_constant = !matches!(&self, Self::Variable(_) | Self::Fact(_));
+        let mut is_constant = !matches!(&self, Self::Variable(_) | Self::Fact(_) | Self::Parameter(_));
         is_constant &= !matches!(&self, Self::Call(function, _) if function.is_random());
         self.for_each_operand(&mut |operand| is_constant &= operand.constant().is_some());
         if !is_constant {
             return Ok(self);
         }
-        match self.eval(&mut LoadScope { random: fastrand::Rng::with_seed(0), limits: *limits }) {
+        match self.eval(&mut LoadScope::new(0, *limits)) {
             Ok(value) => Ok(Self::Constant(value)),
             Err(problem) if problem.cause == Cause::Limit => Err(problem),
             Err(_) => Ok(self),

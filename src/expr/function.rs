@@ -5,6 +5,7 @@ use glam::{DMat3, DMat4, DVec3, DVec4, EulerRot};
 
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use smallvec::SmallVec;
 
 use crate::diagnostic::{Problem, Result};
 use crate::value::{Color, Value};
@@ -23,6 +24,8 @@ enum Body {
     /// Gives a whole number, so that the result can index an array in Rhai.
     Rounding(fn(f64) -> f64),
     Random,
+    /// Takes exactly its parameters, each of which may be a vector or a colour.
+    ItemWise(fn(&[f64]) -> f64),
     /// Takes all its operands as one list of numbers.
     Variadic(fn(&[f64]) -> Result<Value>),
 }
@@ -48,6 +51,36 @@ pub static FUNCTIONS: &[Function] = &[
     function("asin", &["x"], Body::Unary(|x| libm::asin(x).to_degrees()), "The angle with that sine."),
     function("acos", &["x"], Body::Unary(|x| libm::acos(x).to_degrees()), "The angle with that cosine."),
     function("atan", &["x"], Body::Unary(|x| libm::atan(x).to_degrees()), "The angle with that tangent."),
+    function(
+        "clamp",
+        &["x", "lo", "hi"],
+        Body::ItemWise(|it| it[0].min(it[2]).max(it[1])),
+        "`x`, kept between `lo` and `hi`.",
+    ),
+    function(
+        "lerp",
+        &["a", "b", "t"],
+        Body::ItemWise(|it| it[0] + (it[1] - it[0]) * it[2]),
+        "`a` where `t` is 0, and `b` where it is 1.",
+    ),
+    function(
+        "smoothstep",
+        &["lo", "hi", "x"],
+        Body::ItemWise(smoothstep),
+        "0 up to `lo` and 1 from `hi`, with a smooth rise between.",
+    ),
+    function(
+        "remap",
+        &["x", "a", "b", "c", "d"],
+        Body::ItemWise(|it| it[3] + (it[0] - it[1]) / (it[2] - it[1]) * (it[4] - it[3])),
+        "`c` where `x` is `a`, and `d` where it is `b`. It goes on past them.",
+    ),
+    function(
+        "noise",
+        &["x", "y", "z"],
+        Body::Variadic(noise),
+        "A value from -1 to 1 that wanders smoothly, about once for each unit. `y` and `z` may be left out.",
+    ),
     function("norm", &["vector"], Body::Variadic(norm), "The length of a vector or table."),
     function("inv", &["matrix"], Body::Variadic(inverse), "The inverse of 9 or 16 numbers, row by row."),
     function(
@@ -107,6 +140,7 @@ impl Function {
                 Ok(rounded.as_int().map_or(rounded, Value::Int))
             }
             Body::Random => Value::finite(number(0)? + (number(1)? - number(0)?) * random()),
+            Body::ItemWise(body) => item_wise(body, operands),
             Body::Variadic(body) => body(&Value::list(operands.iter().cloned()).as_numbers()?),
         }
     }
@@ -133,6 +167,39 @@ fn sine(degrees: f64) -> f64 {
 
 fn cosine(degrees: f64) -> f64 {
     sine(degrees % 360.0 + 90.0)
+}
+
+/// Applies `body` to the first items of all operands, then to the second, and so on. One number goes with every item.
+fn item_wise(body: fn(&[f64]) -> f64, operands: &[Value]) -> Result<Value> {
+    let is_color = |operand: &Value| matches!(operand, Value::Color(_)) || operand.as_numbers().is_err();
+    let has_colors = operands.iter().any(is_color);
+    let numbers = |operand: &Value| match operand.as_numbers() {
+        Ok(numbers) if numbers.len() == 1 || !has_colors => Ok(numbers),
+        plain => operand.as_color().and_then(|color| Value::Color(color).as_numbers()).or(plain),
+    };
+    let lists = operands.iter().map(numbers).collect::<Result<SmallVec<[_; 5]>>>()?;
+    let count = lists.iter().map(|list| list.len()).max().unwrap_or(0);
+    if let Some((odd, _)) = operands.iter().zip(&lists).find(|(_, list)| ![1, count.max(1)].contains(&list.len())) {
+        return Err(odd.is_not(&format!("one number or {count}")).hint("give each argument equally many"));
+    }
+    let item = |at: usize| body(&lists.iter().map(|list| list[at % list.len()]).collect::<SmallVec<[_; 5]>>());
+    match (0..count).map(item).collect::<SmallVec<[_; 4]>>()[..] {
+        [single] => Value::finite(single),
+        ref several if has_colors => finite_list(several)?.as_color().map(Value::Color),
+        ref several @ [_, _, _] => three(several).map(Value::Vector),
+        ref several => finite_list(several),
+    }
+}
+
+fn smoothstep(numbers: &[f64]) -> f64 {
+    let (low, high, x) = (numbers[0], numbers[1], numbers[2]);
+    let share = if low == high { f64::from(x >= high) } else { ((x - low) / (high - low)).clamp(0.0, 1.0) };
+    share * share * (3.0 - 2.0 * share)
+}
+
+fn noise(numbers: &[f64]) -> Result<Value> {
+    let padded: SmallVec<[_; 3]> = numbers.iter().copied().chain([0.0; 3]).take(numbers.len().max(3)).collect();
+    Value::finite(super::noise::noise(three(&padded)?))
 }
 
 fn finite_list(numbers: &[f64]) -> Result<Value> {

@@ -4,14 +4,15 @@
 mod arithmetic;
 mod eval;
 mod function;
+mod noise;
 mod template;
 #[cfg(test)]
 mod tests;
 
 use serde::{Deserialize, Serialize};
 
-use crate::diagnostic::{Limits, Result};
-use crate::value::{Arithmetic, Value};
+use crate::diagnostic::{Limits, Problem, Result, one_of, quoted};
+use crate::value::{Arithmetic, Text, Value};
 
 pub use function::{FUNCTIONS, Function};
 pub use template::{Syntax, parse};
@@ -27,6 +28,7 @@ pub enum Expr {
     Call(&'static Function, Box<[Expr]>),
     Variable(Box<Variable>),
     Fact(Fact),
+    Parameter(Box<Parameter>),
     /// A list, and a position in it counted from 1.
     Item(Box<[Expr; 2]>),
 }
@@ -36,6 +38,19 @@ pub enum Expr {
 pub struct Variable {
     pub node: Option<Expr>,
     pub name: Expr,
+}
+
+/// `{#name}` in the copy of a component that `create` makes. Its value is a variable of that copy.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Parameter {
+    pub name: Text,
+    pub default: Option<Expr>,
+}
+
+impl From<Value> for Expr {
+    fn from(value: Value) -> Self {
+        Self::Constant(value)
+    }
 }
 
 /// A built-in value that depends on the current event or on the state of the run.
@@ -52,6 +67,9 @@ pub enum Fact {
     Key,
     Speed,
     DueTime,
+    Stamp,
+    IsRepeat,
+    Matches,
     MouseX,
     MouseY,
     MouseButton,
@@ -59,6 +77,8 @@ pub enum Fact {
     WindowWidth,
     WindowHeight,
     WallTime,
+    Seed,
+    LateFrames,
 }
 
 impl Fact {
@@ -70,6 +90,9 @@ impl Fact {
         ("key", Self::Key),
         ("speed", Self::Speed),
         ("time", Self::DueTime),
+        ("stamp", Self::Stamp),
+        ("repeat", Self::IsRepeat),
+        ("matches", Self::Matches),
     ];
 
     pub const OF_CONFIG: &[(&str, Self)] = &[
@@ -81,7 +104,27 @@ impl Fact {
         ("window_width", Self::WindowWidth),
         ("window_height", Self::WindowHeight),
         ("wall_time", Self::WallTime),
+        ("seed", Self::Seed),
+        ("late_frames", Self::LateFrames),
     ];
+
+    /// Rhai's `event` has `name` and `args` too, which are no facts.
+    pub fn of_event(name: &str) -> Result<Self> {
+        Self::required(name, "an event", Self::OF_EVENT, &["name", "args"])
+    }
+
+    pub fn of_config(name: &str) -> Result<Self> {
+        Self::required(name, "`config`", Self::OF_CONFIG, &[])
+    }
+
+    fn required(name: &str, owner: &str, facts: &[(&str, Self)], others: &[&str]) -> Result<Self> {
+        let names = || others.iter().copied().chain(facts.iter().map(|(name, _)| *name));
+        Self::named(name, facts).ok_or_else(|| {
+            Problem::new(format!("{owner} has no {}", quoted(name)))
+                .hint(format!("write {}", one_of(names())))
+                .suggest(name, names())
+        })
+    }
 
     pub fn named(name: &str, among: &[(&str, Self)]) -> Option<Self> {
         among.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|(_, fact)| *fact)
@@ -93,6 +136,7 @@ pub trait Scope {
     /// Reads a variable or attribute. With no `node`, it belongs to the script's own node.
     fn variable(&mut self, node: Option<&str>, name: &str) -> Result<Value>;
     fn fact(&mut self, fact: Fact) -> Result<Value>;
+    fn parameter(&mut self, parameter: &Parameter) -> Result<Value>;
     /// A random number from 0 up to 1.
     fn random(&mut self) -> f64;
     fn limits(&self) -> &Limits;
@@ -102,11 +146,17 @@ pub trait Scope {
 pub struct LoadScope {
     pub random: fastrand::Rng,
     pub limits: Limits,
+    /// The parameters whose values were needed at load, with their defaults. `create` cannot change those.
+    pub fixed_parameters: Vec<(Text, Option<Value>)>,
 }
 
 impl LoadScope {
+    pub fn new(seed: u64, limits: Limits) -> Self {
+        Self { random: fastrand::Rng::with_seed(seed), limits, fixed_parameters: Vec::new() }
+    }
+
     fn too_early<T>() -> Result<T> {
-        Err(crate::diagnostic::Problem::new("this value is fixed at load, before there are variables or time")
+        Err(Problem::new("this value is fixed at load, before there are variables or time")
             .hint("use a constant, as in `{#name}`"))
     }
 }
@@ -121,6 +171,14 @@ impl Scope for LoadScope {
             Fact::Now | Fact::Frame => Ok(Value::Int(0)),
             _ => Self::too_early(),
         }
+    }
+
+    fn parameter(&mut self, Parameter { name, default }: &Parameter) -> Result<Value> {
+        let default = default.as_ref().map(|default| default.eval(self)).transpose()?;
+        if !self.fixed_parameters.iter().any(|(fixed, _)| fixed == name) {
+            self.fixed_parameters.push((name.clone(), default.clone()));
+        }
+        default.ok_or_else(|| Problem::new(format!("the parameter {} is needed at load", quoted(name))))
     }
 
     fn random(&mut self) -> f64 {
@@ -139,9 +197,39 @@ impl Expr {
 
     /// Whether the expression reads a variable or a [`Fact`], and so needs a running scene.
     pub fn is_live(&self) -> bool {
-        let mut is_live = false;
-        self.visit(&mut |expr| is_live |= matches!(expr, Self::Variable(_) | Self::Fact(_)));
-        is_live
+        self.any(|expr| matches!(expr, Self::Variable(_) | Self::Fact(_) | Self::Parameter(_)))
+    }
+
+    /// Whether only parameters keep it from being known at load.
+    pub fn waits_for_parameters(&self) -> bool {
+        self.is_live() && !self.any(|expr| matches!(expr, Self::Variable(_) | Self::Fact(_)))
+    }
+
+    /// Whether this expression or one inside it passes the test.
+    pub fn any(&self, test: impl Fn(&Self) -> bool) -> bool {
+        let mut is_found = false;
+        self.visit(&mut |expr| is_found |= test(expr));
+        is_found
+    }
+
+    /// Takes out all that is read from the running scene. Each such expression goes to `inputs`, and the argument of
+    /// that position takes its place.
+    pub fn lift_inputs(&mut self, inputs: &mut Vec<Self>) {
+        match self {
+            Self::Constant(_) => {}
+            Self::Variable(_) | Self::Fact(_) | Self::Parameter(_) => {
+                let argument = Self::Fact(Fact::Argument(inputs.len() + 1));
+                inputs.push(std::mem::replace(self, argument));
+            }
+            Self::Join(items) | Self::List(items) | Self::Call(_, items) => {
+                items.iter_mut().for_each(|item| item.lift_inputs(inputs))
+            }
+            Self::Chain(first, rest) => {
+                first.lift_inputs(inputs);
+                rest.iter_mut().for_each(|(_, operand)| operand.lift_inputs(inputs));
+            }
+            Self::Item(operands) => operands.iter_mut().for_each(|operand| operand.lift_inputs(inputs)),
+        }
     }
 
     /// Calls `visitor` on this expression and on every one inside it.
@@ -152,7 +240,7 @@ impl Expr {
 
     fn for_each_operand<'a>(&'a self, visitor: &mut dyn FnMut(&'a Expr)) {
         match self {
-            Self::Constant(_) | Self::Fact(_) => {}
+            Self::Constant(_) | Self::Fact(_) | Self::Parameter(_) => {}
             Self::Join(items) | Self::List(items) | Self::Call(_, items) => items.iter().for_each(visitor),
             Self::Chain(first, rest) => [&**first].into_iter().chain(rest.iter().map(|link| &link.1)).for_each(visitor),
             Self::Variable(variable) => variable.node.iter().chain([&variable.name]).for_each(visitor),

@@ -27,7 +27,7 @@ pub enum Syntax {
     Any,
 }
 
-pub type Constants<'a> = &'a dyn Fn(&str) -> Result<Value>;
+pub type Constants<'a> = &'a dyn Fn(&str) -> Result<Expr>;
 
 pub fn parse(source: &str, syntax: Syntax, constants: Constants, limits: &Limits) -> Result<Expr> {
     let mut parser = Parser { source, at: 0, end: source.len(), depth: 0, constants, limits };
@@ -140,7 +140,7 @@ impl<'a> Parser<'a> {
         let is_plain_list = written.starts_with('(')
             && list_words(written).count() > 2
             && list_words(written).all(|word| Value::from_digits(word).is_some());
-        if is_plain_list {
+        if is_plain_list || written.starts_with("hsl(") && written.ends_with(')') {
             return self.list();
         }
         self.part(self.at..self.end, |parser| parser.text(Syntax::Text)).or_else(|problem| {
@@ -242,7 +242,7 @@ impl<'a> Parser<'a> {
             b'#' => {
                 let name = parser.part(inside, Self::name)?;
                 let name = name.constant().ok_or_else(|| Problem::new("a constant's name must be known at load"))?;
-                (parser.constants)(&name.to_text()).map(Expr::Constant)
+                (parser.constants)(&name.to_text())
             }
             _ => parser.part(inside, Self::variable),
         })

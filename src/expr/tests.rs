@@ -14,7 +14,7 @@ fn constant(name: &str) -> Result<Value> {
 
 fn evaluate(source: &str, syntax: Syntax) -> Result<Value> {
     let limits = Limits::default();
-    parse(source, syntax, &constant, &limits)?.eval(&mut LoadScope { random: fastrand::Rng::with_seed(1), limits })
+    parse(source, syntax, &|name| constant(name).map(Expr::from), &limits)?.eval(&mut LoadScope::new(1, limits))
 }
 
 fn printed(source: &str, syntax: Syntax) -> String {

@@ -33,6 +33,10 @@ impl Scope for Pretend {
         named(if fact == Fact::Point { "vector" } else { "number" })
     }
 
+    fn parameter(&mut self, parameter: &expr::Parameter) -> Result<Value> {
+        self.variable(None, &parameter.name)
+    }
+
     fn random(&mut self) -> f64 {
         0.5
     }
@@ -47,7 +51,9 @@ pub fn expression(bytes: &[u8]) -> bool {
     let mut has_value = false;
     for syntax in [Syntax::Text, Syntax::Label, Syntax::Prose, Syntax::Number, Syntax::List, Syntax::Words, Syntax::Any]
     {
-        match expr::parse(&source, syntax, &named, &limits).and_then(|expr| expr.eval(&mut Pretend(limits))) {
+        match expr::parse(&source, syntax, &|name| named(name).map(Into::into), &limits)
+            .and_then(|expr| expr.eval(&mut Pretend(limits)))
+        {
             Ok(value) => {
                 assert!(value.items().all(|item| !matches!(item, Value::Number(number) if !number.is_finite())));
                 has_value = true;

@@ -26,7 +26,7 @@ use crate::audio::AudioOutput;
 use crate::diagnostic::Result;
 use crate::export::OutputFolder;
 use crate::playback::{FrameInput, FrameStats, Playback, cannot_write};
-use crate::value::Input;
+use crate::value::{Input, Text};
 use activity::RecentActivity;
 pub use hub_connection::HubConnection;
 use pacer::Pacer;
@@ -81,6 +81,7 @@ pub struct LiveRun {
     /// What the window and the watcher have collected for the next frame.
     pending: FrameInput,
     last_frame: Option<u64>,
+    shows_pictures: bool,
     is_interrupted: &'static AtomicBool,
     /// The sound device is not opened until the scene has a sound.
     audio: Option<AudioOutput>,
@@ -118,6 +119,7 @@ impl LiveRun {
             activity: RecentActivity::default(),
             pending: FrameInput::default(),
             last_frame: options.last_frame,
+            shows_pictures: false,
             is_interrupted: options.is_interrupted,
             audio,
         })
@@ -154,6 +156,9 @@ impl LiveRun {
         // A reload or a restart runs one frame even while paused.
         let least = u64::from(self.pending.reload.is_some() || self.pending.restarts);
         let (due, start) = (self.pacer.wait().max(least), Instant::now());
+        if due > 1 && !self.pacer.is_paused && self.shows_pictures {
+            self.pending.inputs.push(Input::LateFrames(1));
+        }
         for done in 0..due {
             if done > 0 && !self.pacer.is_paused && !pacer::may_go_on(done, start.elapsed()) {
                 break;
@@ -194,7 +199,7 @@ impl LiveRun {
     }
 
     fn gather(&mut self) -> FrameInput {
-        let arrived = self.udp.receive(self.pacer.unix_time_of_next_frame());
+        let arrived = self.udp.receive(&self.pacer);
         let mut input = if self.playback.has_cues_left() {
             self.pending = FrameInput::default();
             self.playback.take_cued()
@@ -213,7 +218,8 @@ impl LiveRun {
         let clock = (is_start || (now - shown - pacer::FRAME_SECONDS).abs() > pacer::CLOCK_TOLERANCE)
             .then_some(Input::Clock(now));
         let restored = self.store.iter().filter(|_| is_start).flat_map(VariableStore::restored);
-        input.inputs.splice(..0, clock.into_iter().chain(restored));
+        let zone = is_start.then(machine_zone).flatten().map(Input::Zone);
+        input.inputs.splice(..0, clock.into_iter().chain(zone).chain(restored));
         input.inputs.extend(arrived);
         input
     }
@@ -270,6 +276,14 @@ fn rescuing<H, T>(holder: &mut H, run_of: impl FnOnce(&mut H) -> &mut LiveRun, w
         run_of(holder).close_outputs();
         resume_unwind(panic)
     })
+}
+
+/// The machine's time zone by its name, or else by its present offset. `None` for UTC, which a scene starts in.
+fn machine_zone() -> Option<Text> {
+    let zone = jiff::tz::TimeZone::system();
+    let named = zone.iana_name().filter(|name| crate::scene::time_zone(name).is_ok()).map(Text::from);
+    let name = named.unwrap_or_else(|| jiff::Timestamp::now().to_zoned(zone).strftime("%:z").to_string().into());
+    Some(name).filter(|name| !matches!(name.as_str(), "UTC" | "Etc/UTC" | "+00:00"))
 }
 
 /// A full disk is not a mistake on the command line, so it must not keep a run from starting.

@@ -4,7 +4,7 @@
 use std::time::{Duration, Instant, SystemTime};
 
 use crate::diagnostic::Problem;
-use crate::value::FRAMES_PER_SECOND;
+use crate::value::{FRAMES_PER_SECOND, Input};
 
 pub const FRAME_SECONDS: f64 = 1.0 / FRAMES_PER_SECOND;
 /// The scene's wall clock is left alone while it is within this many seconds of the system's.
@@ -81,6 +81,13 @@ impl Pacer {
     /// The time at which the next frame is due. It may run a little later.
     pub fn unix_time_of_next_frame(&self) -> f64 {
         self.origin.1 + self.frames as f64 * FRAME_SECONDS
+    }
+
+    /// The stamp, to a microsecond, of an input that arrived at `instant` and that the next frame takes.
+    pub fn stamp(&self, instant: Instant) -> Input {
+        let last_frame = (self.frames as f64 - 1.0) * FRAME_SECONDS;
+        let seconds = instant.saturating_duration_since(self.origin.0).as_secs_f64() - last_frame;
+        Input::Stamp((seconds * 1e6).round() / 1e6)
     }
 
     fn warn_of_slip(&mut self, seconds: f64) {

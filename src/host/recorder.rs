@@ -90,13 +90,7 @@ impl Recorder {
             return Ok(());
         }
         self.last_written_frame = Some(frame);
-        self.file.write_all(
-            cues.iter()
-                .flat_map(|cue| cue.split('\n'))
-                .map(|cue| format!("{frame} {cue}\n"))
-                .collect::<String>()
-                .as_bytes(),
-        )
+        self.file.write_all(write::lines(frame, &cues).as_bytes())
     }
 
     /// Copies the files that are new or have changed.

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use ipnet::IpNet;
 
+use super::pacer::Pacer;
 use crate::diagnostic::{Limit, Problem, Result};
 use crate::net::{self, Arrival, Destination, ReceivePolicy, Receiver, Sender};
 use crate::scene::{Protocol, Scene};
@@ -98,7 +99,8 @@ impl UdpEndpoint {
     }
 
     /// Returns the inputs for the frame that is due at the Unix time `now`.
-    pub fn receive(&mut self, now: f64) -> Vec<Input> {
+    pub fn receive(&mut self, pacer: &Pacer) -> Vec<Input> {
+        let now = pacer.unix_time_of_next_frame();
         let microseconds = |time: f64| (time * 1e6) as u64;
         let mut inputs = Vec::new();
         while let Some(entry) = self.scheduled.first_entry().filter(|entry| entry.key().0 <= microseconds(now)) {
@@ -113,6 +115,9 @@ impl UdpEndpoint {
         for arrival in arrivals {
             self.traffic.received += 1;
             match arrival.time.filter(|time| *time > now) {
+                None if matches!(arrival.input, Input::Receive { .. }) => {
+                    inputs.extend([pacer.stamp(arrival.instant), arrival.input])
+                }
                 None => inputs.push(arrival.input),
                 Some(_) if self.scheduled_bytes + arrival.bytes > MAX_SCHEDULED_BYTES => self.traffic.dropped += 1,
                 Some(time) => {

@@ -62,6 +62,10 @@ impl Ray {
         [nearest - half_chord, nearest + half_chord].into_iter().find(|distance| *distance >= 0.0)
     }
 
+    fn transformed(&self, pose: &Affine3A) -> Self {
+        Self { origin: pose.transform_point3(self.origin), direction: pose.transform_vector3(self.direction) }
+    }
+
     fn for_parry(&self) -> parry3d::query::Ray {
         parry3d::query::Ray::new(self.origin, self.direction)
     }
@@ -85,17 +89,30 @@ impl Mesh {
                 .filter_map(|[a, b, c]| Triangle::new(a, b, c).cast_local_ray(&ray.for_parry(), f32::MAX, false));
             return hits.min_by(f32::total_cmp);
         };
-        let local =
-            Ray { origin: inverse.transform_point3(ray.origin), direction: inverse.transform_vector3(ray.direction) };
+        let local = ray.transformed(&inverse);
         match self.analytic {
             AnalyticShape::Box => local.meets_box(&self.bounds),
             AnalyticShape::UnitSphere => local.meets_unit_sphere(),
             AnalyticShape::Triangles | AnalyticShape::Convex => {
-                let ray_mesh =
-                    self.ray_mesh.get_or_init(|| TriMesh::new(self.positions.clone(), self.triangles.clone()).ok());
-                ray_mesh.as_ref()?.cast_local_ray(&local.for_parry(), f32::MAX, false)
+                self.ray_mesh()?.cast_local_ray(&local.for_parry(), f32::MAX, false)
             }
         }
+    }
+
+    /// The unit normal where a ray first meets the surface, on the ray's own side.
+    pub fn normal_on_ray(&self, pose: &Affine3A, ray: &Ray) -> Option<Vec3> {
+        let inverse = inverse(pose)?;
+        let local = ray.transformed(&inverse);
+        let normal = match self.analytic {
+            AnalyticShape::UnitSphere => local.at(local.meets_unit_sphere()?),
+            _ => self.ray_mesh()?.cast_local_ray_and_get_normal(&local.for_parry(), f32::MAX, false)?.normal,
+        };
+        let normal = (inverse.matrix3.transpose() * normal).try_normalize()?;
+        Some(if normal.dot(ray.direction) > 0.0 { -normal } else { normal } + 0.0)
+    }
+
+    fn ray_mesh(&self) -> Option<&TriMesh> {
+        self.ray_mesh.get_or_init(|| TriMesh::new(self.positions.clone(), self.triangles.clone()).ok()).as_ref()
     }
 
     /// Whether a ball touches the surface or lies inside it.

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use std::io;
 use std::net::{SocketAddr, UdpSocket};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use ipnet::IpNet;
 
@@ -27,6 +27,8 @@ pub struct Arrival {
     pub input: Input,
     /// The time tag of the message's OSC bundle, as Unix time.
     pub time: Option<f64>,
+    /// When it came in.
+    pub instant: Instant,
     /// An estimate of the memory that this arrival holds.
     pub bytes: usize,
 }
@@ -77,14 +79,14 @@ impl Receiver {
     }
 
     fn enqueue(&self, inputs: Vec<(Input, Option<f64>)>, max_queued: usize) {
-        let mut queue = self.queue();
+        let (instant, mut queue) = (Instant::now(), self.queue());
         for (input, time) in inputs {
             let bytes = size_of::<Arrival>() + heap_bytes(&input);
             if queue.arrivals.len() >= max_queued || queue.bytes + bytes > MAX_QUEUED_BYTES {
                 queue.dropped += 1;
             } else {
                 queue.bytes += bytes;
-                queue.arrivals.push_back(Arrival { input, time, bytes });
+                queue.arrivals.push_back(Arrival { input, time, instant, bytes });
             }
         }
     }

@@ -66,7 +66,7 @@ fn key_of(drawn: &Drawn) -> DrawKeyId {
 /// Whether a shape needs sorting or its own shader, which keeps it out of the batches.
 fn needs_own_draw(drawn: &Drawn) -> bool {
     let Look { texture, shader, .. } = &drawn.shape.look;
-    shader.is_some() || drawn.color.is_some_and(|color| color.alpha() < 1.0) || has_blended_faces(drawn.mesh, texture)
+    shader.is_some() || drawn.alpha() < 1.0 || has_blended_faces(drawn.mesh, texture)
 }
 
 fn has_blended_faces(mesh: &Mesh, texture: &Option<Arc<Texture>>) -> bool {
@@ -147,7 +147,7 @@ impl Batches {
         if std::mem::replace(&mut self.eye, eye) != eye {
             redrawn.extend(self.skies_entered_or_left(state));
         }
-        let is_visible = |drawn: &Drawn| drawn.color.is_none_or(|color| color.alpha() > 0.0);
+        let is_visible = |drawn: &Drawn| drawn.alpha() > 0.0;
         redrawn.iter().for_each(|id| self.put(gl, *id, state.seen(*id).filter(is_visible)));
         if !redrawn.is_empty() {
             self.batches.retain(|_, batch| {

@@ -87,7 +87,7 @@ fn uniform_values(name: &str, unbatched: &UnbatchedShape, pass: &Pass) -> Result
     let state = pass.state;
     let property = match (state.property(unbatched.node, name), name) {
         (Ok(property), _) => property,
-        (_, "time") => return Ok(vec![shader_time(state.now())]),
+        (_, "time") => return Ok(vec![shader_time(state.time_of(unbatched.node))]),
         (_, "resolution") => return Ok(pass.pixels.as_vec2().to_array().into()),
         (_, "eye") => return Ok(pass.view.inverse().w_axis.to_array().into()),
         (missing, _) => {

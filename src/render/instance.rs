@@ -41,7 +41,7 @@ impl Instance {
     pub fn of(drawn: &Drawn, colors: &mut LinearColorCache) -> Self {
         let look = &drawn.shape.look;
         let default_color = if look.texture.is_some() { Color::WHITE } else { Color::LIGHT_GREY };
-        let color = colors.of(0, drawn.color.unwrap_or(default_color));
+        let color = colors.of(0, drawn.color.unwrap_or(default_color)).with_w(drawn.alpha());
         let flags = f32::from(drawn.color.is_some()) * IS_COLORED + f32::from(!look.is_lit) * IS_UNLIT;
         Self {
             ambient: look.ambient.map_or(color, |ambient| colors.of(1, ambient)).with_w(look.metallic.unwrap_or(-1.0)),

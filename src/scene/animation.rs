@@ -8,7 +8,7 @@ use super::vocabulary::AttributeSpec;
 use super::{Formula, Handler, NodeAttribute};
 use crate::diagnostic::Span;
 use crate::snapshot::{shareable, shared};
-use crate::value::{Text, Value};
+use crate::value::{Ease, Text, Value};
 
 #[derive(PartialEq, Serialize, Deserialize)]
 #[serde(remote = "Self")]
@@ -21,7 +21,8 @@ pub struct Animate {
     pub starts_from_current: bool,
     pub duration: Formula,
     pub passes: Formula,
-    pub is_smooth: bool,
+    pub ease: Ease,
+    pub clock: Option<Text>,
 }
 
 shareable!(Animate);

@@ -4,9 +4,10 @@
 mod action;
 mod animation;
 mod attributes;
-
+mod calendar;
 mod checks;
 mod code;
+mod duties;
 mod fields;
 mod host;
 mod log;
@@ -29,6 +30,7 @@ use glam::UVec2;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
+use crate::data::Table;
 use crate::diagnostic::{Diagnostic, Limits, Problem, Result, Span};
 use crate::expand::Constants;
 use crate::snapshot::{shareable, shared};
@@ -38,8 +40,9 @@ use crate::value::Text;
 pub use action::{Action, Fixed, Parts, Place, Verb};
 pub use animation::{Animate, Interpolator, Schedule, Track, TrackTarget};
 pub use attributes::{Attributes, BodyRule, Builtin, NodeAttribute, Pick, angles_near};
-
-pub use code::{Code, restrict_engine, rhai_tokens};
+pub use calendar::{Hours, local_time, time_zone};
+pub use code::{Code, Native, OWN_NAMES, Usage, restrict_engine, rhai_tokens};
+pub use duties::{Binding, Component, Duty, SequenceRule, clock_variable, sequence_variable};
 pub use fields::{Fields, Formula};
 pub use host::{Host, Protocol, host_address};
 pub use log::{Log, path_within_output};
@@ -60,7 +63,7 @@ pub use parts::spring_meshes::{Particle, ParticleProperty, SpringMesh};
 pub use prototype::{Logic, Prototype};
 pub use read::{RECEIVED, load, read_action};
 pub use script::{Act, Body, Condition, Handler, Handlers, Step, Target, Trigger};
-pub use variable::{Holds, VariableSpec, Variables};
+pub use variable::{Holds, VariableSpec, Variables, loosely};
 pub use vocabulary::{PartData, PartKind};
 
 /// What to load, and with which settings. The same setup and the same inputs give the same run.
@@ -98,6 +101,10 @@ pub struct Scene {
     pub logs: Vec<Arc<Log>>,
     #[serde(with = "shared")]
     pub libraries: Vec<Arc<Code>>,
+    #[serde(with = "shared")]
+    pub data: FxHashMap<Text, Arc<Table>>,
+    pub time_zone: Option<Text>,
+    pub has_bindings: bool,
     /// Every word that follows a dot in Rhai, and so may be a property.
     pub dotted_names: BTreeSet<Text>,
     pub constants: Constants,

@@ -1,8 +1,10 @@
 //! How nodes and their properties are named, and what to say of a name that is missing.
 
+use std::sync::Arc;
+
 use super::vocabulary::Tag;
-use super::{Builtin, FluidRule, PartKind, Prototype};
-use crate::diagnostic::{Problem, quoted};
+use super::{Builtin, FluidRule, PartKind, Prototype, Scene};
+use crate::diagnostic::{Problem, Result, quoted};
 use crate::value::Text;
 use crate::value::pattern::is_pattern;
 
@@ -22,6 +24,17 @@ pub fn lacks_node<S: AsRef<str>>(name: &str, ids: impl IntoIterator<Item = S>) -
         .suggest(name, ids.into_iter().take(5000))
 }
 
+impl Scene {
+    pub fn template(&self, id: &str) -> Result<&Arc<Prototype>> {
+        let found = self.templates.get(&id_key(id.trim_start_matches('#'))).ok_or_else(|| {
+            Problem::missing(format!("there is no template {}", quoted(id)))
+                .hint(format!("define it with `<template id={id:?}>`"))
+                .suggest(id, self.templates.keys())
+        })?;
+        found.as_ref().map_err(Problem::clone)
+    }
+}
+
 impl Prototype {
     pub fn property_names(&self) -> impl Iterator<Item = &str> {
         let declared = self.variables().iter().map(|variable| variable.name.as_str());
@@ -34,6 +47,12 @@ impl Prototype {
     }
 
     pub fn lacks_property(&self, name: &str) -> Problem {
+        let holder = self
+            .parts
+            .iter()
+            .map(|part| &part.settings)
+            .find(|it| !it.id.is_empty() && it.spec.attribute(name).is_some());
+        let of_part = holder.map(|settings| format!("{}.{name}", settings.id));
         let owner = if self.id.is_empty() { "this node".into() } else { quoted(&self.id) };
         Problem::missing(format!("{owner} has no variable or attribute {}", quoted(name)))
             .hint(if is_pattern(name) {
@@ -42,6 +61,7 @@ impl Prototype {
                 format!("declare it there with `<scalar id={name:?}/>`")
             })
             .suggest(name, self.property_names())
+            .suggest(of_part.as_deref().unwrap_or_default(), &of_part)
     }
 
     pub(super) fn has_property(&self, name: &str) -> bool {

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use super::{Action, Attributes, Handler, Handlers, Interpolator, Part, PartKind, VariableSpec, Variables};
+use super::{
+    Action, Attributes, Binding, Duty, Handler, Handlers, Hours, Interpolator, Part, PartKind, VariableSpec, Variables,
+};
 use crate::diagnostic::Span;
 use crate::snapshot::{shareable, shared};
 use crate::value::Text;
@@ -47,6 +49,10 @@ impl Prototype {
         self.logic.as_ref()?.variables.index_of(name)
     }
 
+    pub fn duty(&self) -> Option<&Duty> {
+        self.logic.as_ref()?.duty.as_ref()
+    }
+
     pub fn has_stream(&self) -> bool {
         self.has_part(PartKind::Stream)
     }
@@ -79,6 +85,11 @@ pub struct Logic {
     pub handlers: Handlers,
     #[serde(with = "shared")]
     pub interpolators: Vec<Arc<Interpolator>>,
+    #[serde(with = "shared")]
+    pub bindings: Vec<Arc<Binding>>,
+    /// Each with the index of its variable.
+    pub hours: Vec<(usize, Hours)>,
+    pub duty: Option<Duty>,
 }
 
 shareable!(Logic);
@@ -86,10 +97,15 @@ shareable!(Logic);
 impl Logic {
     /// Whether one can stand in for the other: both have the same handlers and equal variables, and nothing more.
     pub fn is_same_as(&self, other: &Self) -> bool {
-        let is_plain =
-            |logic: &Self| logic.setup.is_empty() && logic.live_texts.is_empty() && logic.interpolators.is_empty();
+        let is_plain = |logic: &Self| {
+            logic.setup.is_empty()
+                && logic.live_texts.is_empty()
+                && logic.interpolators.is_empty()
+                && logic.bindings.is_empty()
+        };
         is_plain(self)
             && is_plain(other)
+            && (&self.hours, &self.duty) == (&other.hours, &other.duty)
             && self.variables.all() == other.variables.all()
             && self.handlers.all().iter().map(Arc::as_ptr).eq(other.handlers.all().iter().map(Arc::as_ptr))
     }

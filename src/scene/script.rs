@@ -20,6 +20,8 @@ pub struct Handler {
     /// A pattern for the node's state, and whether it must match or must not.
     pub state: Option<(Text, bool)>,
     pub body: Body,
+    /// The clock that it counts on in place of its node's.
+    pub clock: Option<Text>,
     pub span: Span,
 }
 
@@ -32,7 +34,11 @@ pub enum Trigger {
         name: Text,
         args: Box<[Text]>,
     },
-    Key(Text),
+    Key {
+        key: Text,
+        takes_repeats: bool,
+    },
+    KeyUp(Text),
     /// `args` are patterns, as in a `Message`. `types` has a letter for each argument that must be there.
     Address {
         pattern: Text,
@@ -59,6 +65,8 @@ pub enum Body {
     Rhai(#[serde(with = "shared")] Arc<Code>, Moment),
     Start(#[serde(with = "shared")] Arc<Animate>),
     Stop(#[serde(with = "shared")] Arc<Animate>),
+    /// Moves a sequence on, or back.
+    Advance,
 }
 
 impl Body {
@@ -142,6 +150,10 @@ fn match_arguments(patterns: &[Text], message: &Message) -> bool {
 }
 
 impl Handler {
+    pub fn new(trigger: Trigger, body: Body, span: Span) -> Self {
+        Self { trigger, state: None, body, clock: None, span }
+    }
+
     pub fn accepts_state(&self, state: &str) -> bool {
         self.state.as_ref().is_none_or(|(pattern, must_match)| matches_name(pattern, state) == *must_match)
     }

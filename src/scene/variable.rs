@@ -13,6 +13,8 @@ pub struct VariableSpec {
     pub shape: Holds,
     pub initial: Value,
     pub persists: bool,
+    /// Only the world sets it.
+    pub is_read_only: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -23,6 +25,8 @@ pub enum ItemKind {
     Bool,
     /// The counter of a loop, if no variable is declared for it.
     Any,
+    /// Any value, as it is given. A whole number becomes a float, as in a variable of no written type.
+    Loose,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -34,7 +38,11 @@ pub enum Holds {
 
 impl VariableSpec {
     pub fn counter(name: Text) -> Self {
-        Self { name, kind: ItemKind::Any, shape: Holds::One, initial: Value::Int(0), persists: false }
+        Self::single(name, ItemKind::Any, Value::Int(0))
+    }
+
+    pub fn single(name: Text, kind: ItemKind, initial: Value) -> Self {
+        Self { name, kind, shape: Holds::One, initial, persists: false, is_read_only: false }
     }
 
     #[inline]
@@ -45,6 +53,8 @@ impl VariableSpec {
             ItemKind::Bool => Value::Bool(value.as_bool()?),
             ItemKind::Any if matches!(value, Value::Int(_)) => value.clone(),
             ItemKind::Any => Value::Number(value.as_number()?),
+            ItemKind::Loose if let Value::Int(whole) = value => Value::Number(*whole as f64),
+            ItemKind::Loose => limits.check(Limit::TextBytes, value.weight()).map(|()| value.clone())?,
             ItemKind::Text => {
                 let text = value.to_text();
                 limits.check(Limit::TextBytes, text.len() as u64)?;
@@ -76,6 +86,22 @@ impl VariableSpec {
             _ => {}
         }
         Ok(Value::List(items.into()))
+    }
+}
+
+/// What an attribute's text stands for, where no type says: a number, a vector, a boolean, or else that text.
+pub fn loosely(value: Value) -> Value {
+    let value = match &value {
+        Value::Text(word) if matches!(word.as_str(), "true" | "false") => return Value::Bool(word == "true"),
+        Value::Text(word) if !word.contains(' ') => Value::from_word(word),
+        _ => value,
+    };
+    match value {
+        Value::Int(whole) => Value::Number(whole as f64),
+        Value::Text(_) | Value::List(_) if value.as_numbers().is_ok_and(|it| it.len() == 3) => {
+            value.as_vector().map_or(value, Value::Vector)
+        }
+        _ => value,
     }
 }
 

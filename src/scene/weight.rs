@@ -28,7 +28,7 @@ impl Prototype {
     pub fn weight(&self) -> u64 {
         let of_logic = self.logic.as_ref().map_or(0, |logic| {
             logic.every_handler().map(|handler| handler.weight()).sum::<u64>()
-                + (logic.setup.len() + logic.live_texts.len()) as u64 * ACTION_BYTES
+                + (logic.setup.len() + logic.live_texts.len() + logic.bindings.len()) as u64 * ACTION_BYTES
                 + (logic.variables.all().len() * size_of::<Value>()) as u64
         });
         let spring_meshes = self.parts.iter().filter_map(|part| part.settings.assets().spring_mesh.as_ref());

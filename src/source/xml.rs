@@ -298,7 +298,8 @@ impl<'a> Parser<'a> {
 
     fn close_innermost(&mut self) {
         let Some((mut element, builder, first_child)) = self.open.pop() else { return };
-        self.note_raw(builder.first_raw);
+        // The manual allows a raw `<` or `&` in scripts and shaders.
+        self.note_raw(builder.first_raw.filter(|_| !VERBATIM.iter().any(|name| element.is(name))));
         element.text = (!builder.is_blank()).then(|| Arc::new(builder.finish(0)));
         element.children = self.closed.drain(first_child..).collect();
         self.closed.push(element);

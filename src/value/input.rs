@@ -23,7 +23,17 @@ pub enum Input {
     Press(Button),
     Release(Button),
     Modifiers(Modifiers),
+    /// A key goes down and up again at once.
     Key(Text),
+    /// For a key that is held already, this is an auto-repeat.
+    KeyDown(Text),
+    KeyUp(Text),
+    /// The next input arrived this many seconds after the frame before.
+    Stamp(f64),
+    /// The machine's time zone, by its name or as an offset such as `+01:00`.
+    Zone(Text),
+    /// This many more pictures have missed their time.
+    LateFrames(u64),
     /// The direction of the walking keys that are held down. x is to the right, and y is ahead.
     Walk(Vec2),
     Receive {

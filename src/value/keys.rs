@@ -35,6 +35,9 @@ const KEY_NAMES: &[&str] = &[
     "f12",
 ];
 
+/// What a handler writes to hear every key.
+pub const ANY_KEY: &str = "any";
+
 /// The canonical name of a key: a single character unchanged, or a name in lower case.
 pub fn key_named(written: &str) -> Result<Text> {
     if written == " " {

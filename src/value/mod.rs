@@ -3,6 +3,7 @@
 
 mod color;
 mod counter;
+mod ease;
 pub mod hub;
 mod input;
 mod keys;
@@ -20,8 +21,9 @@ use crate::diagnostic::{Problem, Result, quoted};
 
 pub use color::Color;
 pub use counter::Counter;
+pub use ease::{Curve, Ease};
 pub use input::{Button, Input, Modifiers, Peer};
-pub use keys::{key_named, walking_direction};
+pub use keys::{ANY_KEY, key_named, walking_direction};
 pub use message::Message;
 pub use operator::{Arithmetic, Comparison};
 

@@ -35,38 +35,85 @@ pub fn matches_address(pattern: &str, address: &str) -> bool {
 /// For each position in the text, whether the pattern so far can end there.
 type Reachable = SmallVec<[bool; 64]>;
 
-fn matches(mut pattern: &str, text: &str, dialect: Dialect) -> bool {
-    let text: SmallVec<[char; 64]> = text.chars().collect();
-    let mut reachable: Reachable = smallvec![false; text.len() + 1];
-    reachable[0] = true;
-    let is_wild = |c: char| dialect != Dialect::Address || c != '/';
-    while let Some(first) = pattern.chars().next() {
+/// One step of a pattern.
+#[derive(Clone, Copy)]
+enum Token<'a> {
+    Literal(char),
+    Star,
+    AnyOne,
+    Class(&'a str),
+    Choices(&'a str),
+    /// The first `/` of OSC's `//`.
+    AnyDepth,
+}
+
+fn tokens(mut pattern: &str, dialect: Dialect) -> impl Iterator<Item = Token<'_>> {
+    std::iter::from_fn(move || {
+        let first = pattern.chars().next()?;
         pattern = &pattern[first.len_utf8()..];
-        match first {
-            '*' => match_many(&mut reachable, &text, is_wild),
-            '?' if dialect != Dialect::Text => match_one(&mut reachable, &text, is_wild),
-            '[' if dialect != Dialect::Text
-                && let Some((class, rest)) = pattern.split_once(']') =>
-            {
-                match_one(&mut reachable, &text, |c| is_wild(c) && is_in_class(class, c, dialect));
-                pattern = rest;
-            }
-            '{' if dialect == Dialect::Address
-                && let Some((choices, rest)) = pattern.split_once('}') =>
-            {
-                reachable = match_alternatives(choices, &reachable, &text);
-                pattern = rest;
-            }
-            '/' if dialect == Dialect::Address && pattern.starts_with('/') => {
-                match_many(&mut reachable, &text, |_| true)
-            }
-            literal => match_one(&mut reachable, &text, |c| c == literal),
-        }
-        if !reachable.contains(&true) {
-            return false;
+        let mut up_to = |closing| pattern.split_once(closing).map(|(inside, rest)| (pattern = rest, inside).1);
+        Some(match first {
+            '*' => Token::Star,
+            '?' if dialect != Dialect::Text => Token::AnyOne,
+            '[' if dialect != Dialect::Text => up_to(']').map_or(Token::Literal(first), Token::Class),
+            '{' if dialect == Dialect::Address => up_to('}').map_or(Token::Literal(first), Token::Choices),
+            '/' if dialect == Dialect::Address && pattern.starts_with('/') => Token::AnyDepth,
+            literal => Token::Literal(literal),
+        })
+    })
+}
+
+impl Token<'_> {
+    fn advance(self, reachable: &mut Reachable, text: &[char], dialect: Dialect) {
+        let is_wild = |c: char| dialect != Dialect::Address || c != '/';
+        match self {
+            Self::Literal(literal) => match_one(reachable, text, |c| c == literal),
+            Self::Star => match_many(reachable, text, is_wild),
+            Self::AnyOne => match_one(reachable, text, is_wild),
+            Self::Class(class) => match_one(reachable, text, |c| is_wild(c) && is_in_class(class, c, dialect)),
+            Self::Choices(choices) => *reachable = match_alternatives(choices, reachable, text),
+            Self::AnyDepth => match_many(reachable, text, |_| true),
         }
     }
-    reachable[text.len()]
+}
+
+fn at_start(text: &[char]) -> Reachable {
+    (0..=text.len()).map(|at| at == 0).collect()
+}
+
+fn matches(pattern: &str, text: &str, dialect: Dialect) -> bool {
+    let text: SmallVec<[char; 64]> = text.chars().collect();
+    let mut reachable = at_start(&text);
+    let goes_on = |token: Token| {
+        token.advance(&mut reachable, &text, dialect);
+        reachable.contains(&true)
+    };
+    tokens(pattern, dialect).all(goes_on) && reachable[text.len()]
+}
+
+/// What each wildcard stands for in `text`, or nothing if the pattern does not match. An earlier `*` takes as much as
+/// it can.
+pub fn captures(pattern: &str, text: &str, is_address: bool) -> Vec<String> {
+    let (dialect, text) = (if is_address { Dialect::Address } else { Dialect::Name }, Vec::from_iter(text.chars()));
+    let (mut reachable, mut steps) = (at_start(&text), Vec::new());
+    for token in tokens(pattern, dialect) {
+        steps.push((token, reachable.clone()));
+        token.advance(&mut reachable, &text, dialect);
+    }
+    let (mut end, mut found) = (text.len(), Vec::new());
+    for (token, starts) in steps.into_iter().rev().filter(|_| reachable[text.len()]) {
+        let fits = |start: &usize| match token {
+            Token::Star | Token::AnyDepth => true,
+            Token::Choices(choices) => choices.split(',').any(|it| it.chars().eq(text[*start..end].iter().copied())),
+            _ => start + 1 == end,
+        };
+        let start = (0..=end).rev().filter(|start| starts[*start]).find(fits).unwrap_or(0);
+        if !matches!(token, Token::Literal(_) | Token::AnyDepth) {
+            found.insert(0, text[start..end].iter().collect());
+        }
+        end = start;
+    }
+    found
 }
 
 /// Consumes exactly one accepted character.

@@ -20,7 +20,7 @@ impl State {
     }
 
     /// Whether a property's value follows from transforms, shapes or ancestors.
-    fn is_derived(&self, id: NodeId, property: Property) -> bool {
+    pub(super) fn is_derived(&self, id: NodeId, property: Property) -> bool {
         let (node, is_simulated) = (&self.core[id], self.core.is_simulated(id));
         match property {
             Property::Variable(_) | Property::Particle(..) => false,

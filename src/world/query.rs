@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use glam::{Affine3A, UVec2, Vec2, Vec3};
 
-use super::core::{Node, NodeId, PartId, Property, Role};
+use super::core::{Node, NodeId, PartId, Property};
 use super::state::State;
 use super::systems::camera::View;
 use super::systems::fluids::LiveFluid;
@@ -16,7 +16,7 @@ use super::systems::shapes::{Drawn, Revision, TESTABLE};
 use super::systems::sounds::Voice;
 use crate::diagnostic::{Problem, Result};
 use crate::mesh::Aabb;
-use crate::scene::vocabulary::look;
+use crate::scene::vocabulary::{joint, look};
 use crate::scene::{Builtin, Environment, Fog, Light, NodeAttribute, PartData, PartKind, Scene};
 use crate::value::hub::HubEvent;
 use crate::value::{Color, FRAMES_PER_SECOND, Text, Value};
@@ -35,6 +35,11 @@ impl State {
         self.core.clock.now()
     }
 
+    /// The time on the clock that a node counts on.
+    pub fn time_of(&self, node: NodeId) -> f64 {
+        self.core.dial(self.core.timebase(node)).at(self.now())
+    }
+
     pub fn wall_time(&self) -> f64 {
         self.core.clock.wall_time()
     }
@@ -44,7 +49,7 @@ impl State {
     }
 
     pub fn binds_key(&self, key: &str) -> bool {
-        self.core.roles().members(&Role::Key(key.into())).next().is_some()
+        self.core.binds_key(key)
     }
 
     /// Each persisted variable, after its node's key and its name.
@@ -136,6 +141,9 @@ impl State {
         match property {
             Property::Variable(index) => core[id].variables[index].clone(),
             Property::Builtin(builtin) => self.builtin_value(id, builtin),
+            Property::Part(index, attribute) if attribute.is(joint::VALUE) => {
+                Value::Number(systems.physics.simulation().map_or(0.0, |simulation| simulation.joint_value(id, index)))
+            }
             Property::Part(index, attribute) => {
                 let settings = &core[id].parts[index].part.settings;
                 let color = || {
@@ -174,6 +182,9 @@ impl State {
         let own = if attribute.is_pose() { &*self.core.attributes(id) } else { &self.core[id].attributes };
         if attribute == NodeAttribute::Velocity && !own.body().physical {
             return Value::Vector(self.core.displacement(id).as_dvec3() * FRAMES_PER_SECOND);
+        }
+        if attribute == NodeAttribute::Opacity {
+            return Value::Number(own.opacity * f64::from(self.core[id].fade.opacity));
         }
         own.get(attribute).unwrap_or_else(|| self.core.inherited(id).get(attribute).unwrap_or(Value::NOTHING))
     }

@@ -9,6 +9,11 @@ fn check(folder: &str) {
 }
 
 #[test]
+fn authoring() {
+    check("authoring");
+}
+
+#[test]
 fn core() {
     check("core");
 }

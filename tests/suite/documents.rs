@@ -74,7 +74,9 @@ fn every_element_listed_as_not_supported_is_reported_with_its_reason() {
 #[test_needs(egl)]
 fn every_scene_in_the_manual_loads_and_passes_its_cues() {
     let (folder, mut checked) = (Folder::with(&[]), 0);
-    folder.write("walker.glb", std::fs::read(in_repository("scenes/walker.glb")).unwrap());
+    for name in ["walker.glb", "stroop.csv", "components.xml"] {
+        folder.write(name, std::fs::read(in_repository("scenes").join(name)).unwrap());
+    }
     for page in files_in("docs", "md").into_iter().chain([in_repository("README.md")]) {
         for block in std::fs::read_to_string(&page).unwrap().split("```").skip(1).step_by(2) {
             let (file, text, command) = match block.split_once('\n').unwrap() {

@@ -8,6 +8,9 @@ const ROOT: &str = "<scene id='it' ATTRIBUTES>CONTENT OTHERS</scene>";
 const TEMPLATE: &str =
     "<scene><template id='kind' ATTRIBUTES>CONTENT</template><use href='#kind' id='it'/>OTHERS</scene>";
 const USE: &str = "<scene><template id='kind'>CONTENT</template><use href='#kind' id='it' ATTRIBUTES/>OTHERS</scene>";
+const CLOCK: &str = "<scene><clock id='it' ATTRIBUTES>CONTENT</clock>OTHERS</scene>";
+const SEQUENCE: &str = "<scene><sequence id='it' ATTRIBUTES>CONTENT<step/></sequence>OTHERS</scene>";
+const STEP: &str = "<scene><sequence><step id='it' ATTRIBUTES>CONTENT</step></sequence>OTHERS</scene>";
 const SETTER: &str = "<scene><node id='it'>CONTENT</node>OTHERS<initializationScript><command><action>
     <set_node_attribute_value ATTRIBUTES/><target value='#it'/></action></command></initializationScript></scene>";
 
@@ -18,11 +21,13 @@ const SHOT: &str = "<physics gravity='0 0 0'/><node id='shot' position='-2 0 0' 
 
 /// Attributes, of which the first is under test; the node's content; the rest of the scene; and cues.
 #[rustfmt::skip]
-const EFFECTS: [(&str, &str, &str, &str); 27] = [
+const EFFECTS: [(&str, &str, &str, &str); 29] = [
     ("position='1 2 3'", "<box/>", "", "1 expect it:bounds == 0.5 1.5 2.5 1.5 2.5 3.5"),
     ("rotation='0 0 90'", "<box size='4 2 2'/>", "", "1 expect it:bounds == -1 -2 -1 1 2 1"),
     ("scale='1 2 3'", "<box/>", "", "1 expect it:volume == 6"),
     ("color='blue'", "<node id='child'/>", "", "1 expect child:color == 0 0 1 1"),
+    ("opacity='0.25'", "<box/>", "", "1 expect it:opacity == 0.25"),
+    ("clock='fast'", "<on at='2'>print(frame);</on>", "<clock id='fast' rate='12'/>", "20 expect said 10"),
     ("displayed='false'", "<box/><on key='k'>print(1);</on>", "",
      "1 aim 0 0 0\n1 key k\n2 expect it:hovered == false\n2 expect said 1"),
     ("disabled='true'", "<on key='k'>print(1);</on>", "", "1 key k\n2 expect said 1 0 times"),
@@ -59,7 +64,16 @@ fn cases(form: &str) -> impl Iterator<Item = (String, &str, &str)> {
 }
 
 fn check(form: &str) {
-    cases(form).for_each(|(scene, attributes, cues)| hangs_on(attributes.split('=').next().unwrap(), &scene, cues));
+    check_all_but("", form);
+}
+
+fn check_all_but(left_out: &str, form: &str) {
+    for (scene, attributes, cues) in cases(form) {
+        let name = attributes.split('=').next().unwrap();
+        if name != left_out {
+            hangs_on(name, &scene, cues);
+        }
+    }
 }
 
 #[test]
@@ -83,8 +97,29 @@ fn on_a_use() {
 }
 
 #[test]
+fn on_a_clock() {
+    check(CLOCK);
+}
+
+#[test]
+fn on_a_sequence() {
+    check(SEQUENCE);
+}
+
+#[test]
+fn on_a_step() {
+    check_all_but("disabled", STEP);
+    let scene = STEP.replace("ATTRIBUTES", "disabled='true'").replace("CONTENT", "").replace("OTHERS", "");
+    hangs_on("disabled", &scene, "0 expect warned \"no effect\"\n0 expect it:disabled == false");
+}
+
+#[test]
 fn on_a_setter() {
-    check(SETTER);
+    check_all_but("clock", SETTER);
+    // The timers that are already running keep their clock.
+    let later = "<on at='0.1'>after(2, \"ring\");</on>";
+    let scene = SETTER.replace("ATTRIBUTES", "clock='fast'").replace("CONTENT", later);
+    hangs_on("clock", &scene.replace("OTHERS", "<clock id='fast' rate='12'/>"), "30 expect heard it ring");
 }
 
 #[test]

@@ -1,10 +1,13 @@
 //! The window: turns its events into inputs, in logical pixels, and draws after each batch of frames.
 
 mod inspector;
+mod keyboard;
 mod keys;
 mod opening;
 mod overlay;
 mod platform;
+
+use std::time::Instant;
 
 use egui_miniquad::EguiMq;
 use glam::{UVec2, Vec2};
@@ -15,9 +18,10 @@ use crate::render::Renderer;
 use crate::scene::Navigation;
 use crate::value::{Input, Modifiers, key_named, walking_direction};
 use inspector::Inspector;
+use keyboard::Keyboard;
 pub use opening::run_in_window;
 pub use platform::Desktop;
-use platform::WindowSystem;
+use platform::{InputKind, WindowSystem};
 
 struct Window {
     run: LiveRun,
@@ -32,6 +36,7 @@ struct Window {
     asked_size: UVec2,
     /// The walking keys that are held down.
     walking_keys: Vec<&'static str>,
+    keyboard: Keyboard,
     has_failed_to_draw: bool,
 }
 
@@ -46,7 +51,8 @@ impl Window {
         let gui = EguiMq::new(&mut *gl);
         let (inspector, modifiers, walking_keys) = Default::default();
         let mut window = Self {
-            run: take_run(),
+            run: LiveRun { shows_pictures: true, ..take_run() },
+            keyboard: Keyboard::new(desktop.system == WindowSystem::X11),
             desktop,
             gl,
             renderer,
@@ -90,6 +96,12 @@ impl Window {
         // Of the moves between two frames, only those at a press or release matter.
         inputs.pop_if(|last| matches!((last, &input), (Input::Move(_) | Input::Leave, Input::Move(_) | Input::Leave)));
         inputs.push(input);
+    }
+
+    fn push_stamped(&mut self, time: Instant, inputs: impl IntoIterator<Item = Input>) {
+        for input in inputs {
+            self.run.pending.inputs.extend([self.run.pacer.stamp(time), input]);
+        }
     }
 
     fn is_pointer_on_gui(&self) -> bool {
@@ -213,13 +225,14 @@ impl EventHandler for Window {
     }
 
     fn mouse_button_down_event(&mut self, button: MouseButton, x: f32, y: f32) {
+        let time = InputKind::Press.take_time();
         self.mouse_motion_event(x, y);
         if self.inspector.is_open {
             self.gui.mouse_button_down_event(button, x, y);
         }
         if let Some(button) = keys::button_of(button).filter(|_| !self.is_pointer_on_gui()) {
             self.inspector.selected = self.run.playback.world.state().hovered().or(self.inspector.selected);
-            self.push(Input::Press(button));
+            self.push_stamped(time, [Input::Press(button)]);
         }
     }
 
@@ -227,7 +240,7 @@ impl EventHandler for Window {
         if self.inspector.is_open {
             self.gui.mouse_button_up_event(button, x, y);
         }
-        keys::button_of(button).into_iter().for_each(|button| self.push(Input::Release(button)));
+        self.push_stamped(InputKind::Release.take_time(), keys::button_of(button).map(Input::Release));
     }
 
     fn char_event(&mut self, character: char, held: KeyMods, _: bool) {
@@ -239,13 +252,15 @@ impl EventHandler for Window {
             .then(|| key_named(&keys::without_caps_lock(character, held).to_string()).ok())
             .flatten()
         {
-            self.push(Input::Key(key));
+            let inputs = self.keyboard.character(key);
+            self.push_stamped(Instant::now(), inputs);
         }
     }
 
     fn key_down_event(&mut self, key: KeyCode, before: KeyMods, is_repeat: bool) {
         self.note_modifiers(keys::modifiers_after(key, true, before));
         self.note_walking(key, true);
+        let mut for_the_scene = None;
         // If the scene binds F1 or F5, it gets that key. The inspector and restart then need Shift.
         let is_ours = |name| before.shift || !self.run.playback.world.state().binds_key(name);
         match keys::name_of(key) {
@@ -254,15 +269,18 @@ impl EventHandler for Window {
             Some("f1") if is_ours("f1") => self.inspector.is_open ^= !is_repeat,
             Some("f5") if is_ours("f5") => self.run.pending.restarts |= !is_repeat,
             _ if self.is_typing() => self.gui.key_down_event(key, before),
-            Some(name) => self.push(Input::Key(name.into())),
-            None => {}
+            name => for_the_scene = name,
         }
+        let inputs = self.keyboard.down(key, for_the_scene);
+        self.push_stamped(InputKind::KeyDown.take_time(), inputs);
         self.run.pacer.is_paused &= self.inspector.is_open;
     }
 
     fn key_up_event(&mut self, key: KeyCode, before: KeyMods) {
         self.note_modifiers(keys::modifiers_after(key, false, before));
         self.note_walking(key, false);
+        let inputs = self.keyboard.up(key);
+        self.push_stamped(InputKind::KeyUp.take_time(), inputs);
         if self.inspector.is_open {
             self.gui.key_up_event(key, before);
         }
@@ -272,6 +290,7 @@ impl EventHandler for Window {
     fn window_minimized_event(&mut self) {
         self.modifiers = Modifiers::default();
         self.walking_keys.clear();
+        self.keyboard.forget();
         self.push(Input::Blur);
     }
 

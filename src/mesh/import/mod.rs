@@ -73,6 +73,10 @@ pub fn import(
 ) -> Result<Model> {
     type Reader = fn(&[u8], &mut Import) -> Result<()>;
     let bytes = files.read(path, limits)?;
+    if bytes.starts_with(b"version https://git-lfs") {
+        return Err(Problem::new(format!("{} only points to a file in Git LFS", quoted(file_name(path))))
+            .hint("run `git lfs pull`"));
+    }
     let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     let (read, usual_up): (Reader, _) = match extension.as_str() {
         "obj" => (obj::read, Up::Y),

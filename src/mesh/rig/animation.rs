@@ -72,8 +72,7 @@ impl Rig {
             None if count == 0 => Err(Problem::new("this model has no animations").hint("export it as glTF with them")),
             None if name == "*" => Ok(0..count),
             None => Err(Problem::new(format!("this model has no animation {}", quoted(name)))
-                .hint(format!("write {}", one_of(names.clone().take(30))))
-                .suggest(name, names)),
+                .hint(format!("its animations are called {}", one_of(names.take(30))))),
         }
     }
 

@@ -32,6 +32,8 @@ declare::node_attributes! {
     Scale("scale", Scale) in shared.scale: DVec3 = "1";
     /// Inherited; light grey at the root. Alpha 0 makes an unseen hit area.
     Color("color") in shared.color: Option<Color>;
+    /// From 0 to 1. It multiplies the alpha of every shape at or below the node.
+    Opacity("opacity") in shared.opacity: f64 = "1";
     /// False hides the subtree from the eye and from sensors. Its scripts still run.
     Displayed("displayed") in shared.displayed: bool = "true";
     /// True takes the subtree out of everything, once it has heard its closing messages.
@@ -49,6 +51,8 @@ declare::node_attributes! {
     Compound("compound") in shared.compound: bool = "false";
     /// The internal state.
     State("state") in shared.state: Text = "";
+    /// The clock that timers and animations count on, from their next start. Inherited; `root` is scene time.
+    Clock("clock", Id) in shared.clock: Option<Text>;
     /// Dragging follows this axis of the parent.
     DragAxis("drag_axis", AXIS_OR_NONE) in drag.axis: Option<Axis>;
     /// Dragging stays in this plane of the parent.

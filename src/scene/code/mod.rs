@@ -1,6 +1,8 @@
 //! Rhai and GLSL as text that knows its place in a file. A scene keeps no compiled Rhai, because that cannot be sent
 //! to another thread.
 
+mod natives;
+mod outline;
 mod tokens;
 mod usage;
 
@@ -14,8 +16,13 @@ use crate::snapshot::{shareable, shared};
 use crate::source::Excerpt;
 use crate::value::Text;
 
+pub use natives::{Native, STANDARD_FUNCTIONS, Usage};
+pub use outline::{Mention, Outline};
 pub use tokens::rhai_tokens;
 pub use usage::ScriptUsage;
+
+/// The variables that every script has.
+pub const OWN_NAMES: [&str; 6] = ["me", "node", "event", "now", "frame", "wall_time"];
 
 #[derive(Serialize, Deserialize)]
 #[serde(remote = "Self")]
@@ -24,6 +31,8 @@ pub struct Code {
     pub excerpt: Arc<Excerpt>,
     #[serde(with = "shared")]
     pub file: Arc<SourceFile>,
+    /// The number of the component that it is written in. A `<rhai>` there is private to that component.
+    pub component: Option<u32>,
 }
 
 shareable!(Code);
@@ -88,9 +97,15 @@ impl Code {
         (0..tokens.len()).filter_map(function_at).collect()
     }
 
-    pub fn check(&self, engine: &Engine) -> Result<(), (Problem, Span)> {
-        let Err(error) = engine.compile(self.text()) else { return Ok(()) };
+    pub fn check(&self, engine: &Engine) -> Result<Outline, (Problem, Span)> {
+        engine.compile(self.text()).map(|ast| Outline::of(&ast)).map_err(|error| self.explain(&error))
+    }
+
+    fn explain(&self, error: &rhai::ParseError) -> (Problem, Span) {
         let span = self.span_at(error.position());
+        if let Some(hint) = self.placeholder_hint(&span) {
+            return (Problem::new("Rhai has no `{#…}` or `{$…}`").hint(hint), span);
+        }
         let found = &self.file.text[span.range()];
         let hint = match error.err_type() {
             _ if found.starts_with(['“', '”', '‘', '’']) => {
@@ -112,6 +127,22 @@ impl Code {
             ParseErrorType::BadInput(rhai::LexError::UnterminatedString) => "end the text with `\"`",
             _ => "a statement looks like `if me.x < 2 { me.x += 1; }`",
         };
-        Err((Problem::new(format!("Rhai: {}", error.err_type())).hint(hint), span))
+        (Problem::new(format!("Rhai: {}", error.err_type())).hint(hint), span)
+    }
+
+    /// What to write in place of a `{#name}` or `{$name}`, if `span` starts just after its brace.
+    fn placeholder_hint(&self, span: &Span) -> Option<String> {
+        let (before, rest) = self.file.text.split_at(span.range().start);
+        let (inside, _) = rest.split_once('}').filter(|_| before.ends_with('{'))?;
+        let (sign, name) = inside.split_at_checked(1).filter(|_| !inside.contains(char::is_whitespace))?;
+        match (sign, name.split_once(':')) {
+            ("#", _) => Some(format!("write `constant({name:?})`")),
+            ("$", Some((id, property))) => Some(format!("write `node[{id:?}].{property}`")),
+            ("$", None) if let Ok(position @ 1..) = name.parse::<usize>() => {
+                Some(format!("write `event.args[{}]`", position - 1))
+            }
+            ("$", None) => Some(format!("write `me.{name}`")),
+            _ => None,
+        }
     }
 }

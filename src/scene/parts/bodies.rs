@@ -3,8 +3,8 @@
 use glam::Vec3;
 
 use super::{PartElement, Settings, Warnings};
-use crate::diagnostic::Result;
-use crate::scene::vocabulary::{Choice, PartData, Tag, choice, element};
+use crate::diagnostic::{Problem, Result};
+use crate::scene::vocabulary::{Choice, Key, PartData, Tag, choice, element};
 use crate::value::{Color, Text};
 
 element! {
@@ -101,6 +101,10 @@ choice! {
     }
 }
 
+choice! {
+    pub enum JointSpace { World = "world", Local = "local" }
+}
+
 element! {
     /// Holds two nodes together as they are at load, or one to the world.
     pub mod joint("joint") {
@@ -115,6 +119,22 @@ element! {
         ANCHOR("anchor"): Option<Vec3>;
         /// Of a hinge or slider, in the world at load.
         AXIS("axis"): Vec3 = "0 0 1";
+        /// `local` takes `anchor` and `axis` in the space of the joint's node, so that the node can be copied.
+        SPACE("space"): JointSpace = "world";
+        /// The lowest `value`. A hinge's limits lie within ±180.
+        MIN("min"): Option<f32>;
+        /// The highest `value`.
+        MAX("max"): Option<f32>;
+        /// Degrees or metres a second at which a motor drives it. With `motor_target`, the most that it may take.
+        MOTOR_SPEED("motor_speed"): Option<f32>;
+        /// The `value` that a motor drives it to.
+        MOTOR_TARGET("motor_target"): Option<f32>;
+        /// The most that the motor gives, in newton metres or newtons. 0 lets it run free.
+        MOTOR_FORCE("motor_force", Size): f32 = "1000";
+        /// The newtons past which it breaks. Its node then hears `joint_broke ID`. Setting this again mends it.
+        BREAK_FORCE("break_force", Size): Option<f32>, restarts;
+        /// Read only: how far `a` has turned about the axis of a hinge in degrees, or moved along that of a slider.
+        VALUE("value"): Option<f64>, read_only;
         /// Of a spring at rest, or of a rope; by default as at load.
         LENGTH("length", Size): Option<f32>;
         /// Of a spring, in newtons per metre.
@@ -131,7 +151,14 @@ pub struct Joint {
     pub ends: [Text; 2],
     pub anchor: Option<Vec3>,
     pub axis: Vec3,
+    pub is_local: bool,
     pub length: Option<f32>,
+    pub min: Option<f32>,
+    pub max: Option<f32>,
+    pub motor_speed: Option<f32>,
+    pub motor_target: Option<f32>,
+    pub motor_force: f32,
+    pub break_force: Option<f32>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -156,17 +183,28 @@ impl PartElement for joint::Element {
             }
             JointType::Rope => JointKind::Rope,
         };
+        let (min, max) = (settings.get(joint::MIN), settings.get(joint::MAX));
+        if min.zip(max).is_some_and(|(min, max)| min > max) {
+            return Err(Problem::new("this joint's `min` is above its `max`").hint("swap them"));
+        }
         Ok(PartData::Joint(Box::new(Joint {
             kind,
             ends: [joint::A, joint::B].map(|end| settings.get(end).unwrap_or_default()),
             anchor: settings.get(joint::ANCHOR),
             axis: settings.direction(joint::AXIS)?,
+            is_local: settings.get(joint::SPACE) == JointSpace::Local,
             length: settings.get(joint::LENGTH),
+            min,
+            max,
+            motor_speed: settings.get(joint::MOTOR_SPEED),
+            motor_target: settings.get(joint::MOTOR_TARGET),
+            motor_force: settings.get(joint::MOTOR_FORCE),
+            break_force: settings.get(joint::BREAK_FORCE),
         })))
     }
 
     fn check(settings: &Settings, warnings: &mut Warnings) {
-        use joint::{AXIS, DAMPING, LENGTH, STIFFNESS, TYPE};
+        use joint::{AXIS, DAMPING, LENGTH, MAX, MIN, MOTOR_FORCE, MOTOR_SPEED, MOTOR_TARGET, STIFFNESS, TYPE};
         let kind = settings.get(TYPE);
         let unused: &[_] = match kind {
             JointType::Spring => &[AXIS.spec],
@@ -175,5 +213,18 @@ impl PartElement for joint::Element {
             JointType::Fixed | JointType::Ball => &[AXIS.spec, LENGTH.spec, STIFFNESS.spec, DAMPING.spec],
         };
         warnings.no_effect(unused, format_args!("a {} joint", kind.word()));
+        if !matches!(kind, JointType::Hinge | JointType::Slider) {
+            let driven = [MIN.spec, MAX.spec, MOTOR_SPEED.spec, MOTOR_TARGET.spec, MOTOR_FORCE.spec];
+            warnings.no_effect(&driven, format_args!("a {} joint", kind.word()));
+        }
+        let is_too_wide = |limit: &Key<Option<f32>>| {
+            kind == JointType::Hinge && settings.get(*limit).is_some_and(|it| it.abs() > 180.0)
+        };
+        if let Some(limit) = [MIN, MAX].into_iter().find(is_too_wide) {
+            warnings.at(
+                limit,
+                Problem::new("a hinge stops at 180 degrees at most").hint("turn its node to the middle of its range"),
+            );
+        }
     }
 }

@@ -36,6 +36,8 @@ element! {
         ANIMATION("animation", Label): Text = "";
         /// Where the animation stands, in seconds.
         TIME("time"): f64 = "0";
+        /// Read only: how long the animation is, in seconds.
+        DURATION("duration"): Option<f64>, read_only;
         /// How fast `time` runs. 0 holds it, and less than 0 plays backwards.
         SPEED("speed"): f64 = "1";
         /// If false, the animation stops at its end, and its node hears `ID_end`.
@@ -68,16 +70,12 @@ impl<'a> Playhead<'a> {
 
     pub fn moment(&self) -> Moment {
         let weights = self.settings.get(model::WEIGHTS).into_iter().flatten().map(|weight| weight as f32).collect();
-        Moment {
-            animations: self.animations.clone(),
-            time: self.within(self.settings.get(model::TIME)) as f32,
-            weights,
-        }
+        Moment { animations: self.animations.clone(), time: self.within(self.time()) as f32, weights }
     }
 
     /// The time after so many more seconds, and whether that ends the animation. `None` if it stays as it is.
     pub fn advanced(&self, seconds: f64) -> Option<(f64, bool)> {
-        let (time, step) = (self.settings.get(model::TIME), self.settings.get(model::SPEED) * seconds);
+        let (time, step) = (self.time(), self.settings.get(model::SPEED) * seconds);
         // Steps of a sixtieth do not add up exactly, and keys are single precision.
         let end = if step > 0.0 { self.duration() } else { 0.0 };
         let is_at_end = (time + step - end).abs() < step.abs() * 1e-3;
@@ -86,7 +84,13 @@ impl<'a> Playhead<'a> {
         is_playing.then(|| (next, next == end && !self.settings.get(model::LOOPING)))
     }
 
-    fn duration(&self) -> f64 {
+    /// Backwards, an animation starts at its end.
+    fn time(&self) -> f64 {
+        let starts_at_end = self.settings.written(model::TIME).is_none() && self.settings.get(model::SPEED) < 0.0;
+        if starts_at_end { self.duration() } else { self.settings.get(model::TIME) }
+    }
+
+    pub fn duration(&self) -> f64 {
         self.rig.duration(self.animations.clone()).into()
     }
 
@@ -117,7 +121,7 @@ fn fit(rest: &Mesh, settings: &Settings) -> Affine3A {
 }
 
 /// Whether child nodes show the model, and not the part itself.
-pub fn has_nodes(settings: &Settings) -> bool {
+pub(super) fn has_nodes(settings: &Settings) -> bool {
     settings.assets().rig.is_some() && settings.get(model::NODES)
 }
 
@@ -133,11 +137,16 @@ pub fn posed_bytes(settings: &Settings) -> u64 {
 /// Follows a change of `animation` while the scene runs. The new one starts at 0, unless `time` was set with it.
 pub(super) fn switch_animation(old: &Settings, new: &mut Settings, is_time_given: bool) -> Result<()> {
     let (before, name) = (old.get(model::ANIMATION), new.get(model::ANIMATION));
-    if before == name {
+    if before == name || is_broken(new) {
         return Ok(());
     }
     check_animation(new)?;
     if before.is_empty() || is_time_given { Ok(()) } else { new.set(model::TIME.spec, None) }
+}
+
+/// Whether the file could not be read. That has had its warning, and nothing more can be said of it.
+pub fn is_broken(settings: &Settings) -> bool {
+    settings.assets().mesh.as_ref().is_some_and(|mesh| Arc::ptr_eq(mesh, &crate::mesh::placeholder()))
 }
 
 fn check_animation(settings: &Settings) -> Result<()> {
@@ -148,10 +157,7 @@ fn check_animation(settings: &Settings) -> Result<()> {
 pub(super) fn check(settings: &Settings, warnings: &mut Warnings) {
     use model::{ANIMATION, LOOPING, NODES, POINT_SIZE, SPEED, TIME, WEIGHTS};
     let assets = settings.assets();
-    // A file that could not be read has had its warning.
-    let Some(mesh) = assets.mesh.as_ref().filter(|mesh| !Arc::ptr_eq(mesh, &crate::mesh::placeholder())) else {
-        return;
-    };
+    let Some(mesh) = assets.mesh.as_ref().filter(|_| !is_broken(settings)) else { return };
     if let Err(problem) = check_animation(settings) {
         warnings.at(ANIMATION, problem);
     }

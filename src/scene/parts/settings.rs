@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::appearance::{Shader, Texture};
+use super::models::{Playhead, model};
 use super::spring_meshes::SpringMesh;
 use super::surfaces::ControlMesh;
 use super::transformations;
@@ -124,6 +125,9 @@ impl Settings {
         match self.written(attribute).or_else(|| attribute.default_value()) {
             Some(value) => Some(value.clone()),
             None if attribute.is_id() => Some(Value::Text(self.id.clone())),
+            None if attribute.is(model::DURATION) => {
+                Some(Value::Number(Playhead::of(self).map_or(0.0, |it| it.duration())))
+            }
             None => transformations::implied_value(self, attribute),
         }
     }

@@ -6,8 +6,8 @@ use super::Reader;
 use super::attributes::{When, needs};
 use super::builder::NodeBuilder;
 use crate::expand::{Expanded, Site};
-use crate::expr::Syntax;
-use crate::scene::vocabulary::{AttributeSpec, Ease, ElementSpec, Kind, Tag, animate};
+use crate::expr::{Expr, Syntax};
+use crate::scene::vocabulary::{AttributeSpec, ElementSpec, Kind, Tag, animate};
 use crate::scene::{Animate, Body, Fields, Formula, Handler, NodeAttribute, Trigger};
 
 impl<'a> Reader<'a, '_> {
@@ -20,7 +20,7 @@ impl<'a> Reader<'a, '_> {
         let site = &element.site;
         self.children(spec, &element.children);
         let fields = self.fields(spec, site, When::Run)?;
-        use animate::{ATTRIBUTE, BEGIN, DUR, EASE, END, FROM, ID, REPEAT, TO, VALUES};
+        use animate::{ATTRIBUTE, BEGIN, CLOCK, DUR, EASE, END, FROM, ID, REPEAT, TO, VALUES};
         let listed: &[_] = match (fields.written(VALUES), fields.written(TO)) {
             (Some(_), _) => {
                 self.warn_of_no_effect(site, &[FROM.spec, TO.spec], "an `<animate>` with `values`");
@@ -37,11 +37,15 @@ impl<'a> Reader<'a, '_> {
             keys,
             duration: fields.formula(DUR),
             passes: fields.formula(REPEAT),
-            is_smooth: fields.get(EASE) == Ease::Smooth,
+            ease: fields.get(EASE),
+            clock: fields.get(CLOCK),
         });
         for (attribute, body) in [(BEGIN.spec, Body::Start(animate.clone())), (END.spec, Body::Stop(animate))] {
             if let Some(trigger) = self.time_or_message(site, &fields, attribute) {
-                builder.logic().handlers.push(Arc::new(Handler { trigger, state: None, body, span: site.span() }));
+                builder
+                    .logic()
+                    .handlers
+                    .push(Arc::new(Handler { clock: fields.get(CLOCK), ..Handler::new(trigger, body, site.span()) }));
             }
         }
         Some(())
@@ -93,7 +97,14 @@ impl<'a> Reader<'a, '_> {
         fields: &Fields,
         attribute: &'static AttributeSpec,
     ) -> Option<Trigger> {
-        let formula = fields.formula(attribute);
+        let mut formula = fields.formula(attribute);
+        // Whether a parameter is a time or a message must be known now. A time may still follow `create`.
+        if let Expr::Parameter(parameter) = &formula.expr
+            && parameter.default.as_ref().and_then(Expr::constant).is_none_or(|default| default.as_number().is_err())
+        {
+            let value = formula.expr.eval(&mut self.context.scope);
+            formula.expr = self.or_refuse(site, formula.span.clone(), value)?.into();
+        }
         let begin = match formula.fixed_text() {
             Some(word) if word.trim().starts_with(|c: char| c.is_alphabetic() || "_/*".contains(c)) => {
                 return Some(Trigger::message(&word));

@@ -186,10 +186,10 @@ impl<'a> Reader<'a, '_> {
         let (site, fields) = (&element.site, self.leaf(spec, element, When::Load)?);
         let href = Href::of(&fields, glsl::HREF.spec);
         let code = match (fields.get(glsl::HREF), &site.element.text) {
-            (None, Some(text)) => Ok(Code { excerpt: text.clone(), file: site.file.clone() }),
+            (None, Some(text)) => Ok(Code { excerpt: text.clone(), file: site.file.clone(), component: None }),
             (Some(_), None) => self.locate(site, &href).and_then(|path| {
                 let file = self.documents.files.read_text(&path, &self.context.scope.limits)?;
-                Ok(Code { excerpt: Arc::new(Excerpt::whole(&file)), file })
+                Ok(Code { excerpt: Arc::new(Excerpt::whole(&file)), file, component: None })
             }),
             _ => Err(Problem::new(format!("`<{}>` needs either GLSL or `href`", spec.name)).hint("write just one")),
         };

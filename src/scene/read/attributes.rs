@@ -4,6 +4,7 @@ use super::Reader;
 use crate::diagnostic::{Cause, Problem, Result};
 use crate::expand::{Expanded, Site};
 use crate::expr::{Expr, Syntax};
+use crate::scene::attributes::NODE_ATTRIBUTES;
 use crate::scene::parts::Warnings;
 use crate::scene::vocabulary::{AttributeSpec, ElementSpec, Key, Kind, Need, Tag};
 use crate::scene::{Fields, Formula};
@@ -54,7 +55,15 @@ impl<'a> Reader<'a, '_> {
             site.element.attributes.iter().filter(|attribute| skipped.is_none_or(|skipped| !attribute.is(skipped.name)))
         {
             let Some(known) = self.known(spec, site, attribute) else { continue };
-            match self.formula(site, known, attribute, when) {
+            if known.is_read_only {
+                self.warn_of_no_effect(site, &[known], "an element: it can only be read");
+                continue;
+            }
+            // A step's times and a sequence's repeats are worked out anew each time that they are needed.
+            let is_lazy = matches!(spec.tag, Tag::Step | Tag::Sequence)
+                && known.kind.is_numeric()
+                && !NODE_ATTRIBUTES.contains(&known);
+            match self.formula(site, known, attribute, if is_lazy { When::Run } else { when }) {
                 Some(formula) => fields.written.push((known, formula)),
                 None => is_valid = false,
             }
@@ -156,6 +165,11 @@ impl<'a> Reader<'a, '_> {
 
         let value = match when {
             _ if let Expr::Constant(value) = expr => value,
+            // Names are mostly needed at load, so a parameter in one cannot follow `create`.
+            _ if matches!(spec.kind, Kind::Id | Kind::Key) && expr.waits_for_parameters() => {
+                expr.eval(&mut self.context.scope)?
+            }
+            _ if spec.is_fixed_at_load && expr.waits_for_parameters() => expr.eval(&mut self.context.scope)?,
             When::Run if !spec.is_fixed_in_scripts => return Ok(expr),
             When::Start if expr.is_live() && !spec.is_id() => return Ok(expr),
             _ => expr.eval(&mut self.context.scope)?,

@@ -17,7 +17,8 @@ impl Reader<'_, '_> {
         };
         let unread = setup.constants.iter().filter(|(name, _)| is_unread(name));
         let mut warnings: Vec<_> = unread.map(|(name, _)| problem(name).warning(None)).collect();
-        for site in self.context.macros.iter().filter(|site| site.element.is(Tag::Use.spec().name)) {
+        let uses = self.context.macros.iter().filter(|site| site.element.is(Tag::Use.spec().name));
+        for site in uses.filter(|site| !self.context.component_uses.contains(&std::ptr::from_ref(site.element))) {
             for given in
                 site.element.attributes.iter().filter(|it| {
                     !it.is(use_macro::HREF.spec.name) && !is_node_attribute(&it.name) && is_unread(&it.name)

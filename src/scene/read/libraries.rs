@@ -21,7 +21,11 @@ impl<'a> Reader<'a, '_> {
             let (files, limits) = (&mut self.documents.files, &self.context.scope.limits);
             let file = files.resolve(&href, &site.file.path, limits).and_then(|path| files.read_text(&path, limits));
             let file = file.map_err(|problem| self.context.error(site, problem, fields.span_of(library::HREF))).ok()?;
-            if !self.libraries.iter().any(|library| library.file.path == file.path) {
+            if !self
+                .libraries
+                .iter()
+                .any(|library| library.file.path == file.path && library.component == self.owner_of(site))
+            {
                 codes.extend(self.code(site, &Arc::new(Excerpt::whole(&file)), &file));
             }
         }
@@ -40,15 +44,22 @@ impl<'a> Reader<'a, '_> {
         if let Some(shared) = self.reusable.code.get(&Arc::as_ptr(excerpt)) {
             return Some(shared.clone());
         }
+        let component = self.owner_of(site);
         let engine = self.rhai.get_or_insert_with(|| {
             let mut engine = rhai::Engine::new_raw();
             restrict_engine(&mut engine, &self.context.scope.limits);
             engine
         });
-        let code = Arc::new(Code { excerpt: excerpt.clone(), file: file.clone() });
+        let code = Arc::new(Code { excerpt: excerpt.clone(), file: file.clone(), component });
         self.reusable.code.insert(Arc::as_ptr(excerpt), code.clone());
         self.script_usage.add(code.text());
-        code.check(engine).map_err(|(problem, span)| self.context.error(site, problem, span)).ok().map(|()| code)
+        let outline = code.check(engine).map_err(|(problem, span)| self.context.error(site, problem, span)).ok()?;
+        self.outlines.insert(Arc::as_ptr(&code), outline);
+        Some(code)
+    }
+
+    fn owner_of(&self, script: &Site) -> Option<u32> {
+        self.script_owners.get(&std::ptr::from_ref(script.element)).copied()
     }
 
     /// These go first, so that the scene's own functions win over theirs.
@@ -58,13 +69,14 @@ impl<'a> Reader<'a, '_> {
             self.library(Tag::Rhai.spec(), &element);
         }
         self.libraries.rotate_left(own);
+        self.borrowed_libraries = self.libraries.len() - own;
     }
 
     pub(super) fn warn_of_overridden_functions(&mut self) {
         let mut defined = FxHashMap::default();
         for code in &self.libraries {
             for (name, parameters, span) in code.functions() {
-                if let Some(earlier) = defined.insert((name.clone(), parameters), span.clone()) {
+                if let Some(earlier) = defined.insert((name.clone(), parameters, code.component), span.clone()) {
                     let problem = Problem::new(format!("the function `{name}` is defined twice, and this one wins"));
                     self.context
                         .report

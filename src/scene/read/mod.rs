@@ -4,8 +4,10 @@
 mod animations;
 mod assets;
 mod attributes;
+mod bindings;
 mod bodies;
 mod builder;
+mod components;
 mod configuration;
 mod constants;
 mod hosts;
@@ -22,12 +24,13 @@ mod sharing;
 mod spring_meshes;
 mod steps;
 mod surfaces;
+mod time;
 mod variables;
 
 use std::sync::Arc;
 
 use glam::UVec2;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use typed_arena::Arena;
 
 use super::code::ScriptUsage;
@@ -100,8 +103,18 @@ struct Reader<'a, 'b> {
     sites: FxHashMap<(usize, u32), Site<'a>>,
     rhai: Option<rhai::Engine>,
     script_usage: ScriptUsage,
+    outlines: checks::Outlines,
+    /// How many of the first `libraries` came with templates from other files.
+    borrowed_libraries: usize,
     environment: Settings,
     listen: Option<u16>,
+    time_zone: Option<Text>,
+    has_bindings: bool,
+    /// The place of the component whose copy for `create` is being read.
+    created: Option<(usize, u32)>,
+    components: FxHashSet<*const Element>,
+    /// The number of the component that each `<on>` and `<rhai>` is written in.
+    script_owners: FxHashMap<*const Element, u32>,
     /// The template that the `<avatar>` names, and where that is.
     avatar: Option<(Text, Site<'a>)>,
     has_fluid: bool,
@@ -141,8 +154,15 @@ impl<'a, 'b> Reader<'a, 'b> {
             sites: FxHashMap::default(),
             rhai: None,
             script_usage: ScriptUsage::default(),
+            outlines: Default::default(),
+            borrowed_libraries: 0,
             environment: Settings::new(Tag::Window.spec()),
             listen: None,
+            time_zone: None,
+            has_bindings: false,
+            created: None,
+            components: FxHashSet::default(),
+            script_owners: FxHashMap::default(),
             avatar: None,
             has_fluid: false,
             emitter: None,
@@ -184,6 +204,9 @@ impl<'a, 'b> Reader<'a, 'b> {
             logs: self.logs.drain(..).map(Arc::new).collect(),
             dotted_names: std::mem::take(&mut self.script_usage.dotted_names),
             libraries: std::mem::take(&mut self.libraries),
+            data: std::mem::take(&mut self.context.data).into_iter().map(|(id, (_, table))| (id, table)).collect(),
+            time_zone: self.time_zone.take(),
+            has_bindings: self.has_bindings,
             constants: Default::default(),
             listen: self.listen,
             has_sounds: self.assets.has_sounds(),
@@ -198,7 +221,7 @@ impl<'a, 'b> Reader<'a, 'b> {
             scene.constants = std::mem::take(&mut self.context.constants);
         }
         let can_create = self.avatar.is_some() || self.script_usage.may_create_nodes;
-        for (problem, span) in checks::missing_names(&scene, can_create) {
+        for (problem, span) in checks::missing_names(&scene, can_create, &self.outlines, self.borrowed_libraries) {
             scene.warned.push(span.clone());
             match self.sites.get(&span.key()) {
                 Some(site) => self.context.warn(site, problem, span),

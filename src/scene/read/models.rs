@@ -17,6 +17,7 @@ use crate::expr::Syntax;
 use crate::mesh::rig::{Beam, Camera, Lamp, NodePose, Opening, Rig, Segment};
 use crate::scene::parts::Settings;
 use crate::scene::parts::lights::LightType;
+use crate::scene::parts::models::is_broken;
 use crate::scene::vocabulary::{AttributeSpec, ElementSpec, ID, Tag, ToValue, light, viewpoint};
 use crate::scene::{Attributes, Part, Shape, id_key};
 use crate::value::pattern::matches_name;
@@ -35,7 +36,7 @@ impl<'a> Reader<'a, '_> {
         let additions = self.additions(element);
         let shape = part.data.shape().filter(|shape| shape.is_shown_by_children);
         let Some((shape, rig)) = shape.zip(part.settings.assets().rig.as_ref()) else {
-            for (_, child) in additions {
+            for (_, child) in additions.into_iter().filter(|_| !is_broken(&part.settings)) {
                 let problem = Problem::new("this `<mesh>` has no nodes to add to")
                     .hint("give it a glTF file and `nodes=\"true\"`, or move this node out of it");
                 self.context.warn(&child.site, problem, child.site.span());
@@ -79,7 +80,7 @@ impl<'a> Reader<'a, '_> {
 
     /// What is added to each of the rig's nodes, by index.
     fn match_additions<'e>(&mut self, rig: &Rig, additions: &[Known<'e, 'a>]) -> BTreeMap<usize, Vec<Known<'e, 'a>>> {
-        let named = || rig.nodes.iter().map(|node| &node.name).enumerate().filter(|(_, name)| !name.is_empty());
+        let named = || rig.nodes.iter().map(|node| &node.name).enumerate();
         let mut matched = BTreeMap::<_, Vec<_>>::new();
         for &(spec, addition) in additions {
             let site = if let Role::Copy(site) = &addition.role { site } else { &addition.site };
@@ -87,11 +88,19 @@ impl<'a> Reader<'a, '_> {
                 site.element.attribute(ID.name).map(|id| self.context.parse(site, &id.value.text, Syntax::Text));
             let id = parsed.and_then(|parsed| Some(parsed.ok()?.constant()?.to_text())).unwrap_or_default();
             let is_meant = |(_, name): &(usize, &String)| id_key(name) == id_key(&id) || matches_name(&id, name);
-            let meant: Vec<_> = named().filter(is_meant).collect();
+            // `id@2` is the second node with that id.
+            let nth = |(bare, position): (&str, &str)| {
+                named().filter(|(_, name)| *name == bare).nth(position.parse::<usize>().ok()?.checked_sub(1)?)
+            };
+            let meant: Vec<_> = named().filter(is_meant).chain(id.rsplit_once('@').and_then(nth)).collect();
             if meant.is_empty() {
                 let names = || named().map(|(_, name)| name.as_str());
-                let problem = Problem::new(format!("the model has no node {}", quoted(&id)))
-                    .hint(format!("give this node an `id` such as {}", one_of(names().take(8).chain(["*"]))));
+                let problem = Problem::new(if id.is_empty() {
+                    "a node in a `<mesh>` needs an `id`".into()
+                } else {
+                    format!("the model has no node {}", quoted(&id))
+                })
+                .hint(format!("give this node an `id` such as {}", one_of(names().take(8).chain(["*"]))));
                 self.context.warn(site, problem.suggest(&id, names()), site.span());
             }
             meant.into_iter().for_each(|(index, _)| matched.entry(index).or_default().push((spec, addition)));

@@ -5,12 +5,14 @@ use std::sync::Arc;
 use super::Reader;
 use super::attributes::{When, needs};
 use super::builder::{NodeBuilder, hash_attributes, hash_subtree};
+use super::components::needs_at_load;
 use crate::diagnostic::{Problem, Span, quoted};
-use crate::expand::{Expanded, Role, Site};
+use crate::expand::{Expanded, Role, Site, hides_node_attribute, is_component};
 use crate::scene::attributes::NODE_ATTRIBUTES;
 use crate::scene::parts::Settings;
 use crate::scene::vocabulary::{ElementSpec, ID, Tag, scene};
-use crate::scene::{Action, Part, Place, Prototype, id_key};
+use crate::scene::{Action, Part, Place, Prototype, id_key, time_zone};
+use crate::value::Value;
 
 impl<'a> Reader<'a, '_> {
     /// Every `<scene>` merges into the root. Any other element at the top of a file becomes a child of the root.
@@ -54,6 +56,10 @@ impl<'a> Reader<'a, '_> {
         for (spec, formula) in &settings {
             match formula.expr.constant() {
                 _ if spec.is(scene::LISTEN) => self.listen = self.port(&scene.site, &fields, spec),
+                name if spec.is(scene::TIMEZONE) => {
+                    let name = name.map(Value::to_text).unwrap_or_default();
+                    self.time_zone = self.or_refuse(&scene.site, formula.span.clone(), time_zone(&name)).map(|_| name);
+                }
                 Some(value) => _ = self.environment.set(spec, Some(value)),
                 None => {
                     root.logic().setup.push(Action::assign(Place::PartAt(0), [(*spec, formula.clone())], &formula.span))
@@ -80,11 +86,21 @@ impl<'a> Reader<'a, '_> {
     /// Adds a node's attributes and content to `builder`.
     pub(super) fn read_node(&mut self, spec: &'static ElementSpec, element: &Expanded<'a>, builder: &mut NodeBuilder) {
         let (fields, _) = self.partial_fields(spec, &element.site, When::Start);
-        builder.assign_together(&fields.written);
+        match spec.tag {
+            Tag::Node | Tag::Template => builder.assign_together(&fields.written),
+            _ => builder.assign_together(&Vec::from_iter(
+                fields.written.iter().filter(|it| NODE_ATTRIBUTES.contains(&it.0)).cloned(),
+            )),
+        }
+        self.duty(element, &fields, builder);
+        if spec.tag == Tag::Template && is_component(element.site.element) {
+            self.claim_scripts(element.site.element);
+        }
         hash_attributes(element.site.element, &mut builder.content);
         if let Role::Copy(site) = &element.role {
             let read = |attribute: &crate::source::Attribute| {
-                let known = spec.attribute(&attribute.name)?;
+                let is_constant = hides_node_attribute(element.site.element, &element.site.file.text, &attribute.name);
+                let known = spec.attribute(&attribute.name).filter(|_| !is_constant)?;
                 Some((known, self.formula(site, known, attribute, When::Start)?))
             };
             builder.assign_together(&site.element.attributes.iter().filter_map(read).collect::<Vec<_>>());
@@ -107,7 +123,9 @@ impl<'a> Reader<'a, '_> {
             }
             match spec.tag {
                 Tag::Template if !matches!(child.role, Role::Copy(_)) => _ = self.template(spec, child),
-                Tag::Node | Tag::Template => builder.children.push(Arc::new(self.node(spec, child))),
+                Tag::Node | Tag::Template | Tag::Clock | Tag::Sequence | Tag::Step => {
+                    builder.children.push(Arc::new(self.node(spec, child)))
+                }
                 _ => {
                     hash_subtree(child.site.element, &mut builder.content);
                     self.read_child(spec, child, builder);
@@ -125,6 +143,11 @@ impl<'a> Reader<'a, '_> {
     ) -> Option<()> {
         match spec.tag {
             Tag::Scalar | Tag::Table => self.variable(spec, child, builder),
+            Tag::Param => self.parameter(spec, child, builder),
+            Tag::Bind => self.binding(spec, child, builder),
+            Tag::Hours => self.hours(spec, child, builder),
+            // Expansion has read the file.
+            Tag::Data => self.leaf(spec, child, When::Load).map(drop),
             Tag::Animate => self.animate(spec, child, builder),
             Tag::Interpolator => self.interpolator(spec, child, None, builder),
             Tag::On => self.on(spec, child, builder),
@@ -194,7 +217,13 @@ impl<'a> Reader<'a, '_> {
                 ));
                 let fixed_id =
                     self.context.parse(site, &id.value.text, crate::expr::Syntax::Text).ok()?.constant()?.to_text();
-                (fixed_id, Err(problem.hint("make it a variable, which `create` can set")))
+                let problem = problem.hint("declare it with `<param>`, which `create` can set");
+                (fixed_id, Err(if is_component(site.element) { needs_at_load(constant) } else { problem }))
+            }
+            _ if is_component(site.element) => {
+                let id =
+                    self.context.parse(site, &id.value.text, crate::expr::Syntax::Text).ok()?.constant()?.to_text();
+                (id, self.component(spec, element))
             }
             _ => {
                 let prototype = self.node(spec, element);

@@ -14,8 +14,8 @@ use crate::scene::vocabulary::{
 use crate::scene::{Body, Fields, Formula, Handler, Trigger};
 use crate::value::{Text, key_named};
 
-const OCCASIONS: [&AttributeSpec; 6] =
-    [on::MESSAGE.spec, on::KEY.spec, on::OSC.spec, on::CHANGE.spec, on::AT.spec, on::EVERY.spec];
+const OCCASIONS: [&AttributeSpec; 7] =
+    [on::MESSAGE.spec, on::KEY.spec, on::KEY_UP.spec, on::OSC.spec, on::CHANGE.spec, on::AT.spec, on::EVERY.spec];
 
 type StateGuard = Option<(Text, bool)>;
 
@@ -74,7 +74,8 @@ impl<'a> Reader<'a, '_> {
                 )]
             }
         };
-        let handler = |(trigger, state)| Arc::new(Handler { trigger, state, body: steps.clone(), span: site.span() });
+        let handler =
+            |(trigger, state)| Arc::new(Handler { state, ..Handler::new(trigger, steps.clone(), site.span()) });
         Some(occasions.into_iter().map(handler).collect())
     }
 
@@ -102,7 +103,7 @@ impl<'a> Reader<'a, '_> {
             TriggerType::Keystroke => {
                 let key = key_named(&self.fixed_word(site, &fields, VALUE.spec)?)
                     .map_err(|problem| problem.caused_by(Cause::Missing));
-                Trigger::Key(self.or_refuse(site, fields.span_of(VALUE), key)?)
+                Trigger::Key { key: self.or_refuse(site, fields.span_of(VALUE), key)?, takes_repeats: true }
             }
             TriggerType::Message => Trigger::message(&self.fixed_word(site, &fields, VALUE.spec)?),
         };
@@ -144,7 +145,8 @@ impl<'a> Reader<'a, '_> {
             None => Body::Steps(Arc::default()),
         };
         let span = if let Trigger::Change(_) = trigger { fields.span_of(on::CHANGE) } else { site.span() };
-        let handler = Arc::new(Handler { trigger, state: self.guard(site, &fields)?, body, span });
+        let handler =
+            Arc::new(Handler { trigger, state: self.guard(site, &fields)?, body, clock: fields.get(on::CLOCK), span });
         if element.is_fixed && site.is_repeated() && !self.context.libraries_read_constants {
             self.reusable.handlers.insert(key, vec![handler.clone()]);
         }
@@ -161,6 +163,9 @@ impl<'a> Reader<'a, '_> {
             self.refuse(site, problem, site.span());
             return None;
         };
+        if !occasion.is(on::KEY) {
+            self.warn_of_no_effect(site, &[on::REPEAT.spec], "an `<on>` with no `key`");
+        }
         if occasion.is(on::AT) {
             return Some(Trigger::Timer { begin: Some(fields.formula(on::AT)), period: None, end: None });
         }
@@ -172,7 +177,8 @@ impl<'a> Reader<'a, '_> {
             return Some(Trigger::Timer { begin: None, period: Some(period), end: None });
         }
         Some(match self.fixed_word(site, fields, occasion)? {
-            key if occasion.is(on::KEY) => Trigger::Key(key),
+            key if occasion.is(on::KEY) => Trigger::Key { key, takes_repeats: fields.get(on::REPEAT) },
+            key if occasion.is(on::KEY_UP) => Trigger::KeyUp(key),
             address if occasion.is(on::OSC) => Trigger::address(&address, Text::default()),
             property if occasion.is(on::CHANGE) => Trigger::Change(property),
             message => Trigger::message(&message),

@@ -41,7 +41,14 @@ fn add_avatar_members(template: &mut Prototype) -> bool {
     let blanks =
         [(ItemKind::Int, Value::Int(0)), (ItemKind::Text, Value::NOTHING), (ItemKind::Bool, Value::Bool(false))];
     for (name, (kind, initial)) in Avatar::VARIABLES.into_iter().zip(blanks) {
-        logic.variables.declare(VariableSpec { name: name.into(), kind, shape: Holds::One, initial, persists: false });
+        logic.variables.declare(VariableSpec {
+            name: name.into(),
+            kind,
+            shape: Holds::One,
+            initial,
+            persists: false,
+            is_read_only: false,
+        });
     }
     let had_stream = template.has_stream();
     if !had_stream {

@@ -3,13 +3,18 @@
 use super::Reader;
 use super::attributes::{When, needs};
 use super::builder::NodeBuilder;
-use crate::diagnostic::{Problem, Result};
+use crate::diagnostic::{Problem, Result, Span};
 use crate::expand::{Expanded, Site};
 use crate::expr::Syntax;
 use crate::scene::variable::{Holds, ItemKind, table_items};
 use crate::scene::vocabulary::{ElementSpec, Kind, Tag, table, variable};
 use crate::scene::{Action, Fields, Formula, VariableSpec, Verb};
-use crate::value::Value;
+use crate::value::{Text, Value};
+
+/// The action that gives a variable a starting value which is not known at load.
+pub(super) fn set_variable(name: Text, value: Formula, span: Span) -> Action {
+    Action::new(Verb::SetVariable(None), [Formula::constant(Value::Text(name), &value.span), value].into(), span)
+}
 
 impl<'a> Reader<'a, '_> {
     pub(super) fn variable(
@@ -31,8 +36,7 @@ impl<'a> Reader<'a, '_> {
         }
         let has_value = value.is_some();
         if let Some(live) = value.filter(|value| value.expr.is_live()) {
-            let operands = [Formula::constant(Value::Text(variable.name.clone()), &live.span), live].into();
-            builder.logic().setup.push(Action::new(Verb::SetVariable(None), operands, site.span()));
+            builder.logic().setup.push(set_variable(variable.name.clone(), live, site.span()));
         }
         for (spec, child) in self.children(spec, &element.children) {
             self.interpolator(spec, child, Some((&mut variable, has_value)), builder);
@@ -90,6 +94,7 @@ impl<'a> Reader<'a, '_> {
             shape: if spec.tag == Tag::Table { Holds::Several(size) } else { Holds::One },
             initial: Value::NOTHING,
             persists: fields.get(variable::PERSIST),
+            is_read_only: false,
         };
         let initial = self.initial_value(&variable, fixed);
         variable.initial =

@@ -19,6 +19,8 @@ pub struct AttributeSpec {
     pub is_fixed_at_load: bool,
     /// Inside a script, its expression is still evaluated once, at load.
     pub is_fixed_in_scripts: bool,
+    /// The world works it out. It can be neither written nor set.
+    pub is_read_only: bool,
     /// Setting it starts its part afresh, even if the value is the same.
     pub restarts: bool,
     /// If it is not written, it reads as its shape's colour, or else as its node's.
@@ -46,6 +48,7 @@ impl AttributeSpec {
             is_live: false,
             is_fixed_at_load: false,
             is_fixed_in_scripts: false,
+            is_read_only: false,
             restarts: false,
             inherits_color: false,
             parsed_default: OnceLock::new(),
@@ -61,6 +64,11 @@ impl AttributeSpec {
     pub const fn with_default(mut self, default: &'static str) -> Self {
         assert!(matches!(self.need, Need::Required), "an attribute with a default needs no `Option`");
         self.need = Need::Default(default);
+        self
+    }
+
+    pub const fn read_only(mut self) -> Self {
+        self.is_read_only = true;
         self
     }
 

@@ -6,7 +6,7 @@
 
 use glam::Affine3A;
 
-use super::{ElementSpec, actions, nodes, scripts, setup};
+use super::{ElementSpec, actions, nodes, scripts, setup, time};
 use crate::diagnostic::Result;
 use crate::scene::parts::shapes::{AnyShape, SHAPES};
 use crate::scene::parts::*;
@@ -96,6 +96,7 @@ elements! {
         Scene: setup::scene,
         Host: setup::host,
         Log: setup::log,
+        Data: setup::data,
         Environment: setup::environment,
         Windows: setup::windows,
         Window: environments::window => Environment(environments::Environment),
@@ -113,6 +114,7 @@ elements! {
     NODES = "Nodes and variables" {
         Node: nodes::node,
         Template: nodes::template,
+        Param: nodes::param,
         Scalar: nodes::scalar,
         Table: nodes::table,
     }
@@ -169,8 +171,15 @@ elements! {
     }
     ANIMATION = "Animation" {
         Animate: nodes::animate,
+        Bind: nodes::bind,
         Interpolator: nodes::interpolator,
         Schedule: schedules::schedule => Timing(schedules::Timing),
+    }
+    TIME = "Time" {
+        Clock: time::clock,
+        Sequence: time::sequence,
+        Step: time::step,
+        Hours: time::hours,
     }
     PHYSICS = "Physics" {
         Physics: bodies::physics => Forces(bodies::Forces),

@@ -5,7 +5,7 @@ use glam::DVec3;
 
 use crate::diagnostic::{Cause, Problem, Result, one_of, quoted};
 use crate::expr::Syntax;
-use crate::value::{Text, Value, key_named};
+use crate::value::{ANY_KEY, Text, Value, key_named};
 
 /// The limit on any number in an attribute. Below it, single-precision geometry stays finite.
 const LARGEST_LENGTH: f64 = 1e15;
@@ -77,6 +77,7 @@ impl Kind {
         Ok(match self {
             Self::Id | Self::Text | Self::Label | Self::Prose => Value::Text(value.to_text()),
             Self::Message | Self::Any => value.clone(),
+            Self::Key if value.to_text() == ANY_KEY => value.clone(),
             Self::Key => Value::Text(key_named(&value.to_text()).map_err(|problem| problem.caused_by(Cause::Missing))?),
             Self::Bool => Value::Bool(value.as_bool()?),
             Self::Int => Value::Int(value.as_int()?),

@@ -5,6 +5,7 @@ use std::fmt::Write;
 use super::{AttributeSpec, CHAPTERS, ElementSpec, Need, Tag, UNSUPPORTED};
 use crate::diagnostic::Limit;
 use crate::expr::FUNCTIONS;
+use crate::scene::code::{Native, STANDARD_FUNCTIONS, Usage};
 
 const HEAD: &str = "# Reference
 
@@ -74,11 +75,24 @@ fn write_children(out: &mut String, element: &ElementSpec) -> std::fmt::Result {
     }
 }
 
+fn write_rhai_functions(out: &mut String) -> std::fmt::Result {
+    writeln!(out, "\n## Functions in Rhai\n\n`h` is a handle on a node or part, and `v` is a vector.\n")?;
+    writeln!(out, "| Function | Does |\n|---|---|")?;
+    for native in Native::ALL {
+        let usages: Vec<_> = native.usages().iter().map(|usage| usage.0).collect();
+        writeln!(out, "| `{}` | {} |", usages.join("`, `"), native.help())?;
+    }
+    let is_as_in_the_book = |name: &&str| *name != "sleep" && Usage::all().all(|usage| usage.name() != *name);
+    let standard: Vec<_> = STANDARD_FUNCTIONS.keys().map(|name| name.as_str()).filter(is_as_in_the_book).collect();
+    writeln!(out, "\n[Rhai's book](https://rhai.rs/book/) describes the others: `{}`.", standard.join("`, `"))
+}
+
 fn write_appendices(out: &mut String) -> std::fmt::Result {
     writeln!(out, "\n## Functions in expressions\n\n| Function | Gives |\n|---|---|")?;
     for function in FUNCTIONS {
         writeln!(out, "| `{}` | {} |", function.usage(), function.help)?;
     }
+    write_rhai_functions(out)?;
     writeln!(
         out,
         "\n## Limits\n\n`--limit NAME=N` changes one. On a small machine, `memory` [starts lower](unattended.md#memory).\n\n| Name | Default | Counts |\n|---|---|---|"

@@ -1,17 +1,18 @@
 //! The vocabulary of nodes, their variables and their animation.
 
-use super::{Tag, attributes, choice, element};
+use super::{Choice, Tag, attributes, choice, element};
 use crate::scene::attributes::NODE_ATTRIBUTES;
 use crate::scene::parts::shapes::SHAPES;
 use crate::scene::variable::ItemKind;
-use crate::value::{Text, Value};
+use crate::value::{Curve, Ease, Text, Value};
 
 /// What a node holds beside its parts.
 #[rustfmt::skip]
 pub const NODE_CHILDREN: &[Tag] = &[
     Tag::Node, Tag::Template, Tag::Scalar, Tag::Table, Tag::Animate, Tag::Interpolator, Tag::User, Tag::Viewpoints,
     Tag::On, Tag::Rhai, Tag::Script, Tag::InitializationScript, Tag::TerminationScript, Tag::RenderingScript,
-    Tag::AliasScript, Tag::Host, Tag::Log, Tag::Environment,
+    Tag::AliasScript, Tag::Host, Tag::Log, Tag::Environment, Tag::Data, Tag::Bind, Tag::Clock, Tag::Sequence,
+    Tag::Hours,
 ];
 
 element! {
@@ -24,11 +25,11 @@ element! {
 }
 
 element! {
-    /// A node that is not in the scene, for `use` and `create` to copy.
+    /// A node that is not in the scene, for `use` and `create` to copy. With a `<param>` it is a component.
     pub mod template("template") {
         ..NODE_ATTRIBUTES;
     }
-    .holding(&[NODE_CHILDREN, SHAPES])
+    .holding(&[&[Tag::Param], NODE_CHILDREN, SHAPES])
     .holding_parts()
 }
 
@@ -68,9 +69,53 @@ element! {
     .holding(&[&[Tag::Interpolator]])
 }
 
-choice! {
-    pub enum Ease { Linear = "linear", Smooth = "smooth" }
+element! {
+    /// A parameter of a component: a variable of each copy's root, and the constant `{#id}` inside it.
+    pub mod param("param") {
+        /// The attribute of `use`, or the setting of `create`, that gives it.
+        ID("id", Id): Text;
+        /// Without it, it holds a number, a vector, a colour or text, as it is given.
+        TYPE("type"): Option<ItemKind>;
+        /// Its default. Without one it is required.
+        VALUE("value"): Option<Value>;
+    }
 }
+
+element! {
+    /// Keeps an attribute or variable of its node equal to an expression, whenever something that this reads changes.
+    pub mod bind("bind") {
+        /// What it sets. `part.name` is an attribute of a shape, light or other part.
+        ATTRIBUTE("attribute", Id): Text;
+        /// The expression.
+        TO("to"): Value;
+        /// Seconds in which a number or colour goes 63% of the way to a new value.
+        SMOOTH("smooth", Size): Option<f64>;
+    }
+}
+
+/// Gives each curve its three words.
+macro_rules! eases {
+    ($($curve:ident = $word:literal),*) => {
+        impl Choice for Ease {
+            const VALUES: &[Self] = &[
+                Self::Linear, Self::Smooth, Self::Step,
+                $(Self::In(Curve::$curve), Self::Out(Curve::$curve), Self::InOut(Curve::$curve),)*
+            ];
+            const WORDS: &[&str] =
+                &["linear", "smooth", "step", $(concat!("in_", $word), concat!("out_", $word), concat!("in_out_", $word),)*];
+        }
+    };
+}
+
+eases!(
+    Quad = "quad",
+    Cubic = "cubic",
+    Sine = "sine",
+    Expo = "expo",
+    Back = "back",
+    Elastic = "elastic",
+    Bounce = "bounce"
+);
 
 element! {
     /// Moves a numeric or colour attribute or variable of its node. Starting it ends any other on the same attribute.
@@ -93,8 +138,10 @@ element! {
         END("end"): Option<Value>;
         /// How many passes.
         REPEAT("repeat", Count): Value = "1";
-        /// `smooth` slows down around each key.
+        /// The curve from each key to the next. `smooth` slows down around each key, and `step` holds each.
         EASE("ease"): Ease = "linear";
+        /// The clock that `begin`, `end` and `dur` count on; by default its node's.
+        CLOCK("clock", Id): Option<Text>;
     }
 }
 

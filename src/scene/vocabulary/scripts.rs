@@ -19,8 +19,10 @@ element! {
     pub mod on("on") {
         /// A message whose name matches this pattern. More words match its arguments.
         MESSAGE("message"): Option<Text>;
-        /// A character, or a name such as `space`, `left` or `f2`.
+        /// A character, or a name such as `space`, `left` or `f2`; or `any`.
         KEY("key", Key): Option<Text>;
+        /// The same, when the key is let go.
+        KEY_UP("key_up", Key): Option<Text>;
         /// A network message whose address matches this pattern.
         OSC("osc", Label): Option<Text>;
         /// A change in this attribute or variable of the node; once a frame at most.
@@ -29,13 +31,17 @@ element! {
         AT("at"): Option<f64>;
         /// Seconds between runs, and before the first; or `frame`.
         EVERY("every"): Option<Value>;
+        /// False leaves out the repeats of a `key` that is held down.
+        REPEAT("repeat"): bool = "true", fixed_in_scripts;
+        /// The clock that `at`, `every` and `after` count on; by default its node's.
+        CLOCK("clock", Id): Option<Text>;
         ..guard::ALL;
     }
     .with_text()
 }
 
 element! {
-    /// Holds Rhai functions and constants for every `on` in the scene.
+    /// Holds Rhai functions and constants for every `on` in the scene, or in the component that it is written in.
     pub mod rhai("rhai") {
         /// A file that holds them.
         HREF("href", Label): Option<Text>;

@@ -12,6 +12,8 @@ element! {
         ..scene_settings::ALL;
         /// The UDP port that `run` listens on, in place of 9000.
         LISTEN("listen"): Option<i64>;
+        /// Such as `Europe/Paris`, for `<hours>` and `local_time()`. By default the machine's in `run`, and UTC elsewhere.
+        TIMEZONE("timezone", Label): Option<Text>;
         ..NODE_ATTRIBUTES;
     }
     .holding(&[NODE_CHILDREN, SHAPES])
@@ -63,6 +65,16 @@ element! {
         FILE("file", Label): Option<Text>;
         /// The header: names apart by spaces or commas.
         COLUMNS("columns", Label): Option<Text>;
+    }
+}
+
+element! {
+    /// A table from a file, for `data(id)`, `<repeat in>` and `<sequence rows>`.
+    pub mod data("data") {
+        /// Its name.
+        _ID("id", Id): Text;
+        /// CSV or TSV with a row of column names, or a JSON array of objects.
+        _HREF("href", Label): Text;
     }
 }
 
@@ -141,10 +153,12 @@ element! {
         _ID("id", Id): Text;
         /// The first value.
         _BEGIN("begin"): f64 = "1";
-        /// The last value, included.
-        _END("end"): f64;
+        /// The last value, included. It is required without `in`.
+        _END("end"): Option<f64>;
         /// May be negative.
         _STEP("step"): f64 = "1";
+        /// The id of a `<data>`. The counter then counts its rows, and `{#id.COLUMN}` is a cell.
+        _IN("in", Id): Option<Text>;
     }
 }
 

@@ -21,6 +21,17 @@ pub const UNSUPPORTED: &[(&str, &[&str])] = &[
     ),
 ];
 
+/// What other programs call some of our elements.
+const OTHER_NAMES: [(&str, &[&str]); 7] = [
+    ("box", &["cube"]),
+    ("sphere", &["ball"]),
+    ("node", &["group", "entity", "object"]),
+    ("viewpoint", &["camera"]),
+    ("mesh", &["model"]),
+    ("sound", &["audio"]),
+    ("scalar", &["var", "variable"]),
+];
+
 impl ElementSpec {
     /// The problem to report for an attribute that this element does not have.
     pub fn lacks_attribute(&self, name: &str) -> Problem {
@@ -37,7 +48,9 @@ impl ElementSpec {
             }
             0 => problem.hint("it takes none"),
             1..=10 => problem.hint(format!("it takes {}", one_of(names()))).suggest(name, names()),
-            _ => match names().find(|known| known.split_once('_').is_some_and(|(_, rest)| rest == name)) {
+            _ => match names().find(|known| {
+                known.split_once('_').is_some_and(|(_, rest)| rest == name) || known.strip_suffix("ing") == Some(name)
+            }) {
                 Some(longer) => problem.hint(format!("did you mean `{longer}`?")),
                 None => problem.hint("the reference lists those that it has").suggest(name, names()),
             },
@@ -51,10 +64,12 @@ impl ElementSpec {
             return Problem::new(format!("`<{name}>` is not supported, and is skipped")).hint(*reason);
         }
         let Some(child) = Self::find(name) else {
+            let usual = OTHER_NAMES.iter().find(|(_, others)| is_named(others)).map(|(usual, _)| *usual);
             return Problem::new(format!("unknown element `<{name}>`, skipped with all that it holds"))
                 .hint("the reference lists the elements")
                 .suggest(name, Self::all().map(|spec| spec.name))
-                .suggest(name, self.children().map(|child| child.name));
+                .suggest(name, self.children().map(|child| child.name))
+                .suggest(usual.unwrap_or_default(), usual);
         };
         let homes = Self::all().filter(|parent| parent.can_hold(child));
         let homes: Vec<_> = homes.take(3).map(|parent| format!("<{}>", parent.name)).collect();

@@ -10,6 +10,12 @@ pub struct Clock {
     has_started: bool,
     /// This is the last frame of the run.
     pub is_ending: bool,
+    /// How long before this frame the input that is being taken arrived, in seconds.
+    pub input_age: f32,
+    /// The same for the mouse button of this frame, which is taken later than the other inputs.
+    pub button_age: f32,
+    /// How many pictures have missed their time.
+    pub late_frames: u64,
     /// The latest reading of the wall clock, in Unix seconds.
     wall_reading: f64,
     /// The scene time at which that reading was taken.
@@ -20,6 +26,7 @@ impl Clock {
     /// Goes on to the next frame, or the first time to frame 0.
     pub fn tick(&mut self) {
         self.frame += u64::from(std::mem::replace(&mut self.has_started, true));
+        self.button_age = 0.0;
     }
 
     /// Seconds since frame 0.

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use super::namesakes::Namesakes;
 use super::{Core, NodeId};
 use crate::diagnostic::{Problem, Result};
-use crate::scene::{id_key, lacks_node};
+use crate::scene::{Duty, id_key, lacks_node};
 use crate::value::Text;
 use crate::value::pattern::{is_pattern, matches_address, matches_name};
 
@@ -124,8 +124,19 @@ impl Core {
         match self.ids.namesakes(bare).or_else(|| self.ids.namesakes(reference)) {
             Some([(_, only)]) => Some(*only),
             Some(namesakes) => self.nearest(namesakes, from),
+            None if bare == "component" => self.component_root(from),
             None => self.find_by_path(bare, from),
         }
+    }
+
+    /// The root of the nearest copy of a component, at the node or above it.
+    pub fn component_root(&self, node: NodeId) -> Option<NodeId> {
+        self.nodes.ancestors(node).find(|it| matches!(self[*it].duty(), Some(Duty::Component(_))))
+    }
+
+    /// The top of the copy that `create` made, at the node or above it.
+    pub fn created_root(&self, node: NodeId) -> NodeId {
+        self.nodes.ancestors(node).find(|it| self[*it].rank.is_none()).unwrap_or(NodeId::ROOT)
     }
 
     /// The node that hears what is meant for the whole scene. A VC file may have its own node called `root`.

@@ -10,7 +10,10 @@ use crate::value::{Color, Value};
 pub struct Inherited {
     /// `None` if neither the node nor an ancestor has a colour.
     pub color: Option<Color>,
+    pub opacity: f32,
     pub is_shown: bool,
+    /// It is in a step that is fading out, so no sensor meets it.
+    pub is_leaving: bool,
     /// A `<clip>` on the node or an ancestor cuts the node's shapes.
     pub is_clipped: bool,
     /// The node whose `<csg>` takes in this node's shapes, which are then not shown.
@@ -28,7 +31,9 @@ impl Inherited {
     /// What the root inherits.
     pub const DEFAULT: Self = Self {
         color: None,
+        opacity: 1.0,
         is_shown: true,
+        is_leaving: false,
         is_clipped: false,
         operand_of: None,
         compound: None,
@@ -59,6 +64,8 @@ impl Inherited {
         Self {
             color: own.color.or(above.color),
             is_shown: above.is_shown && own.displayed && !node.is_off,
+            opacity: above.opacity * own.opacity.clamp(0.0, 1.0) as f32 * node.fade.opacity,
+            is_leaving: above.is_leaving || node.fade.is_leaving,
             is_clipped: above.is_clipped && !is_operand || node.has(PartKind::Clip),
             operand_of: if is_operand { node.parent } else { above.operand_of },
             compound: above.compound.filter(|_| !own.needs_physics()).or(is_compound.then_some(id)),

@@ -58,18 +58,23 @@ pub struct ParticleWrite {
     pub space: Affine3A,
 }
 
-/// There are three streams, so that a crowd that moves costs nothing to systems that do not care.
+/// There are several streams, so that a crowd that moves costs nothing to systems that do not care.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct ChangeLog {
     pub changes: Stream<Change>,
     pub placed: Stream<Placed>,
+    /// The nodes on which a variable was set. They are logged only in a scene with bindings or clocks.
+    pub variables: Stream<NodeId>,
     pub particle_writes: Stream<ParticleWrite>,
 }
 
 impl ChangeLog {
     #[inline]
     pub fn is_empty(&self) -> bool {
-        self.changes.entries.is_empty() && self.placed.entries.is_empty() && self.particle_writes.entries.is_empty()
+        self.changes.entries.is_empty()
+            && self.placed.entries.is_empty()
+            && self.variables.entries.is_empty()
+            && self.particle_writes.entries.is_empty()
     }
 
     /// Call this only when every system has read to the end.
@@ -78,6 +83,7 @@ impl ChangeLog {
         // A load logs every node, and a frame seldom needs that much room again.
         self.changes.entries.shrink_to(4096);
         self.placed.clear();
+        self.variables.clear();
         self.particle_writes.clear();
     }
 }

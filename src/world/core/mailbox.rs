@@ -23,19 +23,39 @@ pub struct Event {
     pub delta: Vec3,
     /// The speed of a drag, or of an impact along its normal.
     pub speed: f32,
-    /// The key is behind a pointer, because few events have one and all are copied often.
-    pub key: Option<Rc<Text>>,
+    /// These are behind a pointer, because few events have them and all are copied often.
+    pub details: Option<Rc<Details>>,
+    /// How long before `time` the input that caused it arrived, in seconds.
+    pub age: f32,
     /// When the event was exactly due. For a timer, that lies between two frames.
     pub time: f64,
     /// How many messages led to the event in this frame.
     pub chain: u32,
 }
 
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Details {
+    pub key: Option<Text>,
+    pub is_for_any_key: bool,
+    pub is_repeat: bool,
+    /// The handler's pattern, and whether it is for an address.
+    pub pattern: Option<(Text, bool)>,
+}
+
 impl Event {
     /// The event of a message that `sender` sends while it answers this one.
     #[inline]
     pub fn leading_to(&self, message: Message, sender: NodeId) -> Self {
-        Self { message, sender: Some(sender), chain: self.chain + 1, key: self.key.clone(), ..*self }
+        Self { message, sender: Some(sender), chain: self.chain + 1, details: self.details.clone(), ..*self }
+    }
+
+    /// This event, as the handler with this pattern sees it.
+    pub fn matched_by(&self, pattern: &Text, is_address: bool) -> Self {
+        let details = Details {
+            pattern: Some((pattern.clone(), is_address)),
+            ..self.details.as_deref().cloned().unwrap_or_default()
+        };
+        Self { details: Some(Rc::new(details)), ..self.clone() }
     }
 }
 
@@ -48,6 +68,7 @@ pub enum Channel {
     /// A message for `aliasScript` and `<on osc>`.
     Network,
     Key,
+    KeyUp,
     /// A watched property has changed. The message has that property's name.
     Change,
     /// The node and its descendants are to run their initialization.
@@ -108,7 +129,7 @@ impl Core {
     /// An event that has only the present time.
     #[inline]
     pub fn event(&self) -> Event {
-        Event { time: self.clock.now(), ..Event::default() }
+        Event { time: self.clock.now(), age: self.clock.input_age, ..Event::default() }
     }
 
     /// Counts a script's message, and returns whether the node will hear it. A disabled node hears only

@@ -2,6 +2,7 @@
 //! The core knows no system. It writes what happens to the [`ChangeLog`], and each system reads that.
 
 mod clock;
+mod dials;
 mod dirty_set;
 mod effect;
 mod ids;
@@ -19,6 +20,7 @@ mod tree;
 mod warnings;
 mod writing;
 
+use std::collections::BTreeMap;
 use std::ops::Index;
 use std::sync::Arc;
 
@@ -27,14 +29,16 @@ use serde::{Deserialize, Serialize};
 use crate::diagnostic::{Limit, Result};
 use crate::scene::{Environment, PartData, Scene};
 use crate::snapshot::{random, shared};
+use crate::value::Text;
 
 pub use clock::Clock;
+pub use dials::{Dial, Timebase};
 pub use dirty_set::DirtySet;
 pub use effect::{Effect, Named};
 pub use ids::osc_spelling;
 pub use inherited::Inherited;
 pub use log::{Change, ChangeLog, Cursor, ParticleWrite, Placed};
-pub use mailbox::{Channel, Event, Mailbox};
+pub use mailbox::{Channel, Details, Event, Mailbox};
 pub use node::{AvatarRole, LivePart, Node};
 pub use nodes::{NodeId, Nodes, PartId};
 pub use prefetch::{LOOK_AHEAD, prefetch};
@@ -46,6 +50,10 @@ pub struct Core {
     #[serde(with = "shared")]
     pub scene: Arc<Scene>,
     pub clock: Clock,
+    /// The time of each `<clock>`, and of each `<step>` that has been entered.
+    pub dials: BTreeMap<NodeId, Dial>,
+    /// The time zone of the machine that runs the scene. Empty for UTC.
+    pub machine_zone: Text,
     pub mailbox: Mailbox,
     pub log: ChangeLog,
     pub memory: MemoryUse,
@@ -79,6 +87,8 @@ impl Core {
         let (count, named) = (prototypes.len(), prototypes.iter().filter(|node| !node.id.is_empty()).count());
         Self {
             clock: Clock::default(),
+            dials: BTreeMap::new(),
+            machine_zone: Text::default(),
             mailbox: Mailbox::default(),
             log: ChangeLog::default(),
             memory: MemoryUse::default(),
@@ -108,6 +118,16 @@ impl Core {
             PartData::Environment(environment) => environment,
             _ => unreachable!("the root's first part is the environment"),
         }
+    }
+
+    /// The name of the time zone that local times are in.
+    pub fn zone(&self) -> &str {
+        self.scene.time_zone.as_ref().unwrap_or(&self.machine_zone)
+    }
+
+    /// Whether keys and messages from the network reach a node. They pass over a step that is fading out.
+    pub fn takes_input(&self, node: NodeId) -> bool {
+        !self[node].is_off && (self.dials.is_empty() || !self.nodes.ancestors(node).any(|it| self[it].fade.is_leaving))
     }
 
     /// Checks that so many more bytes are within the `memory` limit.

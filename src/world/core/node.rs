@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::{NodeId, PartId};
-use crate::scene::{Attributes, FluidRule, Logic, Part, PartData, PartKind, Prototype, Shape, SpringMesh};
+use crate::scene::{Attributes, Duty, FluidRule, Logic, Part, PartData, PartKind, Prototype, Shape, SpringMesh};
 use crate::snapshot::shared;
 use crate::value::{Text, Value};
 
@@ -35,6 +35,7 @@ pub struct Node {
     /// Another copy of the scene moves and simulates the node.
     pub is_remote: bool,
     pub avatar_role: AvatarRole,
+    pub fade: StepFade,
     pub parent: Option<NodeId>,
     /// Sorted by `order`. The oldest are often removed first, which must not move all the rest.
     pub children: VecDeque<NodeId>,
@@ -60,6 +61,18 @@ pub struct LivePart {
     pub is_overwritten: bool,
     /// The part has ended, and another may have its id by now.
     pub is_removed: bool,
+}
+
+/// Where a step stands in a crossfade.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct StepFade {
+    /// It multiplies the node's own opacity.
+    pub opacity: f32,
+    pub is_leaving: bool,
+}
+
+impl StepFade {
+    pub const NONE: Self = Self { opacity: 1.0, is_leaving: false };
 }
 
 /// What a node and its descendants are to the user of this copy of a shared scene.
@@ -91,6 +104,10 @@ impl Node {
             PartData::Transformation(transformation) => pose * *transformation,
             _ => pose,
         })
+    }
+
+    pub fn duty(&self) -> Option<&Duty> {
+        self.logic.as_ref()?.duty.as_ref()
     }
 
     pub fn part_data(&self) -> impl Iterator<Item = &PartData> {

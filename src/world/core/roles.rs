@@ -16,6 +16,8 @@ pub enum Role {
     /// The node has a part of this kind. Shapes and transformations are too common to index.
     Part(PartKind),
     Cloth,
+    Bound,
+    Hours,
     /// The node has a `<mesh>` that can move.
     Model,
     Key(Text),
@@ -128,6 +130,11 @@ impl RoleIndex {
 }
 
 impl Core {
+    /// Whether a handler names this very key.
+    pub fn binds_key(&self, key: &str) -> bool {
+        self.roles.members(&Role::Key(key.into())).next().is_some()
+    }
+
     /// Every part of one kind with its node, in the nodes' file order.
     pub fn parts(&self, kind: PartKind) -> impl Iterator<Item = (NodeId, &LivePart)> {
         self.roles.members(&Role::Part(kind)).flat_map(move |id| {
@@ -143,7 +150,7 @@ impl Core {
 
 fn roles_of(node: &Node) -> impl Iterator<Item = Role> {
     let of_handlers = node.prototype.handlers().iter().filter_map(|handler| match &handler.trigger {
-        Trigger::Key(key) => Some(Role::Key(key.clone())),
+        Trigger::Key { key, .. } | Trigger::KeyUp(key) => Some(Role::Key(key.clone())),
         Trigger::Message { name, .. } if is_pattern(name) => Some(Role::MessagePattern),
         Trigger::Message { name, .. } => Some(Role::Message(name.clone())),
         Trigger::Address { pattern, .. } if is_address_pattern(pattern) => Some(Role::AddressPattern),
@@ -160,6 +167,8 @@ fn roles_of(node: &Node) -> impl Iterator<Item = Role> {
         (node.parts.iter().any(|live| live.part.settings.assets().rig.is_some()), Role::Model),
         (node.logic.as_ref().is_some_and(|logic| !logic.live_texts.is_empty()), Role::LiveText),
         (node.prototype.variables().iter().any(|variable| variable.persists), Role::Persist),
+        (node.logic.as_ref().is_some_and(|logic| !logic.bindings.is_empty()), Role::Bound),
+        (node.logic.as_ref().is_some_and(|logic| !logic.hours.is_empty()), Role::Hours),
         (node.attributes.shared, Role::Shared),
         (node.avatar_role == AvatarRole::FirstPerson, Role::FirstPerson),
     ];

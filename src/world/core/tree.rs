@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::node::StepFade;
 use super::{AvatarRole, Change, Core, LivePart, Node, NodeId};
 use crate::scene::{Part, Prototype};
 
@@ -26,6 +27,7 @@ impl Core {
             is_initialized: false,
             is_remote: false,
             avatar_role: AvatarRole::None,
+            fade: StepFade::NONE,
             parent,
             children: Default::default(),
             rank,

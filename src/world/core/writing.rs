@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use glam::{Affine3A, DVec3};
 
+use super::node::StepFade;
 use super::{AvatarRole, Change, Channel, Core, Effect, Node, NodeId, ParticleField, ParticleWrite, Property, Role};
 use crate::diagnostic::{Problem, Result, quoted};
 use crate::mesh::Mesh;
@@ -23,7 +24,7 @@ impl Core {
             Property::Variable(index) => self.set_variable(id, index, value),
             Property::Builtin(Builtin::Attribute(attribute)) => self.set_attribute(id, attribute, Some(value)),
             Property::Builtin(Builtin::Axis(axis)) => self.set_axis(id, axis, value),
-            Property::Part(index, attribute) if !attribute.is_id() => {
+            Property::Part(index, attribute) if !attribute.is_id() && !attribute.is_read_only => {
                 self.set_part(id, index, &[(attribute, Some(value.clone()))])
             }
             Property::Particle(index, field) => self.set_particle(id, index, field, value),
@@ -37,12 +38,36 @@ impl Core {
         let spec = &node.logic.as_ref().expect("a node with variables has logic").variables.all()[index];
         // A number in the place of one of its own kind needs no conversion and no more memory.
         match (&mut node.variables[index], value) {
+            _ if spec.is_read_only => return Err(cannot_set(Property::Variable(index))),
             (Value::Int(old), Value::Int(new)) => *old = *new,
             (Value::Number(old), Value::Number(new)) if new.is_finite() => *old = *new,
             _ => return self.convert_and_set_variable(id, index, value),
         }
         self.persist_revision += u64::from(spec.persists);
+        self.log_variable(id);
         Ok(())
+    }
+
+    #[inline(always)]
+    fn log_variable(&mut self, id: NodeId) {
+        if self.scene.has_bindings || !self.dials.is_empty() {
+            self.log.variables.push(id);
+        }
+    }
+
+    /// Sets a variable that the world keeps up to date, such as a clock's `time`.
+    pub fn show_variable(&mut self, id: NodeId, index: usize, value: Value) {
+        let Some(old) = self.nodes[id].variables.get_mut(index).filter(|old| **old != value) else { return };
+        self.memory.nodes = self.memory.nodes + value.weight() - old.weight();
+        *old = value;
+        self.log_variable(id);
+    }
+
+    pub fn set_fade(&mut self, id: NodeId, opacity: f32, is_leaving: bool) {
+        let fade = StepFade { opacity, is_leaving };
+        if self.nodes.exists(id) && std::mem::replace(&mut self.nodes[id].fade, fade) != fade {
+            self.transforms.mark_stale(id);
+        }
     }
 
     fn convert_and_set_variable(&mut self, id: NodeId, index: usize, value: &Value) -> Result<()> {
@@ -51,6 +76,7 @@ impl Core {
         let (value, persists) = (spec.convert(value, &self.scene.limits)?, spec.persists);
         self.charge_variable(node.variables[index].weight(), value.weight(), persists)?;
         self.nodes[id].variables[index] = value;
+        self.log_variable(id);
         Ok(())
     }
 
@@ -63,6 +89,7 @@ impl Core {
         if let Value::List(items) = &mut self.nodes[id].variables[variable] {
             Arc::make_mut(items)[index] = item;
         }
+        self.log_variable(id);
         Ok(())
     }
 
@@ -265,6 +292,11 @@ impl Core {
 #[cold]
 fn cannot_set(property: Property) -> Problem {
     match property {
+        Property::Variable(_) => Problem::new("it can be read but not set")
+            .hint("a sequence moves with `go` and `back`, and `<hours>` with the time"),
+        Property::Part(_, attribute) if attribute.is_read_only => {
+            Problem::new("it can be read but not set").hint("it follows from the part's other attributes")
+        }
         Property::Part(..) | Property::Builtin(Builtin::Id) => {
             Problem::new("an id cannot change").hint("`create` takes one")
         }

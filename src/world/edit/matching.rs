@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::scene::parts::models::has_nodes;
 use crate::scene::vocabulary::transformation;
 use crate::scene::{Part, Prototype};
 use crate::value::Text;
@@ -54,8 +53,7 @@ pub fn ids_written_once(root: &Prototype) -> FxHashSet<&Text> {
 pub fn pair_parts(old: &[Arc<Part>], new: &[Arc<Part>]) -> Vec<Option<usize>> {
     let key = |part: &Arc<Part>| {
         let settings = &part.settings;
-        let geometry = settings.written(transformation::GEOMETRY).map(|it| it.to_text());
-        (settings.spec.name, settings.id.clone(), geometry, has_nodes(settings))
+        (settings.spec.name, settings.id.clone(), settings.written(transformation::GEOMETRY).map(|it| it.to_text()))
     };
     pair_up(old.iter().map(key), new.iter().map(key))
 }

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use super::core::{Channel, Event, NodeId};
 use super::state::State;
 use super::systems::lineage::template_of;
-use crate::diagnostic::{Cause, Limit, Problem, Result, quoted};
+use crate::diagnostic::{Cause, Limit, Problem, Result};
 use crate::scene::{Prototype, id_key};
 use crate::value::Text;
 
@@ -40,12 +40,7 @@ pub fn instantiate(state: &mut State, prototype: &Arc<Prototype>, parent: Option
 /// Makes a copy of a template. Its initialization waits in the mailbox, so that the caller can finish setting it up.
 pub fn create(state: &mut State, template: &str, parent: NodeId, id: Option<Text>, cause: &Event) -> Result<NodeId> {
     let (scene, core) = (state.core.scene.clone(), &mut state.core);
-    let prototype = scene.templates.get(&id_key(template.trim_start_matches('#'))).ok_or_else(|| {
-        Problem::missing(format!("there is no template {}", quoted(template)))
-            .hint(format!("define it with `<template id={template:?}>`"))
-            .suggest(template, scene.templates.keys())
-    })?;
-    let prototype = prototype.as_ref().map_err(Problem::clone)?;
+    let prototype = scene.template(template)?;
     let (nodes, limits) = (prototype.subtree(), &scene.limits);
     limits.check(Limit::Elements, (core.nodes().count() + nodes.len()) as u64)?;
     core.afford(nodes.into_iter().map(Prototype::starting_weight).sum())?;

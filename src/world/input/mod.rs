@@ -9,13 +9,12 @@ use std::sync::Arc;
 
 use glam::Vec3;
 
-use super::core::{Channel, Event, NodeId, Property, Role};
+use super::core::NodeId;
 use super::script::Runtime;
 use super::state::State;
 use crate::diagnostic::{Problem, Result};
-use crate::scene::vocabulary::scene_settings;
-use crate::scene::{Act, Scene};
-use crate::value::{Input, Text, Value, walking_direction};
+use crate::scene::{Act, Scene, time_zone};
+use crate::value::{FRAMES_PER_SECOND, Input};
 
 /// All that happens to a world from outside in one frame.
 #[derive(Default)]
@@ -32,10 +31,14 @@ pub fn start_frame(runtime: &Rc<Runtime>, frame: &mut StepInput) {
     let mut state = runtime.state_mut();
     state.core.clock.tick();
     state.core.mailbox.start_frame();
+    let State { core, systems, .. } = &mut *state;
+    systems.clocks.tick(core);
     let is_first = state.frame() == 0;
     if is_first {
         // The clock, the window and stored variables are in place before any script runs.
-        let is_early = |input: &&Input| matches!(input, Input::Clock(_) | Input::Restore { .. } | Input::Resize(_));
+        let is_early = |input: &&Input| {
+            matches!(input, Input::Clock(_) | Input::Zone(_) | Input::Restore { .. } | Input::Resize(_))
+        };
         frame.inputs.iter().filter(is_early).for_each(|input| take(&mut state, input));
     }
     drop(state);
@@ -61,6 +64,10 @@ pub fn take_all(runtime: &Rc<Runtime>, frame: &mut StepInput) {
             Input::Restore { .. } if runtime.state().frame() == 0 => {}
             _ => take(&mut runtime.state_mut(), input),
         }
+        runtime.state_mut().core.clock.input_age = match input {
+            Input::Stamp(seconds) => (1.0 / FRAMES_PER_SECOND - seconds) as f32,
+            _ => 0.0,
+        };
     }
 }
 
@@ -77,7 +84,20 @@ fn try_to_take(state: &mut State, input: &Input) -> Result<()> {
     match input {
         Input::AimAtNode(name) => return centre_of(state, name).and_then(|centre| aim(state, centre)),
         Input::AimAtPoint(point) => return aim(state, point.as_vec3()),
-        Input::Key(key) => return press_key(state, key),
+        Input::Key(key) => {
+            let pressed = systems.keyboard.press(core, &mut systems.camera, key);
+            systems.keyboard.release(core, key);
+            return pressed;
+        }
+        Input::KeyDown(key) => return systems.keyboard.press(core, &mut systems.camera, key),
+        Input::KeyUp(key) => systems.keyboard.release(core, key),
+        Input::Stamp(_) => {}
+        Input::Zone(name) => core.machine_zone = time_zone(name).map(|_| name.clone())?,
+        Input::LateFrames(count) => core.clock.late_frames = core.clock.late_frames.saturating_add(*count),
+        Input::Press(_) | Input::Release(_) => {
+            core.clock.button_age = core.clock.button_age.max(core.clock.input_age);
+            systems.sensors.take_mouse_input(input);
+        }
         Input::Malformed(reason) => return Err(Problem::new(reason.as_str())),
         Input::Set { node, name, value } => return core.set_named(core.require(node, NodeId::ROOT)?, name, value),
         Input::Resize(size) => systems.camera.resize(*size),
@@ -85,8 +105,12 @@ fn try_to_take(state: &mut State, input: &Input) -> Result<()> {
         Input::Wheel(notches) => systems.camera.zoom(core, *notches),
         Input::Clock(seconds) => core.clock.set_wall_time(*seconds),
         Input::Restore { node, name, value } => systems.persistence.store(node.clone(), name.clone(), value.clone()),
-        Input::End => core.end(),
+        Input::End => {
+            systems.keyboard.release_all(core);
+            core.end();
+        }
         Input::Blur => {
+            systems.keyboard.release_all(core);
             systems.sensors.take_mouse_input(input);
             systems.camera.stop_walking();
         }
@@ -107,24 +131,5 @@ fn aim(state: &mut State, point: Vec3) -> Result<()> {
     state.refresh();
     let pixel = state.view().pixel(point).ok_or_else(|| Problem::new("cannot aim at a point behind the camera"))?;
     state.systems.sensors.take_mouse_input(&Input::Move(pixel));
-    Ok(())
-}
-
-fn press_key(state: &mut State, key: &Text) -> Result<()> {
-    let State { core, systems, .. } = state;
-    let (listeners, event) = (core.roles().list(&Role::Key(key.clone())), core.event());
-    let event = Event { key: Some(Rc::new(key.clone())), ..event };
-    for &node in &listeners {
-        if !core[node].is_off {
-            core.mailbox.push(node, Channel::Key, event.clone());
-        }
-    }
-    if let Some(direction) = walking_direction(key).filter(|_| listeners.is_empty()) {
-        systems.camera.tap_direction(direction, core.clock.frame);
-    }
-    if matches!(key.as_str(), "(" | ")") {
-        let hovers = Property::Part(0, scene_settings::MOUSE_PASSIVE_SELECTION.spec);
-        core.set(NodeId::ROOT, hovers, &Value::Bool(key == "("))?;
-    }
     Ok(())
 }

@@ -41,7 +41,7 @@ fn offer_to_address_handlers(core: &mut Core, address: &Text, message: &Message)
     };
     let mut is_taken = false;
     for node in listeners {
-        let (logic, mut takes_it) = (core[node].logic.as_ref().filter(|_| !core[node].is_off), false);
+        let (logic, mut takes_it) = (core[node].logic.as_ref().filter(|_| core.takes_input(node)), false);
         logic.inspect(|logic| logic.handlers.for_each_taking(address, message, |_| takes_it = true));
         if takes_it {
             core.mailbox.push(node, Channel::Network, Event { message: message.clone(), ..core.event() });
@@ -67,7 +67,7 @@ fn offer_to_triggers(core: &mut Core, address: &Text, message: &Message) -> bool
     for node in core.roles().union(names.into_iter().map(Role::Message).chain([Role::MessagePattern])) {
         let Some(logic) = &core[node].logic else { continue };
         let Some(message) = spellings.iter().find(|it| logic.handlers.any_answers(it)) else { continue };
-        if !core[node].is_off {
+        if core.takes_input(node) {
             core.mailbox.push(node, Channel::Message, Event { message: message.clone(), ..core.event() });
         }
         is_taken = true;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::expressions::{evaluate, number};
+use super::timers::timebase_of;
 use super::{Call, Outcome};
 use crate::diagnostic::quoted;
 use crate::scene::Animate;
@@ -28,6 +29,9 @@ pub fn stop(state: &mut State, animate: &Animate, call: Call) -> Outcome<()> {
 /// Carries an animation on after a reload, from the same start, as `animate` now has it.
 pub fn resume(state: &mut State, animate: &Arc<Animate>, before: Animation) -> Outcome<()> {
     let mut animation = plan(state, animate, Call { node: before.node, event: &before.origin.cause })?;
+    if animation.timebase == before.timebase {
+        animation.start = before.start;
+    }
     if *animate == before.origin.animate {
         (animation.keys, animation.duration, animation.passes) = (before.keys, before.duration, before.passes);
     } else if animate.starts_from_current {
@@ -49,14 +53,16 @@ fn plan(state: &mut State, animate: &Arc<Animate>, call: Call) -> Outcome<Animat
         keys.push(key_for(&current, &evaluate(state, key, call)?).map_err(|problem| (problem, key.span.clone()))?);
     }
     let passes = if animate.is_endless() { f64::INFINITY } else { number(state, &animate.passes, call)? };
+    let timebase = timebase_of(&state.core, call.node, animate.clock.as_ref()).map_err(at_property)?;
     Ok(Animation {
         node: call.node,
         property,
         keys,
-        start: call.event.time,
+        timebase,
+        start: state.core.dial(timebase).at(call.event.time),
         duration: number(state, &animate.duration, call)?,
         passes,
-        is_smooth: animate.is_smooth,
+        ease: animate.ease,
         origin: Box::new(Origin { name, animate: animate.clone(), cause: call.event.clone() }),
     })
 }

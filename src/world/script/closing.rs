@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::Runtime;
+use super::{Runtime, bindings};
 use crate::scene::Trigger;
 use crate::value::{Text, Value};
 use crate::world::core::{NodeId, Role};
@@ -12,6 +12,7 @@ impl Runtime {
     /// An answer may close or change something more, so this goes on until there is nothing left to tell.
     pub fn deliver_closing_messages(self: &Rc<Self>) {
         loop {
+            bindings::settle(&mut self.state_mut());
             self.run_systems(|systems, core| systems.release_closed_nodes(core));
             notice_changes(&mut self.state_mut());
             if self.state().core.mailbox.is_empty() {

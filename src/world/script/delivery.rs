@@ -7,6 +7,7 @@ use super::actions::typed_arguments;
 use super::{Call, Runtime, animate};
 use crate::scene::{Body, Handler, Handlers, Logic, Trigger};
 use crate::value::pattern::rooted;
+use crate::value::{ANY_KEY, Text};
 use crate::world::core::{Channel, Event, Node, NodeId, Role};
 use crate::world::systems::sharing::offer_to_stream;
 
@@ -56,29 +57,41 @@ impl Runtime {
     #[inline]
     fn answer(self: &Rc<Self>, call: Call, channel: Channel, handlers: &Handlers, node_state: Option<&str>) {
         let is_ready = |handler: &Handler| node_state.is_none_or(|state| handler.accepts_state(state));
-        let Call { event: Event { message, key, .. }, .. } = call;
+        let Call { event: Event { message, details, .. }, .. } = call;
         if matches!(channel, Channel::Message | Channel::Hub) {
-            return handlers.for_each_answering(message, |handler| {
-                if is_ready(handler) {
-                    self.run(handler, call);
+            return handlers.for_each_answering(message, |handler| match &handler.trigger {
+                _ if !is_ready(handler) => {}
+                Trigger::Message { name, .. } if *name != message.name || details.is_some() => {
+                    self.run(handler, Call { event: &call.event.matched_by(name, false), ..call })
                 }
+                _ => self.run(handler, call),
             });
         }
         if let Channel::Network = channel {
             return handlers.for_each_taking(&rooted(&message.name), message, |handler| {
-                if let (true, Trigger::Address { types, .. }) = (is_ready(handler), &handler.trigger) {
+                if let (true, Trigger::Address { pattern, types, .. }) = (is_ready(handler), &handler.trigger) {
                     match typed_arguments(message, types) {
-                        Ok(message) => {
-                            self.run(handler, Call { event: &Event { message, ..call.event.clone() }, ..call })
-                        }
+                        Ok(message) => self.run(
+                            handler,
+                            Call { event: &Event { message, ..call.event.matched_by(pattern, true) }, ..call },
+                        ),
                         Err(problem) => self.state_mut().core.fault(problem, &handler.span),
                     }
                 }
             });
         }
+        let is_for = |key: &Text| {
+            details.as_ref().is_some_and(|it| it.key.as_ref() == Some(key) || it.is_for_any_key && key == ANY_KEY)
+        };
+        let is_repeat = details.as_ref().is_some_and(|details| details.is_repeat);
         for handler in handlers.all().iter().filter(|handler| is_ready(handler)) {
             match (channel, &handler.trigger) {
-                (Channel::Key, Trigger::Key(wanted)) if Some(wanted) == key.as_deref() => self.run(handler, call),
+                (Channel::Key, Trigger::Key { key, takes_repeats })
+                    if is_for(key) && (*takes_repeats || !is_repeat) =>
+                {
+                    self.run(handler, call)
+                }
+                (Channel::KeyUp, Trigger::KeyUp(key)) if is_for(key) => self.run(handler, call),
                 (Channel::Change, Trigger::Change(name)) if *name == message.name => self.run(handler, call),
                 _ => {}
             }
@@ -86,11 +99,20 @@ impl Runtime {
     }
 
     pub(super) fn run(self: &Rc<Self>, handler: &Handler, call: Call) {
+        let Some(name) = &handler.clock else { return self.run_body(handler, call) };
+        let chosen = self.state().core.named_clock(name, call.node).ok();
+        let outer = std::mem::replace(&mut self.state_mut().systems.timers.chosen, chosen);
+        self.run_body(handler, call);
+        self.state_mut().systems.timers.chosen = outer;
+    }
+
+    fn run_body(self: &Rc<Self>, handler: &Handler, call: Call) {
         self.guarded(|| match &handler.body {
             Body::Steps(steps) => self.run_command(steps, call, &handler.span),
             Body::Rhai(code, moment) => self.run_rhai(code, *moment, call),
             Body::Start(animate) => animate::start(&mut self.state_mut(), animate, call),
             Body::Stop(animate) => animate::stop(&mut self.state_mut(), animate, call),
+            Body::Advance => self.answer_sequence(call, &handler.span),
         });
     }
 

@@ -2,9 +2,10 @@
 
 use super::{Call, Outcome};
 use crate::diagnostic::{Limits, Result};
-use crate::expr::{Fact, Scope};
+use crate::expr::{Expr, Fact, Parameter, Scope};
 use crate::scene::Formula;
 use crate::value::Value;
+use crate::value::pattern::{captures, rooted};
 use crate::world::core::NodeId;
 use crate::world::state::State;
 
@@ -23,6 +24,10 @@ impl Scope for LiveScope<'_> {
         fact(self.state, wanted, self.call)
     }
 
+    fn parameter(&mut self, parameter: &Parameter) -> Result<Value> {
+        self.state.get_named(self.state.core.created_root(self.call.node), &parameter.name)
+    }
+
     fn random(&mut self) -> f64 {
         self.state.core.random.f64()
     }
@@ -38,12 +43,17 @@ pub fn evaluate(state: &mut State, formula: &Formula, call: Call) -> Outcome<Val
     value.map_err(|problem| (problem, formula.span.clone()))
 }
 
+/// The value of a constant. In a copy that `create` made, it may follow from parameters.
+pub fn constant(state: &mut State, constant: &Expr, call: Call) -> Result<Value> {
+    constant.eval(&mut LiveScope { state, call })
+}
+
 pub fn number(state: &mut State, formula: &Formula, call: Call) -> Outcome<f64> {
     evaluate(state, formula, call)?.as_number().map_err(|problem| (problem, formula.span.clone()))
 }
 
 pub fn fact(state: &State, fact: Fact, Call { event, .. }: Call) -> Result<Value> {
-    let (core, mouse) = (&state.core, state.systems.sensors.mouse());
+    let (core, mouse, details) = (&state.core, state.systems.sensors.mouse(), event.details.as_deref());
     // A node is given by its address, so that a reply finds the very copy that sent.
     let address = |node: Option<NodeId>| {
         let node = node.filter(|node| core.nodes().get(*node).is_some());
@@ -57,7 +67,21 @@ pub fn fact(state: &State, fact: Fact, Call { event, .. }: Call) -> Result<Value
         Fact::Other => address(event.other),
         Fact::Point => event.point.into(),
         Fact::Delta => event.delta.into(),
-        Fact::Key => event.key.as_deref().cloned().map_or(Value::NOTHING, Value::Text),
+        Fact::Key => details.and_then(|it| it.key.clone()).map_or(Value::NOTHING, Value::Text),
+        Fact::IsRepeat => Value::Bool(details.is_some_and(|it| it.is_repeat)),
+        Fact::Matches => {
+            let found = details.and_then(|it| it.pattern.as_ref()).map(|(pattern, is_address)| {
+                let name = if *is_address { rooted(&event.message.name) } else { event.message.name.clone() };
+                captures(pattern, &name, *is_address)
+            });
+            Value::List(found.iter().flatten().map(|word| Value::from_word(word)).collect())
+        }
+        Fact::Stamp => (event.time - f64::from(event.age)).into(),
+        // A seed past the whole numbers of a scene is given as text, so that no digit is lost.
+        Fact::Seed => {
+            i64::try_from(core.scene.seed).map_or_else(|_| Value::text(core.scene.seed.to_string()), Value::Int)
+        }
+        Fact::LateFrames => Value::Int(core.clock.late_frames.min(i64::MAX as u64) as i64),
         Fact::Speed => Value::from_f32(event.speed),
         Fact::DueTime => event.time.into(),
         Fact::MouseX => Value::from_f32(mouse.position.x),

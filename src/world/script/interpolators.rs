@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::expressions::evaluate;
 use super::{Call, Outcome, Runtime, report};
 use crate::scene::{Interpolator, Schedule, Track, TrackTarget};
+use crate::value::Ease;
 use crate::world::core::{NodeId, Property};
 use crate::world::state::State;
 use crate::world::systems::animations::{blend, blend_weighted, key_for};
@@ -74,7 +75,7 @@ fn move_track(state: &mut State, owner: NodeId, track: &Track, mix: &Mix) -> Out
         keys.push(key_for(&current, &evaluate(state, key, Call { node: owner, event: &event })?).map_err(placed)?);
     }
     let value = match mix {
-        Mix::At { position, is_smooth } => blend(&keys, *position, *is_smooth),
+        Mix::At { position, is_smooth } => blend(&keys, *position, Ease::smooth_if(*is_smooth)),
         Mix::Weighted(weights) => blend_weighted(&keys, weights),
     };
     state.set(node, property, &value).map_err(placed)

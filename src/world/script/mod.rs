@@ -3,12 +3,14 @@
 
 mod actions;
 mod animate;
+mod bindings;
 mod closing;
 mod delivery;
 mod expressions;
 mod interpolators;
 mod reload;
 mod rhai;
+mod sequences;
 mod setters;
 mod startup;
 mod steps;

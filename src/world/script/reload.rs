@@ -10,7 +10,9 @@ use rustc_hash::FxHashMap;
 use super::closing::start_watching;
 use super::timers::arm;
 use super::{Call, Runtime, animate, report};
-use crate::scene::{Action, Animate, Body, Handler, NodeAttribute, Parts, Place, Prototype, Scene, Trigger, Verb};
+use crate::scene::{
+    Action, Animate, Body, Duty, Handler, NodeAttribute, Parts, Place, Prototype, Scene, Trigger, Verb,
+};
 use crate::world::core::{Core, Event, NodeId, Role};
 use crate::world::edit;
 use crate::world::state::State;
@@ -28,6 +30,7 @@ impl Runtime {
             core.persist_revision += 1;
         });
         self.set_up(&reloaded.made);
+        self.mend_sequences();
         self.initialize_subtree(NodeId::ROOT, 0);
         self.update_avatars();
         self.deliver_messages();
@@ -41,10 +44,19 @@ impl Runtime {
         self.perform_each(node, setup(&new).iter().filter(|action| !setup(old).contains(action)));
         let state = &mut *self.state_mut();
         if state.core[node].is_initialized {
-            carry_over_timers(state, node, old, &new);
+            // A step that is not entered starts all its timers when it is.
+            if !is_in_waiting_step(&state.core, node) {
+                carry_over_timers(state, node, old, &new);
+            }
             start_watching(state, node);
         }
     }
+}
+
+fn is_in_waiting_step(core: &Core, node: NodeId) -> bool {
+    core.nodes()
+        .ancestors(node)
+        .any(|it| matches!(core[it].duty(), Some(Duty::Step { .. })) && core[it].attributes.disabled)
 }
 
 fn setup(node: &Prototype) -> &[Action] {
@@ -73,7 +85,7 @@ fn carry_over_timers(state: &mut State, node: NodeId, old: &Prototype, new: &Pro
     let is_same_target = |a: &Animate, b: &Animate| (&a.id, &a.property) == (&b.id, &b.property);
     let next_animates = successors(&pair(animates(old), animates(new), [&|a, b| a == b, &is_same_target]));
     let is_same_job = |old: &Handler, new: &Handler| {
-        old.trigger == new.trigger
+        (&old.trigger, &old.clock) == (&new.trigger, &new.clock)
             && match (&old.body, &new.body) {
                 (Body::Start(old), Body::Start(new)) | (Body::Stop(old), Body::Stop(new)) => {
                     next_animates.get(&Arc::as_ptr(old)).is_some_and(|it| Arc::ptr_eq(it, new))

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::closing::start_watching;
 use super::expressions::evaluate;
 use super::setters::assign;
-use super::{Call, Runtime};
+use super::{Call, Runtime, bindings};
 use crate::diagnostic::Problem;
 use crate::scene::{Action, Logic, Trigger};
 use crate::value::Value;
@@ -14,6 +14,7 @@ use crate::world::core::{Event, NodeId, Role};
 use crate::world::edit;
 use crate::world::state::State;
 use crate::world::systems::Systems;
+use crate::world::systems::clocks::follow_hours;
 
 /// The longest chain of starting values in which each reads one that is written later.
 const MOST_SETTLING_PASSES: usize = 64;
@@ -26,6 +27,7 @@ impl Runtime {
         self.set_up(&nodes);
         self.initialize_subtree(NodeId::ROOT, 0);
         self.deliver_messages();
+        bindings::settle(&mut self.state_mut());
         self.run_systems(Systems::update_bounds);
     }
 
@@ -46,6 +48,7 @@ impl Runtime {
         let logic_of = |node: &NodeId| Some((*node, self.state().core[*node].logic.clone()?));
         let scripted: Vec<_> = nodes.iter().filter_map(logic_of).collect();
         let restore = || self.run_systems(|systems, core| systems.persistence.restore(core, nodes, |_, _| true));
+        self.run_systems(|_, core| follow_hours(core));
         // Stored values go in first so that other values can read them, and again last so that they win.
         restore();
         settle(&mut self.state_mut(), &scripted);

@@ -3,15 +3,19 @@
 
 pub mod animations;
 pub mod billboards;
+pub mod bindings;
 pub mod camera;
+pub mod clocks;
 pub mod cloth;
 pub mod fluids;
+pub mod keyboard;
 pub mod lineage;
 pub mod models;
 pub mod persistence;
 pub mod physics;
 pub mod schedules;
 pub mod sensors;
+pub mod sequences;
 pub mod shapes;
 pub mod sharing;
 pub mod sounds;
@@ -27,6 +31,10 @@ use super::core::Core;
 pub struct Systems {
     pub shapes: shapes::Shapes,
     pub camera: camera::Camera,
+    pub keyboard: keyboard::Keyboard,
+    pub clocks: clocks::Clocks,
+    pub sequences: sequences::Sequences,
+    pub bindings: bindings::Bindings,
     pub timers: timers::Timers,
     pub animations: animations::Animations,
     pub models: models::Models,
@@ -55,6 +63,10 @@ impl Systems {
     fn read_entries(&mut self, core: &mut Core) {
         // Shapes go first, because cutting adds entries of its own.
         self.shapes.read_log(core);
+        // Clocks come next, because they set variables of their own.
+        self.clocks.read_log(core, &mut self.timers, &mut self.animations);
+        self.sequences.read_log(core);
+        self.bindings.read_log(core);
         self.timers.read_log(core);
         self.animations.read_log(core);
         self.models.read_log(core);
@@ -78,6 +90,7 @@ impl Systems {
 
     /// Ends the stage of inputs, by when all of the frame's events from the hub are in.
     pub fn follow_inputs(&mut self, core: &mut Core) {
+        clocks::follow_hours(core);
         self.sharing.settle(core, &mut self.sensors);
         self.camera.walk(core);
         self.sensors.follow_pointer(core, &mut self.camera);
@@ -120,7 +133,9 @@ impl Systems {
     pub fn sense(&mut self, core: &mut Core) {
         if !core.clock.is_ending {
             let is_held_elsewhere = |core: &Core, node| self.sharing.is_dragged_elsewhere(core, node);
+            core.clock.input_age = core.clock.button_age;
             self.sensors.step(core, &mut self.shapes, &mut self.camera, is_held_elsewhere);
+            core.clock.input_age = 0.0;
             self.touch.step(core, &self.shapes);
         }
     }

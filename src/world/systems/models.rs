@@ -74,6 +74,11 @@ impl Models {
             match change {
                 Change::PartRemoved(_, part) => _ = self.figures.remove(part),
                 Change::Reloaded => self.figures.values_mut().for_each(|figure| figure.spaces.clear()),
+                // A broken file leaves a model with no nodes. They come back at rest.
+                Change::Added(node) if !self.figures.is_empty() => {
+                    let unrigged = core[*node].parts.iter().filter(|live| live.part.settings.assets().rig.is_none());
+                    unrigged.for_each(|live| _ = self.figures.remove(&live.id));
+                }
                 _ => {}
             }
         }
@@ -85,6 +90,7 @@ impl Models {
             let (id, part) = (core[node].parts[index].id, core[node].parts[index].part.clone());
             let Some(playhead) = Playhead::of(&part.settings) else { continue };
             if !part.data.shape().is_some_and(|shape| shape.is_shown_by_children) {
+                self.figures.remove(&id);
                 continue;
             }
             let (rig, is_new) = (playhead.rig, !self.figures.contains_key(&id));

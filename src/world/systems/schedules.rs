@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::animations::{Progress, blend};
 use crate::scene::{Fill, Interpolator, Motion, NodeAttribute, PartData, PartKind, Schedule, Timing};
+use crate::value::Ease;
 use crate::value::{SAME_TIME, Value};
 use crate::world::core::{Change, Core, Cursor, NodeId, NodeSet, PartId};
 
@@ -135,7 +136,8 @@ impl ScheduleState {
             let total: f64 = drawn.iter().sum();
             wander.from = std::mem::replace(&mut wander.to, drawn.into_iter().map(|weight| weight / total).collect());
         }
-        let weights = blend(&[wander.from[..].into(), wander.to[..].into()], progress.along, timing.is_smooth);
+        let weights =
+            blend(&[wander.from[..].into(), wander.to[..].into()], progress.along, Ease::smooth_if(timing.is_smooth));
         Mix::Weighted(weights.as_numbers().unwrap_or_default().to_vec())
     }
 }

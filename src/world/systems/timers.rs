@@ -9,7 +9,7 @@ use crate::diagnostic::{Limit, Result};
 use crate::scene::{Act, Handler};
 use crate::snapshot::shared;
 use crate::value::{FRAMES_PER_SECOND, SAME_TIME};
-use crate::world::core::{Change, Core, Cursor, Event, NodeId};
+use crate::world::core::{Change, Core, Cursor, Event, NodeId, Timebase};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Timers {
@@ -18,6 +18,12 @@ pub struct Timers {
     by_node: BTreeSet<(NodeId, Key)>,
     /// The triggers whose periods follow variables, by turn.
     followers: BTreeMap<u64, Key>,
+    /// The timers that count on each clock or step.
+    by_clock: BTreeSet<(NodeId, Key)>,
+    /// The nodes that have had a trigger on a clock. A jump arms those anew.
+    pub users: BTreeSet<NodeId>,
+    /// The timebase of the handler that is running, if it names its own.
+    pub chosen: Option<Timebase>,
     last_turn: u64,
 }
 
@@ -27,7 +33,11 @@ type Key = (i64, u64);
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Timer {
     pub node: NodeId,
+    /// In scene time.
     pub due: f64,
+    pub timebase: Timebase,
+    /// When it is due on its timebase.
+    pub reading: f64,
     /// Of timers that are due together, the one that was asked for first has the lowest turn.
     pub turn: u64,
     pub task: Task,
@@ -38,17 +48,19 @@ pub enum Task {
     Trigger(#[serde(with = "shared")] Arc<Handler>, Tick),
     Act(#[serde(with = "shared")] Arc<Act>, Event),
     Message(Event),
+    /// The `dur` of a step is over.
+    EndStep,
 }
 
 impl Task {
     /// Whether a script asked for it, as opposed to a trigger that is written in the scene.
     pub fn is_delayed(&self) -> bool {
-        !matches!(self, Self::Trigger(..))
+        matches!(self, Self::Act(..) | Self::Message(_))
     }
 
     fn weight(&self) -> u64 {
         match self {
-            Self::Trigger(..) => 0,
+            Self::Trigger(..) | Self::EndStep => 0,
             Self::Act(_, event) | Self::Message(event) => event.message.weight(),
         }
     }
@@ -57,6 +69,7 @@ impl Task {
 /// Ticks are counted from where the period last changed, so that rounding errors never add up.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Tick {
+    pub timebase: Timebase,
     pub since: f64,
     pub period: f64,
     pub count: f64,
@@ -97,14 +110,22 @@ impl Timers {
         while let Some(change) = core.log.changes.next(&mut self.changes) {
             if let Change::Freed(node) = change {
                 self.cancel(core, node, |_| true);
+                self.users.remove(&node);
             }
         }
     }
 
     /// Waits for a tick of a trigger. A trigger that repeats passes the `turn` that it had before.
-    pub fn add_tick(&mut self, node: NodeId, handler: &Arc<Handler>, tick: Tick, turn: Option<u64>) {
-        let turn = turn.unwrap_or_else(|| self.new_turn());
-        self.insert(Timer { node, due: tick.time(), turn, task: Task::Trigger(handler.clone(), tick) });
+    pub fn add_tick(&mut self, core: &Core, node: NodeId, handler: &Arc<Handler>, tick: Tick, turn: Option<u64>) {
+        let (turn, timebase, reading) = (turn.unwrap_or_else(|| self.new_turn()), tick.timebase, tick.time());
+        let task = Task::Trigger(handler.clone(), tick);
+        self.insert(Timer { node, due: core.dial(timebase).when(reading), timebase, reading, turn, task });
+    }
+
+    /// Waits until `timebase` shows `reading`.
+    pub fn add(&mut self, core: &Core, node: NodeId, timebase: Timebase, reading: f64, task: Task) {
+        let turn = self.new_turn();
+        self.insert(Timer { node, due: core.dial(timebase).when(reading), timebase, reading, turn, task });
     }
 
     /// Counts from when the `cause` was exactly due, so that a chain of delays does not drift.
@@ -112,10 +133,39 @@ impl Timers {
         core.scene.limits.check(Limit::Pending, self.queue.len() as u64 + 1)?;
         core.afford(task.weight())?;
         core.memory.delayed += task.weight();
-        let start = cause.time.max(core.clock.now() - 1.0 / FRAMES_PER_SECOND);
-        let turn = self.new_turn();
-        self.insert(Timer { node, due: start + seconds.max(0.0), turn, task });
+        let timebase = self.chosen.unwrap_or_else(|| core.timebase(node));
+        let start = core.dial(timebase).at(cause.time.max(core.clock.now() - 1.0 / FRAMES_PER_SECOND));
+        self.add(core, node, timebase, start + seconds.max(0.0), task);
         Ok(())
+    }
+
+    /// Follows a change of a clock's rate.
+    pub fn retime(&mut self, core: &mut Core, clock: NodeId) {
+        for timer in self.take_waiting(core, clock) {
+            self.put_back(core, timer);
+        }
+    }
+
+    /// Follows a jump of a clock's time. Its triggers are dropped, to be armed anew, and so are the delays that it skips.
+    /// A jump back leaves a delay the time that it has left.
+    pub fn jump(&mut self, core: &mut Core, clock: NodeId, from: f64, to: f64) {
+        for timer in self.take_waiting(core, clock) {
+            if timer.task.is_delayed() && timer.reading + SAME_TIME >= to {
+                self.put_back(core, Timer { reading: timer.reading + (to - from).min(0.0), ..timer });
+            }
+        }
+    }
+
+    /// Takes out the timers on a clock that are not due yet.
+    fn take_waiting(&mut self, core: &mut Core, clock: NodeId) -> Vec<Timer> {
+        let own = self.by_clock.range((clock, (i64::MIN, 0))..=(clock, (i64::MAX, u64::MAX))).map(|(_, key)| *key);
+        let waiting: Vec<_> = own.filter(|key| self.queue[key].due > core.clock.now() + SAME_TIME).collect();
+        waiting.into_iter().filter_map(|key| self.remove(core, key)).collect()
+    }
+
+    fn put_back(&mut self, core: &mut Core, timer: Timer) {
+        core.memory.delayed += timer.task.weight();
+        self.insert(Timer { due: core.dial(timer.timebase).when(timer.reading), ..timer });
     }
 
     fn new_turn(&mut self) -> u64 {
@@ -126,6 +176,7 @@ impl Timers {
     fn insert(&mut self, timer: Timer) {
         let key = ((timer.due / SAME_TIME).round() as i64, timer.turn);
         self.by_node.insert((timer.node, key));
+        self.by_clock.extend(timer.timebase.map(|clock| (clock, key)));
         if let Task::Trigger(_, Tick { draw: Some(_), .. }) = timer.task {
             self.followers.insert(timer.turn, key);
         }
@@ -135,6 +186,7 @@ impl Timers {
     fn remove(&mut self, core: &mut Core, key: Key) -> Option<Timer> {
         let timer = self.queue.remove(&key)?;
         self.by_node.remove(&(timer.node, key));
+        timer.timebase.inspect(|clock| _ = self.by_clock.remove(&(*clock, key)));
         self.followers.remove(&timer.turn);
         core.memory.delayed -= timer.task.weight();
         Some(timer)
@@ -175,6 +227,7 @@ impl Timers {
     pub fn cancel_all_delayed(&mut self, core: &mut Core) {
         for (key, timer) in self.queue.extract_if(.., |_, timer| timer.task.is_delayed()) {
             self.by_node.remove(&(timer.node, key));
+            timer.timebase.inspect(|clock| _ = self.by_clock.remove(&(*clock, key)));
         }
         core.memory.delayed = 0;
     }

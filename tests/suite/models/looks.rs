@@ -34,8 +34,10 @@ fn a_pointer_channel_with_no_node_moves_and_colours_the_model() {
     file.animate("Blush", pointer("/materials/0/pbrMetallicRoughness/baseColorFactor"), "LINEAR", &colors);
     assert_eq!(show(&folder, &file, "").at(-2.0, 0.0), [255; 3]);
     for nodes in [false, true] {
-        let shot =
-            shoot(&folder, &format!("<node><mesh href='a.gltf' animation='*' time='1' speed='0' nodes='{nodes}'/></node>"));
+        let shot = shoot(
+            &folder,
+            &format!("<node><mesh href='a.gltf' animation='*' time='1' speed='0' nodes='{nodes}'/></node>"),
+        );
         assert_eq!(shot.hues(&[(-2.0, 0.0), (7.0, 0.0)]), "-b");
     }
 }
@@ -162,7 +164,8 @@ fn packed_meshes_and_images_show_as_plain_ones_do() {
     }
     for name in ["draco.glb", "meshopt.glb"] {
         let hues = |time| {
-            let scene = format!("<node><mesh href='{name}' lit='false' animation='Turn' time='{time}' speed='0'/></node>");
+            let scene =
+                format!("<node><mesh href='{name}' lit='false' animation='Turn' time='{time}' speed='0'/></node>");
             shoot(&folder, &scene).hues(&QUARTERS)
         };
         assert_eq!([hues(0), hues(1)], ["rgb", "g-r"], "{name}");

@@ -187,6 +187,41 @@ fn a_moving_node_of_a_model_pushes_bodies() {
 }
 
 #[test]
+fn an_animation_tells_its_duration_and_starts_at_its_end_when_played_backwards() {
+    arm_passes(
+        "animation='Slide' speed='-1' looping='false'",
+        "",
+        "0 expect it:m.duration == 1\n15 expect it:m.time == 0.75",
+    );
+    arm_passes(
+        "animation='Slide' duration='2'",
+        "",
+        "0 expect warned \"can only be read\"\n0 expect it:m.duration == 1",
+    );
+}
+
+#[test]
+fn the_parts_of_one_model_do_not_collide_with_each_other() {
+    passes_with(
+        &[("arm.gltf", &arm().text())],
+        "<ground y='-9'/><node><mesh href='arm.gltf' nodes='true' animation='Bend'/></node>",
+        "1s expect heard upper collision_start 0 times\n1s expect heard lower collision_start 0 times",
+    );
+}
+
+#[test]
+fn a_node_with_no_name_or_a_shared_one_can_still_be_reached() {
+    let mut file = arm();
+    file.add("nodes", json!({"translation": [7, 0, 0]}));
+    file.add("nodes", json!({"name": "lower"}));
+    passes_with(
+        &[("arm.gltf", &file.text())],
+        "<mesh href='arm.gltf' nodes='true'><node id='node3' state='nameless'/><node id='lower@2' state='second'/></mesh>",
+        "0 expect node3:x == 7\n0 expect node3:state == nameless\n0 expect lower@2:state == second\n0 expect lower:state != second",
+    );
+}
+
+#[test]
 fn what_a_model_does_not_have_is_a_warning() {
     for (attributes, inside, words) in [
         ("animation='Bent'", "", "has no animation `Bent`"),

@@ -15,6 +15,8 @@ mod versions;
 #[cfg(windows)]
 mod windows;
 
+use std::time::Instant;
+
 use glam::UVec2;
 
 use crate::diagnostic::{Problem, Result};
@@ -53,6 +55,25 @@ impl WindowSystem {
     /// The size to request for a logical size. macOS takes logical pixels, and the others physical ones.
     pub fn size_to_ask(self, logical: UVec2, scale: f32) -> UVec2 {
         if self == Self::MacOs { logical } else { (logical.as_vec2() * scale).round().as_uvec2() }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum InputKind {
+    KeyDown,
+    KeyUp,
+    Press,
+    Release,
+}
+
+impl InputKind {
+    /// When the input that miniquad is passing on happened, or else the present. Call it once for each such input.
+    pub fn take_time(self) -> Instant {
+        #[cfg(not(any(windows, target_os = "macos")))]
+        if let Some(time) = linux::event_times::take(self) {
+            return time;
+        }
+        Instant::now()
     }
 }
 

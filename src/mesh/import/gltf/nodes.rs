@@ -51,7 +51,7 @@ impl<'a> Tree<'a> {
                 return Err(malformed(format!("node {number} is inside itself, or has two parents")));
             }
             let (rest, matrix) = rest_pose(written);
-            let (name, instances) = (name_of(written, root), vec![Affine3A::IDENTITY]);
+            let (name, instances) = (name_of(written, number, root), vec![Affine3A::IDENTITY]);
             self.nodes.push(RigNode { name, parent, rest, matrix, instances, ..RigNode::default() });
             self.written.push(is_in_scene.then_some(written));
             waiting.extend(written.children.iter().rev().map(|child| (*child, Some(index))));
@@ -99,12 +99,12 @@ impl<'a> Tree<'a> {
     }
 }
 
-/// A node with no name takes that of its mesh or camera. A camera needs one to be chosen by.
-fn name_of(node: &schema::Node, root: &Root) -> String {
+/// A node with no name takes that of its mesh or camera, or else is known by its number.
+fn name_of(node: &schema::Node, number: usize, root: &Root) -> String {
     let of_mesh = node.mesh.and_then(|mesh| root.meshes.get(mesh)).map(|mesh| &mesh.name);
     let of_camera = node.camera.and_then(|camera| root.cameras.get(camera)).map(|camera| &camera.name);
     let name = [Some(&node.name), of_mesh, of_camera].into_iter().flatten().find(|name| !name.is_empty());
-    name.cloned().or(node.camera.map(|camera| format!("camera{}", camera.saturating_add(1)))).unwrap_or_default()
+    name.cloned().unwrap_or_else(|| format!("{}{number}", if node.camera.is_some() { "camera" } else { "node" }))
 }
 
 fn rest_pose(node: &schema::Node) -> (NodePose, Affine3A) {

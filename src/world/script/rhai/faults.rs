@@ -2,12 +2,23 @@
 
 use rhai::EvalAltResult as Error;
 
-use super::Interpreter;
-use super::functions::USAGES;
-use super::handles::OWN_NAMES;
+use super::{Fallible, Interpreter, throw};
 use crate::diagnostic::{Limit, Limits, Problem, quoted};
-use crate::scene::Code;
+use crate::scene::{Code, OWN_NAMES, Usage};
 use crate::world::script::Fault;
+
+/// Lets a script print a fault that it has caught, and makes a fault of Rhai's `sleep`.
+pub(super) fn register(engine: &mut rhai::Engine) {
+    let no_sleep = || -> Fallible<()> {
+        Err(throw(Problem::new("a script cannot sleep").hint("use `after(seconds, \"message\")`")))
+    };
+    engine
+        .register_type_with_name::<Problem>("error")
+        .register_fn("to_string", |problem: Problem| problem.message.clone())
+        .register_fn("print", |problem: Problem| problem.message.clone())
+        .register_fn("sleep", move |_: i64| no_sleep())
+        .register_fn("sleep", move |_: f64| no_sleep());
+}
 
 impl Interpreter {
     pub(super) fn explain(&self, mut error: Error, running: &Code) -> Fault {
@@ -40,16 +51,11 @@ impl Interpreter {
                     .replace("i64", "whole number")
                     .replace("f64", "fraction");
                 let name = signature.split(' ').next().unwrap_or_default();
-                let name_in = |usage: &'static str| usage.split('(').next().unwrap_or(usage);
-                let problem = Problem::new(format!("there is no function {}", quoted(&signature)));
-                match USAGES.iter().find(|usage| name_in(usage) == name) {
-                    Some(usage) if name == "send" => problem.hint(format!("call it on a node, as `me.{usage}`")),
-                    Some(usage) => problem.hint(format!("call it as `{usage}`")),
-                    None => {
-                        let known = USAGES
-                            .iter()
-                            .map(|usage| -> &str { name_in(usage) })
-                            .chain(self.functions.iter().map(String::as_str));
+                match Usage::hint(Problem::new(format!("there is no function {}", quoted(&signature))), name) {
+                    Ok(problem) => problem,
+                    Err(problem) => {
+                        let ours = Usage::all().map(|usage| -> &str { usage.name() });
+                        let known = ours.chain(self.functions.iter().map(String::as_str));
                         let hint = if signature.contains("fraction") {
                             "check its name; if it needs a whole number, use `.to_int()`"
                         } else {

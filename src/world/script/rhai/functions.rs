@@ -6,103 +6,86 @@ use super::handles::Handle;
 use super::values::{all_from_rhai, from_rhai, to_rhai};
 use super::{Bridge, Fallible, throw};
 use crate::diagnostic::{Problem, Result, Span, one_of, quoted};
+use crate::expand::lacks_data;
 use crate::scene::vocabulary::ElementSpec;
-use crate::scene::{Action, Fields, Formula, Target};
+use crate::scene::{Action, Duty, Fields, Formula, Target, local_time, loosely};
+use crate::value::pattern::{is_pattern, matches_name};
 use crate::value::{Message, Text, Value};
 use crate::world::core::{Effect, NodeId};
 use crate::world::edit;
 use crate::world::script::Call;
 use crate::world::script::actions::{hosts, send_udp};
+use crate::world::script::expressions::constant;
 use crate::world::state::State;
 use crate::world::systems::timers::Task;
 
-/// How each function is called. The message about a call that fits no function quotes these.
-pub const USAGES: &[&str] = &[
-    "send(name, args…)",
-    "udp(host, address, args…)",
-    "after(seconds, message)",
-    "cancel(message)",
-    "log(id, values…)",
-    "create(template, #{ … })",
-    "constant(id)",
-    "config(name)",
-    "act(action, #{ … })",
-    "nodes(pattern)",
-    "rand(a, b)",
-    "shuffle(array)",
-    "vec3(x, y, z)",
-    "hsl(hue, saturation, lightness)",
-    "part(id)",
-    "remove()",
-    "release()",
-    "push(impulse)",
-    "play()",
-    "stop()",
-    "print(value)",
-];
-
-pub(super) fn register(engine: &mut Engine, bridge: &Bridge) {
-    let [a, b, c, d, e, f, g, h, i] = std::array::from_fn(|_| bridge.clone());
-    let print = |world: &Bridge, text: &str| {
+pub(super) fn register_print(engine: &mut Engine, bridge: Bridge) -> &mut Engine {
+    let print = move |text: &str| {
         // Rhai lets no error out of `print`, so a loop that prints too much goes on. Asking for room first
         // spares it a copy of each text that is refused.
-        let printed = world.with(|state, call| {
+        let printed = bridge.with(|state, call| {
             let fits = state.core.mailbox.has_room(text.len() as u64, &state.scene().limits);
             Ok(fits.and_then(|()| state.core.emit(Effect::Console(state.core.named(call.node), text.into()))))
         });
         if let Ok(Err(problem)) = printed
-            && let Ok((runtime, running)) = world.context()
+            && let Ok((runtime, running)) = bridge.context()
         {
             runtime.state_mut().core.fault(problem, &running.compiled.code.start());
         }
     };
-    let no_sleep = || -> Fallible<()> {
-        Err(throw(Problem::new("a script cannot sleep").hint("use `after(seconds, \"message\")`")))
-    };
-    engine
-        .register_type_with_name::<Problem>("error")
-        .register_fn("to_string", |problem: Problem| problem.message.clone())
-        .register_fn("print", |problem: Problem| problem.message.clone())
-        .on_print(move |text| print(&a, text))
-        .on_debug(move |text, _, _| print(&b, text))
-        .register_fn("sleep", move |_: i64| no_sleep())
-        .register_fn("sleep", move |_: f64| no_sleep())
-        .register_fn("create", move |template: &str| create(&c, template, Map::new()))
-        .register_fn("create", move |template: &str, settings: Map| create(&d, template, settings))
-        .register_fn("act", move |context: NativeCallContext, name: &str| act(&e, &context, name, Map::new()))
-        .register_fn("act", move |context: NativeCallContext, name: &str, settings: Map| {
-            act(&f, &context, name, settings)
-        })
-        .register_fn("constant", move |name: &str| {
-            let moment = g.context()?.1.moment;
-            g.with(|state, _| match state.scene().constants.get(name, moment)? {
-                Value::Text(text) => Ok(to_rhai(&Value::from_word(&text))),
-                value => Ok(to_rhai(&value)),
-            })
-        })
-        .register_fn("cancel", move |name: &str| {
-            let is_named = |message: &Message| {
-                crate::value::pattern::matches_name(name, &message.name) || message.to_string() == name
-            };
-            h.with(|state, call| {
-                state.systems.timers.cancel(
-                    &mut state.core,
-                    call.node,
-                    |task| matches!(task, Task::Message(event) if is_named(&event.message)),
-                );
-                Ok(())
-            })
-        });
-    // Rhai has no functions with any number of arguments, but it asks here before it gives up.
+    engine.on_print(print.clone()).on_debug(move |text, _, _| print(text))
+}
+
+/// Rhai has no functions with any number of arguments, but it asks here before it gives up.
+pub(super) fn register_variadic(engine: &mut Engine, bridge: Bridge) {
     #[expect(deprecated, reason = "Rhai marks its volatile calls this way; it has no other for this")]
     engine.on_missing_function(move |name, arguments, _, _| {
         let arguments: Vec<&Dynamic> = arguments.iter().map(|argument| &**argument).collect();
-        let done = i
-            .0
-            .memory
-            .leaving_out(|| i.with(|state, call| call_with_any_count(&i, state, call, name, &arguments).transpose()));
-        done.map(|done| done.map(|()| Dynamic::UNIT))
+        let attempt =
+            || bridge.with(|state, call| call_with_any_count(&bridge, state, call, name, &arguments).transpose());
+        bridge.0.memory.leaving_out(attempt).map(|done| done.map(|()| Dynamic::UNIT))
     });
+}
+
+pub(super) fn read_constant(bridge: &Bridge, name: &str) -> Fallible<Dynamic> {
+    let moment = bridge.context()?.1.moment;
+    bridge.with(|state, call| {
+        match state.scene().constants.get(name, moment).and_then(|it| constant(state, &it, call))? {
+            Value::Text(text) => Ok(to_rhai(&Value::from_word(&text))),
+            value => Ok(to_rhai(&value)),
+        }
+    })
+}
+
+pub(super) fn cancel(bridge: &Bridge, name: &str) -> Fallible<()> {
+    let is_named = |message: &Message| matches_name(name, &message.name) || message.to_string() == name;
+    bridge.with(|state, call| {
+        let is_meant = |task: &mut Task| matches!(task, Task::Message(event) if is_named(&event.message));
+        state.systems.timers.cancel(&mut state.core, call.node, is_meant);
+        Ok(())
+    })
+}
+
+pub(super) fn rows(state: &State, id: &str) -> Result<rhai::Array> {
+    let all = &state.scene().data;
+    let table = all.get(id).ok_or_else(|| lacks_data(id, all.keys()))?;
+    let row =
+        |row: &Vec<Value>| table.columns.iter().map(|it| it.as_str().into()).zip(row.iter().map(to_rhai)).collect();
+    Ok(table.rows.iter().map(row).map(Dynamic::from_map).collect())
+}
+
+pub(super) fn calendar(state: &State) -> Map {
+    let time = local_time(state.core.zone(), state.wall_time());
+    let fields: [(&str, i64); 7] = [
+        ("year", time.year().into()),
+        ("month", time.month().into()),
+        ("day", time.day().into()),
+        ("weekday", time.weekday().to_monday_one_offset().into()),
+        ("hour", time.hour().into()),
+        ("minute", time.minute().into()),
+        ("second", time.second().into()),
+    ];
+    fields.into_iter().map(|(name, value)| (name.into(), value.into())).collect()
 }
 
 fn call_with_any_count(
@@ -150,7 +133,7 @@ fn log(state: &mut State, id: &str, values: &Value, script: &Span) -> Result<()>
     state.core.emit(Effect::Log { log, row: crate::wire::csv_row(values.items()) })
 }
 
-fn create(bridge: &Bridge, template: &str, settings: Map) -> Fallible<Dynamic> {
+pub(super) fn create(bridge: &Bridge, template: &str, settings: Map) -> Fallible<Dynamic> {
     bridge.0.memory.leaving_out(|| make_and_set_up(bridge, template, settings))
 }
 
@@ -159,6 +142,8 @@ fn make_and_set_up(bridge: &Bridge, template: &str, mut settings: Map) -> Fallib
         let id = settings.remove("id").map(|id| from_rhai(&id, state)).transpose()?.map(|id| id.to_text());
         let parent = settings.remove("parent").map_or(Ok(NodeId::ROOT), |parent| node_from(&parent, state, call))?;
         let node = edit::create_for(state, call.node, template, parent, id, call.event)?;
+        check_parameters(state, node, &mut settings, &bridge.running_span())
+            .inspect_err(|_| _ = edit::remove(state, node))?;
         Ok((node, state.core.nodes().subtree(node)))
     })?;
     let apply = || {
@@ -172,13 +157,38 @@ fn make_and_set_up(bridge: &Bridge, template: &str, mut settings: Map) -> Fallib
     apply().map(|()| Handle::on(node))
 }
 
+/// Holds the settings of `create` to what a component declares. One that it does not have is left out with a warning.
+fn check_parameters(state: &mut State, node: NodeId, settings: &mut Map, script: &Span) -> Result<()> {
+    let Some(Duty::Component(component)) = state.core[node].duty().cloned() else { return Ok(()) };
+    if let Some(name) = component.required.iter().find(|name| !settings.contains_key(name.as_str())) {
+        return Err(Problem::new(format!("this component needs the parameter {}", quoted(name)))
+            .hint(format!("pass `#{{ {name}: … }}`")));
+    }
+    for (name, fixed) in &component.fixed {
+        if settings
+            .get(name.as_str())
+            .map(|given| from_rhai(given, state))
+            .transpose()?
+            .is_some_and(|given| loosely(given) != *fixed)
+        {
+            return Err(Problem::new(format!(
+                "the parameter {} is needed at load, so `create` cannot change it",
+                quoted(name)
+            ))
+            .hint("give it with `use`, or keep it out of ids, files, `repeat` and `test`"));
+        }
+    }
+    settings.retain(|name, _| state.property(node, name).map_err(|problem| state.core.fault(problem, script)).is_ok());
+    Ok(())
+}
+
 fn node_from(value: &Dynamic, state: &State, call: Call) -> Result<NodeId> {
     value
         .read_lock::<Handle>()
         .map_or_else(|| state.core.require(&value.to_string(), call.node), |handle| handle.node(state))
 }
 
-fn act(bridge: &Bridge, context: &NativeCallContext, name: &str, mut settings: Map) -> Fallible<()> {
+pub(super) fn act(bridge: &Bridge, context: &NativeCallContext, name: &str, mut settings: Map) -> Fallible<()> {
     let (runtime, running) = bridge.context()?;
     let span = bridge.0.lines.span(&running.compiled.code, context.call_position());
     let (actions, target) = bridge.with(|state, _| {
@@ -194,7 +204,7 @@ fn act(bridge: &Bridge, context: &NativeCallContext, name: &str, mut settings: M
                 .map(|handle| handle.node(state).map(|node| state.address(node)))
                 .transpose()?;
             let name = address.unwrap_or_else(|| target.to_string().into());
-            let is_multiple = crate::value::pattern::is_pattern(&name);
+            let is_multiple = is_pattern(&name);
             Ok(Target { name: Formula::constant(Value::Text(name), &span), is_host: spec.is_for_hosts(), is_multiple })
         });
         let actions = Action::from_fields(&fields_from(spec, &settings, state, &span)?)

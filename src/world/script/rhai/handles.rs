@@ -1,12 +1,12 @@
 //! `me`, `node`, `event` and the handles that they lead to.
 
 use glam::DVec3;
-use rhai::{Array, Dynamic, Engine, ImmutableString};
+use rhai::{Dynamic, Engine, ImmutableString};
 use serde::{Deserialize, Serialize};
 
 use super::values::{from_rhai, to_rhai};
 use super::{Bridge, Fallible};
-use crate::diagnostic::{Problem, Result, one_of, quoted};
+use crate::diagnostic::{Problem, Result, quoted};
 use crate::expr::Fact;
 use crate::scene::NodeAttribute;
 use crate::value::{Text, Value};
@@ -16,8 +16,6 @@ use crate::world::script::Call;
 use crate::world::script::expressions::fact;
 use crate::world::state::State;
 use crate::world::systems::sounds::play;
-
-pub const OWN_NAMES: [&str; 6] = ["me", "node", "event", "now", "frame", "wall_time"];
 
 /// A node, or one of its parts.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -71,7 +69,29 @@ impl Handle {
         Ok(to_rhai(&state.get(node, property)))
     }
 
-    fn play(self, state: &mut State, starts: bool) -> Result<()> {
+    /// Gives a physical node an impulse: `push` times `seconds`.
+    pub fn push(self, state: &mut State, push: &Dynamic, seconds: f64) -> Result<()> {
+        let node = self.node(state)?;
+        let body = state.core[node].attributes.body();
+        if !body.physical {
+            return Err(Problem::new("only a physical node can be pushed").hint("give it `physical=\"true\"`"));
+        }
+        let velocity = body.velocity + from_rhai(push, state)?.as_vector()? * seconds / body.mass;
+        state.set(node, NodeAttribute::Velocity.into(), &Value::Vector(velocity))
+    }
+
+    pub fn with_part(self, state: &State, id: &str) -> Result<Self> {
+        Ok(Self { part: Some(state.core.part_named(self.node(state)?, id)?), ..self })
+    }
+
+    pub fn remove(self, state: &mut State) -> Result<()> {
+        match self.part {
+            None => edit::remove(state, self.node(state)?),
+            Some(_) => Err(Problem::new("only a node can be removed").hint("put the part in a node of its own")),
+        }
+    }
+
+    pub fn play(self, state: &mut State, starts: bool) -> Result<()> {
         let node = self.node(state)?;
         state.change(|core| play(core, node, self.part, starts))
     }
@@ -96,7 +116,7 @@ impl Handle {
 pub(super) fn register(engine: &mut Engine, bridge: &Bridge) {
     register_names(engine, bridge.clone());
     register_lookups(engine, bridge);
-    let [a, b, c, d, e, f, g, h] = std::array::from_fn(|_| bridge.clone());
+    let [a, b] = std::array::from_fn(|_| bridge.clone());
     engine
         .register_type_with_name::<Handle>("handle")
         .register_indexer_get(move |handle: &mut Handle, name: ImmutableString| {
@@ -104,31 +124,6 @@ pub(super) fn register(engine: &mut Engine, bridge: &Bridge) {
         })
         .register_indexer_set(move |handle: &mut Handle, name: ImmutableString, value: Dynamic| {
             b.with(|state, _| handle.set(state, &name, &value))
-        })
-        .register_fn("remove", move |handle: Handle| {
-            c.with(|state, _| match handle.part {
-                None => edit::remove(state, handle.node(state)?),
-                Some(_) => Err(Problem::new("only a node can be removed").hint("put the part in a node of its own")),
-            })
-        })
-        .register_fn("release", move |handle: Handle| {
-            d.with(|state, _| handle.node(state).map(|node| state.systems.sensors.release(&mut state.core, node)))
-        })
-        .register_fn("play", move |handle: Handle| e.with(|state, _| handle.play(state, true)))
-        .register_fn("stop", move |handle: Handle| f.with(|state, _| handle.play(state, false)))
-        .register_fn("part", move |handle: Handle, id: &str| {
-            g.with(|state, _| Ok(Handle { part: Some(state.core.part_named(handle.node(state)?, id)?), ..handle }))
-        })
-        .register_fn("push", move |handle: Handle, impulse: Dynamic| {
-            h.with(|state, _| {
-                let node = handle.node(state)?;
-                let body = state.core[node].attributes.body();
-                if !body.physical {
-                    return Err(Problem::new("only a physical node can be pushed").hint("give it `physical=\"true\"`"));
-                }
-                let velocity = body.velocity + from_rhai(&impulse, state)?.as_vector()? / body.mass;
-                state.set(node, NodeAttribute::Velocity.into(), &Value::Vector(velocity))
-            })
         });
     for name in ["to_string", "to_debug", "print", "debug"] {
         let world = bridge.clone();
@@ -175,7 +170,12 @@ fn register_names(engine: &mut Engine, bridge: Bridge) {
             "now" => return read(Fact::Now),
             "frame" => return read(Fact::Frame),
             "wall_time" => return read(Fact::WallTime),
-            _ => return Ok(bridge.0.globals.borrow().get(name).cloned()),
+            "component" if bridge.global(name).is_none() => Handle::on(bridge.with(|state, call| {
+                let outside =
+                    || Problem::new("this script is in no component").hint("give its `<template>` a `<param>`");
+                state.core.component_root(call.node).ok_or_else(outside)
+            })?),
+            _ => return Ok(bridge.global(name)),
         };
         context.scope_mut().push_dynamic(name, value);
         Ok(None)
@@ -183,7 +183,7 @@ fn register_names(engine: &mut Engine, bridge: Bridge) {
 }
 
 fn register_lookups(engine: &mut Engine, bridge: &Bridge) {
-    let [a, b, c, d, e] = std::array::from_fn(|_| bridge.clone());
+    let [a, b, c] = std::array::from_fn(|_| bridge.clone());
     engine
         .register_type_with_name::<AllNodes>("node")
         .register_type_with_name::<CurrentEvent>("event")
@@ -194,14 +194,8 @@ fn register_lookups(engine: &mut Engine, bridge: &Bridge) {
         .register_fn("contains", move |_: AllNodes, id: &str| {
             b.with(|state, call| Ok(state.find(id, call.node).is_some()))
         })
-        .register_fn("nodes", move |pattern: &str| {
-            c.with(|state, _| Ok(state.find_all(pattern).iter().copied().map(Handle::on).collect::<Array>()))
-        })
         .register_indexer_get(move |_: &mut CurrentEvent, name: ImmutableString| {
-            d.with(|state, call| event_field(state, call, &name))
-        })
-        .register_fn("config", move |name: &str| {
-            e.with(|state, call| Ok(to_rhai(&fact(state, fact_named(name, "`config`", Fact::OF_CONFIG, &[])?, call)?)))
+            c.with(|state, call| event_field(state, call, &name))
         });
 }
 
@@ -214,15 +208,6 @@ fn event_field(state: &State, call: Call, name: &str) -> Result<Dynamic> {
         "args" => to_rhai(&Value::List(call.event.message.args.shared())),
         "sender" => handle(call.event.sender),
         "other" => handle(call.event.other),
-        _ => to_rhai(&fact(state, fact_named(name, "an event", Fact::OF_EVENT, &["name", "args"])?, call)?),
-    })
-}
-
-fn fact_named(name: &str, owner: &str, facts: &[(&str, Fact)], others: &[&str]) -> Result<Fact> {
-    let names = || others.iter().copied().chain(facts.iter().map(|(name, _)| *name));
-    Fact::named(name, facts).ok_or_else(|| {
-        Problem::new(format!("{owner} has no {}", quoted(name)))
-            .hint(format!("write {}", one_of(names())))
-            .suggest(name, names())
+        _ => to_rhai(&fact(state, Fact::of_event(name)?, call)?),
     })
 }

@@ -1,15 +1,15 @@
-//! Numbers, vectors, colours and chance in Rhai. They behave as they do in expressions: angles
+//! Numbers, vectors and colours in Rhai. They behave as they do in expressions: angles
 //! are degrees, whole and fractional numbers go alike, and both print the same way.
 
 use glam::DVec3;
 use rhai::{Array, Dynamic, Engine, ImmutableString};
 
-use super::values::{number, to_rhai};
+use super::values::{from_rhai, number, to_rhai};
 use super::{Bridge, Fallible, throw};
 use crate::expr::Function;
 use crate::value::{Color, Comparison, Value};
 
-pub(super) fn register(engine: &mut Engine, bridge: &Bridge) {
+pub(super) fn register(engine: &mut Engine) {
     register_numbers(engine);
     register_vectors(engine);
     register_colors(engine);
@@ -18,31 +18,15 @@ pub(super) fn register(engine: &mut Engine, bridge: &Bridge) {
         engine.register_fn(name, |vector: DVec3| Value::Vector(vector).to_string());
         engine.register_fn(name, |color: Color| Value::Color(color).to_string());
     }
-    let world = bridge.clone();
-    engine.register_fn("rand", move |low: Dynamic, high: Dynamic| -> Fallible<f64> {
-        let (low, high) = (number(&low)?, number(&high)?);
-        world.with(|state, _| Ok(low + (high - low) * state.core.random.f64()))
-    });
-    let world = bridge.clone();
-    engine.register_fn("shuffle", move |items: &mut Array| {
-        world.with(|state, _| {
-            state.core.random.shuffle(items);
-            Ok(items.clone())
-        })
-    });
 }
 
-fn call(name: &str, operands: &[f64]) -> Fallible<Dynamic> {
+pub(super) fn call(name: &str, operands: &[f64]) -> Fallible<Dynamic> {
     let operands: Vec<_> = operands.iter().copied().map(Value::Number).collect();
     let function = Function::named(name).ok_or("no such function")?;
     function.call(&operands, || 0.0).map(|value| to_rhai(&value)).map_err(throw)
 }
 
 fn register_numbers(engine: &mut Engine) {
-    for name in ["sin", "cos", "tan", "asin", "acos", "atan", "sqrt", "log"] {
-        engine.register_fn(name, move |x: f64| call(name, &[x]));
-        engine.register_fn(name, move |x: i64| call(name, &[x as f64]));
-    }
     for name in ["floor", "round", "ceiling", "int"] {
         engine.register_fn(name, |whole: i64| whole);
     }
@@ -63,20 +47,37 @@ fn register_numbers(engine: &mut Engine) {
         .register_fn("contains", |range: std::ops::RangeInclusive<i64>, x: f64| {
             (*range.start() as f64..=*range.end() as f64).contains(&x)
         });
-    let angle = |y: f64, x: f64| libm::atan2(y, x).to_degrees();
-    engine
-        .register_fn("atan", angle)
-        .register_fn("atan", move |y: Dynamic, x: Dynamic| -> Fallible<f64> { Ok(angle(number(&y)?, number(&x)?)) })
-        .register_fn("pow", |base: Dynamic, power: Dynamic| call("pow", &[number(&base)?, number(&power)?]))
-        .register_fn("hsl", |h: Dynamic, s: Dynamic, l: Dynamic| call("hsl", &[number(&h)?, number(&s)?, number(&l)?]));
+}
+
+pub(super) fn angle(y: f64, x: f64) -> f64 {
+    libm::atan2(y, x).to_degrees()
+}
+
+/// Registers a function of expressions that takes vectors and colours as well as numbers.
+pub(super) fn register_blend<'a>(engine: &'a mut Engine, bridge: Bridge, name: &str, count: usize) -> &'a mut Engine {
+    let function = Function::named(name).expect("expressions have this function");
+    let keeps_whole = name == "clamp";
+    let call = move |operands: &[Dynamic]| {
+        let is_whole = keeps_whole && operands.iter().all(Dynamic::is_int);
+        bridge.with(|state, _| {
+            let operands = operands.iter().map(|operand| from_rhai(operand, state)).collect::<Result<Vec<_>, _>>()?;
+            let value = function.call(&operands, || 0.0)?;
+            Ok(if is_whole { Dynamic::from_int(value.as_int()?) } else { to_rhai(&value) })
+        })
+    };
+    match count {
+        1 => engine.register_fn(name, move |a: Dynamic| call(&[a])),
+        2 => engine.register_fn(name, move |a: Dynamic, b: Dynamic| call(&[a, b])),
+        3 => engine.register_fn(name, move |a: Dynamic, b: Dynamic, c: Dynamic| call(&[a, b, c])),
+        _ => engine.register_fn(name, move |a: Dynamic, b: Dynamic, c: Dynamic, d: Dynamic, e: Dynamic| {
+            call(&[a, b, c, d, e])
+        }),
+    }
 }
 
 fn register_vectors(engine: &mut Engine) {
     engine
         .register_type_with_name::<DVec3>("vec3")
-        .register_fn("vec3", |x: Dynamic, y: Dynamic, z: Dynamic| -> Fallible<_> {
-            Ok(DVec3::new(number(&x)?, number(&y)?, number(&z)?))
-        })
         .register_fn("+", |a: DVec3, b: DVec3| a + b)
         .register_fn("-", |a: DVec3, b: DVec3| a - b)
         .register_fn("-", |a: DVec3| -a)
@@ -86,12 +87,6 @@ fn register_vectors(engine: &mut Engine) {
         .register_fn("*", |a: DVec3, b: Dynamic| number(&b).map(|b| a * b))
         .register_fn("*", |a: Dynamic, b: DVec3| number(&a).map(|a| a * b))
         .register_fn("/", |a: DVec3, b: Dynamic| number(&b).map(|b| a / b))
-        .register_fn("norm", DVec3::length)
-        .register_fn("length", DVec3::length)
-        .register_fn("distance", DVec3::distance)
-        .register_fn("dot", DVec3::dot)
-        .register_fn("cross", DVec3::cross)
-        .register_fn("normalize", DVec3::normalize_or_zero)
         .register_indexer_get(|vector: &mut DVec3, index: i64| item(&Value::Vector(*vector), index));
     engine.register_indexer_set(|vector: &mut DVec3, index: i64, value: Dynamic| -> Fallible<()> {
         item(&Value::Vector(*vector), index).and_then(|_| number(&value)).map(|value| vector[index as usize] = value)

@@ -8,7 +8,9 @@ mod leniency;
 mod lines;
 mod maths;
 mod memory;
+mod natives;
 mod program;
+mod space;
 mod values;
 
 use std::cell::RefCell;
@@ -16,13 +18,13 @@ use std::collections::hash_map::Entry;
 use std::rc::{Rc, Weak};
 use std::sync::Arc;
 
-use rhai::{Dynamic, Engine, EvalAltResult, Scope};
+use rhai::{AST, Dynamic, Engine, EvalAltResult, Scope};
 use rustc_hash::FxHashMap;
 
 use super::{Call, Outcome, Runtime};
 use crate::diagnostic::{Problem, Result, Span};
 use crate::expand::Moment;
-use crate::scene::{Code, restrict_engine};
+use crate::scene::{Code, OWN_NAMES, restrict_engine};
 use crate::value::Text;
 use crate::world::core::{Event, NodeId};
 use crate::world::state::State;
@@ -41,6 +43,9 @@ struct Compiled {
     program: Rc<Program>,
 }
 
+/// A script's text, and the component whose private functions it sees.
+type Wording = (Text, Option<u32>);
+
 type Fallible<T> = Result<T, Box<EvalAltResult>>;
 
 /// An engine is costly to build, so a world has none until a script needs it.
@@ -55,7 +60,9 @@ pub struct Interpreter {
     /// The names of the functions that `<rhai>` elements define.
     functions: Vec<String>,
     /// Scripts that are written alike share what is compiled.
-    by_text: RefCell<FxHashMap<Text, Rc<Program>>>,
+    by_text: RefCell<FxHashMap<Wording, Rc<Program>>>,
+    /// The functions that are private to each component.
+    private: FxHashMap<u32, AST>,
     bridge: Bridge,
 }
 
@@ -87,6 +94,12 @@ impl Bridge {
         self.0.runtime.upgrade().zip(self.0.running.borrow().last().cloned()).ok_or_else(none_is_running)
     }
 
+    /// A variable of a `<rhai>`: one of the running script's component, or else one of the scene.
+    fn global(&self, name: &str) -> Option<Dynamic> {
+        let (component, globals) = (self.0.running.borrow().last()?.compiled.code.component, self.0.globals.borrow());
+        component.and_then(|_| globals.get(&global_key(component, name))).or_else(|| globals.get(name)).cloned()
+    }
+
     /// Where the running script starts. Call it only from inside [`with`](Self::with).
     fn running_span(&self) -> Span {
         self.0.running.borrow().last().expect("a script is running").compiled.code.start()
@@ -100,6 +113,11 @@ impl Bridge {
         let done = work(&mut runtime.state_mut(), Call { node: running.node, event: &running.event });
         done.map_err(throw)
     }
+}
+
+/// The variables of a component's `<rhai>` are kept under names that no script can write.
+fn global_key(component: Option<u32>, name: &str) -> String {
+    component.map_or_else(|| name.to_owned(), |component| format!("{component} {name}"))
 }
 
 fn none_is_running() -> Box<EvalAltResult> {
@@ -123,21 +141,34 @@ impl Interpreter {
         }));
         restrict_engine(&mut engine, &scene.limits);
         leniency::register(&mut engine);
-        maths::register(&mut engine, &bridge);
+        maths::register(&mut engine);
         handles::register(&mut engine, &bridge);
         scene.dotted_names.iter().for_each(|name| handles::register_property(&mut engine, &bridge, name));
-        functions::register(&mut engine, &bridge);
-        let (mut compiled, mut functions) = (FxHashMap::default(), Vec::new());
+        natives::register(&mut engine, &bridge);
+        faults::register(&mut engine);
+        let (mut compiled, mut functions, mut private) =
+            (FxHashMap::default(), Vec::new(), FxHashMap::<_, AST>::default());
         for code in &scene.libraries {
             let Ok(ast) = leniency::compile(&engine, code.text(), bridge.0.lines.before(code)) else { continue };
             functions.extend(ast.iter_functions().map(|function| function.name.to_owned()));
+            if let Some(component) = code.component {
+                private.entry(component).or_default().combine(ast.clone_functions_only());
+                continue;
+            }
             engine.register_global_module(ast.shared_lib().clone());
             compiled.insert(
                 Arc::as_ptr(code),
                 Rc::new(Compiled { code: code.clone(), program: Rc::new(Program::new(ast)) }),
             );
         }
-        Self { engine, compiled: RefCell::new(compiled), functions, by_text: RefCell::default(), bridge }
+        Self { engine, compiled: RefCell::new(compiled), functions, by_text: RefCell::default(), private, bridge }
+    }
+
+    fn with_private_functions(&self, code: &Code, ast: AST) -> AST {
+        code.component
+            .and_then(|component| self.private.get(&component))
+            .map(|private| private.merge(&ast))
+            .unwrap_or(ast)
     }
 
     #[inline]
@@ -147,13 +178,13 @@ impl Interpreter {
     }
 
     fn compile(&self, code: &Arc<Code>) -> Outcome<Rc<Compiled>> {
-        let program = match self.by_text.borrow_mut().entry(code.excerpt.text.clone()) {
+        let program = match self.by_text.borrow_mut().entry((code.excerpt.text.clone(), code.component)) {
             Entry::Occupied(known) => known.get().clone(),
             Entry::Vacant(unknown) => {
                 let lines = &self.bridge.0.lines;
                 let compiled = leniency::compile(&self.engine, code.text(), lines.before(code));
                 let ast = compiled.map_err(|error| (Problem::new(error.0.to_string()), lines.span(code, error.1)))?;
-                unknown.insert(Rc::new(Program::new(ast))).clone()
+                unknown.insert(Rc::new(Program::new(self.with_private_functions(code, ast)))).clone()
             }
         };
         let compiled = Rc::new(Compiled { code: code.clone(), program });
@@ -224,8 +255,13 @@ impl Runtime {
             if let Err((problem, span)) = interpreter.run(code, scene.constants.now(), call, start) {
                 self.state_mut().core.fault(problem, &span);
             }
-            let left = scope.iter().filter(|(name, ..)| !handles::OWN_NAMES.contains(name));
-            interpreter.bridge.0.globals.borrow_mut().extend(left.map(|(name, _, value)| (name.to_owned(), value)));
+            let left = scope.iter().filter(|(name, ..)| !OWN_NAMES.contains(name));
+            interpreter
+                .bridge
+                .0
+                .globals
+                .borrow_mut()
+                .extend(left.map(|(name, _, value)| (global_key(code.component, name), value)));
         }
     }
 }

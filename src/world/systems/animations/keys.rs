@@ -4,7 +4,7 @@ use glam::DVec3;
 use smallvec::SmallVec;
 
 use crate::diagnostic::{Problem, Result};
-use crate::value::{SAME_TIME, Value};
+use crate::value::{Ease, SAME_TIME, Value};
 
 /// The numbers of one keyframe.
 pub type Key = SmallVec<[f64; 3]>;
@@ -31,10 +31,10 @@ pub fn key_for(current: &Value, value: &Value) -> Result<Key> {
 
 /// The value at `position`, which counts keys from 0. A key of one number goes with every item of the next.
 #[inline(always)]
-pub fn blend(keys: &[Key], position: f64, is_smooth: bool) -> Value {
+pub fn blend(keys: &[Key], position: f64, ease: Ease) -> Value {
     let index = if position < 1.0 { 0 } else { (position as u32 as usize).min(keys.len().saturating_sub(2)) };
     let along = (position - index as f64).clamp(0.0, 1.0);
-    let along = if is_smooth { (1.0 - libm::cos(along * std::f64::consts::PI)) / 2.0 } else { along };
+    let along = if ease == Ease::Linear { along } else { ease.at(along) };
     let (from, to) = (&keys[index][..], &keys[(index + 1).min(keys.len() - 1)][..]);
     let mix = |from: f64, to: f64| if from == to { from } else { from * (1.0 - along) + to * along };
     match (from, to) {

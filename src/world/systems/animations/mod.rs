@@ -10,8 +10,8 @@ use smallvec::SmallVec;
 
 use crate::scene::Animate;
 use crate::snapshot::shared;
-use crate::value::{Message, Text};
-use crate::world::core::{Change, Channel, Core, Cursor, Event, LOOK_AHEAD, NodeId, Property, prefetch};
+use crate::value::{Ease, Message, Text};
+use crate::world::core::{Change, Channel, Core, Cursor, Event, LOOK_AHEAD, NodeId, Property, Timebase, prefetch};
 
 pub use keys::{Key, Progress, blend, blend_weighted, key_for};
 
@@ -37,10 +37,12 @@ pub struct Animation {
     pub node: NodeId,
     pub property: Property,
     pub keys: SmallVec<[Key; 2]>,
+    pub timebase: Timebase,
+    /// On its timebase.
     pub start: f64,
     pub duration: f64,
     pub passes: f64,
-    pub is_smooth: bool,
+    pub ease: Ease,
     pub origin: Box<Origin>,
 }
 
@@ -62,14 +64,20 @@ impl Animation {
     /// Sets the property for the present time, and returns whether the animation goes on.
     #[inline(always)]
     fn advance(&self, core: &mut Core, now: f64, chain: u32) -> bool {
-        let Progress { along, is_over, .. } = Progress::after(now - self.start, self.duration, self.passes);
-        let value = blend(&self.keys, along * (self.keys.len() - 1) as f64, self.is_smooth);
+        // A clock that has jumped back may stand before the start.
+        let reading = if self.timebase.is_some() { core.dial(self.timebase).at(now).max(self.start) } else { now };
+        let Progress { along, is_over, .. } = Progress::after(reading - self.start, self.duration, self.passes);
+        let value = blend(&self.keys, along * (self.keys.len() - 1) as f64, self.ease);
         if let Err(problem) = core.set(self.node, self.property, &value) {
             core.fault(problem, &self.origin.animate.property.span);
             return false;
         }
         if is_over {
-            self.announce_end(core, (self.start + self.duration * self.passes).min(now), chain);
+            self.announce_end(
+                core,
+                core.dial(self.timebase).when(self.start + self.duration * self.passes).min(now),
+                chain,
+            );
         }
         !is_over
     }
@@ -113,6 +121,20 @@ impl Animations {
         }
         if have_some_ended {
             self.running.retain(|entry| !entry.has_ended);
+        }
+    }
+
+    /// Follows a jump of a clock's time. An animation goes to where it stands at the new time, unless the clock has gone
+    /// back before it began. One with a `begin` in time then waits for that again, and any other keeps its place.
+    pub fn jump(&mut self, clock: NodeId, from: f64, to: f64) {
+        self.sort_in_started();
+        for Entry { animation, has_ended } in self.running.iter_mut().filter(|it| it.animation.timebase == Some(clock))
+        {
+            match animation.origin.cause.message.name.is_empty() {
+                _ if to >= animation.start => {}
+                true => *has_ended = true,
+                false => animation.start += to - from,
+            }
         }
     }
 

@@ -120,6 +120,10 @@ impl Simulation {
         }
         self.joints_are_stale |= was_parked && rigid.is_enabled();
         let carrier = core.nodes().ancestors(id).find(|above| core[*above].attributes.body().physical);
+        // The parts of one model overlap at every joint.
+        let shows_model =
+            |node: &NodeId| core[*node].part_data().any(|it| it.shape().is_some_and(|it| it.is_shown_by_children));
+        let carrier = carrier.or_else(|| core.nodes().ancestors(id).find(shows_model));
         let at_rest = |rule: BodyRule| BodyRule { velocity: DVec3::ZERO, spin: DVec3::ZERO, damping: 0.0, ..rule };
         let tolerance = 1e-4 + 1e-6 * pose.translation.length();
         // A reload makes new meshes, which mostly equal the old.

@@ -1,10 +1,11 @@
 //! Joints. Each finds its two nodes by name once, and then keeps them.
 
-use glam::{Quat, Vec3};
+use glam::{Affine3A, Quat, Vec3};
 use rapier3d::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Simulation;
+use super::motors::set_limits;
 use crate::diagnostic::{Problem, Result};
 use crate::mesh::rigid_part;
 use crate::scene::{Joint, JointKind, PartData, PartKind};
@@ -14,8 +15,10 @@ use crate::world::systems::shapes::Shapes;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct LiveJoint {
-    handle: ImpulseJointHandle,
-    bodies: [RigidBodyHandle; 2],
+    pub handle: ImpulseJointHandle,
+    pub bodies: [RigidBodyHandle; 2],
+    /// How far a hinge has turned or a slider has moved.
+    pub value: f64,
     joint: GenericJoint,
 }
 
@@ -34,6 +37,7 @@ impl Simulation {
 
     pub(super) fn forget_joint_ends(&mut self, part: PartId) {
         self.joint_ends.remove(&part);
+        self.broken_joints.remove(&part);
     }
 
     /// After a reload, a joint holds the written node that a fresh start would give it. What scripts did stays.
@@ -58,6 +62,9 @@ impl Simulation {
             for index in 0..core[holder].parts.len() {
                 let live = &core[holder].parts[index];
                 let (PartData::Joint(joint), part) = (live.part.data.clone(), live.id) else { continue };
+                if self.broken_joints.contains(&part) {
+                    continue;
+                }
                 let planned = self.plan_joint(core, shapes, &joint, (holder, part)).unwrap_or_else(|problem| {
                     core.fault_at_node(problem.about("a joint"), holder);
                     None
@@ -73,6 +80,7 @@ impl Simulation {
                 let held = held.unwrap_or_else(|| LiveJoint {
                     handle: self.rapier.insert_impulse_joint(bodies[0], bodies[1], planned),
                     bodies,
+                    value: earlier.get(&(holder, index)).map_or(0.0, |held| held.value),
                     joint: planned,
                 });
                 self.joints.insert((holder, index), held);
@@ -129,7 +137,11 @@ impl Simulation {
         if a == b {
             return Err(Problem::new("both its ends are one body").hint("name two nodes that are not in one compound"));
         }
-        let (far_end, locked) = (joint.anchor.unwrap_or(home_b.translation), GenericJoint::new);
+        let space =
+            if joint.is_local { *self.homes.entry(holder).or_insert(*core.world(holder)) } else { Affine3A::IDENTITY };
+        let anchor = joint.anchor.map(|anchor| space.transform_point3(anchor));
+        let axis = if joint.is_local { rigid_part(&space).rotation * joint.axis } else { joint.axis };
+        let (far_end, locked) = (anchor.unwrap_or(home_b.translation), GenericJoint::new);
         let length = joint.length.unwrap_or(far_end.distance(home_a.translation));
         let mut generic = match joint.kind {
             JointKind::Fixed => locked(JointAxesMask::LOCKED_FIXED_AXES),
@@ -140,14 +152,13 @@ impl Simulation {
             JointKind::Rope => RopeJoint::new(length).data,
         };
         let is_slack = matches!(joint.kind, JointKind::Spring { .. } | JointKind::Rope);
-        let points =
-            if is_slack { [home_a.translation, far_end] } else { [joint.anchor.unwrap_or(home_a.translation); 2] };
-        let [frame_a, frame_b] =
-            points.map(|point| Pose::from_parts(point, Quat::from_rotation_arc(Vec3::X, joint.axis)));
+        let points = if is_slack { [home_a.translation, far_end] } else { [anchor.unwrap_or(home_a.translation); 2] };
+        let [frame_a, frame_b] = points.map(|point| Pose::from_parts(point, Quat::from_rotation_arc(Vec3::X, axis)));
         generic
             .set_local_frame1(home_a.inverse() * frame_a)
             .set_local_frame2(home_b.inverse() * frame_b)
             .set_contacts_enabled(is_slack);
+        set_limits(&mut generic, joint);
         Ok(core.nodes().is_on(holder).then_some(([a, b], generic)))
     }
 }

@@ -6,6 +6,7 @@ mod colliders;
 mod collisions;
 mod joints;
 mod lines;
+mod motors;
 mod mouse_spring;
 mod obstacles;
 mod parking;
@@ -67,7 +68,11 @@ impl Physics {
             let Some(simulation) = &mut self.simulation else { continue };
             match change {
                 Change::Added(node) if core[node].has(PartKind::Joint) => simulation.reconsider_joints(),
-                Change::PartSet { kind: PartKind::Joint, .. } => simulation.reconsider_joints(),
+                Change::PartSet { kind: PartKind::Joint, restarts, part, .. } => {
+                    simulation.broken_joints.retain(|broken| !restarts || *broken != part);
+                    simulation.reconsider_joints();
+                }
+                Change::PartEdited(part) => _ = simulation.broken_joints.remove(&part),
                 Change::PartRemoved(_, part) => simulation.forget_joint_ends(part),
                 Change::OwnerChanged(node) => simulation.collisions.reconsider(node),
                 // The author has moved the node, so its joints now hold it there.
@@ -130,7 +135,9 @@ impl Physics {
         if core.clock.frame == 0 || core.clock.is_ending {
             return;
         }
+        simulation.drive_motors(core);
         simulation.step();
+        simulation.watch_joints(core);
         simulation.move_nodes(core);
         self.refresh(core, shapes);
         // The simulation knows where it put its own bodies. What rides on them is news, and so is what a clip has cut anew.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use glam::{Affine3A, Vec3};
 use rapier3d::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use super::bodies::Body;
@@ -51,6 +51,7 @@ pub struct Simulation {
     /// Each joint, under its node and its index among that node's parts.
     pub(super) joints: BTreeMap<(NodeId, usize), LiveJoint>,
     pub(super) joint_ends: FxHashMap<PartId, [Option<JointEnd>; 2]>,
+    pub(super) broken_joints: FxHashSet<PartId>,
     pub(super) joints_are_stale: bool,
     /// The fixed body that a joint with one end holds to.
     pub(super) world_body: Option<RigidBodyHandle>,

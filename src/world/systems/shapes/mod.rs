@@ -94,7 +94,14 @@ pub struct Drawn<'a> {
     pub pose: Affine3A,
     /// `None` if neither the shape nor any node above it has a colour.
     pub color: Option<Color>,
+    pub opacity: f32,
     pub bounds: Aabb,
+}
+
+impl Drawn<'_> {
+    pub fn alpha(&self) -> f32 {
+        self.color.map_or(1.0, Color::alpha) * self.opacity
+    }
 }
 
 impl Shapes {
@@ -160,6 +167,14 @@ impl Shapes {
         let mut needs_cutting = inherited.is_clipped || inherited.operand_of.is_some();
         let sensors = u8::from(inherited.testable) * TESTABLE + u8::from(inherited.interactable) * INTERACTABLE;
         let mut chain = END_OF_CHAIN;
+        // A reload may have handed a model over to its nodes.
+        for live in core[node]
+            .parts
+            .iter()
+            .filter(|it| !it.is_removed && it.part.data.shape().is_some_and(|it| it.is_shown_by_children))
+        {
+            self.store(live.id, Slot::empty());
+        }
         for (_, live, shape) in core[node].shapes() {
             let cut = self.cuts.mesh(live.id);
             needs_cutting |= cut.is_some() || shape.operation.is_some();
@@ -174,7 +189,11 @@ impl Shapes {
                 owner: inherited.compound.unwrap_or(node),
                 bounds,
                 order: live.order,
-                sensors: if is_shown && inherited.avatar_role != AvatarRole::Drone { sensors } else { 0 },
+                sensors: if is_shown && inherited.avatar_role != AvatarRole::Drone && !inherited.is_leaving {
+                    sensors
+                } else {
+                    0
+                },
                 shown: is_shown.then(|| live.part.clone()),
                 next: std::mem::replace(&mut chain, live.id.0),
                 // Lines and points have no surface to meet.
@@ -232,6 +251,7 @@ impl Shapes {
             mesh: self.mesh(id, shape),
             pose: *core.world(slot.node) * shape.fit,
             color: shape.look.color.or(core.inherited(slot.node).color),
+            opacity: core.inherited(slot.node).opacity,
             bounds: slot.bounds,
         })
     }

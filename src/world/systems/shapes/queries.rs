@@ -71,6 +71,19 @@ impl Shapes {
         Some(Hit { node: self.slot(PartId(leaf)).owner, shape: PartId(leaf), point: ray.at(distance) })
     }
 
+    /// The first testable surface on a ray, apart from the caster's own: its node, its distance and its normal.
+    pub fn cast(&self, core: &Core, ray: &Ray, caster: NodeId) -> Option<(NodeId, f32, Vec3)> {
+        let drawn = |leaf| {
+            self.drawn(core, PartId(leaf)).filter(|_| !is_riders_own(core, self.slot(PartId(leaf)), Some(caster)))
+        };
+        let tied = self
+            .bvh
+            .closest(ray, f32::MAX, TESTABLE, |leaf| drawn(leaf).and_then(|it| it.mesh.meets_ray(&it.pose, ray)));
+        let (leaf, distance) = tied.into_iter().max_by_key(|(leaf, _)| self.slot(PartId(*leaf)).order)?;
+        let normal = drawn(leaf).and_then(|it| it.mesh.normal_on_ray(&it.pose, ray));
+        Some((self.slot(PartId(leaf)).owner, distance, normal.unwrap_or(-ray.direction)))
+    }
+
     /// The testable shapes that a ball touches, in file order.
     pub fn touched(&self, core: &Core, centre: Vec3, radius: f32, rider: Option<NodeId>) -> SmallVec<[&Slot; 4]> {
         let around = Aabb::new(centre - radius, centre + radius);

@@ -1,6 +1,7 @@
 //! Linux: X11 where it answers, and otherwise Wayland. Every library is loaded at run time, so none is needed to build.
 
 mod egl;
+pub mod event_times;
 mod glx;
 mod library;
 mod wayland;
@@ -57,6 +58,8 @@ impl Desktop {
             match (&self.server, Glx::current()) {
                 (Server::X11(x11), Some(glx)) => {
                     x11.place_window(Some(glx.display));
+                    // Without this, a stamp is only the time at which miniquad passes its event on.
+                    let _ = event_times::listen(glx.display);
                     self.context =
                         versions::upgrade(|version| x11.ignoring_errors(glx.display, || glx.switch(version)));
                 }

@@ -1,21 +1,50 @@
-//! Finds the nodes, variables and hosts that scripts name but the scene does not have. Names
+//! Finds the nodes, variables, hosts and functions that scripts name but the scene does not have. Names
 //! that are computed are left for when they are used.
+
+mod scripts;
+mod spelling;
+
+use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Act, Action, Body, Formula, MOST_SUGGESTIONS, Prototype, Scene, Step, Trigger, Verb, id_key, lacks_node};
-use crate::diagnostic::{Problem, Span, quoted};
+use super::code::Mention;
+use super::{
+    Act, Action, Body, Code, Duty, Formula, MOST_SUGGESTIONS, Prototype, Scene, Step, Trigger, Verb, id_key, lacks_node,
+};
+use crate::diagnostic::{Problem, Result, Span, quoted};
+use crate::expand::Moment;
 use crate::expr::Expr;
 use crate::value::Text;
 use crate::value::pattern::{is_pattern, matches_name};
+use spelling::Spellings;
+
+pub use scripts::Outlines;
 
 /// If the scene `can_create` nodes, any id may come to exist, so a missing node is not reported.
-pub fn missing_names(scene: &Scene, can_create: bool) -> Vec<(Problem, Span)> {
+pub fn missing_names(
+    scene: &Scene,
+    can_create: bool,
+    outlines: &Outlines,
+    borrowed_libraries: usize,
+) -> Vec<(Problem, Span)> {
     let nodes: Vec<_> =
         [&scene.root].into_iter().chain(scene.templates.values().flatten()).flat_map(|top| top.subtree()).collect();
-    let mut checker =
-        Checker { scene, can_create, nodes: &nodes, by_id: None, checked: FxHashSet::default(), found: Vec::new() };
+    let mut checker = Checker {
+        scene,
+        can_create,
+        nodes: &nodes,
+        by_id: None,
+        checked: FxHashSet::default(),
+        handlers: Vec::new(),
+        handler_indices: FxHashMap::default(),
+        messages: Spellings::default(),
+        states: Spellings::default(),
+        found: Vec::new(),
+    };
     nodes.iter().for_each(|node| checker.node(node));
+    checker.scripts(outlines, borrowed_libraries);
+    checker.spellings(outlines);
     checker.found.sort_by_key(|(_, span)| (span.file.path.clone(), span.range().start));
     checker.found
 }
@@ -27,14 +56,26 @@ struct Checker<'a> {
     by_id: Option<FxHashMap<Text, Vec<&'a Prototype>>>,
     /// The places already checked, each with the node and variable that it names. Copies of an element share a place.
     checked: FxHashSet<((usize, u32), Text, Option<Text>)>,
+    /// The code of each Rhai handler, with the nodes that have it.
+    handlers: Vec<(&'a Arc<Code>, Vec<User<'a>>)>,
+    handler_indices: FxHashMap<*const Code, usize>,
+    messages: Spellings,
+    states: Spellings,
     found: Vec<(Problem, Span)>,
 }
+
+/// A node that has a handler, and the moment whose constants that handler sees.
+type User<'a> = (&'a Prototype, Moment);
 
 /// The search for missing nodes stops after this many problems. The rest are reported when their scripts run.
 const MOST_FOUND: usize = 2000;
 
 impl<'a> Checker<'a> {
     fn node(&mut self, node: &'a Prototype) {
+        node.attributes.clock.iter().for_each(|name| self.clock(name, &node.span));
+        if !node.attributes.state.is_empty() {
+            self.states.provide(Some(&node.attributes.state));
+        }
         let Some(logic) = &node.logic else { return };
         logic
             .setup
@@ -42,9 +83,26 @@ impl<'a> Checker<'a> {
             .chain(&logic.live_texts)
             .flat_map(|action| &action.operands)
             .for_each(|formula| self.formula(node, formula));
+        for binding in &logic.bindings {
+            binding
+                .property
+                .fixed_text()
+                .into_iter()
+                .for_each(|name| self.own_property(node, &name, &binding.property.span));
+            let inputs = binding.inputs.iter().map(|input| Formula { expr: input.clone(), span: binding.span.clone() });
+            inputs.for_each(|input| self.formula(node, &input));
+        }
+        if let Some(Duty::Step { duration, fade }) = &logic.duty {
+            duration.iter().chain([fade]).for_each(|formula| self.formula(node, formula));
+        }
         for handler in logic.every_handler() {
+            handler.clock.iter().for_each(|name| self.clock(name, &handler.span));
+            handler.state.iter().for_each(|(state, _)| self.states.use_name(state, || handler.span.clone()));
             match &handler.trigger {
-                Trigger::Message { name, .. } => self.sensor_message(name, &handler.span),
+                Trigger::Message { name, .. } => {
+                    self.messages.provide(Some(name));
+                    self.sensor_message(name, &handler.span)
+                }
                 Trigger::Change(name) => self.own_property(node, name, &handler.span),
                 Trigger::Timer { begin, period, end } => {
                     [begin, period, end].into_iter().flatten().for_each(|it| self.formula(node, it))
@@ -53,6 +111,13 @@ impl<'a> Checker<'a> {
             }
             match &handler.body {
                 Body::Steps(steps) => Step::visit(steps, &mut |step| self.step(node, step)),
+                Body::Rhai(code, moment) => {
+                    let index = *self.handler_indices.entry(Arc::as_ptr(code)).or_insert_with(|| {
+                        self.handlers.push((code, Vec::new()));
+                        self.handlers.len() - 1
+                    });
+                    self.handlers[index].1.push((node, *moment));
+                }
                 Body::Start(animate) if let Some(name) = animate.property.fixed_text() => {
                     self.own_property(node, &name, &animate.property.span)
                 }
@@ -80,6 +145,14 @@ impl<'a> Checker<'a> {
 
     fn action(&mut self, node: &Prototype, act: &Act, action: &Action) {
         action.operands.iter().for_each(|formula| self.formula(node, formula));
+        match (&action.verb, action.operands.first()) {
+            (Verb::SetState, Some(state)) => self.states.provide(state.fixed_text().as_ref()),
+            (Verb::Send | Verb::Execute, Some(words)) if let Some(text) = words.fixed_text() => {
+                let name = text.split_whitespace().next().unwrap_or_default();
+                self.messages.use_name(&name.into(), || words.span.clone())
+            }
+            _ => {}
+        }
         let is_udp = matches!(action.verb, Verb::Udp { .. });
         let variable = action.operands.first().filter(|_| matches!(action.verb, Verb::SetVariable(_)));
         let variable = variable.and_then(|name| Some((name.fixed_text()?, &name.span)));
@@ -116,6 +189,26 @@ impl<'a> Checker<'a> {
         });
     }
 
+    fn spellings(&mut self, outlines: &Outlines) {
+        for (mention, _) in outlines.values().flat_map(|outline| &outline.mentions) {
+            if let Mention::StateSet(state) = mention {
+                self.states.provide(state.as_ref());
+            }
+        }
+        for (name, near, span) in self.messages.slips() {
+            let problem = Problem::missing(format!("nothing handles the message {}", quoted(name)));
+            self.found.push((
+                problem.hint(format!("a handler waits for {}; spell the two alike", quoted(near))),
+                span.clone(),
+            ));
+        }
+        for (name, near, span) in self.states.slips() {
+            let problem = Problem::missing(format!("nothing sets the state {}", quoted(name)));
+            self.found
+                .push((problem.hint(format!("the scene sets {}; spell the two alike", quoted(near))), span.clone()));
+        }
+    }
+
     /// Warns of a message name that starts like a built-in sensor's, but that no sensor sends.
     fn sensor_message(&mut self, name: &Text, span: &Span) {
         const ENDINGS: [(&str, &[&str]); 4] = [
@@ -137,6 +230,20 @@ impl<'a> Checker<'a> {
         }
     }
 
+    fn clock(&mut self, name: &Text, span: &Span) {
+        let is_clock = |node: &&&Prototype| matches!(node.duty(), Some(Duty::Clock | Duty::Step { .. }));
+        let clocks = || self.nodes.iter().filter(is_clock).map(|node| &node.id);
+        let id = id_key(name.trim().trim_start_matches('#').rsplit('/').next().unwrap_or(name));
+        if id != "root"
+            && self.checked.insert((span.key(), name.clone(), None))
+            && !clocks().any(|known| id_key(known) == id)
+        {
+            let problem = Problem::missing(format!("there is no clock {}", quoted(name)))
+                .hint(format!("add `<clock id={name:?}/>`"));
+            self.found.push((problem.suggest(name, clocks()), span.clone()));
+        }
+    }
+
     fn own_property(&mut self, node: &Prototype, name: &str, span: &Span) {
         if !node.has_property(name.trim_start_matches('#'))
             && self.checked.insert((span.key(), Text::default(), Some(name.into())))
@@ -145,11 +252,17 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// Without a `property`, checks that the node exists. With one, checks that an existing node has it.
     fn named(&mut self, reference: &Text, property: Option<Text>, span: &Span) {
-        if self.found.len() >= MOST_FOUND || !self.checked.insert((span.key(), reference.clone(), property.clone())) {
-            return;
+        if self.found.len() < MOST_FOUND
+            && self.checked.insert((span.key(), reference.clone(), property.clone()))
+            && let Err(problem) = self.look_up(reference, property.as_ref())
+        {
+            self.found.push((problem, span.clone()));
         }
+    }
+
+    /// Without a `property`, checks that the node exists. With one, checks that an existing node has it.
+    fn look_up(&mut self, reference: &str, property: Option<&Text>) -> Result<()> {
         let by_id = self.by_id.get_or_insert_with(|| {
             let mut by_id = FxHashMap::<_, Vec<_>>::default();
             self.nodes.iter().for_each(|node| by_id.entry(id_key(&node.id)).or_default().push(*node));
@@ -162,23 +275,27 @@ impl<'a> Checker<'a> {
         match (matches, property) {
             (None, _)
                 if self.can_create
+                    || bare == "component"
                     || last.contains('@')
-                    || is_pattern(last) && by_id.keys().any(|id| matches_name(&id_key(last), id)) => {}
+                    || is_pattern(last) && by_id.keys().any(|id| matches_name(&id_key(last), id)) =>
+            {
+                Ok(())
+            }
             (None, None) if bare == "config" => {
                 let problem = Problem::missing("`config` has no such name").hint(format!(
                     "write {}",
                     crate::diagnostic::one_of(crate::expr::Fact::OF_CONFIG.iter().map(|it| it.0))
                 ));
-                self.found.push((problem, span.clone()));
+                Err(problem)
             }
             (None, None) => {
                 let known = if self.found.len() < MOST_SUGGESTIONS { self.nodes } else { &[] };
-                self.found.push((lacks_node(bare, known.iter().map(|node| &node.id)), span.clone()));
+                Err(lacks_node(bare, known.iter().map(|node| &node.id)))
             }
             (Some(nodes), Some(name)) if !nodes.iter().any(|node| node.has_property(name.trim_start_matches('#'))) => {
-                self.found.push((nodes[0].lacks_property(&name), span.clone()));
+                Err(nodes[0].lacks_property(name))
             }
-            _ => {}
+            _ => Ok(()),
         }
     }
 }

@@ -1,0 +1,71 @@
+//! What a few nodes do beside running scripts: keep time, lead a sequence, or be the root of a component.
+
+use serde::{Deserialize, Serialize};
+
+use super::Formula;
+use crate::diagnostic::Span;
+use crate::expr::Expr;
+use crate::snapshot::shareable;
+use crate::value::{Text, Value};
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub enum Duty {
+    /// Its first variables are those of [`clock_variable`].
+    Clock,
+    /// Its first variables are those of [`sequence_variable`].
+    Sequence(SequenceRule),
+    Step {
+        duration: Option<Formula>,
+        fade: Formula,
+    },
+    Component(Component),
+}
+
+/// Indices among a clock's variables.
+pub mod clock_variable {
+    pub const RATE: usize = 0;
+    pub const BPM: usize = 1;
+    pub const RUNNING: usize = 2;
+    pub const TIME: usize = 3;
+}
+
+/// Indices among a sequence's variables.
+pub mod sequence_variable {
+    pub const STEP: usize = 0;
+    pub const PASS: usize = 1;
+    /// The other columns follow.
+    pub const FIRST_COLUMN: usize = 2;
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct SequenceRule {
+    /// A number, or text for a sequence that never ends.
+    pub repeats: Formula,
+    /// The id of its data.
+    pub rows: Option<Text>,
+    pub is_shuffled: bool,
+}
+
+/// What `create` must know of a component.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Component {
+    /// The parameters that have no default.
+    pub required: Vec<Text>,
+    /// The parameters that were needed at load, with the values that they had.
+    pub fixed: Vec<(Text, Value)>,
+}
+
+/// A `<bind>`.
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Self")]
+pub struct Binding {
+    pub property: Formula,
+    /// It reads only its arguments, which are the values of `inputs`.
+    pub value: Expr,
+    pub inputs: Vec<Expr>,
+    /// The time constant, in seconds.
+    pub smooth: Option<Formula>,
+    pub span: Span,
+}
+
+shareable!(Binding);

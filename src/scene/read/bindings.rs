@@ -1,0 +1,33 @@
+//! Reads `<bind>`.
+
+use std::sync::Arc;
+
+use super::Reader;
+use super::attributes::When;
+use super::builder::NodeBuilder;
+use crate::expand::Expanded;
+use crate::scene::vocabulary::{ElementSpec, bind};
+use crate::scene::{Binding, NodeAttribute};
+
+impl<'a> Reader<'a, '_> {
+    pub(super) fn binding(
+        &mut self,
+        spec: &'static ElementSpec,
+        element: &Expanded<'a>,
+        builder: &mut NodeBuilder,
+    ) -> Option<()> {
+        let fields = self.leaf(spec, element, When::Run)?;
+        // `{$a} {$b} 0` is three numbers for a position, but would be text for a label.
+        let kind = NodeAttribute::named(&fields.get(bind::ATTRIBUTE)).map(|attribute| attribute.spec().kind);
+        let mut to = match kind.filter(|kind| kind.is_numeric()) {
+            Some(kind) => self.reread(&element.site, bind::TO.spec, kind)?,
+            None => fields.formula(bind::TO),
+        };
+        self.has_bindings = true;
+        let mut inputs = Vec::new();
+        to.expr.lift_inputs(&mut inputs);
+        let (property, smooth) = (fields.formula(bind::ATTRIBUTE), fields.written(bind::SMOOTH).cloned());
+        builder.logic().bindings.push(Arc::new(Binding { property, value: to.expr, inputs, smooth, span: to.span }));
+        Some(())
+    }
+}
