@@ -1,7 +1,7 @@
 //! Cue files, and the promise that what is recorded reads back exactly.
 
 use super::assert_can_be_shown;
-use crate::cues::{Cue, CueAction, CueFile, write};
+use crate::cues::{CueAction, CueFile, write};
 use crate::diagnostic::{Report, SourceFile};
 use crate::source;
 use crate::value::Input;
@@ -31,9 +31,11 @@ pub fn cues(bytes: &[u8]) -> bool {
 }
 
 pub fn assert_reads_back(input: &Input) {
-    let lines = format!("7 {}\n", write::input(input).replace('\n', "\n7 "));
-    match &parse(lines.as_bytes()).0.cues[..] {
-        [Cue { action: CueAction::Input(read), .. }] => assert_eq!(read, input, "{lines}"),
-        _ => panic!("{input:?} does not read back from: {lines}"),
-    }
+    // A stamp shares its line with the input that it is for.
+    let stamped = matches!(input, Input::Stamp(_)).then(|| Input::Key("k".into()));
+    let inputs: Vec<_> = [input].into_iter().chain(&stamped).collect();
+    let lines = write::lines(7, &inputs.iter().map(|input| write::input(input)).collect::<Vec<_>>());
+    let cues = parse(lines.as_bytes()).0.cues;
+    let read = cues.iter().map(|cue| if let CueAction::Input(read) = &cue.action { Some(read) } else { None });
+    assert!(read.eq(inputs.into_iter().map(Some)), "{input:?} does not read back from: {lines}");
 }

@@ -46,13 +46,20 @@ pub struct SequenceRule {
     pub is_shuffled: bool,
 }
 
-/// What `create` must know of a component.
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Component {
+    /// The text of its template, with all that it holds.
+    pub source: Span,
     /// The parameters that have no default.
     pub required: Vec<Text>,
     /// The parameters that were needed at load, with the values that they had.
     pub fixed: Vec<(Text, Value)>,
+}
+
+impl PartialEq for Component {
+    fn eq(&self, other: &Self) -> bool {
+        (self.source.key(), &self.required, &self.fixed) == (other.source.key(), &other.required, &other.fixed)
+    }
 }
 
 /// A `<bind>`.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::vocabulary::Tag;
 use super::{Builtin, FluidRule, PartKind, Prototype, Scene};
-use crate::diagnostic::{Problem, Result, quoted};
+use crate::diagnostic::{Cause, Problem, Result, quoted};
 use crate::value::Text;
 use crate::value::pattern::is_pattern;
 
@@ -47,6 +47,16 @@ impl Prototype {
     }
 
     pub fn lacks_property(&self, name: &str) -> Problem {
+        let (part_id, attribute) = name.rsplit_once('.').unwrap_or((name, "NAME"));
+        if let Some(part) = self.parts.iter().find(|part| !part_id.is_empty() && part.settings.id == part_id) {
+            let problem = part.settings.spec.lacks_attribute(attribute).caused_by(Cause::Missing);
+            let whole = Problem::missing(format!("{} is a part, and no property", quoted(name)));
+            return if part_id == name {
+                whole.hint(format!("name one of its attributes, as in `me[\"{name}.NAME\"]`"))
+            } else {
+                problem
+            };
+        }
         let holder = self
             .parts
             .iter()
@@ -66,7 +76,9 @@ impl Prototype {
 
     pub(super) fn has_property(&self, name: &str) -> bool {
         let is_declared = self.variable_index(name).is_some();
-        let is_of_part = |(id, _)| self.parts.iter().any(|part| part.is_named(id));
+        let is_of_part = |(id, attribute)| {
+            self.parts.iter().any(|part| part.is_named(id) && part.settings.spec.attribute(attribute).is_some())
+        };
         let is_setting = || self.has_part(PartKind::Environment) && Tag::Window.spec().attribute(name).is_some();
         let is_particle =
             name.starts_with("particle_") && self.parts.iter().any(|part| part.settings.assets().spring_mesh.is_some());

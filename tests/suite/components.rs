@@ -30,6 +30,18 @@ fn create_gives_a_parameter_to_all_that_reads_it() {
 }
 
 #[test]
+fn inside_a_use_component_is_still_the_one_in_whose_text_it_stands() {
+    passes(
+        r##"<template id="bulb"><param id="watts" value="1"/><bind attribute="x" to="{$component:watts}"/></template>
+            <template id="lamp"><param id="watts" value="40"/>
+              <use href="#bulb" id="inner"><bind attribute="watts" to="({$component:watts} / 2)"/>
+                <on key="k">print(component.id);</on></use></template>
+            <use href="#lamp" id="outer"/>"##,
+        "0 expect inner:x == 20\n1 receive /node/outer/watts 60\n1 expect inner:x == 30\n2 key k\n2 expect said outer",
+    );
+}
+
+#[test]
 fn create_refuses_a_parameter_that_is_missing_or_that_a_repeat_needs() {
     passes(
         r##"<template id="row"><param id="count" value="2"/><repeat id="i" end="{#count}"><node id="seat{#i}"/></repeat></template>

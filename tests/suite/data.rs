@@ -20,7 +20,7 @@ fn a_repeat_and_a_script_read_each_row_and_a_cell_is_never_evaluated() {
 #[test]
 fn a_mistake_in_the_data_or_its_use_is_shown_at_its_line() {
     for (table, user, place, words) in [
-        ("name,height\nAsh,1\nElm\n", "", "towns.csv:3:", "the header has 2"),
+        ("name,height\nAsh,1\nElm\n", "<on at='0'>data(\"towns\");</on>", "towns.csv:3:", "the header has 2"),
         (
             "name,height\nAsh,1\n",
             "<repeat id='r' in='towns'><node id='{#r.nmae}'/></repeat>",
@@ -33,7 +33,7 @@ fn a_mistake_in_the_data_or_its_use_is_shown_at_its_line() {
     ] {
         let folder = Folder::with(&[("towns.csv", table), ("scene.xml", &format!("<scene>{DATA}\n{user}</scene>"))]);
         let said = folder.run("check scene.xml").fails_saying(1, words);
-        assert!(said.contains(place), "{said}");
+        assert!(said.contains(place) && !said.contains("no data `towns`"), "{said}");
     }
 }
 

@@ -7,7 +7,7 @@ fn check(script: &str) -> Output {
         r#"<scene><set id="n" value="3"/><host id="synth" address="9"/><log id="results"/><data id="trials" href="trials.csv"/>
            <template id="coin"/><node id="door" state="closed"><scalar id="turns"/><on message="open"/><on message="cue1"/></node>
            <rhai>const LIMIT = 5; fn reward(points) {{ points }} fn twice() {{ this * 2 }}</rhai>
-           <node><scalar id="score"/><on key="k">
+           <node><sphere id="ball"/><scalar id="score"/><on key="k">
            {script}
            </on></node></scene>"#
     );
@@ -30,6 +30,10 @@ fn each_mistake_is_shown_at_its_line_with_a_way_to_mend_it() {
         ("let count = 1; print(cuont);", "did you mean `count`?"),
         ("if frame > 1 { let a = 1; print(a); } print(a);", "declare it with `let`"),
         ("print([1].map(|it| it + nwo));", "did you mean `now`?"),
+        ("print([1].map(reward));", "write `Fn(\"reward\")`"),
+        ("component.x = 1;", "in no component"),
+        ("me[\"ball.radious\"] = 1;", "did you mean `radius`?"),
+        ("me.ball.radius = 1;", "`me[\"ball.NAME\"]`"),
         ("me.scroe += 1;", "did you mean `score`?"),
         ("me[\"positoin\"].x = 1;", "did you mean `position`?"),
         ("node[\"door\"].truns = 1;", "did you mean `turns`?"),
@@ -59,7 +63,7 @@ fn each_mistake_is_shown_at_its_line_with_a_way_to_mend_it() {
 fn a_script_that_is_right_gets_no_warning() {
     for script in [
         "if me.score < LIMIT && now > 1 { me.parent.x = reward(2).twice(); }",
-        "let base = 2; print([1, 2].map(|it| [it].map(|inner| inner + base + me.score))); print([1].map(reward));",
+        "let base = 2; print([1, 2].map(|it| [it].map(|inner| inner + base + me.score))); fn own(x) { x } print([1].map(own));",
         "let tool = #{ run: |x| x }; tool.run(1); let f = Fn(\"reward\"); f.call(1);",
         "let me = #{ other: 1 }; print(me.other);",
         "for node in [#{ a: 1 }] { print(node[\"a\"]); }",
@@ -85,6 +89,9 @@ fn a_handlers_state_and_a_commands_message_are_checked_too() {
             &format!("<on message='open'/>{}", crate::support::on_key("k", &["<send_message value='oepn 1'/>"])),
             "`open`",
         ),
+        ("<sequence><step><node><on message='step_start'/></node></step></sequence>", "`<step>` itself hears"),
+        ("<sequence><step><on message='step_strat'/></step></sequence>", "`step_start`"),
+        ("<sequence><step duration='2'/></sequence>", "did you mean `dur`?"),
         ("<cube/>", "did you mean `box`?"),
     ] {
         Folder::with(&[("scene.xml", &format!("<scene>{content}</scene>"))])

@@ -80,6 +80,20 @@ fn a_reload_stays_in_the_step_and_keeps_its_time() {
 }
 
 #[test]
+fn a_saved_duration_holds_for_the_step_that_is_running() {
+    let content = |dur| {
+        format!(r#"<sequence id="show"><step id="a" dur="{dur}"/><step id="b" dur="1"/><step id="c"/></sequence>"#)
+    };
+    for (dur, end) in [(4.0, 240), (0.5, 60)] {
+        passes_with(
+            &[("next.xml", &format!("<scene>{}</scene>", content(dur)))],
+            &content(2.0),
+            &format!("60 reload next.xml\n{} expect show:step == b\n{} expect show:step == b", end + 1, end + 55),
+        );
+    }
+}
+
+#[test]
 fn rows_are_shuffled_from_the_seed_and_each_comes_once() {
     let scene = r#"<scene><data id="trials" href="trials.csv"/><sequence id="loop" rows="trials" order="random">
         <step dur="0.1"><on message="step_end">print(me.parent.letter);</on></step></sequence></scene>"#;

@@ -17,7 +17,7 @@ use crate::expand::Moment;
 use crate::expr::Expr;
 use crate::value::Text;
 use crate::value::pattern::{is_pattern, matches_name};
-use spelling::Spellings;
+use spelling::{Spellings, is_slip};
 
 pub use scripts::Outlines;
 
@@ -33,6 +33,7 @@ pub fn missing_names(
     let mut checker = Checker {
         scene,
         can_create,
+        has_components: nodes.iter().any(|node| matches!(node.duty(), Some(Duty::Component(_)))),
         nodes: &nodes,
         by_id: None,
         checked: FxHashSet::default(),
@@ -45,6 +46,9 @@ pub fn missing_names(
     nodes.iter().for_each(|node| checker.node(node));
     checker.scripts(outlines, borrowed_libraries);
     checker.spellings(outlines);
+    if nodes.iter().any(|node| matches!(node.duty(), Some(Duty::Sequence(_)))) {
+        nodes.iter().for_each(|node| checker.step_messages(node));
+    }
     checker.found.sort_by_key(|(_, span)| (span.file.path.clone(), span.range().start));
     checker.found
 }
@@ -52,6 +56,7 @@ pub fn missing_names(
 struct Checker<'a> {
     scene: &'a Scene,
     can_create: bool,
+    has_components: bool,
     nodes: &'a [&'a Prototype],
     by_id: Option<FxHashMap<Text, Vec<&'a Prototype>>>,
     /// The places already checked, each with the node and variable that it names. Copies of an element share a place.
@@ -206,6 +211,28 @@ impl<'a> Checker<'a> {
             let problem = Problem::missing(format!("nothing sets the state {}", quoted(name)));
             self.found
                 .push((problem.hint(format!("the scene sets {}; spell the two alike", quoted(near))), span.clone()));
+        }
+    }
+
+    /// Warns of a handler for a message of sequences that is misspelt, or is on a node that never hears it.
+    fn step_messages(&mut self, node: &Prototype) {
+        const HEARERS: [(&str, &str); 3] = [("step_start", "step"), ("step_end", "step"), ("sequence_end", "sequence")];
+        let element = match node.duty() {
+            Some(Duty::Step { .. }) => "step",
+            Some(Duty::Sequence(_)) => "sequence",
+            _ => "node",
+        };
+        for handler in node.handlers() {
+            let Trigger::Message { name, .. } = &handler.trigger else { continue };
+            let Some((meant, hearer)) = HEARERS.into_iter().find(|(known, _)| is_slip(known, name)) else { continue };
+            if (name != meant || element != hearer)
+                && !is_pattern(name)
+                && !self.messages.is_used(name)
+                && self.checked.insert((handler.span.key(), name.clone(), None))
+            {
+                let problem = Problem::missing(format!("nothing sends {} to this {element}", quoted(name)));
+                self.found.push((problem.hint(format!("a `<{hearer}>` itself hears `{meant}`")), handler.span.clone()));
+            }
         }
     }
 

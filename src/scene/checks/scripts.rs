@@ -50,6 +50,7 @@ struct Everywhere<'a> {
 
 struct Script<'a> {
     code: &'a Code,
+    outline: &'a Outline,
     /// The nodes whose handler it is. A `<rhai>` has none.
     users: &'a [User<'a>],
     in_reach: Vec<&'a Definitions<'a>>,
@@ -79,7 +80,7 @@ impl Checker<'_> {
             own.add(outline, false);
             let around = [None, code.component].map(|component| everywhere.libraries.get(&component));
             let in_reach = around.into_iter().flatten().chain([if users.is_empty() { &everywhere.all } else { &own }]);
-            let script = Script { code, users, in_reach: in_reach.collect(), everywhere: &everywhere };
+            let script = Script { code, outline, users, in_reach: in_reach.collect(), everywhere: &everywhere };
             for (mention, position) in &outline.mentions {
                 if self.found.len() < MOST_FOUND
                     && let Err(problem) = self.mention(&script, mention, *position)
@@ -96,6 +97,8 @@ impl Checker<'_> {
         match mention {
             Mention::Call { name, .. } | Mention::Variable(name) | Mention::Node(name, _) if is_guarded(name) => {}
             Mention::Call { name, count, is_method } => script.call(name, *count, *is_method)?,
+            Mention::Variable(name)
+                if name == "component" && (self.has_components || script.code.component.is_some()) => {}
             Mention::Variable(name) => script.variable(name)?,
             Mention::Property { owner, name } if !script.has_variable(owner) => self.property(script, owner, name)?,
             Mention::Node(_, Some(name)) if name == "parent" => {}
@@ -199,17 +202,22 @@ impl Script<'_> {
     }
 
     fn variable(&self, name: &str) -> Result<()> {
-        // A function's name alone is a pointer to it.
+        // A function's name alone is a pointer to it, but only in the script that defines it.
         if OWN_NAMES.contains(&name)
-            || name == "component"
             || self.has_variable(name)
-            || self.defines(name)
+            || self.outline.functions.iter().any(|(own, _)| own == name)
             || self.everywhere.lends_variables
         {
             return Ok(());
         }
         let problem = Problem::missing(format!("there is no variable {}", quoted(name)))
             .hint(format!("write `me.{name}` for the node's, or declare it with `let`"));
+        if self.defines(name) {
+            return Err(problem.hint(format!("to pass that function, write `Fn({name:?})`")));
+        }
+        if name == "component" {
+            return Err(problem.hint("this script is in no component; give its `<template>` a `<param>`"));
+        }
         if self.users.iter().any(|(node, _)| node.has_property(name)) {
             return Err(problem);
         }

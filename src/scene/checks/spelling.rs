@@ -33,6 +33,10 @@ impl Spellings {
         }
     }
 
+    pub fn is_used(&self, name: &str) -> bool {
+        self.used.contains_key(name)
+    }
+
     /// Each name that is used and not provided, with the provided name that it is nearly, and its place.
     pub fn slips(&self) -> impl Iterator<Item = (&Text, &Text, &Span)> {
         let is_lacking = |name: &Text| !self.provided.iter().any(|pattern| matches_name(pattern, name));
@@ -42,7 +46,7 @@ impl Spellings {
 }
 
 /// Short words such as `in` and `on`, and numbered ones such as `cue1` and `cue2`, are alike on purpose.
-fn is_slip(a: &str, b: &str) -> bool {
+pub fn is_slip(a: &str, b: &str) -> bool {
     const LONGEST: usize = 64;
     let letters = |name: &str| name.chars().filter(|c| !c.is_ascii_digit()).collect::<String>();
     let is_one_edit_away = || strsim::osa_distance(&a.replace('-', "_"), &b.replace('-', "_")) <= 1;

@@ -7,7 +7,7 @@ use super::attributes::When;
 use super::builder::NodeBuilder;
 use super::variables::set_variable;
 use crate::diagnostic::{Problem, Result, quoted};
-use crate::expand::Expanded;
+use crate::expand::{Expanded, Site};
 use crate::expr::Expr;
 use crate::scene::variable::{ItemKind, loosely};
 use crate::scene::vocabulary::{ElementSpec, param};
@@ -39,9 +39,7 @@ impl<'a> Reader<'a, '_> {
             value => Some(value),
         };
         let logic = builder.logic();
-        let Duty::Component(component) = logic.duty.get_or_insert(Duty::Component(Component::default())) else {
-            return None;
-        };
+        let Some(Duty::Component(component)) = &mut logic.duty else { return None };
         match value {
             None => component.required.push(variable.name.clone()),
             Some(Expr::Constant(value)) => {
@@ -81,8 +79,19 @@ impl<'a> Reader<'a, '_> {
         Ok(Arc::new(prototype))
     }
 
+    pub(super) fn start_component(&mut self, template: &Site<'a>, builder: &mut NodeBuilder) {
+        let last =
+            std::iter::successors(Some(template.element), |it| it.children.last()).last().unwrap_or(template.element);
+        let texts = last.attributes.iter().map(|attribute| &attribute.value).chain(last.text.as_deref());
+        let start = template.span().range().start;
+        let end = texts.map(|text| text.locate(None).end).fold(last.name_range().end, usize::max);
+        let component = Component { source: template.file.span(start..end), required: Vec::new(), fixed: Vec::new() };
+        builder.logic().duty = Some(Duty::Component(component));
+        self.claim_scripts(template.element);
+    }
+
     /// Notes which scripts are written in a component, if this is the first time that it is met.
-    pub(super) fn claim_scripts(&mut self, component: &'a Element) {
+    fn claim_scripts(&mut self, component: &'a Element) {
         let number = self.components.len() as u32;
         if self.components.insert(component) {
             let mut unvisited: Vec<_> = component.children.iter().collect();

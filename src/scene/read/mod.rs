@@ -220,6 +220,10 @@ impl<'a, 'b> Reader<'a, 'b> {
         if !self.reusable.code.is_empty() {
             scene.constants = std::mem::take(&mut self.context.constants);
         }
+        // What an error has cost, such as a table or a `<rhai>`, would be reported again at each use.
+        if self.context.report.has_errors() {
+            self.outlines.clear();
+        }
         let can_create = self.avatar.is_some() || self.script_usage.may_create_nodes;
         for (problem, span) in checks::missing_names(&scene, can_create, &self.outlines, self.borrowed_libraries) {
             scene.warned.push(span.clone());

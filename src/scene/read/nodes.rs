@@ -94,7 +94,7 @@ impl<'a> Reader<'a, '_> {
         }
         self.duty(element, &fields, builder);
         if spec.tag == Tag::Template && is_component(element.site.element) {
-            self.claim_scripts(element.site.element);
+            self.start_component(&element.site, builder);
         }
         hash_attributes(element.site.element, &mut builder.content);
         if let Role::Copy(site) = &element.role {

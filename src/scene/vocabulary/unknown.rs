@@ -49,7 +49,9 @@ impl ElementSpec {
             0 => problem.hint("it takes none"),
             1..=10 => problem.hint(format!("it takes {}", one_of(names()))).suggest(name, names()),
             _ => match names().find(|known| {
-                known.split_once('_').is_some_and(|(_, rest)| rest == name) || known.strip_suffix("ing") == Some(name)
+                known.split_once('_').is_some_and(|(_, rest)| rest == name)
+                    || known.strip_suffix("ing") == Some(name)
+                    || name.strip_suffix("ation") == Some(known)
             }) {
                 Some(longer) => problem.hint(format!("did you mean `{longer}`?")),
                 None => problem.hint("the reference lists those that it has").suggest(name, names()),

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::namesakes::Namesakes;
 use super::{Core, NodeId};
-use crate::diagnostic::{Problem, Result};
+use crate::diagnostic::{Problem, Result, Span};
 use crate::scene::{Duty, id_key, lacks_node};
 use crate::value::Text;
 use crate::value::pattern::{is_pattern, matches_address, matches_name};
@@ -124,14 +124,30 @@ impl Core {
         match self.ids.namesakes(bare).or_else(|| self.ids.namesakes(reference)) {
             Some([(_, only)]) => Some(*only),
             Some(namesakes) => self.nearest(namesakes, from),
-            None if bare == "component" => self.component_root(from),
+            None if bare == "component" => self.component_root(from, None),
             None => self.find_by_path(bare, from),
         }
     }
 
-    /// The root of the nearest copy of a component, at the node or above it.
-    pub fn component_root(&self, node: NodeId) -> Option<NodeId> {
-        self.nodes.ancestors(node).find(|it| matches!(self[*it].duty(), Some(Duty::Component(_))))
+    /// The root of the nearest copy of a component, at the node or above it. What is written inside a `use` joins that
+    /// copy, and yet means the component in whose text it stands. So a copy of that one wins, if `place` is known.
+    pub fn component_root(&self, node: NodeId, place: Option<&Span>) -> Option<NodeId> {
+        let source =
+            |node: NodeId| if let Some(Duty::Component(it)) = self[node].duty() { Some(&it.source) } else { None };
+        let holds = |source: &Span, place: &Span| {
+            source.file.path == place.file.path && source.range().contains(&place.range().start)
+        };
+        let copies = || self.nodes.ancestors(node).filter_map(|node| Some((node, source(node)?)));
+        let own = place.and_then(|place| copies().find(|(_, source)| holds(source, place)));
+        own.or_else(|| copies().next()).map(|(node, _)| node)
+    }
+
+    /// The node that `id` means in an expression at `place`.
+    #[inline]
+    pub fn require_at(&self, id: &str, from: NodeId, place: Option<&Span>) -> Result<NodeId> {
+        let found = self.require(id, from)?;
+        let means_component = id == "component" && self[found].id != id;
+        Ok(if means_component { self.component_root(from, place).unwrap_or(found) } else { found })
     }
 
     /// The top of the copy that `create` made, at the node or above it.

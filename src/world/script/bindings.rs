@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::expressions::{evaluate, number};
 use super::{Call, Outcome, report};
-use crate::diagnostic::{Limits, Problem, Result};
+use crate::diagnostic::{Limits, Problem, Result, Span};
 use crate::expr::{Expr, Fact, Parameter, Scope};
 use crate::scene::{Binding, Formula};
 use crate::value::{Ease, FRAMES_PER_SECOND, Value};
@@ -216,7 +216,7 @@ fn link(state: &mut State, graph: &mut Graph, node: NodeId, binding: &Arc<Bindin
         name.and_then(|name| state.property(node, &name.to_text()).map_err(|it| (it, binding.property.span.clone())));
     let property = report(&mut state.core, property);
     let mut source = |input: &Expr| {
-        let reading = match property_read_by(&state.core, node, input) {
+        let reading = match property_read_by(&state.core, node, input, &binding.span) {
             Some((owner, property)) => {
                 state.systems.bindings.news.watched.insert(owner.slot());
                 Reading::Property(owner, property)
@@ -242,11 +242,12 @@ fn link(state: &mut State, graph: &mut Graph, node: NodeId, binding: &Arc<Bindin
 }
 
 /// `None` unless the input is a name that is written out, and finds something.
-fn property_read_by(core: &Core, reader: NodeId, input: &Expr) -> Option<(NodeId, Property)> {
+fn property_read_by(core: &Core, reader: NodeId, input: &Expr, place: &Span) -> Option<(NodeId, Property)> {
     let (owner, name) = match input {
         Expr::Parameter(parameter) => (core.created_root(reader), parameter.name.clone()),
         Expr::Variable(variable) => {
-            let owner = variable.node.as_ref().map_or(Some(reader), |id| core.find(&id.constant()?.to_text(), reader));
+            let named = |id: &Expr| core.require_at(&id.constant()?.to_text(), reader, Some(place)).ok();
+            let owner = variable.node.as_ref().map_or(Some(reader), named);
             (owner?, variable.name.constant()?.to_text())
         }
         _ => return None,

@@ -1,7 +1,7 @@
 //! Evaluates expressions against the running scene.
 
 use super::{Call, Outcome};
-use crate::diagnostic::{Limits, Result};
+use crate::diagnostic::{Limits, Result, Span};
 use crate::expr::{Expr, Fact, Parameter, Scope};
 use crate::scene::Formula;
 use crate::value::Value;
@@ -12,11 +12,12 @@ use crate::world::state::State;
 struct LiveScope<'a> {
     state: &'a mut State,
     call: Call<'a>,
+    place: Option<&'a Span>,
 }
 
 impl Scope for LiveScope<'_> {
     fn variable(&mut self, node: Option<&str>, name: &str) -> Result<Value> {
-        let node = node.map_or(Ok(self.call.node), |id| self.state.core.require(id, self.call.node))?;
+        let node = node.map_or(Ok(self.call.node), |id| self.state.core.require_at(id, self.call.node, self.place))?;
         self.state.get_named(node, name)
     }
 
@@ -39,13 +40,13 @@ impl Scope for LiveScope<'_> {
 
 #[inline]
 pub fn evaluate(state: &mut State, formula: &Formula, call: Call) -> Outcome<Value> {
-    let value = formula.expr.eval(&mut LiveScope { state, call });
+    let value = formula.expr.eval(&mut LiveScope { state, call, place: Some(&formula.span) });
     value.map_err(|problem| (problem, formula.span.clone()))
 }
 
 /// The value of a constant. In a copy that `create` made, it may follow from parameters.
 pub fn constant(state: &mut State, constant: &Expr, call: Call) -> Result<Value> {
-    constant.eval(&mut LiveScope { state, call })
+    constant.eval(&mut LiveScope { state, call, place: None })
 }
 
 pub fn number(state: &mut State, formula: &Formula, call: Call) -> Outcome<f64> {

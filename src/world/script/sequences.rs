@@ -106,7 +106,7 @@ impl Runtime {
         self.go_to(Call { node, event: &Event { time, ..Event::default() } }, place);
     }
 
-    /// After a reload, a sequence whose step is gone enters the one that now stands in its place.
+    /// After a reload, a sequence follows its new rows and times. One whose step is gone enters the one that now stands in its place.
     pub(super) fn mend_sequences(self: &Rc<Self>) {
         let (known, event) = (self.state().systems.sequences.by_node.clone(), self.state().core.event());
         for (node, Progress { step, index, pass, .. }) in known {
@@ -115,6 +115,7 @@ impl Runtime {
             let steps = steps_of(&state.core, node);
             if steps.contains(&step) {
                 show_row(&mut state, node, pass);
+                follow_duration(&mut state, step);
             } else {
                 progress(&mut state, node).step = None;
                 drop(state);
@@ -247,6 +248,16 @@ fn set_enabled(state: &mut State, step: NodeId, is_enabled: bool) {
     state
         .change(|core| core.set_attribute(step, NodeAttribute::Disabled, Some(&disabled)))
         .expect("a flag takes a boolean");
+}
+
+/// Ends a running step at the `dur` that it has after a reload. One that is computed stays as it was at the entry.
+fn follow_duration(State { core, systems, .. }: &mut State, step: NodeId) {
+    let Some(Duty::Step { duration, .. }) = core[step].duty() else { return };
+    let duration = duration.as_ref().map(|formula| formula.expr.constant()?.as_number().ok());
+    if duration != Some(None) {
+        systems.timers.cancel(core, step, |task| matches!(task, Task::EndStep));
+        duration.flatten().into_iter().for_each(|end| systems.timers.add(core, step, Some(step), end, Task::EndStep));
+    }
 }
 
 /// Starts a step's time at 0, at the rate of the clock that it is on.

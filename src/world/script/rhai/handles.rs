@@ -173,7 +173,7 @@ fn register_names(engine: &mut Engine, bridge: Bridge) {
             "component" if bridge.global(name).is_none() => Handle::on(bridge.with(|state, call| {
                 let outside =
                     || Problem::new("this script is in no component").hint("give its `<template>` a `<param>`");
-                state.core.component_root(call.node).ok_or_else(outside)
+                state.core.component_root(call.node, Some(&bridge.running_span())).ok_or_else(outside)
             })?),
             _ => return Ok(bridge.global(name)),
         };
