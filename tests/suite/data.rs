@@ -18,6 +18,15 @@ fn a_repeat_and_a_script_read_each_row_and_a_cell_is_never_evaluated() {
 }
 
 #[test]
+fn a_message_can_choose_the_table_to_read() {
+    passes_with(
+        &[("towns.csv", "name\nAsh\nElm\n")],
+        &format!(r#"{DATA}<on message="count">print(data(event.args[0]).len());</on>"#),
+        "1 receive count towns\n1 expect said 2",
+    );
+}
+
+#[test]
 fn a_mistake_in_the_data_or_its_use_is_shown_at_its_line() {
     for (table, user, place, words) in [
         ("name,height\nAsh,1\nElm\n", "<on at='0'>data(\"towns\");</on>", "towns.csv:3:", "the header has 2"),

@@ -58,6 +58,15 @@ fn functions_see_me_and_each_other_across_files() {
 }
 
 #[test]
+fn a_message_can_choose_a_function_of_a_file() {
+    passes_with(
+        &[("tools.rhai", "fn answer() { 42 }")],
+        r#"<rhai href="tools.rhai"/><on message="ask">print(Fn(event.args[0]).call());</on>"#,
+        "1 receive ask answer\n1 expect said 42",
+    );
+}
+
+#[test]
 fn each_copy_sees_its_own_constants() {
     passes(
         r#"<repeat id="i" end="2"><node><on at="0">print(constant("i") * 10);</on></node></repeat>"#,
