@@ -184,7 +184,7 @@ impl State {
             return Value::Vector(self.core.displacement(id).as_dvec3() * FRAMES_PER_SECOND);
         }
         if attribute == NodeAttribute::Opacity {
-            return Value::Number(own.opacity * f64::from(self.core[id].fade.opacity));
+            return Value::Number(own.opacity * f64::from(self.core.nodes().fade(id).opacity));
         }
         own.get(attribute).unwrap_or_else(|| self.core.inherited(id).get(attribute).unwrap_or(Value::NOTHING))
     }

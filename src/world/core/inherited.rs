@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::node::StepFade;
 use super::{AvatarRole, Node, NodeId};
 use crate::scene::{NodeAttribute, PartKind, Pick};
 use crate::value::{Color, Value};
@@ -56,7 +57,7 @@ impl Inherited {
         })
     }
 
-    pub(super) fn of(id: NodeId, node: &Node, above: &Self) -> Self {
+    pub(super) fn of(id: NodeId, node: &Node, fade: StepFade, above: &Self) -> Self {
         let own = &node.attributes;
         // A body with no shape of its own is meant to be made of the shapes below it.
         let is_compound = own.compound || own.needs_physics() && node.shapes().next().is_none();
@@ -64,8 +65,8 @@ impl Inherited {
         Self {
             color: own.color.or(above.color),
             is_shown: above.is_shown && own.displayed && !node.is_off,
-            opacity: above.opacity * own.opacity.clamp(0.0, 1.0) as f32 * node.fade.opacity,
-            is_leaving: above.is_leaving || node.fade.is_leaving,
+            opacity: above.opacity * own.opacity.clamp(0.0, 1.0) as f32 * fade.opacity,
+            is_leaving: above.is_leaving || fade.is_leaving,
             is_clipped: above.is_clipped && !is_operand || node.has(PartKind::Clip),
             operand_of: if is_operand { node.parent } else { above.operand_of },
             compound: above.compound.filter(|_| !own.needs_physics()).or(is_compound.then_some(id)),

@@ -127,7 +127,8 @@ impl Core {
 
     /// Whether keys and messages from the network reach a node. They pass over a step that is fading out.
     pub fn takes_input(&self, node: NodeId) -> bool {
-        !self[node].is_off && (self.dials.is_empty() || !self.nodes.ancestors(node).any(|it| self[it].fade.is_leaving))
+        let is_leaving = || self.nodes.ancestors(node).any(|it| self.nodes.fade(it).is_leaving);
+        !self[node].is_off && (self.nodes.fades.is_empty() || !is_leaving())
     }
 
     /// Checks that so many more bytes are within the `memory` limit.

@@ -35,7 +35,6 @@ pub struct Node {
     /// Another copy of the scene moves and simulates the node.
     pub is_remote: bool,
     pub avatar_role: AvatarRole,
-    pub fade: StepFade,
     pub parent: Option<NodeId>,
     /// Sorted by `order`. The oldest are often removed first, which must not move all the rest.
     pub children: VecDeque<NodeId>,

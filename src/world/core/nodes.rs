@@ -1,11 +1,12 @@
 //! The arena of live nodes, and walks over their tree.
 
+use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 use std::ops::{Index, IndexMut};
 
 use serde::{Deserialize, Serialize};
 
-use super::Node;
+use super::node::{Node, StepFade};
 
 /// An id goes stale when its node is freed, even if another node takes the slot. Indexing with a
 /// stale id is a bug, and panics. Whatever keeps an id across frames checks it with [`Nodes::get`].
@@ -43,6 +44,8 @@ pub struct Nodes {
     next_order: u64,
     /// Nodes that were removed in this frame. They stay until they have heard their closing messages.
     pub(super) removed: Vec<NodeId>,
+    /// The steps that are in a crossfade. They are too few to give every node a field.
+    pub(super) fades: BTreeMap<NodeId, StepFade>,
 }
 
 pub(super) const STALE_ID: &str = "a node's id is not used after the node is freed";
@@ -66,6 +69,12 @@ impl Nodes {
         self.slots[id.slot()] = None;
         self.generations[id.slot()] = id.generation.checked_add(1).unwrap_or(NonZeroU32::MIN);
         self.vacant_slots.push(id.slot);
+        self.fades.remove(&id);
+    }
+
+    #[inline]
+    pub fn fade(&self, id: NodeId) -> StepFade {
+        self.fades.get(&id).copied().unwrap_or(StepFade::NONE)
     }
 
     pub(super) fn new_part_id(&mut self) -> PartId {

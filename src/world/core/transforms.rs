@@ -184,7 +184,7 @@ impl Transforms {
             }
             let Row { node: Some(id), is_stale, has_children, .. } = self.rows[row] else { continue };
             if is_stale {
-                self.reread(row, id, &nodes[id], log);
+                self.reread(row, id, nodes, log);
             }
             if has_children {
                 self.mark_children(id, nodes, is_stale);
@@ -210,13 +210,14 @@ impl Transforms {
     }
 
     /// Works out a row's local transform and inherited attributes from its node.
-    fn reread(&mut self, row: usize, id: NodeId, node: &Node, log: &mut ChangeLog) {
-        let own = &mut self.rows[row];
+    fn reread(&mut self, row: usize, id: NodeId, nodes: &Nodes, log: &mut ChangeLog) {
+        let (own, node) = (&mut self.rows[row], &nodes[id]);
         (own.is_stale, own.has_transformations) = (false, node.has(PartKind::Transformation));
         if !own.is_simulated {
             self.locals[row] = node.attributes.pose().into();
         }
-        let now = Inherited::of(id, node, self.inherited.get(own.parent as usize).unwrap_or(&Inherited::DEFAULT));
+        let above = self.inherited.get(own.parent as usize).unwrap_or(&Inherited::DEFAULT);
+        let now = Inherited::of(id, node, nodes.fade(id), above);
         let before = std::mem::replace(&mut self.inherited[row], now);
         if let Some(left) = before.compound.filter(|_| before.compound != now.compound) {
             log.changes.push(Change::Reshaped(left));

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use super::node::StepFade;
 use super::{AvatarRole, Change, Core, LivePart, Node, NodeId};
 use crate::scene::{Part, Prototype};
 
@@ -27,7 +26,6 @@ impl Core {
             is_initialized: false,
             is_remote: false,
             avatar_role: AvatarRole::None,
-            fade: StepFade::NONE,
             parent,
             children: Default::default(),
             rank,

@@ -65,7 +65,8 @@ impl Core {
 
     pub fn set_fade(&mut self, id: NodeId, opacity: f32, is_leaving: bool) {
         let fade = StepFade { opacity, is_leaving };
-        if self.nodes.exists(id) && std::mem::replace(&mut self.nodes[id].fade, fade) != fade {
+        if self.nodes.exists(id) && self.nodes.fade(id) != fade {
+            _ = if fade == StepFade::NONE { self.nodes.fades.remove(&id) } else { self.nodes.fades.insert(id, fade) };
             self.transforms.mark_stale(id);
         }
     }

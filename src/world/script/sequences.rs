@@ -200,7 +200,7 @@ impl Runtime {
         if !state.exists(step) {
             return;
         }
-        let from = fading.map(|fading| (fading, state.core[fading].fade.opacity));
+        let from = fading.map(|fading| (fading, state.core.nodes().fade(fading).opacity));
         progress(&mut state, sequence).fade = fade.map(|duration| Fade { from, duration });
         from.into_iter().for_each(|(fading, opacity)| state.core.set_fade(fading, opacity, true));
         state.core.set_fade(step, if fade.is_some() { 0.0 } else { 1.0 }, false);
