@@ -1,16 +1,44 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- A Stroop study: name the ink, not the word. Set the constant `participant`, and ask for a random seed. -->
+<!-- A Stroop study: name the ink, not the word. Run it with a random seed, so that each participant has another order. -->
 <scene title="Stroop" background="#202020" navigation="none">
   <viewpoint position="0 0 10" look_at="0 0 0"/>
-  <set id="participant" value="pilot"/>
+  <set id="participant" value=""/>
   <data id="conditions" href="stroop.csv"/>
   <log id="stroop" columns="participant seed trial word ink key correct rt_ms late_frames"/>
 
   <sequence id="study">
-    <step id="welcome">
-      <use href="components.xml:#caption" size="0.45"
-           words="Press R, G or B for the colour of the ink.&#10;Space starts."/>
-      <on key="space">node["study"].send("go");</on>
+    <step id="consent">
+      <overlay fit="800 600">
+        <panel anchor="center" width="560" gap="14">
+          <label size="28">Naming colours</label>
+          <label>You will see words in coloured ink, and press a key for each. It takes about a minute.</label>
+          <label>We keep your answers and their times under a code, and not your name. You may stop whenever you like.</label>
+          <toggle id="agrees">I have read this, and I agree to take part</toggle>
+          <field id="code" value="{#participant}" autofocus="true">Participant code
+            <on message="submit">if node["next"].interactable { node["next"].send("press"); }</on>
+          </field>
+          <panel direction="row" align="right">
+            <button id="decline">No, thank you<on message="press">node["study"].send("go", "thanks");</on></button>
+            <button id="next" background="#2f6fd0" interactable="false">Continue
+              <on every="frame">me.interactable = node["agrees"].value &amp;&amp; node["code"].value != "";</on>
+              <on message="press">node["study"].send("go");</on>
+            </button>
+          </panel>
+        </panel>
+      </overlay>
+    </step>
+
+    <step id="instructions">
+      <overlay fit="800 600">
+        <panel anchor="center" gap="24" align="center" size="20">
+          <label>Press the key for the colour of the ink, whatever the word says.
+                 Be quick, but be right.</label>
+          <panel direction="row" gap="48" size="28">
+            <label color="red">R red</label><label color="lime">G green</label><label color="dodgerblue">B blue</label>
+          </panel>
+          <button id="start" autofocus="true">Press space to start<on message="press">node["study"].send("go");</on></button>
+        </panel>
+      </overlay>
     </step>
 
     <step id="block">
@@ -38,7 +66,7 @@
           <!-- A trial with no answer has its row too, with the key and the time left empty. -->
           <on message="step_end">
             let trial = node["trials"];
-            log("stroop", constant("participant"), config("seed"), trial.pass, trial.word, trial.ink,
+            log("stroop", node["code"].value, config("seed"), trial.pass, trial.word, trial.ink,
                 me.key, me.key == trial.answer, if me.key == "" { "" } else { me.rt }, config("late_frames"));
           </on>
         </step>
@@ -46,7 +74,7 @@
     </step>
 
     <step id="thanks">
-      <use href="components.xml:#caption" words="Thank you." size="0.6"/>
+      <overlay fit="800 600"><label anchor="center" size="28">Thank you.</label></overlay>
     </step>
   </sequence>
 </scene>

@@ -37,6 +37,7 @@ mod scene;
 mod snapshot;
 mod source;
 mod stack;
+mod text;
 mod value;
 mod wire;
 mod world;

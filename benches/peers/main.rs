@@ -8,6 +8,7 @@ mod fluids;
 mod growth;
 mod handlers;
 mod hulls;
+mod labels;
 mod loading;
 mod month;
 mod motion;
@@ -31,13 +32,14 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 type Measure = fn(&Bench);
 
 /// `month`, `growth` and `fluids` print results of their own.
-const ROWS: [(&str, Measure); 15] = [
+const ROWS: [(&str, Measure); 16] = [
     ("pick", picking::closest),
     ("drift", picking::after_drift),
     ("pointer", picking::pointer_frame),
     ("move", motion::all),
     ("few", motion::few),
     ("bind", bindings::measure),
+    ("labels", labels::measure),
     ("load", loading::bodies),
     ("million", loading::million),
     ("pile", pile::measure),

@@ -25,6 +25,9 @@ pub struct Args {
     /// Fill the screen; Ctrl-Q ends the run
     #[arg(long, conflicts_with = "headless")]
     fullscreen: bool,
+    /// Fill the screen for an audience: no pointer when idle, no errors drawn, and no key that ends the run
+    #[arg(long, conflicts_with = "headless")]
+    kiosk: bool,
     /// Fill this display; the first is 0
     #[arg(long, value_name = "N", conflicts_with = "headless")]
     display: Option<usize>,
@@ -94,7 +97,7 @@ pub fn run(args: Args) -> Outcome {
     let mut playback = Playback::open(LoadPlan::new(args.scene.with_files(args.files), args.cues.as_deref())?)?;
     let placement = match args.display {
         Some(number) => Placement::Display(number),
-        None if args.fullscreen => Placement::Fullscreen,
+        None if args.fullscreen || args.kiosk => Placement::Fullscreen,
         None => Placement::Window,
     };
     let desktop = (!args.headless).then(|| Desktop::connect(placement)).transpose()?;
@@ -125,7 +128,7 @@ pub fn run(args: Args) -> Outcome {
     };
     let run = LiveRun::open(playback, options)?;
     match desktop {
-        Some(desktop) => host::run_in_window(run, desktop),
+        Some(desktop) => host::run_in_window(run, desktop, args.kiosk),
         None => Failure::unless(run.run_headless()),
     }
 }

@@ -26,9 +26,9 @@ const HEADER_LINES: [&str; 12] = [
 ];
 
 #[rustfmt::skip]
-const TIMED_LINES: [&str; 34] = [
+const TIMED_LINES: [&str; 35] = [
     "move X Y", "aim NODE`, or `aim X Y Z", "leave", "blur", "resize W H", "wheel N", "press BUTTON", "release BUTTON", "click BUTTON",
-    "modifiers N", "key K", "keydown K", "keyup K", "type TEXT", "zone NAME", "late N",
+    "modifiers N", "key K", "keydown K", "keyup K", "type TEXT", "paste TEXT", "zone NAME", "late N",
     "walk RIGHT AHEAD", "receive MESSAGE…", "action XML", "malformed REASON", "clock SECONDS", "restore NODE NAME VALUE…",
     "assign NODE NAME VALUE…", "reload [FILE]", "file PATH [COPY]", "streamed PATH PLACE DIGEST", "restart", "end", "wait", "expect …",
     "join SESSION NAME", "part SESSION", "hub SESSION STREAM MESSAGE…", "news …",
@@ -190,6 +190,7 @@ fn input(verb: &str, words: &[Word]) -> Result<Option<Input>> {
         ("key", [key]) => Input::Key(key_of(key)?),
         ("keydown", [key]) => Input::KeyDown(key_of(key)?),
         ("keyup", [key]) => Input::KeyUp(key_of(key)?),
+        ("paste", [words]) => Input::Paste(text(words)),
         ("zone", [name]) => Input::Zone(text(name)),
         ("late", [count]) => Input::LateFrames(number_of(count)? as u64),
         // A whole message in one pair of quotes, as expectations write it.

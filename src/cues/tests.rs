@@ -36,6 +36,7 @@ fn any_input() -> impl Strategy<Value = Input> {
         message.prop_map(|message| Input::Receive { message, sender: None }),
         (-1e5_f32..1e5, -1.0_f32..1.0).prop_map(|(x, y)| Input::Move(Vec2::new(x, y))),
         (0.0..2e9).prop_map(Input::Clock),
+        any::<String>().prop_map(|text| Input::Paste(text.into())),
         r#"[!-~é]"#.prop_map(|key| Input::Key(key.into())),
         prop_oneof![any_value(), prop::collection::vec(any_value(), 0..3).prop_map(Value::list)]
             .prop_map(|value| Input::Restore { node: "back wall".into(), name: "n".into(), value }),

@@ -50,6 +50,7 @@ pub fn input(input: &Input) -> String {
         Input::Key(key) => format!("key {}", format_text(key)),
         Input::KeyDown(key) => format!("keydown {}", format_text(key)),
         Input::KeyUp(key) => format!("keyup {}", format_text(key)),
+        Input::Paste(text) => format!("paste {}", format_text(text)),
         Input::Stamp(seconds) => format!("{seconds:+}"),
         Input::Zone(name) => format!("zone {}", format_text(name)),
         Input::LateFrames(count) => format!("late {count}"),

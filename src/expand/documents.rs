@@ -41,7 +41,7 @@ impl<'a> Documents<'a> {
         self.open(&path)
     }
 
-    pub(super) fn all(&self) -> &[&'a Document] {
+    pub fn all(&self) -> &[&'a Document] {
         &self.in_order
     }
 }

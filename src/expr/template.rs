@@ -17,6 +17,8 @@ pub enum Syntax {
     Label,
     /// Words for an audience. Among other words, parentheses that contain no reference are literal.
     Prose,
+    /// Words between tags. Only references are spliced in.
+    Content,
     /// One expression, whose outer parentheses may be left off.
     Number,
     /// Numbers or expressions, separated by spaces or commas.
@@ -32,7 +34,7 @@ pub type Constants<'a> = &'a dyn Fn(&str) -> Result<Expr>;
 pub fn parse(source: &str, syntax: Syntax, constants: Constants, limits: &Limits) -> Result<Expr> {
     let mut parser = Parser { source, at: 0, end: source.len(), depth: 0, constants, limits };
     match syntax {
-        Syntax::Text | Syntax::Label => parser.text(syntax),
+        Syntax::Text | Syntax::Label | Syntax::Content => parser.text(syntax),
         Syntax::Prose if has_words_outside_parentheses(source) => parser.text(syntax),
         // In `({$pitch}) (Hz)`, the only other word is an expression.
         Syntax::Prose => parser
@@ -94,15 +96,18 @@ impl<'a> Parser<'a> {
         let (mut pieces, mut literal) = (Vec::new(), String::new());
         while let Some(next) = self.rest().chars().next() {
             while pairs.next_if(|pair| pair.start < self.at).is_some() {}
-            let pair = pairs.next_if(|pair| pair.start == self.at);
+            let pair = pairs.next_if(|pair| pair.start == self.at).filter(|_| syntax != Syntax::Content);
             let piece = match pair {
                 Some(pair) if syntax == Syntax::Text || holds_a_reference(&self.source[pair.clone()]) => {
                     self.parenthesised().map_err(hint_at_escape)?
                 }
                 _ if self.is_at_reference() => self.reference()?,
                 _ => {
-                    let escapes =
-                        syntax != Syntax::Label && matches!(self.rest().as_bytes(), [b'\\', b'(' | b')' | b'{', ..]);
+                    let escapes = match self.rest().as_bytes() {
+                        [b'\\', b'{', ..] => syntax != Syntax::Label,
+                        [b'\\', b'(' | b')', ..] => !matches!(syntax, Syntax::Label | Syntax::Content),
+                        _ => false,
+                    };
                     self.at += usize::from(escapes);
                     let character = self.rest().chars().next().unwrap_or(next);
                     literal.push(character);

@@ -12,6 +12,6 @@ impl Desktop {
     }
 }
 
-pub fn run_in_window(_: LiveRun, desktop: Desktop) -> ! {
+pub fn run_in_window(_: LiveRun, desktop: Desktop, _: bool) -> ! {
     match desktop {}
 }

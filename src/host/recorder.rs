@@ -62,9 +62,9 @@ impl Recorder {
     }
 
     /// If the recording cannot go on, warns and returns false.
-    pub fn record(&mut self, frame: u64, input: &FrameInput) -> bool {
+    pub fn record(&mut self, frame: u64, input: &FrameInput, fonts: &Snapshot) -> bool {
         self.last_frame = Some(frame);
-        self.write_frame(frame, input).inspect_err(|error| warn_of_write(&self.path, error, CUT_SHORT)).is_ok()
+        self.write_frame(frame, input, fonts).inspect_err(|error| warn_of_write(&self.path, error, CUT_SHORT)).is_ok()
     }
 
     pub fn finish(mut self) {
@@ -75,8 +75,8 @@ impl Recorder {
         }
     }
 
-    fn write_frame(&mut self, frame: u64, input: &FrameInput) -> io::Result<()> {
-        let mut cues = Vec::new();
+    fn write_frame(&mut self, frame: u64, input: &FrameInput, fonts: &Snapshot) -> io::Result<()> {
+        let mut cues: Vec<_> = self.keep(fonts)?.iter().map(write::file).collect();
         if let Some(loaded) = &input.reload {
             cues.extend(self.keep(&loaded.files)?.iter().map(write::file).chain(["reload".into()]));
         }

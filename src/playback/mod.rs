@@ -15,6 +15,7 @@ use crate::diagnostic::{Diagnostic, Problem, Severity};
 use crate::scene::{Act, Loaded, Scene, Setup, read_action};
 use crate::source::Snapshot;
 use crate::stack::with_deep_stack;
+use crate::text::{Font, find_fallbacks};
 use crate::value::Input;
 use crate::world::{Effect, NodeId, Stage, StepInput, World};
 
@@ -47,6 +48,8 @@ pub struct Playback {
     pub frames_run: u64,
     plan: LoadPlan,
     scene: Arc<Scene>,
+    /// The fonts that have been found for the next frame.
+    fonts: Option<Vec<Arc<Font>>>,
     next_cue: usize,
     next_check: usize,
     /// What has happened, for expectations. It grows with the run, so it is dropped after the last cue.
@@ -73,6 +76,7 @@ impl Playback {
             frames_run: 0,
             plan,
             scene,
+            fonts: None,
             next_cue: 0,
             next_check: 0,
             tally: expects.then(Tally::default),
@@ -116,7 +120,21 @@ impl Playback {
         cued
     }
 
+    /// Finds the fonts that the world has asked for, and returns what a recording must keep of them. Cues for the
+    /// frame must have been taken, since those of a replay bring its fonts.
+    pub fn find_fonts(&mut self) -> Snapshot {
+        let wanted = self.world.state().wanted_characters();
+        if wanted.is_empty() || self.fonts.is_some() {
+            return Snapshot::new();
+        }
+        let mut files = self.plan.files();
+        self.fonts = Some(find_fallbacks(&wanted, &wanted, &mut files));
+        files.into_snapshot()
+    }
+
     pub fn step(&mut self, mut input: FrameInput, after_stage: impl FnMut(Stage)) {
+        self.find_fonts();
+        let fonts = self.fonts.take().filter(|_| !input.restarts).unwrap_or_default();
         self.effects.clear();
         self.effects.extend(input.reload.as_ref().map(|loaded| Effect::Reload { succeeded: loaded.scene.is_some() }));
         let mut reloaded = input.reload.and_then(|loaded| self.note_load(loaded));
@@ -137,7 +155,11 @@ impl Playback {
         let missing_before = self.aims_at_missing_nodes(&input.inputs);
         with_deep_stack(|| {
             let actions = read_actions(&input.inputs, &self.scene);
-            self.world.step(StepInput { reloaded, inputs: &input.inputs, actions }, &mut self.effects, after_stage)
+            self.world.step(
+                StepInput { reloaded, inputs: &input.inputs, actions, fonts },
+                &mut self.effects,
+                after_stage,
+            )
         });
         self.hub.post_locally(&self.effects[first_new..]);
         self.has_exited |= self.effects.iter().any(|effect| matches!(effect, Effect::Exit));

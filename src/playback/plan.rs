@@ -118,10 +118,12 @@ impl LoadPlan {
         self.is_replay
     }
 
+    pub(super) fn files(&self) -> Files {
+        if self.is_replay { Files::sealed(self.given.clone()) } else { Files::over_disk(self.given.clone()) }
+    }
+
     pub fn load(&self) -> Loaded {
-        let files =
-            if self.is_replay { Files::sealed(self.given.clone()) } else { Files::over_disk(self.given.clone()) };
-        load(&self.setup, files)
+        load(&self.setup, self.files())
     }
 
     /// Follows the `file` or `reload` cue at `index`, and returns any load that it leads to.

@@ -15,6 +15,12 @@ pub const MAX_LIGHTS: usize = 8;
 const BACKDROP: [Vec4; 2] = [Vec4::new(0.155, 0.175, 0.235, 1.0), Vec4::new(0.045, 0.05, 0.075, 1.0)];
 const NO_CONE: f32 = -2.0;
 
+/// The colours at the top and bottom of the picture, behind everything.
+pub fn backdrop(state: &State) -> [Vec4; 2] {
+    let color = state.environment().background.or(state.fog().and_then(|fog| fog.color));
+    color.map_or(BACKDROP, |color| [color.0.into(); 2])
+}
+
 /// The layout must match `shaders/frame.glsl`, which describes the fields.
 #[derive(Clone, Copy, PartialEq, bytemuck::Pod, Zeroable)]
 #[repr(C)]
@@ -73,7 +79,7 @@ impl FrameUniforms {
                 Vec3::from(view.pose.translation).extend(1.0)
             },
             lighting: Vec4::new(lamps.len() as f32, ambient, pixels.x as f32, pixels.y as f32),
-            backdrop: state.environment().background.or(fog_color).map_or(BACKDROP, |color| [color.0.into(); 2]),
+            backdrop: backdrop(state),
             fog_color: fog_color.map_or(Vec4::ZERO, |color| Vec4::from(color.0).with_w(1.0)),
             fog: fog.map_or(Vec4::ZERO, |fog| {
                 let slope = fog.end.map_or(0.0, |end| 1.0 / (end - fog.start).max(1e-6));

@@ -8,10 +8,11 @@ mod fluids;
 mod gas;
 mod gl;
 mod glsl;
+mod guides;
 mod instance;
 mod lighting;
 mod overlaps;
-mod overlays;
+mod overlay;
 mod painter;
 mod picture;
 mod programs;
@@ -33,8 +34,9 @@ use batches::Batches;
 use fluids::Fluids;
 use gl::{Buffer, Canvas, Sampler};
 pub use gl::{Gl, Work};
+use guides::Guides;
 use lighting::{FrameUniforms, MAX_LIGHTS};
-use overlays::Overlays;
+use overlay::OverlayPainter;
 use painter::{Painter, Pass};
 pub use picture::Picture;
 use programs::{Builtin, unit};
@@ -47,13 +49,16 @@ pub struct Renderer {
     shadows: Shadows,
     fluids: Fluids,
     translucency: Translucency,
+    overlay: OverlayPainter,
     nearest: Sampler,
     frame_uniforms: Buffer,
     canvas: Option<Canvas>,
     /// What the canvas was last drawn with, apart from shapes. A scene that has not changed is not drawn again.
-    last_drawn: Option<(View, FrameUniforms, Overlays)>,
+    last_drawn: Option<(View, FrameUniforms, Guides)>,
     /// The revision of the world's shapes that the batches hold.
     revision: Option<Revision>,
+    /// The revision of the overlay that is on the canvas.
+    overlay_revision: Option<u64>,
     has_warned_of_lights: bool,
     has_warned_of_driver: bool,
 }
@@ -65,11 +70,13 @@ impl Renderer {
             shadows: Shadows::new(&gl),
             fluids: Fluids::new(&gl),
             translucency: Translucency::new(&gl),
+            overlay: OverlayPainter::new(&gl),
             nearest: Sampler::plain(&gl, false),
             frame_uniforms: Buffer::new(&gl),
             canvas: None,
             last_drawn: None,
             revision: None,
+            overlay_revision: None,
             has_warned_of_lights: false,
             has_warned_of_driver: false,
             painter: Painter::new(gl),
@@ -97,24 +104,30 @@ impl Renderer {
             if self.fluids.update(&state, lighting::towards_main_light(&state), redrawn.is_none()) {
                 self.last_drawn = None;
             }
+            let overlay_drawn = self.overlay_revision.replace(state.overlay().revision()).filter(|_| redrawn.is_some());
             let has_changed = self.batches.update(&gl, &state, redrawn);
-            self.paint(&canvas, &state, has_changed);
+            // The scene stays in the multisampled target, so a change to the overlay alone does not draw it again.
+            if self.paint(&canvas, &state, has_changed) || overlay_drawn != self.overlay_revision {
+                canvas.resolve();
+                self.overlay.draw(&mut self.painter, &state, pixels, lighting::backdrop(&state)[1]);
+            }
             self.canvas = Some(canvas);
             Ok(gl.take_work())
         })
     }
 
-    fn paint(&mut self, canvas: &Canvas, state: &State, has_changed: bool) {
+    /// Draws the scene, unless it looks as it did. Returns whether it has.
+    fn paint(&mut self, canvas: &Canvas, state: &State, has_changed: bool) -> bool {
         self.compile_shaders(state.scene());
         self.warn_of_extra_lights(state);
         let (view, painter) = (state.view(), &mut self.painter);
         let casters = self.batches.bounds.into_iter().chain(self.fluids.bounds()).reduce(|a, b| a.merged(&b));
         let (frame, shadow_plan) = FrameUniforms::of(state, &view, canvas.size, casters, &self.fluids.firelights);
-        let last_drawn = (view, frame, Overlays::of(state, &view));
+        let last_drawn = (view, frame, Guides::of(state, &view));
         // A scene's own shader may be animated, so its presence forces a redraw.
         let shaders = || self.batches.unbatched.values().filter_map(|unbatched| unbatched.shader.as_ref());
         if !has_changed && shaders().next().is_none() && self.last_drawn.as_ref() == Some(&last_drawn) {
-            return;
+            return false;
         }
         let have_shapes_moved = has_changed || shaders().any(|shader| shader.vertex.is_some());
         self.frame_uniforms.replace(&[frame]);
@@ -145,11 +158,11 @@ impl Renderer {
             self.fluids.draw(fluid, canvas, &mut painter.programs, &pass);
         }
         self.translucency.draw(painter, shapes, canvas, &pass);
-        canvas.resolve();
 
         painter.uploads.evict_unused();
         painter.programs.evict_unused();
         self.last_drawn = Some(last_drawn);
+        true
     }
 
     /// Compiles a scene's own shaders. [`take_warnings`](Self::take_warnings) returns their errors.

@@ -101,6 +101,7 @@ pub enum Builtin {
     Water,
     Gas,
     Copy,
+    Overlay,
 }
 
 impl Builtin {
@@ -112,6 +113,7 @@ impl Builtin {
             Self::Water => (include_str!("shaders/water.vert"), include_str!("shaders/water.frag")),
             Self::Gas => (FULLSCREEN, include_str!("shaders/gas.frag")),
             Self::Copy => (FULLSCREEN, include_str!("shaders/copy.frag")),
+            Self::Overlay => (include_str!("shaders/overlay.vert"), include_str!("shaders/overlay.frag")),
         };
         let dialect = Dialect { es_version: gl.es_version() };
         link(gl, [&(dialect.header() + vertex), &builtin_fragment(dialect, features, fragment)], &SAMPLERS)

@@ -62,7 +62,7 @@ impl PartialEq for Component {
     }
 }
 
-/// A `<bind>`.
+/// A `<bind>`, or live words.
 #[derive(Serialize, Deserialize)]
 #[serde(remote = "Self")]
 pub struct Binding {
@@ -72,6 +72,8 @@ pub struct Binding {
     pub inputs: Vec<Expr>,
     /// The time constant, in seconds.
     pub smooth: Option<Formula>,
+    /// For live words, the index of the part that shows them. `property` is then an attribute of that part.
+    pub words_of: Option<usize>,
     pub span: Span,
 }
 

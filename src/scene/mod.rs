@@ -35,6 +35,7 @@ use crate::diagnostic::{Diagnostic, Limits, Problem, Result, Span};
 use crate::expand::Constants;
 use crate::snapshot::{shareable, shared};
 use crate::source::Snapshot;
+use crate::text::Font;
 use crate::value::Text;
 
 pub use action::{Action, Fixed, Parts, Place, Verb};
@@ -60,6 +61,7 @@ pub use parts::shapes::Shape;
 pub use parts::sharing::Avatar;
 pub use parts::sounds::Sound;
 pub use parts::spring_meshes::{Particle, ParticleProperty, SpringMesh};
+pub use parts::widgets::{Widget, WidgetKind};
 pub use prototype::{Logic, Prototype};
 pub use read::{RECEIVED, load, read_action};
 pub use script::{Act, Body, Condition, Handler, Handlers, Step, Target, Trigger};
@@ -113,6 +115,11 @@ pub struct Scene {
     /// Each distinct shader, for the renderer to check.
     #[serde(with = "shared")]
     pub shaders: Vec<Arc<Shader>>,
+    /// The system's fonts for characters in the scene's files.
+    #[serde(with = "shared")]
+    pub fallback_fonts: Vec<Arc<Font>>,
+    /// The characters that loading warned of, because no font has them.
+    pub unfound_characters: BTreeSet<char>,
     pub size: UVec2,
     /// What `size` would be without `--size`.
     pub written_size: UVec2,

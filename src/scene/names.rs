@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use super::vocabulary::Tag;
+use super::attributes::NODE_ATTRIBUTES;
+use super::parts::widgets::content_attribute;
+use super::vocabulary::{AttributeSpec, Tag};
 use super::{Builtin, FluidRule, PartKind, Prototype, Scene};
 use crate::diagnostic::{Cause, Problem, Result, quoted};
 use crate::value::Text;
@@ -38,7 +40,24 @@ impl Scene {
 impl Prototype {
     pub fn property_names(&self) -> impl Iterator<Item = &str> {
         let declared = self.variables().iter().map(|variable| variable.name.as_str());
-        declared.chain(Builtin::all().map(|(name, _)| -> &str { name })).chain(self.fluid_readings().iter().copied())
+        let builtins = Builtin::all().filter(|(_, it)| self.has_builtin(*it)).map(|(name, _)| -> &str { name });
+        let of_widget = self.widget_attributes().map(|attribute| -> &str { attribute.name });
+        declared.chain(builtins).chain(of_widget).chain(self.fluid_readings().iter().copied())
+    }
+
+    /// A widget has no place in the world, so it lacks the names that are about one.
+    pub fn has_builtin(&self, builtin: Builtin) -> bool {
+        self.widget().is_none()
+            || match builtin {
+                Builtin::Attribute(it) => self.parts[0].settings.spec.attributes().any(|own| own == it.spec()),
+                _ => matches!(builtin, Builtin::Id | Builtin::Hovered | Builtin::Caught | Builtin::Bounds),
+            }
+    }
+
+    /// The attributes of a widget's part, which are properties of its node. Empty for any other node.
+    pub fn widget_attributes(&self) -> impl Iterator<Item = &'static AttributeSpec> {
+        let all = self.widget().into_iter().flat_map(|_| self.parts[0].settings.spec.attributes());
+        all.filter(|it| !NODE_ATTRIBUTES.contains(it) && self.variable_index(it.name).is_none())
     }
 
     /// The properties that a fluid gives its node. Empty for a node with no fluid.
@@ -56,6 +75,11 @@ impl Prototype {
             } else {
                 problem
             };
+        }
+        let words = self.widget().and_then(|_| content_attribute(self.parts[0].settings.spec.tag));
+        if let Some(words) = words.filter(|_| matches!(name, "text" | "content" | "caption" | "title" | "label")) {
+            let problem = Problem::missing(format!("a widget has no {}", quoted(name)));
+            return problem.hint(format!("the words between its tags are its `{}`", words.name));
         }
         let holder = self
             .parts
@@ -85,7 +109,8 @@ impl Prototype {
         is_declared
             || self.fluid_readings().contains(&name)
             || is_particle
-            || Builtin::named(name).is_some()
+            || Builtin::named(name).is_some_and(|builtin| self.has_builtin(builtin))
+            || self.widget_attributes().any(|attribute| attribute.name.eq_ignore_ascii_case(name))
             || name.rsplit_once('.').is_some_and(is_of_part)
             || is_setting()
     }

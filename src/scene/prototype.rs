@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 
 use super::{
     Action, Attributes, Binding, Duty, Handler, Handlers, Hours, Interpolator, Part, PartKind, VariableSpec, Variables,
+    Widget,
 };
 use crate::diagnostic::Span;
 use crate::snapshot::{shareable, shared};
@@ -51,6 +52,10 @@ impl Prototype {
 
     pub fn duty(&self) -> Option<&Duty> {
         self.logic.as_ref()?.duty.as_ref()
+    }
+
+    pub fn widget(&self) -> Option<&Widget> {
+        self.parts.first()?.data.widget()
     }
 
     pub fn has_stream(&self) -> bool {
@@ -108,6 +113,12 @@ impl Logic {
             && (&self.hours, &self.duty) == (&other.hours, &other.duty)
             && self.variables.all() == other.variables.all()
             && self.handlers.all().iter().map(Arc::as_ptr).eq(other.handlers.all().iter().map(Arc::as_ptr))
+    }
+
+    pub fn has_same_live_words(&self, other: &Self) -> bool {
+        let [ours, theirs] = [self, other]
+            .map(|logic| logic.bindings.iter().filter_map(|it| Some((it.words_of?, &it.value, &it.inputs))));
+        self.live_texts == other.live_texts && ours.eq(theirs)
     }
 
     /// The node's own handlers, and those of its schedules.

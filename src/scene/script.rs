@@ -67,6 +67,8 @@ pub enum Body {
     Stop(#[serde(with = "shared")] Arc<Animate>),
     /// Moves a sequence on, or back.
     Advance,
+    /// Resets a widget, or gives it the focus.
+    Operate,
 }
 
 impl Body {

@@ -15,6 +15,8 @@ pub struct VariableSpec {
     pub persists: bool,
     /// Only the world sets it.
     pub is_read_only: bool,
+    /// It is a control's value, which stays within what that control can show.
+    pub is_limited: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -42,7 +44,7 @@ impl VariableSpec {
     }
 
     pub fn single(name: Text, kind: ItemKind, initial: Value) -> Self {
-        Self { name, kind, shape: Holds::One, initial, persists: false, is_read_only: false }
+        Self { name, kind, shape: Holds::One, initial, persists: false, is_read_only: false, is_limited: false }
     }
 
     #[inline]

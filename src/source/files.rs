@@ -74,6 +74,16 @@ impl Files {
         read
     }
 
+    /// Bytes that come from the machine, and not from a file that the scene names. They are kept under `name`.
+    pub fn provided(&mut self, name: PathBuf, provide: impl FnOnce() -> Option<Arc<[u8]>>) -> Option<Arc<[u8]>> {
+        let bytes = match self.known(&name) {
+            None if !self.is_sealed => provide(),
+            known => known.flatten().and_then(Content::bytes).cloned(),
+        }?;
+        self.requested.insert(name, Some(Content::Bytes(bytes.clone())));
+        Some(bytes)
+    }
+
     /// Reads a file, or leaves a large one on the disk to be streamed.
     pub fn read_if_small(&mut self, path: &Path, limits: &Limits) -> Result<Content> {
         const MAX_BYTES: u64 = 32 << 20;

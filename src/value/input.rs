@@ -28,6 +28,8 @@ pub enum Input {
     /// For a key that is held already, this is an auto-repeat.
     KeyDown(Text),
     KeyUp(Text),
+    /// Text for the field that has the focus: from the clipboard, or from keys that have no name for it.
+    Paste(Text),
     /// The next input arrived this many seconds after the frame before.
     Stamp(f64),
     /// The machine's time zone, by its name or as an offset such as `+01:00`.
@@ -95,3 +97,16 @@ impl Button {
 /// A bit set: 1 for shift, 2 for control and 4 for alt. VC takes these numbers from GLUT.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Modifiers(pub u8);
+
+impl Modifiers {
+    pub const CONTROL: Self = Self(2);
+
+    pub fn has_shift(self) -> bool {
+        self.0 & 1 != 0
+    }
+
+    /// Whether a key is a shortcut, and types nothing. Windows reports AltGr as control and alt.
+    pub fn is_command(self) -> bool {
+        self.0 & 6 == Self::CONTROL.0
+    }
+}

@@ -25,6 +25,8 @@ pub use self::core::{Effect, Named, NodeId, PartId, Property, osc_spelling};
 pub use input::StepInput;
 pub use state::State;
 pub use systems::camera::View;
+#[cfg(feature = "cli")]
+pub use systems::overlay;
 pub use systems::shapes::{Drawn, Revision};
 pub use systems::sounds::Voice;
 
@@ -99,6 +101,7 @@ impl World {
                     edit::remove_runaways(&mut runtime.state_mut());
                     runtime.deliver_closing_messages();
                     runtime.update_live_texts();
+                    script::sample_plots(&mut runtime.state_mut());
                     runtime.run_systems(Systems::close_frame);
                 }
             }

@@ -6,10 +6,11 @@ use std::sync::Arc;
 
 use glam::{Affine3A, UVec2, Vec2, Vec3};
 
-use super::core::{Node, NodeId, PartId, Property};
+use super::core::{Inherited, Node, NodeId, PartId, Property};
 use super::state::State;
 use super::systems::camera::View;
 use super::systems::fluids::LiveFluid;
+use super::systems::overlay::Overlay;
 use super::systems::physics::{self, Simulation};
 use super::systems::sensors::picker;
 use super::systems::shapes::{Drawn, Revision, TESTABLE};
@@ -50,6 +51,16 @@ impl State {
 
     pub fn binds_key(&self, key: &str) -> bool {
         self.core.binds_key(key)
+    }
+
+    /// Whether a key would go to a control, and not to the scene.
+    pub fn overlay_takes_key(&self, key: &str) -> bool {
+        self.systems.overlay.takes_key(&self.core, key)
+    }
+
+    /// The characters that are shown, but that no font has yet. The next frame expects the fonts for them.
+    pub fn wanted_characters(&self) -> Vec<char> {
+        self.systems.lettering.wanted()
     }
 
     /// Each persisted variable, after its node's key and its name.
@@ -128,7 +139,10 @@ impl State {
     /// A node's built-in names and then its variables, with their values.
     pub fn properties(&self, node: NodeId) -> impl Iterator<Item = (&str, Property, Value)> {
         let prototype = &self.core[node].prototype;
-        let builtins = Builtin::all().map(|(name, builtin)| -> (&str, _) { (name, Property::Builtin(builtin)) });
+        let builtins = Builtin::all().filter(|(_, builtin)| prototype.has_builtin(*builtin));
+        let builtins = builtins.map(|(name, builtin)| -> (&str, _) { (name, Property::Builtin(builtin)) });
+        let builtins =
+            builtins.chain(prototype.widget_attributes().map(|it| -> (&str, _) { (it.name, Property::Part(0, it)) }));
         let readings =
             prototype.fluid_readings().iter().enumerate().map(|(index, name)| (*name, Property::Fluid(index)));
         let variables = prototype.variables().iter().enumerate();
@@ -167,10 +181,14 @@ impl State {
             Builtin::Axis(axis) => Value::Number(core.attributes(id).position[axis]),
             Builtin::Id => Value::Text(core[id].id.clone()),
             Builtin::WorldPosition => origin().into(),
-            Builtin::Hovered => Value::Bool(systems.sensors.hovers_over(id)),
-            Builtin::Caught => Value::Bool(systems.sensors.has_caught(id)),
+            Builtin::Hovered => Value::Bool(systems.sensors.hovers_over(id) || systems.overlay.hovered() == Some(id)),
+            Builtin::Caught => Value::Bool(systems.sensors.has_caught(id) || systems.overlay.held() == Some(id)),
             Builtin::IsOwner => Value::Bool(!core[id].is_remote),
             Builtin::Volume => Value::Number(systems.shapes.volume(core, id)),
+            Builtin::Bounds if core[id].widget().is_some() => {
+                let rect = systems.overlay.item(id).map(|item| item.rect).unwrap_or_default();
+                Value::list([rect.min, rect.max].map(|corner| corner.extend(0.0).into()))
+            }
             Builtin::Bounds => {
                 let bounds = systems.shapes.bounds(core, id).unwrap_or_else(|| Aabb::new(origin(), origin()));
                 Value::list([bounds.mins.into(), bounds.maxs.into()])
@@ -199,6 +217,15 @@ impl State {
 
     pub fn view(&self) -> View {
         self.systems.camera.view(&self.core)
+    }
+
+    pub fn overlay(&self) -> &Overlay {
+        &self.systems.overlay
+    }
+
+    /// A widget's colour, opacity and other inherited attributes.
+    pub fn inherited(&self, node: NodeId) -> &Inherited {
+        self.core.inherited(node)
     }
 
     /// Every [`PartId`] is below this.

@@ -67,6 +67,11 @@ fn a_message_can_choose_a_function_of_a_file() {
 }
 
 #[test]
+fn a_list_that_can_only_be_read_can_be_mapped() {
+    passes(r#"<node><box/><on at="0">print(me.bounds.map(|it| it * 2)[3] == 1);</on></node>"#, "0 expect said true");
+}
+
+#[test]
 fn each_copy_sees_its_own_constants() {
     passes(
         r#"<repeat id="i" end="2"><node><on at="0">print(constant("i") * 10);</on></node></repeat>"#,

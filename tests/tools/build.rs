@@ -11,11 +11,15 @@ use libloading::Library;
 
 type Probe = fn() -> bool;
 
-const TOOLS: [(&str, Probe); 14] = [
+const TOOLS: [(&str, Probe); 16] = [
     ("alsa", || Path::new("/usr/share/alsa/alsa.conf").exists()),
     ("cc", || succeeds("cc", &["--version"])),
     ("egl", || has_open_gl_without_a_display().unwrap_or(false)),
     ("ffmpeg", || succeeds("ffmpeg", &["-version"]) && succeeds("ffprobe", &["-version"])),
+    ("noto", || {
+        let files = ["truetype/noto/NotoSansArabic-Regular.ttf", "opentype/noto/NotoSansCJK-Regular.ttc"];
+        files.iter().all(|file| Path::new("/usr/share/fonts").join(file).exists())
+    }),
     ("openbox", || succeeds("openbox", &["--version"])),
     ("prlimit", || succeeds("prlimit", &["--version"])),
     ("pure_data", || succeeds("pd", &["-version"])),
@@ -24,6 +28,7 @@ const TOOLS: [(&str, Probe); 14] = [
     ("supercollider", || succeeds("sclang", &["-v"])),
     ("taskset", || succeeds("taskset", &["--version"])),
     ("weston", || succeeds("weston", &["--version"])),
+    ("xclip", || succeeds("which", &["xclip", "setxkbmap"])),
     ("xmllint", || succeeds("xmllint", &["--version"])),
     ("xvfb", || succeeds("which", &["Xvfb", "xdotool", "xrandr", "xrdb", "xwd"])),
 ];

@@ -64,11 +64,19 @@ pub fn without_caps_lock(character: char, held: KeyMods) -> char {
     if let [single] = changed[..] { single } else { character }
 }
 
-/// Whether this is Ctrl-Q or Command-Q. It goes by the character, since Windows and macOS name a key by its place on
-/// an American keyboard. Windows reports AltGr as Ctrl and Alt.
-pub fn is_quit(character: char, held: KeyMods) -> bool {
-    const CONTROL_Q: char = '\u{11}';
-    character == CONTROL_Q || character.eq_ignore_ascii_case(&'q') && (held.ctrl && !held.alt || held.logo)
+/// The letter, if this is one with Ctrl or Command. It goes by the character, since Windows and macOS name a key by its
+/// place on an American keyboard. Windows sends a control character, and reports AltGr as Ctrl and Alt.
+pub fn shortcut(character: char, held: KeyMods) -> Option<char> {
+    let is_command = held.ctrl && !held.alt || held.logo;
+    match character {
+        '\u{1}'..='\u{1a}' if is_command => Some(char::from(character as u8 - 1 + b'a')),
+        _ => (is_command && character.is_ascii_alphabetic()).then(|| character.to_ascii_lowercase()),
+    }
+}
+
+pub fn shortcut_letter_of(key: KeyCode) -> Option<char> {
+    let letters = [(KeyCode::A, 'a'), (KeyCode::C, 'c'), (KeyCode::Q, 'q'), (KeyCode::V, 'v'), (KeyCode::X, 'x')];
+    letters.into_iter().find(|(code, _)| *code == key).map(|(_, letter)| letter)
 }
 
 /// The modifiers once `key` has gone down or up; on X11 an event tells how they were before it.
@@ -107,7 +115,7 @@ mod tests {
 
     #[test]
     fn only_the_letter_q_quits_whatever_the_layout() {
-        let none = KeyMods::default();
+        let (none, is_quit) = (KeyMods::default(), |character, held| shortcut(character, held) == Some('q'));
         let (ctrl, command) = (KeyMods { ctrl: true, ..none }, KeyMods { logo: true, ..none });
         assert!(is_quit('q', ctrl) && is_quit('\u{11}', ctrl) && is_quit('q', command) && !is_quit('q', none));
         // The key in Q's place types `@` with AltGr on a German keyboard, and `a` on a French one.

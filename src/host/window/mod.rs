@@ -1,11 +1,13 @@
 //! The window: turns its events into inputs, in logical pixels, and draws after each batch of frames.
 
+mod banners;
 mod inspector;
 mod keyboard;
 mod keys;
+mod kiosk;
 mod opening;
-mod overlay;
 mod platform;
+mod typing;
 
 use std::time::Instant;
 
@@ -15,13 +17,13 @@ use miniquad::{EventHandler, KeyCode, KeyMods, MouseButton, RenderingBackend, wi
 
 use super::{LiveRun, Placement, rescuing};
 use crate::render::Renderer;
-use crate::scene::Navigation;
-use crate::value::{Input, Modifiers, key_named, walking_direction};
+use crate::value::{Input, Modifiers};
 use inspector::Inspector;
 use keyboard::Keyboard;
+use kiosk::Kiosk;
 pub use opening::run_in_window;
 pub use platform::Desktop;
-use platform::{InputKind, WindowSystem};
+use platform::{Clipboard, Composer, InputKind, WindowSystem};
 
 struct Window {
     run: LiveRun,
@@ -37,6 +39,10 @@ struct Window {
     /// The walking keys that are held down.
     walking_keys: Vec<&'static str>,
     keyboard: Keyboard,
+    character_of_next_key: Option<char>,
+    composer: Composer,
+    clipboard: Clipboard,
+    kiosk: Option<Kiosk>,
     has_failed_to_draw: bool,
 }
 
@@ -46,13 +52,17 @@ fn logical_size() -> UVec2 {
 
 impl Window {
     /// It takes the run only after all that can fail.
-    fn new(take_run: impl FnOnce() -> LiveRun, desktop: Desktop, renderer: Renderer) -> Self {
+    fn new(take_run: impl FnOnce() -> LiveRun, desktop: Desktop, renderer: Renderer, is_kiosk: bool) -> Self {
         let mut gl = window::new_rendering_backend();
         let gui = EguiMq::new(&mut *gl);
         let (inspector, modifiers, walking_keys) = Default::default();
         let mut window = Self {
             run: LiveRun { shows_pictures: true, ..take_run() },
             keyboard: Keyboard::new(desktop.system == WindowSystem::X11),
+            character_of_next_key: None,
+            composer: Composer::default(),
+            clipboard: Clipboard::of(desktop.system),
+            kiosk: is_kiosk.then(Kiosk::default),
             desktop,
             gl,
             renderer,
@@ -108,30 +118,6 @@ impl Window {
         self.inspector.is_open && self.gui.egui_ctx().wants_pointer_input()
     }
 
-    fn is_typing(&self) -> bool {
-        self.inspector.is_open && self.gui.egui_ctx().wants_keyboard_input()
-    }
-
-    fn note_modifiers(&mut self, modifiers: Modifiers) {
-        if std::mem::replace(&mut self.modifiers, modifiers) != modifiers {
-            self.push(Input::Modifiers(modifiers));
-        }
-    }
-
-    fn note_walking(&mut self, key: KeyCode, is_down: bool) {
-        let state = self.run.playback.world.state();
-        let walks = matches!(state.environment().navigation, Navigation::Walk { .. }) && !self.is_typing();
-        let Some(name) = keys::walking_name_of(key).filter(|name| !is_down || walks && !state.binds_key(name)) else {
-            return;
-        };
-        drop(state);
-        if self.walking_keys.contains(&name) != is_down {
-            self.walking_keys.retain(|down| *down != name);
-            self.walking_keys.extend(is_down.then_some(name));
-            self.push(Input::Walk(self.walking_keys.iter().filter_map(|down| walking_direction(down)).sum()));
-        }
-    }
-
     fn run_frames(&mut self) {
         self.desktop.begin_frame();
         if self.run.is_over() {
@@ -152,16 +138,21 @@ impl Window {
         }
         self.renderer.show_in_window();
         self.renderer.take_warnings().iter().for_each(|warning| warning.print());
-        let shader_errors = self.renderer.shader_errors();
-        if self.inspector.is_open || overlay::has_content(&self.run.activity, shader_errors) {
+        let errors = self.kiosk.is_none().then(|| banners::errors(&self.run.activity, self.renderer.shader_errors()));
+        let (errors, caption) = (errors.flatten(), self.run.activity.caption().map(str::to_owned));
+        let has_gui = self.inspector.is_open || errors.is_some() || caption.is_some();
+        if has_gui {
+            // egui-miniquad tells egui of the display's density only when that changes.
+            self.gui.egui_ctx().set_pixels_per_point(window::dpi_scale());
             self.gui.run(&mut *self.gl, |_, context| {
                 if self.inspector.is_open {
                     self.inspector.show(context, &mut self.run);
                 }
-                overlay::show(context, &self.run.activity, shader_errors);
+                banners::show(context, caption.as_deref(), errors.as_ref());
             });
             self.gui.draw(&mut *self.gl);
         }
+        self.kiosk.iter_mut().for_each(|kiosk| kiosk.show_or_hide_pointer(has_gui));
         self.gl.commit_frame();
     }
 
@@ -199,6 +190,7 @@ impl EventHandler for Window {
     }
 
     fn mouse_motion_event(&mut self, x: f32, y: f32) {
+        self.kiosk.iter_mut().for_each(Kiosk::note_motion);
         if self.inspector.is_open {
             self.gui.mouse_motion_event(x, y);
         }
@@ -231,7 +223,9 @@ impl EventHandler for Window {
             self.gui.mouse_button_down_event(button, x, y);
         }
         if let Some(button) = keys::button_of(button).filter(|_| !self.is_pointer_on_gui()) {
-            self.inspector.selected = self.run.playback.world.state().hovered().or(self.inspector.selected);
+            let state = self.run.playback.world.state();
+            self.inspector.selected = state.overlay().hovered().or(state.hovered()).or(self.inspector.selected);
+            drop(state);
             self.push_stamped(time, [Input::Press(button)]);
         }
     }
@@ -244,46 +238,15 @@ impl EventHandler for Window {
     }
 
     fn char_event(&mut self, character: char, held: KeyMods, _: bool) {
-        if keys::is_quit(character, held) {
-            self.quit();
-        } else if self.is_typing() {
-            self.gui.char_event(character);
-        } else if let Some(key) = keys::is_printable(character)
-            .then(|| key_named(&keys::without_caps_lock(character, held).to_string()).ok())
-            .flatten()
-        {
-            let inputs = self.keyboard.character(key);
-            self.push_stamped(Instant::now(), inputs);
-        }
+        self.take_character(character, held);
     }
 
     fn key_down_event(&mut self, key: KeyCode, before: KeyMods, is_repeat: bool) {
-        self.note_modifiers(keys::modifiers_after(key, true, before));
-        self.note_walking(key, true);
-        let mut for_the_scene = None;
-        // If the scene binds F1 or F5, it gets that key. The inspector and restart then need Shift.
-        let is_ours = |name| before.shift || !self.run.playback.world.state().binds_key(name);
-        match keys::name_of(key) {
-            // A layout with no Latin letters sends no `q` character, so the key's position counts too.
-            _ if key == KeyCode::Q && before.ctrl && self.desktop.system == WindowSystem::X11 => self.quit(),
-            Some("f1") if is_ours("f1") => self.inspector.is_open ^= !is_repeat,
-            Some("f5") if is_ours("f5") => self.run.pending.restarts |= !is_repeat,
-            _ if self.is_typing() => self.gui.key_down_event(key, before),
-            name => for_the_scene = name,
-        }
-        let inputs = self.keyboard.down(key, for_the_scene);
-        self.push_stamped(InputKind::KeyDown.take_time(), inputs);
-        self.run.pacer.is_paused &= self.inspector.is_open;
+        self.take_key_down(key, before, is_repeat);
     }
 
     fn key_up_event(&mut self, key: KeyCode, before: KeyMods) {
-        self.note_modifiers(keys::modifiers_after(key, false, before));
-        self.note_walking(key, false);
-        let inputs = self.keyboard.up(key);
-        self.push_stamped(InputKind::KeyUp.take_time(), inputs);
-        if self.inspector.is_open {
-            self.gui.key_up_event(key, before);
-        }
+        self.take_key_up(key, before);
     }
 
     /// This is how miniquad reports that focus is lost.
@@ -295,6 +258,9 @@ impl EventHandler for Window {
     }
 
     fn quit_requested_event(&mut self) {
-        self.quit();
+        match self.kiosk {
+            Some(_) => window::cancel_quit(),
+            None => self.quit(),
+        }
     }
 }

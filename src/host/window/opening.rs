@@ -18,7 +18,7 @@ thread_local! {
 }
 
 /// Ends the process when the run is over, since on macOS the event loop never returns.
-pub fn run_in_window(run: LiveRun, mut desktop: Desktop) -> ! {
+pub fn run_in_window(run: LiveRun, mut desktop: Desktop, is_kiosk: bool) -> ! {
     let size = run.playback.world.state().window_size();
     let mut conf = Conf {
         window_title: title(&run),
@@ -49,7 +49,7 @@ pub fn run_in_window(run: LiveRun, mut desktop: Desktop) -> ! {
             Gl::of_window()
         };
         let renderer = Renderer::new(gl.unwrap_or_else(|problem| give_up(waiting(), problem)));
-        Box::new(Window::new(waiting, desktop, renderer))
+        Box::new(Window::new(waiting, desktop, renderer, is_kiosk))
     });
     unreachable!("the window ends the process before its event loop ends")
 }

@@ -126,8 +126,10 @@ impl Canvas {
             .for_each(|(texture, (unit, filter))| texture.bind_with_sampler(unit, filter));
     }
 
+    /// Makes the resolved picture the target. What is drawn on it lasts until the next resolve.
     pub fn resolve(&self) {
         self.multisampled.copy(&self.resolved, self.size, glow::COLOR_BUFFER_BIT);
+        self.resolved.begin(self.size);
     }
 
     /// Makes the window the target, and binds the resolved picture. OpenGL ES cannot blit to a multisampled window.

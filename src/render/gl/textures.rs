@@ -43,6 +43,23 @@ impl Texture {
         texture
     }
 
+    /// A square of one byte a pixel, to be filled in with [`write_mask`](Self::write_mask).
+    pub fn mask(gl: &Gl, side: u32) -> Self {
+        Self::flat(gl, UVec2::splat(side), [glow::R8, glow::RED, glow::UNSIGNED_BYTE], None)
+    }
+
+    pub fn write_mask(&self, corner: UVec2, size: UVec2, bytes: &[u8]) {
+        assert_eq!(bytes.len(), size.x as usize * size.y as usize);
+        self.gl.count(0, bytes.len());
+        self.bind(0);
+        let (calls, corner, size) = (self.gl.calls(), corner.as_ivec2(), size.as_ivec2());
+        let (layout, kind, bytes) = (glow::RED, glow::UNSIGNED_BYTE, PixelUnpackData::Slice(Some(bytes)));
+        unsafe {
+            calls.pixel_store_i32(glow::UNPACK_ALIGNMENT, 1);
+            calls.tex_sub_image_2d(self.target, 0, corner.x, corner.y, size.x, size.y, layout, kind, bytes);
+        }
+    }
+
     pub(super) fn flat(gl: &Gl, size: UVec2, [format, layout, kind]: [u32; 3], bytes: Option<&[u8]>) -> Self {
         let (texture, size) = (Self::new(gl, glow::TEXTURE_2D), size.as_ivec2());
         let bytes = PixelUnpackData::Slice(bytes);

@@ -114,7 +114,7 @@ impl NodeAttribute {
         matches!(self, Self::Position | Self::Rotation | Self::Scale)
     }
 
-    pub fn spec(self) -> &'static AttributeSpec {
+    pub const fn spec(self) -> &'static AttributeSpec {
         &SPECS[self as usize]
     }
 

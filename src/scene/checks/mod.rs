@@ -10,7 +10,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::code::Mention;
 use super::{
-    Act, Action, Body, Code, Duty, Formula, MOST_SUGGESTIONS, Prototype, Scene, Step, Trigger, Verb, id_key, lacks_node,
+    Act, Action, Body, Code, Duty, Formula, MOST_SUGGESTIONS, Prototype, Scene, Step, Trigger, Verb, Widget,
+    WidgetKind, id_key, lacks_node,
 };
 use crate::diagnostic::{Problem, Result, Span, quoted};
 use crate::expand::Moment;
@@ -41,6 +42,7 @@ pub fn missing_names(
         handler_indices: FxHashMap::default(),
         messages: Spellings::default(),
         states: Spellings::default(),
+        unheard: Vec::new(),
         found: Vec::new(),
     };
     nodes.iter().for_each(|node| checker.node(node));
@@ -66,6 +68,8 @@ struct Checker<'a> {
     handler_indices: FxHashMap<*const Code, usize>,
     messages: Spellings,
     states: Spellings,
+    /// The messages that controls wait for but do not hear by themselves, each with a hint and its place.
+    unheard: Vec<(&'a Text, &'static str, &'a Span)>,
     found: Vec<(Problem, Span)>,
 }
 
@@ -81,7 +85,14 @@ impl<'a> Checker<'a> {
         if !node.attributes.state.is_empty() {
             self.states.provide(Some(&node.attributes.state));
         }
+        for reference in node.widget().iter().flat_map(|widget| &widget.references) {
+            self.named(&reference.node, None, &node.span);
+            self.named(&reference.node, Some(reference.name.clone()), &node.span);
+        }
         let Some(logic) = &node.logic else { return };
+        if node.widget().is_some_and(Widget::is_control) {
+            self.control_messages(node);
+        }
         logic
             .setup
             .iter()
@@ -89,11 +100,8 @@ impl<'a> Checker<'a> {
             .flat_map(|action| &action.operands)
             .for_each(|formula| self.formula(node, formula));
         for binding in &logic.bindings {
-            binding
-                .property
-                .fixed_text()
-                .into_iter()
-                .for_each(|name| self.own_property(node, &name, &binding.property.span));
+            let name = binding.property.fixed_text().filter(|_| binding.words_of.is_none());
+            name.into_iter().for_each(|name| self.own_property(node, &name, &binding.property.span));
             let inputs = binding.inputs.iter().map(|input| Formula { expr: input.clone(), span: binding.span.clone() });
             inputs.for_each(|input| self.formula(node, &input));
         }
@@ -207,6 +215,10 @@ impl<'a> Checker<'a> {
                 span.clone(),
             ));
         }
+        for (name, hint, span) in self.unheard.iter().filter(|(name, ..)| !self.messages.is_used(name)) {
+            let problem = Problem::missing(format!("nothing sends {} to this control", quoted(name)));
+            self.found.push((problem.hint(*hint), (*span).clone()));
+        }
         for (name, near, span) in self.states.slips() {
             let problem = Problem::missing(format!("nothing sets the state {}", quoted(name)));
             self.found
@@ -232,6 +244,26 @@ impl<'a> Checker<'a> {
             {
                 let problem = Problem::missing(format!("nothing sends {} to this {element}", quoted(name)));
                 self.found.push((problem.hint(format!("a `<{hearer}>` itself hears `{meant}`")), handler.span.clone()));
+            }
+        }
+    }
+
+    /// Warns of a handler on a control that waits for what other toolkits would send it.
+    fn control_messages(&mut self, node: &'a Prototype) {
+        const USUAL: [&str; 8] = ["press", "submit", "click", "pressed", "clicked", "change", "changed", "enter"];
+        let (heard, hint) = match node.widget().map(|widget| &widget.kind) {
+            Some(WidgetKind::Button) => ("press", "a button hears `press`"),
+            Some(WidgetKind::Field) => {
+                ("submit", "a field hears `submit`; for each key, write `<on change=\"value\">`")
+            }
+            _ => ("", "write `<on change=\"value\">`"),
+        };
+        for handler in node.handlers() {
+            if let Trigger::Message { name, .. } = &handler.trigger
+                && name != heard
+                && (USUAL.contains(&name.as_str()) || name.starts_with("sensor-") || is_slip(heard, name))
+            {
+                self.unheard.push((name, hint, &handler.span));
             }
         }
     }

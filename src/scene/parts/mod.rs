@@ -17,8 +17,10 @@ pub mod sharing;
 pub mod sounds;
 pub mod spring_meshes;
 pub mod surfaces;
+pub mod texts;
 pub mod transformations;
 mod warnings;
+pub mod widgets;
 
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -110,5 +112,9 @@ impl Shared for Part {
 impl PartData {
     pub fn shape(&self) -> Option<&shapes::Shape> {
         if let Self::Shape(shape) = self { Some(shape) } else { None }
+    }
+
+    pub fn widget(&self) -> Option<&widgets::Widget> {
+        if let Self::Widget(widget) = self { Some(widget) } else { None }
     }
 }

@@ -17,6 +17,7 @@ use crate::mesh::rig::Rig;
 use crate::samples::Samples;
 use crate::scene::vocabulary::{AttributeSpec, AttributeType, ElementSpec, Key, PartKind};
 use crate::snapshot::{shareable, shared};
+use crate::text::Fonts;
 use crate::value::{Text, Value};
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -51,6 +52,9 @@ pub struct Assets {
     pub shader: Option<Arc<Shader>>,
     #[serde(with = "shared")]
     pub samples: Option<Arc<Samples>>,
+    /// The one asset that can change: a text takes on the fallbacks that are found while the scene runs.
+    #[serde(with = "shared")]
+    pub fonts: Option<Arc<Fonts>>,
 }
 
 shareable!(Assets);
@@ -68,6 +72,7 @@ impl PartialEq for Assets {
             && same(&self.texture, &other.texture)
             && same(&self.shader, &other.shader)
             && same(&self.samples, &other.samples)
+            && same(&self.fonts, &other.fonts)
     }
 }
 
@@ -90,8 +95,14 @@ impl Settings {
             texture: None,
             shader: None,
             samples: None,
+            fonts: None,
         };
         self.assets.as_deref().unwrap_or(NONE)
+    }
+
+    pub fn fonts(&self) -> &Fonts {
+        static BUNDLED: Fonts = Fonts { own: None, fallbacks: Vec::new() };
+        self.assets().fonts.as_deref().unwrap_or(&BUNDLED)
     }
 
     pub fn assets_mut(&mut self) -> &mut Assets {

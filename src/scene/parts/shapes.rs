@@ -8,15 +8,12 @@ use serde::{Deserialize, Serialize};
 use super::appearance::{APPEARANCE, Look, look};
 use super::models::{self, model};
 use super::surfaces::ControlMesh;
-use super::{PartElement, Settings, Warnings};
+use super::{PartElement, Settings, Warnings, texts};
 use crate::diagnostic::{Problem, Result};
 use crate::mesh::{self, Mesh, Operation};
 use crate::scene::vocabulary::{AttributeSpec, Key, PartData, Tag, attributes, choice, element};
 use crate::snapshot::shared;
-use crate::value::Text;
 
-/// A longer text would cost more triangles than anyone could read.
-const MOST_LETTERS: usize = 10_000;
 /// Evaluating a curve costs the square of its control points. With more than this, it no longer follows them anyway.
 pub const MOST_CONTROLS: usize = 64;
 
@@ -25,7 +22,7 @@ pub const SHAPES: &[Tag] = &[
     Tag::Box, Tag::Sphere, Tag::Cylinder, Tag::Cone, Tag::Capsule, Tag::Torus, Tag::Plane, Tag::Quad, Tag::Line,
     Tag::Point, Tag::Text, Tag::Mesh, Tag::Strip, Tag::Bezier, Tag::Patch, Tag::Subdivision, Tag::Graph, Tag::Csg,
 ];
-const SHAPE_CHILDREN: &[&[Tag]] = &[APPEARANCE, &[Tag::Physical]];
+pub(super) const SHAPE_CHILDREN: &[&[Tag]] = &[APPEARANCE, &[Tag::Physical]];
 const SURFACE_CHILDREN: &[&[Tag]] =
     &[APPEARANCE, &[Tag::Physical, Tag::Tabvertex, Tag::Tabface, Tag::VertexCoordinate, Tag::VertexIndex]];
 
@@ -178,20 +175,6 @@ element! {
 }
 
 element! {
-    /// Lines of text in xy, centred.
-    pub mod text("text") {
-        /// An expression in it stays live. Among other words, parentheses with no reference are text. `&#10;` starts a
-        /// new line.
-        VALUE("value", Prose): Text = "", live;
-        /// The font size, in metres.
-        SIZE("size", Size): f32 = "1";
-        ..look::ALL;
-    }
-    .holding(SHAPE_CHILDREN)
-    .ignoring(&["font"])
-}
-
-element! {
     /// VC: a band in which each vertex makes a triangle with the two before it, unless faces are written.
     pub mod strip("strip") {
         ..look::ALL;
@@ -339,13 +322,7 @@ fn geometry(settings: &Settings) -> Result<(Arc<Mesh>, Affine3A)> {
         }
         Tag::Quad => (Arc::new(mesh::quad(CORNERS.map(|corner| settings.point(corner)))), Vec3::ONE),
         Tag::Bezier => (Arc::new(mesh::tube(&control_points(settings)?, number(bezier::RADIUS))), Vec3::ONE),
-        Tag::Text => match settings.get(text::VALUE) {
-            text if text.chars().count() > MOST_LETTERS => {
-                return Err(Problem::new(format!("a text holds {MOST_LETTERS} characters at most"))
-                    .hint("split it over several"));
-            }
-            text => (Arc::new(mesh::lettering(&text)), Vec3::splat(number(text::SIZE))),
-        },
+        Tag::Text => (Arc::new(texts::mesh(settings)?), Vec3::splat(number(texts::text::SIZE))),
         Tag::Graph if let Some(graph) = &assets.spring_mesh => {
             (Arc::new(graph.mesh(graph.particles.iter().map(|it| it.position).collect())), Vec3::ONE)
         }

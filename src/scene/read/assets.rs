@@ -1,4 +1,4 @@
-//! Reads the files that parts name: meshes, images, shaders and sounds. A missing or broken file gives a warning, and a
+//! Reads the files that parts name: meshes, images, fonts, shaders and sounds. A missing or broken file gives a warning, and a
 //! placeholder stands in for it.
 
 use std::any::Any;
@@ -17,9 +17,11 @@ use crate::mesh::{self, Axes, Finish, Image, Map, Mesh, Wrap};
 use crate::samples::Samples;
 use crate::scene::parts::Assets;
 use crate::scene::parts::models::Handedness;
-use crate::scene::vocabulary::{AttributeSpec, ElementSpec, Tag, glsl, model, sound, texture};
+use crate::scene::parts::widgets::style;
+use crate::scene::vocabulary::{AttributeSpec, ElementSpec, Tag, glsl, model, picture, sound, text, texture};
 use crate::scene::{Code, Fields, Shader, Texture};
 use crate::source::Excerpt;
+use crate::text::Font;
 use crate::value::Text;
 
 /// What this load has decoded from each file. Copies share the result, which is charged only once.
@@ -27,12 +29,15 @@ use crate::value::Text;
 pub struct AssetCache {
     paths: FxHashMap<(Text, PathBuf), Result<PathBuf>>,
     models: FxHashMap<(PathBuf, Axes), Result<Model>>,
-    images: FxHashMap<PathBuf, Result<Arc<Image>>>,
+    images: Decoded<Image>,
+    fonts: Decoded<Font>,
     sound_paths: FxHashMap<(Text, PathBuf), Result<PathBuf>>,
-    sounds: FxHashMap<PathBuf, Result<Arc<Samples>>>,
+    sounds: Decoded<Samples>,
     textures: Vec<Arc<Texture>>,
     pub shaders: Vec<Arc<Shader>>,
 }
+
+type Decoded<T> = FxHashMap<PathBuf, Result<Arc<T>>>;
 
 #[derive(Clone)]
 struct Model {
@@ -43,6 +48,10 @@ struct Model {
 impl AssetCache {
     pub fn has_sounds(&self) -> bool {
         self.sounds.values().any(Result::is_ok)
+    }
+
+    pub fn fonts(&self) -> impl Iterator<Item = &Arc<Font>> {
+        self.fonts.values().flatten()
     }
 }
 
@@ -106,17 +115,40 @@ impl<'a> Reader<'a, '_> {
         self.or_refuse(site, href.span.clone(), asset.map_err(lenient))
     }
 
-    fn image(&mut self, site: &Site, href: &Href) -> Option<Arc<Image>> {
+    /// Reads and decodes a file, unless `cache` has it.
+    fn decoded<T: Any + Send + Sync>(
+        &mut self,
+        (site, href): (&Site, &Href),
+        cache: fn(&mut AssetCache) -> &mut Decoded<T>,
+        decode: impl FnOnce(Arc<[u8]>, Charge) -> Result<T>,
+    ) -> Option<Arc<T>> {
         let asset = self.locate(site, href).and_then(|path| {
             let limits = &self.context.scope.limits;
             let read = |path: &PathBuf| {
                 let bytes = self.documents.files.read(path, limits)?;
-                let charge = &mut |more| charge(&mut self.bytes_charged, more, limits);
-                decode_or_reuse(bytes, charge, |bytes, charge| Image::decode(&bytes, charge))
+                decode_or_reuse(bytes, &mut |more| charge(&mut self.bytes_charged, more, limits), decode)
             };
-            self.assets.images.entry(path).or_insert_with_key(read).clone()
+            cache(&mut self.assets).entry(path).or_insert_with_key(read).clone()
         });
         self.or_warn(site, href, asset)
+    }
+
+    fn image(&mut self, site: &Site, href: &Href) -> Option<Arc<Image>> {
+        self.decoded((site, href), |cache| &mut cache.images, |bytes, charge| Image::decode(&bytes, charge))
+    }
+
+    /// The font that a text or widget names.
+    pub(super) fn font(&mut self, site: &Site, fields: &Fields) -> Option<Arc<Font>> {
+        let attribute = if fields.spec.is_widget() { style::FONT.spec } else { text::FONT.spec };
+        fields.written(attribute)?.expr.constant()?;
+        let decode = |bytes: Arc<[u8]>, charge: Charge| charge(bytes.len() as u64).and_then(|()| Font::decode(bytes));
+        self.decoded((site, &Href::of(fields, attribute)), |cache| &mut cache.fonts, decode)
+    }
+
+    pub(super) fn picture(&mut self, site: &Site, fields: &Fields) -> Arc<Texture> {
+        let image = self.image(site, &Href::of(fields, picture::HREF.spec));
+        let map = image.map_or_else(mesh::chequer, |image| Map { wrap: [Wrap::Clamp; 2], ..Map::of(image) });
+        Arc::new(Texture { map, repeat: glam::Vec2::ONE })
     }
 
     pub(super) fn samples(&mut self, site: &Site, fields: &Fields) -> Option<Arc<Samples>> {

@@ -71,6 +71,8 @@ impl<'a> Reader<'a, '_> {
         if let Some(text) = site.element.text.as_ref().filter(|_| !spec.holds_text) {
             let hint = if text.text.contains(['>', '=']) {
                 "look for a missing `<` or an early `>`"
+            } else if spec.is_widget() {
+                "put it in a `<label>`"
             } else {
                 "remove it, or make it a comment: `<!-- … -->`"
             };

@@ -27,7 +27,8 @@ impl<'a> Reader<'a, '_> {
         let mut inputs = Vec::new();
         to.expr.lift_inputs(&mut inputs);
         let (property, smooth) = (fields.formula(bind::ATTRIBUTE), fields.written(bind::SMOOTH).cloned());
-        builder.logic().bindings.push(Arc::new(Binding { property, value: to.expr, inputs, smooth, span: to.span }));
+        let binding = Binding { property, value: to.expr, inputs, smooth, words_of: None, span: to.span };
+        builder.logic().bindings.push(Arc::new(binding));
         Some(())
     }
 }

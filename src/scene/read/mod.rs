@@ -24,8 +24,10 @@ mod sharing;
 mod spring_meshes;
 mod steps;
 mod surfaces;
+mod texts;
 mod time;
 mod variables;
+mod widgets;
 
 use std::sync::Arc;
 
@@ -99,6 +101,8 @@ struct Reader<'a, 'b> {
     node_bytes: u64,
     reusable: Reusable<'a>,
     assets: assets::AssetCache,
+    font_search: texts::FontSearch,
+    surroundings: widgets::Surroundings,
     /// The site of each attribute in a script. Names are checked after reading, and their warnings need its trail.
     sites: FxHashMap<(usize, u32), Site<'a>>,
     rhai: Option<rhai::Engine>,
@@ -151,6 +155,8 @@ impl<'a, 'b> Reader<'a, 'b> {
             node_bytes: 0,
             reusable: Reusable::default(),
             assets: Default::default(),
+            font_search: Default::default(),
+            surroundings: Default::default(),
             sites: FxHashMap::default(),
             rhai: None,
             script_usage: ScriptUsage::default(),
@@ -184,6 +190,7 @@ impl<'a, 'b> Reader<'a, 'b> {
         self.override_hosts(&setup.hosts);
         self.prepare_avatar_template();
         self.check_spatializer();
+        self.seek_remaining_fonts();
         if let Some(site) = self.emitter.filter(|_| !self.has_fluid) {
             self.context.warn(
                 &site,
@@ -211,6 +218,8 @@ impl<'a, 'b> Reader<'a, 'b> {
             listen: self.listen,
             has_sounds: self.assets.has_sounds(),
             shaders: std::mem::take(&mut self.assets.shaders),
+            fallback_fonts: std::mem::take(&mut self.font_search.fallbacks),
+            unfound_characters: std::mem::take(&mut self.font_search.unfound),
             seed: setup.seed,
             limits: setup.limits,
             asset_bytes: self.bytes_charged - self.node_bytes,

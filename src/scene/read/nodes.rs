@@ -1,5 +1,6 @@
 //! Reads nodes and templates, and gathers the top level of every file under one root.
 
+use std::hash::Hash;
 use std::sync::Arc;
 
 use super::Reader;
@@ -93,14 +94,20 @@ impl<'a> Reader<'a, '_> {
             )),
         }
         self.duty(element, &fields, builder);
+        let outside = self.surroundings.clone();
+        if spec.is_widget() {
+            self.widget(element, fields, builder);
+        }
         if spec.tag == Tag::Template && is_component(element.site.element) {
             self.start_component(&element.site, builder);
         }
         hash_attributes(element.site.element, &mut builder.content);
+        element.site.element.text.iter().for_each(|content| content.text.hash(&mut builder.content));
         if let Role::Copy(site) = &element.role {
             let read = |attribute: &crate::source::Attribute| {
                 let is_constant = hides_node_attribute(element.site.element, &element.site.file.text, &attribute.name);
-                let known = spec.attribute(&attribute.name).filter(|_| !is_constant)?;
+                let known =
+                    spec.attribute(&attribute.name).filter(|it| !is_constant && NODE_ATTRIBUTES.contains(it))?;
                 Some((known, self.formula(site, known, attribute, When::Start)?))
             };
             builder.assign_together(&site.element.attributes.iter().filter_map(read).collect::<Vec<_>>());
@@ -108,6 +115,7 @@ impl<'a> Reader<'a, '_> {
             builder.span = site.span();
         }
         self.read_children(spec, &element.children, builder);
+        self.surroundings = outside;
     }
 
     pub(super) fn finish_node(&mut self, builder: NodeBuilder, site: &Site) -> Prototype {
@@ -122,10 +130,15 @@ impl<'a> Reader<'a, '_> {
                 return;
             }
             match spec.tag {
-                Tag::Template if !matches!(child.role, Role::Copy(_)) => _ = self.template(spec, child),
+                Tag::Template if !matches!(child.role, Role::Copy(_)) => {
+                    let could = std::mem::replace(&mut self.surroundings.can_show_widgets, true);
+                    self.template(spec, child);
+                    self.surroundings.can_show_widgets = could;
+                }
                 Tag::Node | Tag::Template | Tag::Clock | Tag::Sequence | Tag::Step => {
                     builder.children.push(Arc::new(self.node(spec, child)))
                 }
+                _ if spec.is_widget() => builder.children.push(Arc::new(self.node(spec, child))),
                 _ => {
                     hash_subtree(child.site.element, &mut builder.content);
                     self.read_child(spec, child, builder);

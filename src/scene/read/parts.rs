@@ -13,6 +13,7 @@ use crate::scene::parts::appearance::{attribute_given_by, color_of};
 use crate::scene::parts::{Settings, Warnings};
 use crate::scene::vocabulary::{ElementSpec, Tag, shininess, sound};
 use crate::scene::{Action, Fields, Part, PartData, Parts, Place};
+use crate::text::Fonts;
 
 /// What a part is charged against the `memory` limit. It is fixed, so that every build refuses the same scenes.
 const PART_BYTES: u64 = 288;
@@ -81,13 +82,15 @@ impl<'a> Reader<'a, '_> {
             builder.parts.push(shared.clone());
             return Some(());
         }
-        let fields = self.fields(spec, &element.site, When::Start)?;
-        let mut later = Vec::new();
-        let part = Arc::new(self.part_from(&fields, element, builder.parts.len(), &mut later)?);
+        let (mut fields, mut later) = (self.fields(spec, &element.site, When::Start)?, Vec::new());
+        let fonts = self.read_words(&element.site, &mut fields, builder);
+        let part = Arc::new(self.part_from(&fields, element, builder.parts.len(), fonts, &mut later)?);
         if let PartData::Avatar(avatar) = &part.data {
             self.avatar = Some((avatar.template.clone(), element.site));
         }
-        if element.is_fixed && later.is_empty() && element.site.is_repeated() {
+        let mut bindings = builder.logic.iter().flat_map(|logic| &logic.bindings);
+        let has_bound_words = bindings.next_back().is_some_and(|last| last.words_of == Some(builder.parts.len()));
+        if element.is_fixed && later.is_empty() && !has_bound_words && element.site.is_repeated() {
             self.reusable.parts.insert(key, part.clone());
         }
         // A shape with an unknown attribute is not reused, so that each place gets its warning.
@@ -110,6 +113,7 @@ impl<'a> Reader<'a, '_> {
         fields: &Fields,
         element: &Expanded<'a>,
         index: usize,
+        fonts: Option<Arc<Fonts>>,
         later: &mut Vec<Action>,
     ) -> Option<Part> {
         let (spec, site) = (fields.spec, &element.site);
@@ -123,10 +127,9 @@ impl<'a> Reader<'a, '_> {
             }
         }
         let mut surface = Surface::default();
-        // A schedule's children are scripts, which its interpolator reads.
-        for (child_spec, child) in
-            self.children(spec, &element.children).into_iter().filter(|_| spec.tag != Tag::Schedule)
-        {
+        // A schedule's children are scripts, which its interpolator reads. A widget's belong to its node.
+        let children = if spec.is_widget() { &[] } else { &element.children[..] };
+        for (child_spec, child) in self.children(spec, children).into_iter().filter(|_| spec.tag != Tag::Schedule) {
             match child_spec.tag {
                 Tag::Color | Tag::Diffuse | Tag::Material => {
                     _ = self.appearance(child_spec, child, &mut settings, index, later)
@@ -148,6 +151,8 @@ impl<'a> Reader<'a, '_> {
             Tag::Strip => settings.assets_mut().mesh = Some(Arc::new(self.strip(site, &surface)?)),
             Tag::Patch => settings.assets_mut().mesh = Some(Arc::new(self.patch(site, &surface)?)),
             Tag::Bezier => surface.give_points(&mut settings),
+            Tag::Picture => settings.assets_mut().texture = Some(self.picture(site, fields)),
+            _ if fonts.is_some() => settings.assets_mut().fonts = fonts,
             _ => {}
         }
         self.charge(site, settings.kind().bytes_needed(&settings).saturating_add(PART_BYTES))?;

@@ -48,6 +48,7 @@ fn add_avatar_members(template: &mut Prototype) -> bool {
             initial,
             persists: false,
             is_read_only: false,
+            is_limited: false,
         });
     }
     let had_stream = template.has_stream();

@@ -95,6 +95,7 @@ impl<'a> Reader<'a, '_> {
             initial: Value::NOTHING,
             persists: fields.get(variable::PERSIST),
             is_read_only: false,
+            is_limited: false,
         };
         let initial = self.initial_value(&variable, fixed);
         variable.initial =

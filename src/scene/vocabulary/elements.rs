@@ -9,6 +9,7 @@ use glam::Affine3A;
 use super::{ElementSpec, actions, nodes, scripts, setup, time};
 use crate::diagnostic::Result;
 use crate::scene::parts::shapes::{AnyShape, SHAPES};
+use crate::scene::parts::widgets::{AnyWidget, WIDGETS};
 use crate::scene::parts::*;
 use crate::value::{Color, Text};
 
@@ -36,6 +37,7 @@ macro_rules! elements {
         #[derive(Clone)]
         pub enum PartData {
             Shape(shapes::Shape),
+            Widget(Box<widgets::Widget>),
             $($($($part $(($data))? $({$($field)*})?,)?)*)*
         }
 
@@ -43,6 +45,7 @@ macro_rules! elements {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
         pub enum PartKind {
             Shape,
+            Widget,
             $($($($part,)?)*)*
         }
 
@@ -50,6 +53,7 @@ macro_rules! elements {
             pub fn kind(&self) -> PartKind {
                 match self {
                     Self::Shape(_) => PartKind::Shape,
+                    Self::Widget(_) => PartKind::Widget,
                     $($($(Self::$part { .. } => PartKind::$part,)?)*)*
                 }
             }
@@ -60,6 +64,7 @@ macro_rules! elements {
             pub fn part_kind(self) -> Option<PartKind> {
                 match self {
                     $($($(Self::$tag => Some(PartKind::$part),)?)*)*
+                    _ if WIDGETS.contains(&self) => Some(PartKind::Widget),
                     _ => SHAPES.contains(&self).then_some(PartKind::Shape),
                 }
             }
@@ -70,6 +75,7 @@ macro_rules! elements {
             pub(in crate::scene) fn build(self, settings: &Settings) -> Result<PartData> {
                 match self {
                     Self::Shape => AnyShape::build(settings),
+                    Self::Widget => AnyWidget::build(settings),
                     $($($(Self::$part => $module::Element::build(settings),)?)*)*
                 }
             }
@@ -77,6 +83,7 @@ macro_rules! elements {
             pub(in crate::scene) fn check(self, settings: &Settings, warnings: &mut Warnings) {
                 match self {
                     Self::Shape => AnyShape::check(settings, warnings),
+                    Self::Widget => AnyWidget::check(settings, warnings),
                     $($($(Self::$part => $module::Element::check(settings, warnings),)?)*)*
                 }
             }
@@ -84,6 +91,7 @@ macro_rules! elements {
             pub(in crate::scene) fn bytes_needed(self, settings: &Settings) -> u64 {
                 match self {
                     Self::Shape => AnyShape::bytes_needed(settings),
+                    Self::Widget => AnyWidget::bytes_needed(settings),
                     $($($(Self::$part => $module::Element::bytes_needed(settings),)?)*)*
                 }
             }
@@ -129,7 +137,7 @@ elements! {
         Quad: shapes::quad,
         Line: shapes::line,
         Point: shapes::point,
-        Text: shapes::text,
+        Text: texts::text,
         Mesh: models::model,
         Strip: shapes::strip,
         Bezier: shapes::bezier,
@@ -168,6 +176,18 @@ elements! {
         Sound: sounds::sound => Sound(sounds::Sound),
         TouchSensor: sensors::touch_sensor => Touch(sensors::Touch),
         Laser: sensors::laser => Laser,
+    }
+    OVERLAY = "The overlay" {
+        Overlay: widgets::overlay,
+        Panel: widgets::panel,
+        Label: widgets::label,
+        Picture: widgets::picture,
+        Button: widgets::button,
+        Toggle: widgets::toggle,
+        Slider: widgets::slider,
+        Field: widgets::field,
+        Choice: widgets::chooser,
+        Plot: widgets::plot,
     }
     ANIMATION = "Animation" {
         Animate: nodes::animate,

@@ -28,12 +28,16 @@ pub enum Kind {
     Positive,
     /// A number or `forever`.
     Count,
+    /// A number of pixels, or a percentage.
+    Length,
     Vector,
     /// One number for all three axes, or three.
     Scale,
     /// One number for both sides, or two.
     Extent,
     Numbers,
+    /// Texts that are separated by commas, or else by spaces.
+    Options,
     Color,
     /// Any value. Whatever it is assigned to converts it.
     Any,
@@ -47,10 +51,10 @@ impl Kind {
     pub fn syntax(self) -> Syntax {
         match self {
             Self::Id | Self::Text | Self::Key | Self::Bool | Self::Choice { .. } => Syntax::Text,
-            Self::Label => Syntax::Label,
+            Self::Label | Self::Options => Syntax::Label,
             Self::Prose => Syntax::Prose,
             Self::Message => Syntax::Words,
-            Self::Int | Self::Number | Self::Size | Self::Positive | Self::Count => Syntax::Number,
+            Self::Int | Self::Number | Self::Size | Self::Positive | Self::Count | Self::Length => Syntax::Number,
             Self::Vector | Self::Scale | Self::Extent | Self::Numbers | Self::Color => Syntax::List,
             Self::Any => Syntax::Any,
         }
@@ -82,8 +86,14 @@ impl Kind {
             Self::Bool => Value::Bool(value.as_bool()?),
             Self::Int => Value::Int(value.as_int()?),
             Self::Count if matches!(value.to_text().trim(), "forever" | "indefinite") => Value::text("forever"),
+            Self::Length if let Some(percent) = value.to_text().trim().strip_suffix('%') => {
+                Value::text(format!("{}%", Self::Size.convert(&Value::text(percent.trim()))?))
+            }
+            Self::Length if value.as_number().is_err() => {
+                return Err(value.is_not("a length").hint("write pixels as a bare number, or a share such as `50%`"));
+            }
             Self::Number => Value::Number(within_reach(value.as_number()?)?),
-            Self::Size | Self::Count => match value.as_number()? {
+            Self::Size | Self::Count | Self::Length => match value.as_number()? {
                 size if size >= 0.0 => Value::Number(within_reach(size)?),
                 _ => return Err(Problem::new(format!("{} is negative", quoted(value))).hint("write 0 or more")),
             },
@@ -104,7 +114,11 @@ impl Kind {
             Self::Extent => match value.as_numbers()?[..] {
                 [both] => Value::list([within_reach(both)?.into(), both.into()]),
                 [width, height] => Value::list([within_reach(width)?.into(), within_reach(height)?.into()]),
-                _ => return Err(value.is_not("one number or two").hint("write the width and the height, as in `4 3`")),
+                _ => {
+                    return Err(value
+                        .is_not("one number or two")
+                        .hint("write one for across and one for up and down, as in `4 3`"));
+                }
             },
             Self::Numbers => Value::List(
                 value
@@ -113,6 +127,7 @@ impl Kind {
                     .map(|number| within_reach(number).map(Value::Number))
                     .collect::<Result<_>>()?,
             ),
+            Self::Options => Value::List(options(value).into()),
             Self::Color => Value::Color(value.as_color()?),
             Self::Choice { values, unsupported } => choose(value.to_text().trim(), values, unsupported)?,
         })
@@ -131,10 +146,12 @@ impl Kind {
             Self::Size => "number, 0 or more",
             Self::Positive => "number above 0",
             Self::Count => "number or `forever`",
+            Self::Length => "pixels, or a percentage",
             Self::Vector => "3 numbers",
             Self::Scale => "1 or 3 numbers",
             Self::Extent => "1 or 2 numbers",
             Self::Numbers => "numbers",
+            Self::Options => "texts",
             Self::Color => "colour",
             Self::Any => "value",
             Self::Choice { values, .. } => return one_of(values),
@@ -158,6 +175,24 @@ pub fn is_in_reach(vector: DVec3) -> bool {
 
 fn vector(vector: DVec3) -> Result<Value> {
     within_reach(vector.abs().max_element()).map(|_| Value::Vector(vector))
+}
+
+fn options(value: &Value) -> Vec<Value> {
+    let Value::Text(text) = value else { return value.items().map(|item| Value::Text(item.to_text())).collect() };
+    let parts_at = |separators: &[char]| {
+        let mut is_escaped = false;
+        let is_separator = |c: char| !std::mem::replace(&mut is_escaped, c == '\\') && separators.contains(&c);
+        text.split(is_separator).collect::<Vec<_>>()
+    };
+    // Arabic, Chinese and Japanese have commas of their own.
+    let ways = [&[','][..], &['،', '、', '，'], &[' ', '\t', '\n']].map(parts_at);
+    let items = ways.into_iter().find(|items| items.len() > 1).unwrap_or_else(|| vec![text]);
+    items
+        .into_iter()
+        .map(str::trim)
+        .filter(|item| !item.is_empty())
+        .map(|it| Value::text(it.replace("\\,", ",")))
+        .collect()
 }
 
 fn choose(written: &str, values: &'static [&'static str], unsupported: &[&str]) -> Result<Value> {

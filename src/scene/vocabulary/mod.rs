@@ -38,6 +38,7 @@ use super::parts::appearance::MATERIAL_CHILDREN;
 pub use super::parts::appearance::{channels, glsl, look};
 pub use super::parts::environments::scene_settings;
 use super::parts::shapes::SHAPES;
+use super::parts::widgets::WIDGETS;
 
 #[derive(Debug)]
 pub struct ElementSpec {
@@ -134,6 +135,10 @@ impl ElementSpec {
         SHAPES.contains(&self.tag)
     }
 
+    pub fn is_widget(&self) -> bool {
+        WIDGETS.contains(&self.tag)
+    }
+
     pub fn is_action(&self) -> bool {
         ACTIONS.contains(&self.tag)
     }
@@ -146,7 +151,7 @@ impl ElementSpec {
     /// Whether it may stand inside a setter, to say what changes.
     pub fn can_be_set(&self) -> bool {
         use Tag::{Color, Environment, Material, Node, Particle, Tabparticle, User, Viewpoints, Windows};
-        self.tag.part_kind().is_some()
+        self.tag.part_kind().is_some() && !self.is_widget()
             || MATERIAL_CHILDREN.contains(&self.tag)
             || matches!(
                 self.tag,
@@ -166,10 +171,10 @@ impl Tag {
         &ELEMENTS[self as usize]
     }
 
-    /// Whether it is a part that is written directly inside a node. Shapes have a list of their own.
+    /// Whether it is a part that is written directly inside a node. Shapes and widgets have lists of their own.
     fn is_node_part(self) -> bool {
-        use PartKind::{Environment, Lens, Shape, Timing};
-        !matches!(self.part_kind(), None | Some(Shape | Lens | Timing | Environment))
+        use PartKind::{Environment, Lens, Shape, Timing, Widget};
+        !matches!(self.part_kind(), None | Some(Shape | Widget | Lens | Timing | Environment))
     }
 }
 

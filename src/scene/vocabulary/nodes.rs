@@ -12,7 +12,8 @@ pub const NODE_CHILDREN: &[Tag] = &[
     Tag::Node, Tag::Template, Tag::Scalar, Tag::Table, Tag::Animate, Tag::Interpolator, Tag::User, Tag::Viewpoints,
     Tag::On, Tag::Rhai, Tag::Script, Tag::InitializationScript, Tag::TerminationScript, Tag::RenderingScript,
     Tag::AliasScript, Tag::Host, Tag::Log, Tag::Environment, Tag::Data, Tag::Bind, Tag::Clock, Tag::Sequence,
-    Tag::Hours,
+    Tag::Hours, Tag::Overlay, Tag::Panel, Tag::Label, Tag::Picture, Tag::Button, Tag::Toggle, Tag::Slider, Tag::Field,
+    Tag::Choice, Tag::Plot,
 ];
 
 element! {

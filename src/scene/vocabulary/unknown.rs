@@ -10,7 +10,8 @@ pub const UNSUPPORTED: &[(&str, &[&str])] = &[
         &["tabnormal", "tabtextureCoord"],
     ),
     ("put a `<texture href>` inside the shape instead", &["textures", "image"]),
-    ("there is one font, and no video", &["video", "font", "fonts"]),
+    ("name the file in the `font` of a `<text>` instead", &["font", "fonts"]),
+    ("there is no video", &["video"]),
     ("use `<vertex_shader>` and `<fragment_shader>` instead", &["shader_source"]),
     ("nothing is drawn into a texture", &["frame_buffer", "framebuffer", "fbo"]),
     ("use a `<table>` of 16 numbers instead", &["matrix", "set_node_matrix_value"]),
@@ -22,7 +23,7 @@ pub const UNSUPPORTED: &[(&str, &[&str])] = &[
 ];
 
 /// What other programs call some of our elements.
-const OTHER_NAMES: [(&str, &[&str]); 7] = [
+const OTHER_NAMES: [(&str, &[&str]); 11] = [
     ("box", &["cube"]),
     ("sphere", &["ball"]),
     ("node", &["group", "entity", "object"]),
@@ -30,6 +31,17 @@ const OTHER_NAMES: [(&str, &[&str]); 7] = [
     ("mesh", &["model"]),
     ("sound", &["audio"]),
     ("scalar", &["var", "variable"]),
+    ("overlay", &["hud", "ui", "gui"]),
+    ("toggle", &["checkbox", "switch"]),
+    ("field", &["input", "textbox"]),
+    ("choice", &["select", "dropdown", "radio"]),
+];
+
+/// What people write inside a widget, and what they mean.
+const IN_WIDGETS: [(&[&str], &str); 3] = [
+    (&["text", "p", "span"], "write a `<label>`"),
+    (&["image", "img", "texture"], "write a `<picture href>`"),
+    (&["option", "item"], "list them in the `options` of a `<choice>`"),
 ];
 
 impl ElementSpec {
@@ -45,6 +57,9 @@ impl ElementSpec {
         match names().count() {
             _ if self.is_shape() && Tag::Node.spec().attribute(name).is_some() => {
                 problem.hint("write it on the `<node>` around this shape")
+            }
+            _ if self.is_widget() && matches!(name, "position" | "x" | "y") => {
+                problem.hint("place a widget with `anchor` and `margin`")
             }
             0 => problem.hint("it takes none"),
             1..=10 => problem.hint(format!("it takes {}", one_of(names()))).suggest(name, names()),
@@ -62,6 +77,9 @@ impl ElementSpec {
     /// The problem to report for a child that this element cannot hold.
     pub fn lacks_child(&self, name: &str) -> Problem {
         let is_named = |names: &[&str]| names.iter().any(|known| known.eq_ignore_ascii_case(name));
+        if let Some((_, hint)) = IN_WIDGETS.iter().find(|(names, _)| self.is_widget() && is_named(names)) {
+            return Problem::new(format!("`<{name}>` has no effect inside `<{}>`", self.name)).hint(*hint);
+        }
         if let Some((reason, _)) = UNSUPPORTED.iter().find(|(_, names)| is_named(names)) {
             return Problem::new(format!("`<{name}>` is not supported, and is skipped")).hint(*reason);
         }
@@ -73,6 +91,10 @@ impl ElementSpec {
                 .suggest(name, self.children().map(|child| child.name))
                 .suggest(usual.unwrap_or_default(), usual);
         };
+        if child.is_widget() {
+            let problem = Problem::new(format!("`<{name}>` has no effect inside `<{}>`", self.name));
+            return problem.hint("put it inside an `<overlay>` or a `<panel>`");
+        }
         let homes = Self::all().filter(|parent| parent.can_hold(child));
         let homes: Vec<_> = homes.take(3).map(|parent| format!("<{}>", parent.name)).collect();
         let hint = if homes.is_empty() {

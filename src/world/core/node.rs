@@ -8,7 +8,9 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::{NodeId, PartId};
-use crate::scene::{Attributes, Duty, FluidRule, Logic, Part, PartData, PartKind, Prototype, Shape, SpringMesh};
+use crate::scene::{
+    Attributes, Duty, FluidRule, Logic, Part, PartData, PartKind, Prototype, Shape, SpringMesh, Widget,
+};
 use crate::snapshot::shared;
 use crate::value::{Text, Value};
 
@@ -107,6 +109,11 @@ impl Node {
 
     pub fn duty(&self) -> Option<&Duty> {
         self.logic.as_ref()?.duty.as_ref()
+    }
+
+    #[inline]
+    pub fn widget(&self) -> Option<&Widget> {
+        self.parts.first()?.part.data.widget()
     }
 
     pub fn part_data(&self) -> impl Iterator<Item = &PartData> {

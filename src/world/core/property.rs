@@ -23,6 +23,17 @@ pub enum Property {
 /// One attribute of a `<particle>`, or with `None` its whole position.
 pub type ParticleField = Option<&'static AttributeSpec>;
 
+impl Property {
+    /// `None` for a variable, and for a name that the world works out.
+    pub fn attribute(self) -> Option<&'static AttributeSpec> {
+        match self {
+            Self::Builtin(Builtin::Attribute(attribute)) => Some(attribute.spec()),
+            Self::Part(_, attribute) => Some(attribute),
+            _ => None,
+        }
+    }
+}
+
 impl From<NodeAttribute> for Property {
     fn from(attribute: NodeAttribute) -> Self {
         Self::Builtin(Builtin::Attribute(attribute))
@@ -40,8 +51,12 @@ impl Core {
     }
 
     fn undeclared_property(&self, node: NodeId, name: &str) -> Result<Property> {
-        if let Some(builtin) = Builtin::named(name) {
+        let is_widget = self[node].widget().is_some();
+        if let Some(builtin) = Builtin::named(name).filter(|it| !is_widget || self[node].prototype.has_builtin(*it)) {
             return Ok(Property::Builtin(builtin));
+        }
+        if let Some(own) = self[node].prototype.widget_attributes().find(|it| it.name.eq_ignore_ascii_case(name)) {
+            return Ok(Property::Part(0, own));
         }
         if let Some(bare) = name.strip_prefix('#').filter(|bare| !bare.starts_with('#')) {
             return self.property(node, bare);

@@ -29,6 +29,8 @@ pub enum Role {
     Termination,
     Watch,
     LiveText,
+    /// The node is a widget with a `for`.
+    Tied,
     Persist,
     Shared,
     FirstPerson,
@@ -169,6 +171,7 @@ fn roles_of(node: &Node) -> impl Iterator<Item = Role> {
         (node.prototype.variables().iter().any(|variable| variable.persists), Role::Persist),
         (node.logic.as_ref().is_some_and(|logic| !logic.bindings.is_empty()), Role::Bound),
         (node.logic.as_ref().is_some_and(|logic| !logic.hours.is_empty()), Role::Hours),
+        (node.widget().is_some_and(|widget| !widget.references.is_empty()), Role::Tied),
         (node.attributes.shared, Role::Shared),
         (node.avatar_role == AvatarRole::FirstPerson, Role::FirstPerson),
     ];

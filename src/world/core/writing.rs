@@ -11,6 +11,7 @@ use crate::diagnostic::{Problem, Result, quoted};
 use crate::mesh::Mesh;
 use crate::scene::vocabulary::{AttributeSpec, Kind, is_in_reach};
 use crate::scene::{Attributes, BodyRule, Builtin, NodeAttribute, Part, PartData, PartKind, Shape};
+use crate::text::Fonts;
 use crate::value::Value;
 
 impl Core {
@@ -39,6 +40,7 @@ impl Core {
         // A number in the place of one of its own kind needs no conversion and no more memory.
         match (&mut node.variables[index], value) {
             _ if spec.is_read_only => return Err(cannot_set(Property::Variable(index))),
+            _ if spec.is_limited => return self.convert_and_set_variable(id, index, value),
             (Value::Int(old), Value::Int(new)) => *old = *new,
             (Value::Number(old), Value::Number(new)) if new.is_finite() => *old = *new,
             _ => return self.convert_and_set_variable(id, index, value),
@@ -75,6 +77,10 @@ impl Core {
         let node = &self[id];
         let spec = &node.prototype.variables()[index];
         let (value, persists) = (spec.convert(value, &self.scene.limits)?, spec.persists);
+        let value = match node.widget() {
+            Some(control) if spec.is_limited => control.limited(value)?,
+            _ => value,
+        };
         self.charge_variable(node.variables[index].weight(), value.weight(), persists)?;
         self.nodes[id].variables[index] = value;
         self.log_variable(id);
@@ -240,12 +246,31 @@ impl Core {
 
     /// Gives a shape other triangles, if they differ from those that it has.
     pub fn set_mesh(&mut self, id: NodeId, index: usize, mesh: Arc<Mesh>) {
+        self.reshape(id, index, |old| {
+            (!Arc::ptr_eq(&old.mesh, &mesh) && old.mesh != mesh).then(|| Shape { mesh, ..old.clone() })
+        });
+    }
+
+    /// Moves a shape within its node.
+    pub fn set_fit(&mut self, id: NodeId, index: usize, fit: Affine3A) {
+        self.reshape(id, index, |old| (old.fit != fit).then(|| Shape { fit, ..old.clone() }));
+    }
+
+    fn reshape(&mut self, id: NodeId, index: usize, change: impl FnOnce(&Shape) -> Option<Shape>) {
         let part = &mut self.nodes[id].parts[index].part;
-        if let Some(shape) = part.data.shape().filter(|shape| !Arc::ptr_eq(&shape.mesh, &mesh) && shape.mesh != mesh) {
-            let data = PartData::Shape(Shape { mesh, ..shape.clone() });
-            *part = Arc::new(Part { settings: part.settings.clone(), data });
+        if let Some(shape) = part.data.shape().and_then(change) {
+            *part = Arc::new(Part { settings: part.settings.clone(), data: PartData::Shape(shape) });
             self.transforms.mark_stale(id);
         }
+    }
+
+    /// Builds a text again with other fonts.
+    pub fn set_fonts(&mut self, id: NodeId, index: usize, fonts: Fonts) {
+        let part = &mut self.nodes[id].parts[index].part;
+        let mut settings = part.settings.clone();
+        settings.assets_mut().fonts = Some(Arc::new(fonts));
+        *part = Arc::new(Part::new(settings).expect("fonts do not make a text invalid"));
+        self.transforms.mark_stale(id);
     }
 
     /// Gives a node the position and rotation of `pose`, which is in its parent's space.
@@ -293,8 +318,9 @@ impl Core {
 #[cold]
 fn cannot_set(property: Property) -> Problem {
     match property {
-        Property::Variable(_) => Problem::new("it can be read but not set")
-            .hint("a sequence moves with `go` and `back`, and `<hours>` with the time"),
+        Property::Variable(_) => Problem::new("it can be read but not set").hint(
+            "a sequence moves with `go` and `back`, `<hours>` with the time, and the focus with the message `focus`",
+        ),
         Property::Part(_, attribute) if attribute.is_read_only => {
             Problem::new("it can be read but not set").hint("it follows from the part's other attributes")
         }

@@ -182,7 +182,7 @@ impl Reconciler<'_> {
         let core = &mut self.state.core;
         let running = std::mem::take(&mut core.node_mut(node).parts);
         let has_same_texts =
-            || old.logic.as_ref().map(|it| &it.live_texts) == new.logic.as_ref().map(|it| &it.live_texts);
+            || old.logic.as_ref().zip(new.logic.as_ref()).is_some_and(|(old, new)| old.has_same_live_words(new));
         let carry = |(part, pair): (&Arc<Part>, Option<usize>)| {
             let Some(index) = pair else { return core.make_part(part.clone()) };
             let (written, live) = (&old.parts[index], &running[index]);

@@ -2,19 +2,21 @@
 
 mod builtin;
 mod hub;
+mod overlay;
 mod routing;
 
 use std::rc::Rc;
 use std::sync::Arc;
 
-use glam::Vec3;
+use glam::{Vec2, Vec3};
 
-use super::core::NodeId;
+use super::core::{Core, NodeId};
 use super::script::Runtime;
 use super::state::State;
-use crate::diagnostic::{Problem, Result};
+use crate::diagnostic::{Problem, Result, quoted};
 use crate::scene::{Act, Scene, time_zone};
-use crate::value::{FRAMES_PER_SECOND, Input};
+use crate::text::Font;
+use crate::value::{FRAMES_PER_SECOND, Input, Value};
 
 /// All that happens to a world from outside in one frame.
 #[derive(Default)]
@@ -24,6 +26,8 @@ pub struct StepInput<'a> {
     pub inputs: &'a [Input],
     /// What the text of each [`Input::Action`] was read as, in order. The world reads no XML itself.
     pub actions: Vec<Result<Act>>,
+    /// The fonts that were found for [`State::wanted_characters`].
+    pub fonts: Vec<Arc<Font>>,
 }
 
 /// Moves the clock on. In frame 0 it initializes the scene, and in any frame it takes up a reload.
@@ -33,6 +37,10 @@ pub fn start_frame(runtime: &Rc<Runtime>, frame: &mut StepInput) {
     state.core.mailbox.start_frame();
     let State { core, systems, .. } = &mut *state;
     systems.clocks.tick(core);
+    if !frame.fonts.is_empty() {
+        systems.overlay.forget_layout();
+    }
+    systems.lettering.take_fonts(core, std::mem::take(&mut frame.fonts));
     let is_first = state.frame() == 0;
     if is_first {
         // The clock, the window and stored variables are in place before any script runs.
@@ -53,6 +61,8 @@ pub fn start_frame(runtime: &Rc<Runtime>, frame: &mut StepInput) {
 pub fn take_all(runtime: &Rc<Runtime>, frame: &mut StepInput) {
     let mut actions = frame.actions.drain(..);
     for input in frame.inputs {
+        let aimed = aim(&mut runtime.state_mut(), input);
+        let input = aimed.as_ref().unwrap_or(input);
         match input {
             Input::Receive { message, sender } => routing::route(runtime, message, *sender),
             Input::Hub(event) => hub::take(runtime, event),
@@ -62,6 +72,7 @@ pub fn take_all(runtime: &Rc<Runtime>, frame: &mut StepInput) {
             },
             // Frame 0 has taken these before initialization.
             Input::Restore { .. } if runtime.state().frame() == 0 => {}
+            _ if overlay::take(runtime, input) => {}
             _ => take(&mut runtime.state_mut(), input),
         }
         runtime.state_mut().core.clock.input_age = match input {
@@ -82,8 +93,6 @@ fn take(state: &mut State, input: &Input) {
 fn try_to_take(state: &mut State, input: &Input) -> Result<()> {
     let State { core, systems, .. } = state;
     match input {
-        Input::AimAtNode(name) => return centre_of(state, name).and_then(|centre| aim(state, centre)),
-        Input::AimAtPoint(point) => return aim(state, point.as_vec3()),
         Input::Key(key) => {
             let pressed = systems.keyboard.press(core, &mut systems.camera, key);
             systems.keyboard.release(core, key);
@@ -91,7 +100,7 @@ fn try_to_take(state: &mut State, input: &Input) -> Result<()> {
         }
         Input::KeyDown(key) => return systems.keyboard.press(core, &mut systems.camera, key),
         Input::KeyUp(key) => systems.keyboard.release(core, key),
-        Input::Stamp(_) => {}
+        Input::Stamp(_) | Input::Paste(_) => {}
         Input::Zone(name) => core.machine_zone = time_zone(name).map(|_| name.clone())?,
         Input::LateFrames(count) => core.clock.late_frames = core.clock.late_frames.saturating_add(*count),
         Input::Press(_) | Input::Release(_) => {
@@ -99,7 +108,7 @@ fn try_to_take(state: &mut State, input: &Input) -> Result<()> {
             systems.sensors.take_mouse_input(input);
         }
         Input::Malformed(reason) => return Err(Problem::new(reason.as_str())),
-        Input::Set { node, name, value } => return core.set_named(core.require(node, NodeId::ROOT)?, name, value),
+        Input::Set { node, name, value } => return assign(core, core.require(node, NodeId::ROOT)?, name, value),
         Input::Resize(size) => systems.camera.resize(*size),
         Input::Walk(direction) => systems.camera.hold_direction(*direction),
         Input::Wheel(notches) => systems.camera.zoom(core, *notches),
@@ -119,17 +128,41 @@ fn try_to_take(state: &mut State, input: &Input) -> Result<()> {
     Ok(())
 }
 
-fn centre_of(state: &mut State, name: &str) -> Result<Vec3> {
-    let node = state.core.require(name, NodeId::ROOT)?;
-    state.refresh();
-    let bounds = state.systems.shapes.bounds(&state.core, node);
-    Ok(bounds.map_or(state.core.world(node).translation.into(), |bounds| bounds.center()))
+/// `@2.radius` names an attribute of a node's second part, which may have no id.
+fn assign(core: &mut Core, node: NodeId, name: &str, value: &Value) -> Result<()> {
+    let numbered = name.strip_prefix('@').and_then(|rest| rest.split_once('.'));
+    match numbered.and_then(|(number, attribute)| Some((number.parse::<usize>().ok()?.checked_sub(1)?, attribute))) {
+        Some((index, attribute)) if index < core[node].parts.len() => {
+            core.set(node, core.part_property(node, index, attribute)?, value)
+        }
+        _ => core.set_named(node, name, value),
+    }
 }
 
-/// Moves the pointer onto a point of the world.
-fn aim(state: &mut State, point: Vec3) -> Result<()> {
+/// The move of the pointer that an `aim` stands for.
+fn aim(state: &mut State, input: &Input) -> Option<Input> {
+    let pixel = match input {
+        Input::AimAtNode(name) => state.core.require(name, NodeId::ROOT).and_then(|node| pixel_of_node(state, node)),
+        Input::AimAtPoint(point) => pixel_of_point(state, point.as_vec3()),
+        _ => return None,
+    };
+    pixel.map(Input::Move).map_err(|problem| state.core.warn_of_input(|_| problem)).ok()
+}
+
+fn pixel_of_node(state: &mut State, node: NodeId) -> Result<Vec2> {
+    let State { core, systems, .. } = state;
+    systems.update_overlay(core);
+    if core[node].widget().is_some() {
+        let pixel = systems.overlay.reveal(core, node);
+        return pixel
+            .ok_or_else(|| Problem::new(format!("cannot aim at {}, which is not shown", quoted(core.label(node)))));
+    }
+    let centre =
+        systems.shapes.bounds(core, node).map_or(core.world(node).translation.into(), |bounds| bounds.center());
+    pixel_of_point(state, centre)
+}
+
+fn pixel_of_point(state: &mut State, point: Vec3) -> Result<Vec2> {
     state.refresh();
-    let pixel = state.view().pixel(point).ok_or_else(|| Problem::new("cannot aim at a point behind the camera"))?;
-    state.systems.sensors.take_mouse_input(&Input::Move(pixel));
-    Ok(())
+    state.view().pixel(point).ok_or_else(|| Problem::new("cannot aim at a point behind the camera"))
 }

@@ -86,7 +86,14 @@ fn work_out(state: &mut State, graph: &mut Graph, index: usize, property: Proper
     if binding.smooth.is_some() {
         value = smoothed(state, graph, index, property, &value)?;
     }
-    state.core.set(node, property, &value).map_err(|problem| (problem, graph.links[index].binding.span.clone()))
+    let binding = &graph.links[index].binding;
+    match property {
+        Property::Part(part, words) if binding.words_of.is_some() => {
+            state.core.set_live_text(node, part, words, &value)
+        }
+        _ => state.core.set(node, property, &value),
+    }
+    .map_err(|problem| (problem, binding.span.clone()))
 }
 
 /// Goes this frame's share of the way to `goal`. A binding starts at its first goal.
@@ -212,8 +219,11 @@ fn add_links(state: &mut State, graph: &mut Graph, nodes: &[NodeId], mut old: Gr
 
 fn link(state: &mut State, graph: &mut Graph, node: NodeId, binding: &Arc<Binding>) -> Link {
     let name = evaluate(state, &binding.property, Call { node, event: &state.core.event() });
-    let property =
-        name.and_then(|name| state.property(node, &name.to_text()).map_err(|it| (it, binding.property.span.clone())));
+    let find = |name: &str| match binding.words_of {
+        Some(part) => state.core.part_property(node, part, name),
+        None => state.property(node, name),
+    };
+    let property = name.and_then(|name| find(&name.to_text()).map_err(|it| (it, binding.property.span.clone())));
     let property = report(&mut state.core, property);
     let mut source = |input: &Expr| {
         let reading = match property_read_by(&state.core, node, input, &binding.span) {

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::{Runtime, bindings};
+use super::{Runtime, bindings, ties};
 use crate::scene::Trigger;
 use crate::value::{Text, Value};
 use crate::world::core::{NodeId, Role};
@@ -12,7 +12,7 @@ impl Runtime {
     /// An answer may close or change something more, so this goes on until there is nothing left to tell.
     pub fn deliver_closing_messages(self: &Rc<Self>) {
         loop {
-            bindings::settle(&mut self.state_mut());
+            settle(&mut self.state_mut());
             self.run_systems(|systems, core| systems.release_closed_nodes(core));
             notice_changes(&mut self.state_mut());
             if self.state().core.mailbox.is_empty() {
@@ -28,6 +28,15 @@ impl Runtime {
             let logic = Some(&self.state().core[node]).filter(|node| !node.is_off).and_then(|node| node.logic.clone());
             logic.inspect(|logic| self.perform_each(node, &logic.live_texts));
         }
+    }
+}
+
+/// Settles controls and bindings, each of which may read the other.
+pub fn settle(state: &mut State) {
+    ties::follow_ties(state);
+    bindings::settle(state);
+    if ties::follow_ties(state) {
+        bindings::settle(state);
     }
 }
 

@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::actions::typed_arguments;
-use super::{Call, Runtime, animate};
+use super::{Call, Runtime, animate, widgets};
 use crate::scene::{Body, Handler, Handlers, Logic, Trigger};
 use crate::value::pattern::rooted;
 use crate::value::{ANY_KEY, Text};
@@ -113,6 +113,7 @@ impl Runtime {
             Body::Start(animate) => animate::start(&mut self.state_mut(), animate, call),
             Body::Stop(animate) => animate::stop(&mut self.state_mut(), animate, call),
             Body::Advance => self.answer_sequence(call, &handler.span),
+            Body::Operate => widgets::answer(&mut self.state_mut(), call).map_err(|it| (it, handler.span.clone())),
         });
     }
 

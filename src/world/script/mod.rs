@@ -14,7 +14,9 @@ mod sequences;
 mod setters;
 mod startup;
 mod steps;
+mod ties;
 mod timers;
+mod widgets;
 
 use std::cell::{Cell, Ref, RefCell, RefMut};
 use std::rc::Rc;
@@ -23,6 +25,8 @@ use super::core::{Core, Event, NodeId};
 use super::state::State;
 use super::systems::Systems;
 use crate::diagnostic::{Cause, Limit, Problem, Span};
+
+pub use ties::{follow_ties, sample_plots};
 
 type Fault = (Problem, Span);
 type Outcome<T> = Result<T, Fault>;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::closing::start_watching;
 use super::expressions::evaluate;
 use super::setters::assign;
-use super::{Call, Runtime, bindings};
+use super::{Call, Runtime, closing, ties};
 use crate::diagnostic::Problem;
 use crate::scene::{Action, Logic, Trigger};
 use crate::value::Value;
@@ -27,7 +27,7 @@ impl Runtime {
         self.set_up(&nodes);
         self.initialize_subtree(NodeId::ROOT, 0);
         self.deliver_messages();
-        bindings::settle(&mut self.state_mut());
+        closing::settle(&mut self.state_mut());
         self.run_systems(Systems::update_bounds);
     }
 
@@ -55,6 +55,9 @@ impl Runtime {
         scripted.iter().for_each(|(node, logic)| self.perform_each(*node, &logic.setup));
         restore();
         scripted.iter().for_each(|(node, logic)| self.perform_each(*node, &logic.live_texts));
+        if nodes.iter().any(|node| self.state().core[*node].widget().is_some()) {
+            ties::follow_ties(&mut self.state_mut());
+        }
     }
 
     /// Runs the initialization of the nodes from `top` down that have not had it, and starts their

@@ -1,9 +1,10 @@
-//! Turns nodes to face the camera. The turn follows from this frame alone, so there is no state.
+//! Turns nodes and texts to face the camera. The turn follows from this frame alone, so there is no state.
 
-use glam::{Affine3A, DMat3, DVec3, EulerRot, Vec3A};
+use glam::{Affine3A, DMat3, DVec3, EulerRot, Mat3, Vec3A};
 
 use super::camera::Camera;
 use crate::mesh::inverse;
+use crate::scene::vocabulary::text;
 use crate::scene::{NodeAttribute, PartData, PartKind};
 use crate::value::Value;
 use crate::world::core::{Core, NodeId};
@@ -11,13 +12,13 @@ use crate::world::core::{Core, NodeId};
 /// Transforms are single precision, so a share of a length that is smaller than this is only rounding.
 const ROUNDING: f64 = 1e-6;
 
-/// Transforms must be fresh before this, and need a refresh after it.
-pub fn turn(core: &mut Core, camera: &Camera) {
+/// `texts` are the parts that turn by themselves. Transforms must be fresh before this, and need a refresh after it.
+pub fn turn(core: &mut Core, camera: &Camera, texts: &[(NodeId, usize)]) {
     let billboards: Vec<_> = core
         .enabled_parts(PartKind::Billboard)
         .map(|(node, live)| (node, matches!(live.part.data, PartData::Billboard { is_upright: true })))
         .collect();
-    if billboards.is_empty() {
+    if billboards.is_empty() && texts.is_empty() {
         return;
     }
     let camera_pose = camera.view(core).pose;
@@ -28,10 +29,19 @@ pub fn turn(core: &mut Core, camera: &Camera) {
         if node_and_ancestors(core, core[node].parent).any(|above| core[above].has(PartKind::Billboard)) {
             core.refresh();
         }
-        if let Some(rotation) = rotation_to_face(core, node, &camera_pose, is_upright) {
+        let place = core.attributes(node).position.as_vec3a();
+        if let Some(rotation) = rotation_to_face(core.parent_world(node), place, &camera_pose, is_upright) {
             // `set_pose` would also round the position.
             core.set_attribute(node, NodeAttribute::Rotation, Some(&Value::Vector(rotation)))
                 .expect("any finite vector is a rotation");
+        }
+    }
+    core.refresh();
+    for &(node, index) in texts {
+        if let Some(rotation) = rotation_to_face(core.world(node), Vec3A::ZERO, &camera_pose, false) {
+            let [x, y, z] = rotation.map(f64::to_radians).as_vec3().to_array();
+            let size = core[node].parts[index].part.settings.get(text::SIZE);
+            core.set_fit(node, index, Affine3A::from_mat3(Mat3::from_euler(EulerRot::XYZEx, x, y, z) * size));
         }
     }
 }
@@ -40,10 +50,10 @@ fn node_and_ancestors(core: &Core, node: Option<NodeId>) -> impl Iterator<Item =
     std::iter::successors(node, |node| core[*node].parent)
 }
 
-/// `None` if no direction leads to the camera, as when it is at the node or the parent is flattened.
-fn rotation_to_face(core: &Core, node: NodeId, camera_pose: &Affine3A, is_upright: bool) -> Option<DVec3> {
-    let parent = core.parent_world(node);
-    let origin = parent.transform_point3a(core.attributes(node).position.as_vec3a());
+/// The rotation for something at `place` in the space of `parent`. `None` if no direction leads to the camera, as when
+/// it is at that place or the parent is flattened.
+fn rotation_to_face(parent: &Affine3A, place: Vec3A, camera_pose: &Affine3A, is_upright: bool) -> Option<DVec3> {
+    let origin = parent.transform_point3a(place);
     let to_camera = camera_pose.translation - origin;
     if to_camera.as_dvec3().length() <= ROUNDING * origin.as_dvec3().length() {
         return None;

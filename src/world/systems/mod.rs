@@ -9,8 +9,10 @@ pub mod clocks;
 pub mod cloth;
 pub mod fluids;
 pub mod keyboard;
+pub mod lettering;
 pub mod lineage;
 pub mod models;
+pub mod overlay;
 pub mod persistence;
 pub mod physics;
 pub mod schedules;
@@ -31,6 +33,8 @@ use super::core::Core;
 pub struct Systems {
     pub shapes: shapes::Shapes,
     pub camera: camera::Camera,
+    pub lettering: lettering::Lettering,
+    pub overlay: overlay::Overlay,
     pub keyboard: keyboard::Keyboard,
     pub clocks: clocks::Clocks,
     pub sequences: sequences::Sequences,
@@ -65,6 +69,8 @@ impl Systems {
         self.shapes.read_log(core);
         // Clocks come next, because they set variables of their own.
         self.clocks.read_log(core, &mut self.timers, &mut self.animations);
+        self.lettering.read_log(core);
+        self.overlay.read_log(core);
         self.sequences.read_log(core);
         self.bindings.read_log(core);
         self.timers.read_log(core);
@@ -119,19 +125,26 @@ impl Systems {
         self.fluids.step(core, &mut self.physics);
     }
 
-    /// Bends skins, refreshes, turns billboards, and updates what picking and the camera need.
+    /// Bends skins, refreshes, turns billboards, and updates what picking, the overlay and the camera need.
     pub fn update_bounds(&mut self, core: &mut Core) {
         self.models.follow(core);
-        self.refresh(core);
+        self.lettering.update(core);
+        self.update_overlay(core);
         self.camera.take_bounds_once(core, &self.shapes);
         // Billboards need the camera in its place, and picking needs them turned.
-        billboards::turn(core, &self.camera);
+        billboards::turn(core, &self.camera, &self.lettering.billboards(core));
         self.refresh(core);
         self.shapes.update_bvh();
     }
 
+    pub fn update_overlay(&mut self, core: &mut Core) {
+        self.refresh(core);
+        self.overlay.update(core, &mut self.lettering, self.camera.size());
+    }
+
     pub fn sense(&mut self, core: &mut Core) {
         if !core.clock.is_ending {
+            self.sensors.cover_mouse(self.overlay.has_pointer());
             let is_held_elsewhere = |core: &Core, node| self.sharing.is_dragged_elsewhere(core, node);
             core.clock.input_age = core.clock.button_age;
             self.sensors.step(core, &mut self.shapes, &mut self.camera, is_held_elsewhere);

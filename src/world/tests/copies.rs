@@ -84,7 +84,7 @@ proptest! {
             }
             let reloaded = version.map(|version| scene(&show(version)));
             let run = |world: &mut World| {
-                let effects = step_with(world, StepInput { reloaded: reloaded.clone(), inputs, actions: Vec::new() });
+                let effects = step_with(world, StepInput { reloaded: reloaded.clone(), inputs, ..StepInput::default() });
                 (trace_of(world, &effects), trace::dump(&world.state()))
             };
             let original = run(&mut world);
@@ -112,7 +112,7 @@ proptest! {
         for (frame, (inputs, reloads)) in frames.iter().enumerate() {
             let reloaded = (*reloads && frame > 0).then(|| scene(&show.replace("<ground/>", "<ground/><!-- saved -->")));
             let [plain, reloading] = [(&mut plain, None), (&mut reloading, reloaded)].map(|(world, reloaded)| {
-                let mut effects = step_with(world, StepInput { reloaded, inputs, actions: Vec::new() });
+                let mut effects = step_with(world, StepInput { reloaded, inputs, ..StepInput::default() });
                 effects.retain(|effect| !matches!(effect, Effect::Warning(_)));
                 (trace_of(world, &effects), trace::dump(&world.state()))
             });

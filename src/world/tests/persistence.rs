@@ -45,7 +45,7 @@ proptest! {
             };
             let input = Input::Receive { message: Message::new(name, [Value::Int(at as i64), Value::Int(number)]), sender: None };
             let reloaded = (name == "/reload").then(|| scene(SCENE));
-            step_with(&mut world, StepInput { reloaded, inputs: &[input], actions: Vec::new() });
+            step_with(&mut world, StepInput { reloaded, inputs: &[input], ..StepInput::default() });
             prop_assert_eq!(values(&world), Vec::from_iter(living.iter().map(|place| places[*place].clone())));
         }
         let stored = world.state().persisted().into_iter().map(|(node, name, value)| Input::Restore { node, name, value });

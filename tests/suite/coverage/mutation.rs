@@ -31,6 +31,18 @@ impl Mutation {
         CURRENT.as_ref()
     }
 
+    /// Whether it may change this element.
+    pub fn is_about(&self, name: &str) -> bool {
+        match self {
+            Self::Reformat => true,
+            Self::RemoveElement(element)
+            | Self::RemoveElementWith(element, _)
+            | Self::RemoveContent(element)
+            | Self::RemoveAttribute(element, _)
+            | Self::AlterAttribute(element, _) => element == name,
+        }
+    }
+
     /// Returns `None` if the text is not XML, or holds nothing that this mutation changes.
     pub fn apply(&self, text: &str) -> Option<String> {
         if !text.trim_start().starts_with('<') {

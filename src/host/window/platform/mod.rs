@@ -6,6 +6,7 @@
 //! - `begin_frame`, which comes at each turn of the event loop;
 //! - `make_current`, which comes before anything is drawn at another time.
 
+mod clipboard;
 #[cfg(not(any(windows, target_os = "macos")))]
 mod linux;
 #[cfg(target_os = "macos")]
@@ -21,8 +22,9 @@ use glam::UVec2;
 
 use crate::diagnostic::{Problem, Result};
 use crate::host::Placement;
+pub use clipboard::Clipboard;
 #[cfg(not(any(windows, target_os = "macos")))]
-pub use linux::Desktop;
+pub use linux::{Composer, Desktop};
 #[cfg(target_os = "macos")]
 pub use macos::Desktop;
 #[cfg(windows)]
@@ -74,6 +76,18 @@ impl InputKind {
             return time;
         }
         Instant::now()
+    }
+}
+
+/// These systems send a dead key's character ready made.
+#[cfg(any(windows, target_os = "macos"))]
+#[derive(Default)]
+pub struct Composer;
+
+#[cfg(any(windows, target_os = "macos"))]
+impl Composer {
+    pub fn take_next_key(&mut self) -> Option<String> {
+        None
     }
 }
 

@@ -107,9 +107,13 @@ impl Handle {
                 .ok_or_else(|| Problem::new("a node cannot change its parent").hint("`create` takes a `parent`"));
         }
         let (node, property) = self.property(state, name)?;
-        from_rhai(value, state)
-            .and_then(|value| state.set(node, property, &value))
-            .map_err(|problem| problem.about(quoted(name)))
+        let value = from_rhai(value, state);
+        let set = |value: Value| match state.set(node, property, &value) {
+            // After `me.bounds.map(…)`, Rhai writes the list back too.
+            Err(_) if value.is_several() && state.get(node, property) == value => Ok(()),
+            outcome => outcome,
+        };
+        value.and_then(set).map_err(|problem| problem.about(quoted(name)))
     }
 }
 

@@ -74,6 +74,11 @@ impl Sensors {
         self.mouse.take(input);
     }
 
+    /// While the overlay has the pointer, the mouse hovers over nothing.
+    pub fn cover_mouse(&mut self, is_covered: bool) {
+        self.mouse.is_covered = is_covered;
+    }
+
     /// Moves what the mouse holds to the pointer.
     pub fn follow_pointer(&mut self, core: &mut Core, camera: &mut Camera) {
         self.mouse.follow_pointer(core, camera);

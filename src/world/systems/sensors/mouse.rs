@@ -21,6 +21,7 @@ pub struct Mouse {
     pub(super) hover: Selection,
     pub(super) catch: Selection,
     pub(super) pull: Option<Pull>,
+    pub(super) is_covered: bool,
     is_in_window: bool,
     /// Several clicks can come in one frame, and each happened where the pointer was then.
     clicks: Vec<(Click, Vec2)>,
@@ -52,6 +53,7 @@ impl Default for Mouse {
             hover: Selection::new("sensor-mouse-in", "sensor-mouse-out"),
             catch: Selection::new("sensor-mouse-catch", "sensor-mouse-end-catch"),
             pull: None,
+            is_covered: false,
             is_in_window: false,
             clicks: Vec::new(),
             hold: None,
@@ -139,7 +141,7 @@ impl Mouse {
         camera: &mut Camera,
         is_held_elsewhere: impl Fn(&Core, NodeId) -> bool,
     ) {
-        let hovers = self.is_in_window && core.environment().hovers;
+        let hovers = self.is_in_window && !self.is_covered && core.environment().hovers;
         let hovered = hovers.then(|| picker(core, shapes, camera, TESTABLE)(self.position)).flatten();
         self.hover.select(core, hovered);
         let mut is_new_hold = false;

@@ -2,7 +2,7 @@
 //! times as Xlib unpacks the events.
 
 use std::collections::VecDeque;
-use std::ffi::c_int;
+use std::ffi::{c_int, c_long};
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -20,7 +20,10 @@ struct WireEvent {
     milliseconds: u32,
 }
 
-type Unpack = unsafe extern "C" fn(Pointer, Pointer, &WireEvent) -> c_int;
+/// An event as Xlib unpacks it.
+pub type XEvent = [c_long; 24];
+
+type Unpack = unsafe extern "C" fn(Pointer, &mut XEvent, &WireEvent) -> c_int;
 
 /// The protocol's codes.
 const KINDS: [(u8, InputKind); 4] =
@@ -31,7 +34,7 @@ const LAST_BUTTON: u8 = 3;
 /// Xlib has one function for all four kinds.
 static XLIB_UNPACK: OnceLock<Unpack> = OnceLock::new();
 /// The events that miniquad has yet to pass on, oldest first.
-static WAITING: Mutex<VecDeque<(InputKind, u32)>> = Mutex::new(VecDeque::new());
+static WAITING: Mutex<VecDeque<(InputKind, u32, XEvent)>> = Mutex::new(VecDeque::new());
 
 /// # Safety
 /// `connection` must be miniquad's.
@@ -45,15 +48,22 @@ pub unsafe fn listen(connection: Pointer) -> Result<()> {
     Ok(())
 }
 
-unsafe extern "C" fn note(connection: Pointer, unpacked: Pointer, wire: &WireEvent) -> c_int {
+unsafe extern "C" fn note(connection: Pointer, unpacked: &mut XEvent, wire: &WireEvent) -> c_int {
+    // A key fills only part of the event, and all of it is copied.
+    unpacked.fill(0);
+    let outcome = XLIB_UNPACK.get().map_or(0, |unpack| unsafe { unpack(connection, unpacked, wire) });
     let kind = KINDS.iter().find(|(code, _)| *code == wire.code & 0x7f).map(|(_, kind)| *kind);
     let is_passed_on =
         |kind: &_| matches!(kind, InputKind::KeyDown | InputKind::KeyUp) || wire.key_or_button <= LAST_BUTTON;
-    WAITING
-        .lock()
-        .unwrap_or_else(PoisonError::into_inner)
-        .extend(kind.filter(is_passed_on).zip(Some(wire.milliseconds)));
-    XLIB_UNPACK.get().map_or(0, |unpack| unsafe { unpack(connection, unpacked, wire) })
+    let noted = kind.filter(is_passed_on).map(|kind| (kind, wire.milliseconds, *unpacked));
+    WAITING.lock().unwrap_or_else(PoisonError::into_inner).extend(noted);
+    outcome
+}
+
+/// The key press that miniquad is passing on, until its time is taken.
+pub fn next_key() -> Option<XEvent> {
+    let waiting = WAITING.lock().unwrap_or_else(PoisonError::into_inner);
+    waiting.front().filter(|(kind, ..)| *kind == InputKind::KeyDown).map(|(.., event)| *event)
 }
 
 /// The time of the event that miniquad is passing on. Call it once for each.
@@ -61,7 +71,7 @@ pub fn take(kind: InputKind) -> Option<Instant> {
     /// A local server counts on our monotonic clock. One on another machine does not, which shows as a wild age.
     const OLDEST: Duration = Duration::from_secs(2);
     let mut waiting = WAITING.lock().unwrap_or_else(PoisonError::into_inner);
-    let (_, then) = waiting.pop_front_if(|(first, _)| *first == kind)?;
+    let (_, then, _) = waiting.pop_front_if(|(first, ..)| *first == kind)?;
     let mut clock = libc::timespec { tv_sec: 0, tv_nsec: 0 };
     // SAFETY: it only writes to `clock`.
     unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut clock) };

@@ -1,5 +1,6 @@
 //! Linux: X11 where it answers, and otherwise Wayland. Every library is loaded at run time, so none is needed to build.
 
+mod compose;
 mod egl;
 pub mod event_times;
 mod glx;
@@ -12,6 +13,7 @@ use miniquad::conf::Conf;
 use super::{WindowSystem, versions};
 use crate::diagnostic::{Problem, Result};
 use crate::host::Placement;
+pub use compose::Composer;
 use glx::Glx;
 use wayland::Wayland;
 use x11::X11;
@@ -73,6 +75,11 @@ impl Desktop {
     }
 
     pub fn begin_frame(&mut self) {
+        if let Server::X11(x11) = &mut self.server
+            && self.placement != Placement::Window
+        {
+            x11.keep_awake();
+        }
         self.make_current();
     }
 

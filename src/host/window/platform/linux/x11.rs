@@ -2,6 +2,7 @@
 
 use std::ffi::{CStr, CString, OsStr, c_char, c_int, c_long, c_uint, c_ulong};
 use std::ptr::null;
+use std::time::Instant;
 
 use glam::{IVec2, UVec2};
 use miniquad::conf::{Conf, LinuxBackend};
@@ -56,6 +57,7 @@ struct Xlib {
     intern_atom: unsafe extern "C" fn(Pointer, *const c_char, c_int) -> c_ulong,
     selection_owner: unsafe extern "C" fn(Pointer, c_ulong) -> c_ulong,
     sync: unsafe extern "C" fn(Pointer, c_int) -> c_int,
+    reset_screen_saver: unsafe extern "C" fn(Pointer) -> c_int,
     set_error_handler: unsafe extern "C" fn(ErrorHandler) -> ErrorHandler,
     take_event: unsafe extern "C" fn(Pointer, c_int, &mut Event) -> c_int,
     send_event: unsafe extern "C" fn(Pointer, c_ulong, c_int, c_long, &Event) -> c_int,
@@ -68,6 +70,7 @@ pub struct X11 {
     display: Pointer,
     /// What the window must fill, where miniquad would not.
     area: Option<Area>,
+    last_woken: Instant,
 }
 
 impl X11 {
@@ -84,13 +87,14 @@ impl X11 {
                 intern_atom: library.get("XInternAtom")?,
                 selection_owner: library.get("XGetSelectionOwner")?,
                 sync: library.get("XSync")?,
+                reset_screen_saver: library.get("XResetScreenSaver")?,
                 set_error_handler: library.get("XSetErrorHandler")?,
                 take_event: library.get("XCheckTypedEvent")?,
                 send_event: library.get("XSendEvent")?,
                 move_and_resize: library.get("XMoveResizeWindow")?,
             };
             let display = library.get::<unsafe extern "C" fn(*const c_char) -> Pointer>("XOpenDisplay")?(null());
-            Self { xlib, display, area: None }
+            Self { xlib, display, area: None, last_woken: Instant::now() }
         };
         if x11.display.is_null() {
             let cause =
@@ -118,6 +122,18 @@ impl X11 {
     pub fn configure(&self, conf: &mut Conf) {
         conf.platform.linux_backend = LinuxBackend::X11Only;
         conf.fullscreen &= self.area.is_none();
+    }
+
+    /// Counts as a touch of the keyboard, so that neither the screen saver nor power saving starts.
+    pub fn keep_awake(&mut self) {
+        if self.last_woken.elapsed().as_secs() >= 1 {
+            self.last_woken = Instant::now();
+            // SAFETY: the connection is ours, and open.
+            unsafe {
+                (self.xlib.reset_screen_saver)(self.display);
+                (self.xlib.sync)(self.display, 0);
+            }
+        }
     }
 
     /// Moves the window to its display, and then asks the window manager to fill that.

@@ -14,13 +14,13 @@ const CURSOR_RADIUS: f32 = 0.1;
 const OUTLINE_PIXELS: f32 = 1.5;
 
 #[derive(PartialEq)]
-pub struct Overlays {
+pub struct Guides {
     ground: Option<Instance>,
     cursor: Option<Instance>,
     outline: Vec<Instance>,
 }
 
-impl Overlays {
+impl Guides {
     pub fn of(state: &State, view: &View) -> Self {
         let cursor = |at| Affine3A::from_translation(at) * Affine3A::from_scale(Vec3::splat(CURSOR_RADIUS));
         let seen_ground = state.ground().filter(|(_, color)| color.alpha() > 0.0);

@@ -1,0 +1,115 @@
+//! Turns the keyboard into inputs: for the scene's keys, for a field of the overlay, or for the inspector.
+
+use std::time::Instant;
+
+use miniquad::{KeyCode, KeyMods};
+
+use super::platform::{InputKind, WindowSystem};
+use super::{Window, keys};
+use crate::scene::Navigation;
+use crate::value::{Input, Modifiers, key_named, walking_direction};
+
+impl Window {
+    fn is_typing_in_inspector(&self) -> bool {
+        self.inspector.is_open && self.gui.egui_ctx().wants_keyboard_input()
+    }
+
+    fn is_typing_in_field(&self) -> bool {
+        !self.is_typing_in_inspector() && self.run.playback.world.state().overlay().is_typing()
+    }
+
+    pub(super) fn take_character(&mut self, character: char, held: KeyMods) {
+        // Only the key that follows tells whether this character ends a dead key's sequence.
+        if self.desktop.system == WindowSystem::X11 {
+            self.character_of_next_key = Some(character);
+        } else {
+            self.type_character(character, held);
+        }
+    }
+
+    fn type_character(&mut self, character: char, held: KeyMods) {
+        let as_key = keys::without_caps_lock(character, held);
+        match keys::shortcut(character, held) {
+            Some('q') if self.kiosk.is_none() => self.quit(),
+            _ if self.is_typing_in_inspector() => self.gui.char_event(character),
+            Some(letter) if self.is_typing_in_field() => self.edit_field(letter),
+            _ if !keys::is_printable(character) => {}
+            _ if as_key != character && self.is_typing_in_field() => {
+                self.push(Input::Paste(character.to_string().into()))
+            }
+            _ => {
+                let inputs = key_named(&as_key.to_string()).map(|key| self.keyboard.character(key));
+                self.push_stamped(Instant::now(), inputs.unwrap_or_default());
+            }
+        }
+    }
+
+    /// Carries out Ctrl or Command with a letter. The clipboard is outside the world, so only its text is an input.
+    fn edit_field(&mut self, letter: char) {
+        let selected = self.run.playback.world.state().overlay().selected_text().to_owned();
+        if matches!(letter, 'c' | 'x') && !selected.is_empty() {
+            self.clipboard.set(&selected);
+        }
+        let inputs = match letter {
+            'a' => vec![Input::Modifiers(Modifiers::CONTROL), Input::Key("a".into()), Input::Modifiers(self.modifiers)],
+            'v' => Vec::from_iter(self.clipboard.get().map(|text| Input::Paste(text.into()))),
+            'x' if !selected.is_empty() => vec![Input::Key("delete".into())],
+            _ => Vec::new(),
+        };
+        self.run.pending.inputs.extend(inputs);
+    }
+
+    pub(super) fn take_key_down(&mut self, key: KeyCode, before: KeyMods, is_repeat: bool) {
+        let composed = self.is_typing_in_field().then(|| self.composer.take_next_key()).flatten();
+        let (time, character) = (InputKind::KeyDown.take_time(), self.character_of_next_key.take());
+        self.note_modifiers(keys::modifiers_after(key, true, before));
+        if let Some(text) = composed {
+            return self.run.pending.inputs.extend((!text.is_empty()).then(|| Input::Paste(text.into())));
+        }
+        // A layout with no Latin letters still has the shortcuts, on the keys where they are in English.
+        let latin = keys::shortcut_letter_of(key).filter(|_| before.ctrl && !character.is_some_and(|it| it.is_ascii()));
+        character.map(|character| latin.unwrap_or(character)).inspect(|it| self.type_character(*it, before));
+        self.note_walking(key, true);
+        let mut for_the_scene = None;
+        // If the scene binds F1 or F5, it gets that key. The inspector and restart then need Shift.
+        let is_ours = |name| self.kiosk.is_none() && (before.shift || !self.run.playback.world.state().binds_key(name));
+        match keys::name_of(key) {
+            Some("f1") if is_ours("f1") => self.inspector.is_open ^= !is_repeat,
+            Some("f5") if is_ours("f5") => self.run.pending.restarts |= !is_repeat,
+            _ if self.is_typing_in_inspector() => self.gui.key_down_event(key, before),
+            name => for_the_scene = name,
+        }
+        let inputs = self.keyboard.down(key, for_the_scene);
+        self.push_stamped(time, inputs);
+        self.run.pacer.is_paused &= self.inspector.is_open;
+    }
+
+    pub(super) fn take_key_up(&mut self, key: KeyCode, before: KeyMods) {
+        self.note_modifiers(keys::modifiers_after(key, false, before));
+        self.note_walking(key, false);
+        let inputs = self.keyboard.up(key);
+        self.push_stamped(InputKind::KeyUp.take_time(), inputs);
+        if self.inspector.is_open {
+            self.gui.key_up_event(key, before);
+        }
+    }
+
+    fn note_modifiers(&mut self, modifiers: Modifiers) {
+        if std::mem::replace(&mut self.modifiers, modifiers) != modifiers {
+            self.push(Input::Modifiers(modifiers));
+        }
+    }
+
+    fn note_walking(&mut self, key: KeyCode, is_down: bool) {
+        let state = self.run.playback.world.state();
+        let walks = matches!(state.environment().navigation, Navigation::Walk { .. }) && !self.is_typing_in_inspector();
+        let is_free = |name: &str| walks && !state.binds_key(name) && !state.overlay_takes_key(name);
+        let Some(name) = keys::walking_name_of(key).filter(|name| !is_down || is_free(name)) else { return };
+        drop(state);
+        if self.walking_keys.contains(&name) != is_down {
+            self.walking_keys.retain(|down| *down != name);
+            self.walking_keys.extend(is_down.then_some(name));
+            self.push(Input::Walk(self.walking_keys.iter().filter_map(|down| walking_direction(down)).sum()));
+        }
+    }
+}
