@@ -2,8 +2,8 @@
 //! that a replay reaches the limit at the same node.
 
 use super::parts::models::posed_bytes;
-use super::{Body, Handler, Prototype, Trigger};
-use crate::value::Value;
+use super::{Body, Handler, Prototype, Trigger, Widget, WidgetKind};
+use crate::value::{FRAMES_PER_SECOND, Value};
 
 const NODE_BYTES: u64 = 700;
 const PART_BYTES: u64 = 300;
@@ -14,12 +14,21 @@ const ANIMATION_BYTES: u64 = 800;
 const ACTION_BYTES: u64 = 400;
 const BODY_BYTES: u64 = 5000;
 const PARTICLE_BYTES: u64 = 300;
+const WIDGET_BYTES: u64 = 1000;
 
 impl Handler {
     fn weight(&self) -> u64 {
         HANDLER_BYTES
             + u64::from(matches!(self.trigger, Trigger::Timer { .. })) * TIMER_BYTES
             + u64::from(matches!(self.body, Body::Start(_))) * ANIMATION_BYTES
+    }
+}
+
+impl Widget {
+    /// Each property of a plot counts as a vector.
+    fn weight(&self) -> u64 {
+        let WidgetKind::Plot(plot) = &self.kind else { return WIDGET_BYTES };
+        WIDGET_BYTES + (plot.seconds * FRAMES_PER_SECOND) as u64 * (plot.legend.len() * size_of::<[f64; 3]>()) as u64
     }
 }
 
@@ -36,6 +45,7 @@ impl Prototype {
             + self.parts.len() as u64 * PART_BYTES
             + self.parts.iter().map(|part| posed_bytes(&part.settings)).sum::<u64>()
             + of_logic
+            + self.widget().map_or(0, Widget::weight)
             + u64::from(self.attributes.needs_physics()) * BODY_BYTES
             + spring_meshes.map(|mesh| mesh.particles.len() as u64 * PARTICLE_BYTES).sum::<u64>()
     }

@@ -136,6 +136,7 @@ fn each_mistake_in_a_widget_is_shown_at_its_line() {
         ("<panel>Words</panel>", "put it in a `<label>`"),
         ("<image/>", "write a `<picture href>`"),
         ("<label><on at='0'>me.text = 1;</on></label>", "are its `value`"),
+        ("<repeat id='i' end='2000'><plot for='root:gain' seconds='3600'/></repeat>", "memory"),
         ("<checkbox/>", "did you mean `toggle`?"),
         ("</overlay><button/><overlay>", "is in no overlay"),
     ] {

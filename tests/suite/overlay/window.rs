@@ -3,7 +3,7 @@
 
 use test_tools::test_needs;
 
-use crate::support::{Desktop, Picture, Process, XServer, wait_for};
+use crate::support::{Desktop, Picture, Process, XServer, passes, wait_for};
 
 const FORM: &str = r#"<scene background="blue"><overlay><field id="name" anchor="top" width="100%"><on message="submit">print(`<${me.value}>`);</on></field>
     <slider id="level" anchor="bottom" width="100%"/></overlay></scene>"#;
@@ -17,7 +17,9 @@ fn a_field_takes_dead_keys_caps_lock_and_the_clipboard_and_replays_byte_for_byte
     // 48 is the key that types a dead diaeresis with Shift.
     desktop.xdotool("key Z o shift+48 e Caps_Lock 53 Caps_Lock Return");
     desktop.live.process.wait_until_it_prints("<ZoëX>", 1);
-    desktop.xdotool("key ctrl+a sleep 0.3 key ctrl+x");
+    desktop.xdotool("key ctrl+a");
+    wait_for("the selection", || desktop.folder.read("night.cues").contains("key a\n").then_some(()));
+    desktop.xdotool("key ctrl+x");
     let clipboard = || desktop.server.command("xclip -o -selection clipboard").output().unwrap().stdout;
     wait_for("the cut", || (clipboard() == "ZoëX".as_bytes()).then_some(()));
     desktop.folder.write("copied", "(1+1) é\n");
@@ -67,4 +69,23 @@ fn the_inspector_is_as_wide_on_a_dense_display_as_on_any_other() {
         (0..side).filter(|x| picture.at(*x, 2) != [0, 0, 255]).count() as f32 / side as f32
     };
     wait_for("equal widths", || ((width(96) - width(192)).abs() < 0.02).then_some(()));
+}
+
+#[test_needs(xvfb)]
+fn a_number_that_is_dragged_in_the_inspector_is_set_and_recorded() {
+    let desktop =
+        Desktop::open("<scene background='blue'><scalar id='gain' value='1'/></scene>", 96, "--record night.cues");
+    desktop.xdotool("key F1");
+    desktop.wait_to_see("the panel", |picture| picture.at(395, 5)[2] < 60);
+    wait_for("the edit", || {
+        let to = |x| format!("mousemove --window WINDOW {x} 190 sleep 0.3");
+        desktop.xdotool(&format!("{} mousedown 1 sleep 0.3 {} {} mouseup 1", to(185), to(205), to(285)));
+        (desktop.live.ask("root/gain").parse::<f64>().unwrap() > 1.5).then_some(())
+    });
+    assert!(desktop.folder.read("night.cues").contains("assign root gain "));
+}
+
+#[test]
+fn the_inspector_names_a_part_that_has_no_id_by_its_number() {
+    passes("<node id='n'><box/><sphere/></node>", "1 assign n @2.radius 3\n1 expect n:bounds[4] == 3");
 }

@@ -6,6 +6,7 @@ mod graph;
 mod properties;
 mod tree;
 
+use egui::panel::Side;
 use egui::{CollapsingHeader, Color32, Context, Label, RichText, ScrollArea, SidePanel, Ui};
 
 use crate::cues::trace::{Entry, Kind};
@@ -20,13 +21,15 @@ pub struct Inspector {
     tree: tree::Tree,
     graph: graph::Graph,
     draws_colliders: bool,
+    is_on_the_left: bool,
 }
 
 impl Inspector {
     pub fn show(&mut self, context: &Context, run: &mut LiveRun) {
         let frame = egui::Frame::side_top_panel(&context.style()).inner_margin(10);
-        SidePanel::right("inspector").frame(frame).default_width(340.0).show(context, |ui| {
-            transport(ui, run);
+        let side = if self.is_on_the_left { Side::Left } else { Side::Right };
+        SidePanel::new(side, "inspector").frame(frame).default_width(340.0).show(context, |ui| {
+            transport(ui, run, &mut self.is_on_the_left);
             let (state, mut inputs) = (run.playback.world.state(), std::mem::take(&mut run.pending.inputs));
             if state.has_physics() {
                 ui.checkbox(&mut self.draws_colliders, "Colliders and contacts");
@@ -68,15 +71,17 @@ fn section(ui: &mut Ui, title: &str, height: f32, contents: impl FnOnce(&mut Ui)
     });
 }
 
-fn transport(ui: &mut Ui, run: &mut LiveRun) {
+fn transport(ui: &mut Ui, run: &mut LiveRun, is_on_the_left: &mut bool) {
     ui.horizontal(|ui| {
         ui.toggle_value(&mut run.pacer.is_paused, "Pause");
         if ui.button("Step").clicked() {
             (run.pacer.is_paused, run.pacer.single_steps) = (true, run.pacer.single_steps + 1);
         }
         run.pending.restarts |= ui.button("Restart").clicked();
+        *is_on_the_left ^= ui.button("↔").on_hover_text("Move to the other side").clicked();
         let state = run.playback.world.state();
-        ui.monospace(format!("frame {} · {:.2} s", state.frame(), state.now()));
+        ui.monospace(format!("{} · {:.2} s", state.frame(), state.now()))
+            .on_hover_text("The frame, and the scene's time");
     });
     if run.pacer.is_paused && run.pending.inputs.iter().any(|input| matches!(input, Input::Set { .. })) {
         ui.label("Edits take effect at the next step.");
