@@ -190,8 +190,8 @@ impl LiveRun {
         if let Some((hub, loaded)) = self.hub.as_mut().zip(input.reload.as_ref()) {
             hub.follow_reload(self.playback.setup(), &loaded.files);
         }
-        // The input is recorded before the frame runs, so that a frame which crashes can be replayed.
         let fonts = self.playback.find_fonts();
+        // The input is recorded before the frame runs, so that a frame which crashes can be replayed.
         self.recorder.take_if(|recorder| !recorder.record(self.playback.frames_run, &input, &fonts));
         let [on_inputs, ..] = self.stats.step(&mut self.playback, input);
         self.udp.note_cost(on_inputs);

@@ -78,3 +78,11 @@ pub struct Binding {
 }
 
 shareable!(Binding);
+
+impl Binding {
+    pub fn new(property: Formula, to: Formula) -> Self {
+        let (mut value, mut inputs) = (to.expr, Vec::new());
+        value.lift_inputs(&mut inputs);
+        Self { property, value, inputs, smooth: None, words_of: None, span: to.span }
+    }
+}

@@ -60,6 +60,10 @@ impl Prototype {
         all.filter(|it| !NODE_ATTRIBUTES.contains(it) && self.variable_index(it.name).is_none())
     }
 
+    pub fn widget_attribute(&self, name: &str) -> Option<&'static AttributeSpec> {
+        self.widget_attributes().find(|attribute| attribute.name.eq_ignore_ascii_case(name))
+    }
+
     /// The properties that a fluid gives its node. Empty for a node with no fluid.
     pub fn fluid_readings(&self) -> &'static [&'static str] {
         if self.has_part(PartKind::Fluid) { &FluidRule::READINGS } else { &[] }
@@ -110,7 +114,7 @@ impl Prototype {
             || self.fluid_readings().contains(&name)
             || is_particle
             || Builtin::named(name).is_some_and(|builtin| self.has_builtin(builtin))
-            || self.widget_attributes().any(|attribute| attribute.name.eq_ignore_ascii_case(name))
+            || self.widget_attribute(name).is_some()
             || name.rsplit_once('.').is_some_and(is_of_part)
             || is_setting()
     }

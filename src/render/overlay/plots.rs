@@ -123,8 +123,8 @@ impl Axis {
         let values = || {
             history.iter().flat_map(|it| &it.samples).filter(|it| !it.is_nan()).map(|it| it.clamp(-FURTHEST, FURTHEST))
         };
-        let mut low = plot.min.or(values().reduce(f64::min)).unwrap_or(0.0);
-        let mut high = plot.max.or(values().reduce(f64::max)).unwrap_or(1.0);
+        let mut low = plot.min.or_else(|| values().reduce(f64::min)).unwrap_or(0.0);
+        let mut high = plot.max.or_else(|| values().reduce(f64::max)).unwrap_or(1.0);
         if high - low <= 1e-9 * low.abs().max(1e-3) {
             let reach = (low.abs() / 10.0).max(1.0);
             (low, high) = (plot.min.unwrap_or(high - reach), plot.max.unwrap_or(low + reach));

@@ -1,5 +1,5 @@
-//! Reads the files that parts name: meshes, images, fonts, shaders and sounds. A missing or broken file gives a warning, and a
-//! placeholder stands in for it.
+//! Reads the files that parts name: meshes, images, fonts, shaders and sounds. A missing or broken file gives a
+//! warning, and a placeholder stands in for it.
 
 use std::any::Any;
 use std::hash::{DefaultHasher, Hash, Hasher};

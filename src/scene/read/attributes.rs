@@ -22,6 +22,11 @@ pub enum When {
     Run,
 }
 
+/// A missing constant is an error, unlike most missing things.
+pub(super) fn missing_as_fault(problem: Problem) -> Problem {
+    if problem.cause == Cause::Missing { problem.caused_by(Cause::Fault) } else { problem }
+}
+
 impl<'a> Reader<'a, '_> {
     /// Reads an element that takes no children, and reports any that it has.
     pub(super) fn leaf(&mut self, spec: &'static ElementSpec, element: &Expanded<'a>, when: When) -> Option<Fields> {
@@ -160,9 +165,7 @@ impl<'a> Reader<'a, '_> {
         let expr = match self.context.parse(site, text, spec.kind.syntax()) {
             // The parentheses in `lamp (left)` are part of the name.
             Err(_) if spec.kind == Kind::Id && !text.contains('{') => self.context.parse(site, text, Syntax::Label)?,
-            // A missing constant is an error, unlike most missing things.
-            Err(problem) if problem.cause == Cause::Missing => return Err(problem.caused_by(Cause::Fault)),
-            parsed => parsed?,
+            parsed => parsed.map_err(missing_as_fault)?,
         };
 
         let value = match when {

@@ -19,16 +19,17 @@ impl<'a> Reader<'a, '_> {
         let fields = self.leaf(spec, element, When::Run)?;
         // `{$a} {$b} 0` is three numbers for a position, but would be text for a label.
         let kind = NodeAttribute::named(&fields.get(bind::ATTRIBUTE)).map(|attribute| attribute.spec().kind);
-        let mut to = match kind.filter(|kind| kind.is_numeric()) {
+        let to = match kind.filter(|kind| kind.is_numeric()) {
             Some(kind) => self.reread(&element.site, bind::TO.spec, kind)?,
             None => fields.formula(bind::TO),
         };
-        self.has_bindings = true;
-        let mut inputs = Vec::new();
-        to.expr.lift_inputs(&mut inputs);
-        let (property, smooth) = (fields.formula(bind::ATTRIBUTE), fields.written(bind::SMOOTH).cloned());
-        let binding = Binding { property, value: to.expr, inputs, smooth, words_of: None, span: to.span };
-        builder.logic().bindings.push(Arc::new(binding));
+        let smooth = fields.written(bind::SMOOTH).cloned();
+        self.add_binding(Binding { smooth, ..Binding::new(fields.formula(bind::ATTRIBUTE), to) }, builder);
         Some(())
+    }
+
+    pub(super) fn add_binding(&mut self, binding: Binding, builder: &mut NodeBuilder) {
+        self.has_bindings = true;
+        builder.logic().bindings.push(Arc::new(binding));
     }
 }

@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::Reader;
+use super::attributes::missing_as_fault;
 use super::builder::NodeBuilder;
-use crate::diagnostic::{Cause, Problem, Span};
+use crate::diagnostic::{Problem, Span};
 use crate::expand::Site;
 use crate::expr::{Expr, Function, Syntax};
 use crate::scene::parts::widgets::content_attribute;
@@ -56,19 +57,9 @@ impl<'a> Reader<'a, '_> {
     /// Words that stay live leave the `fields`, and become a binding of the part that comes next.
     fn bind_words(&mut self, attribute: &'static AttributeSpec, fields: &mut Fields, builder: &mut NodeBuilder) {
         let live = fields.written.iter().position(|(it, words)| *it == attribute && words.expr.is_live());
-        let Some((_, Formula { mut expr, span })) = live.map(|index| fields.written.remove(index)) else { return };
-        let (mut inputs, words_of) = (Vec::new(), Some(builder.parts.len()));
-        expr.lift_inputs(&mut inputs);
-        let property = Formula::constant(Value::text(attribute.name), &span);
-        builder.logic().bindings.push(Arc::new(Binding {
-            property,
-            value: expr,
-            inputs,
-            smooth: None,
-            words_of,
-            span,
-        }));
-        self.has_bindings = true;
+        let Some((_, words)) = live.map(|index| fields.written.remove(index)) else { return };
+        let property = Formula::constant(Value::text(attribute.name), &words.span);
+        self.add_binding(Binding { words_of: Some(builder.parts.len()), ..Binding::new(property, words) }, builder);
     }
 
     fn content(&mut self, site: &Site<'a>, content: &Excerpt) -> Option<Formula> {
@@ -78,9 +69,7 @@ impl<'a> Reader<'a, '_> {
             true => Ok(expr),
             false => expr.eval(&mut self.context.scope).map(|words| Expr::Constant(Value::Text(words.to_text()))),
         });
-        // A missing constant is an error, unlike most missing things.
-        let strictly = |it: Problem| if it.cause == Cause::Missing { it.caused_by(Cause::Fault) } else { it };
-        Some(Formula { expr: self.or_refuse(site, span.clone(), expr.map_err(strictly))?, span })
+        Some(Formula { expr: self.or_refuse(site, span.clone(), expr.map_err(missing_as_fault))?, span })
     }
 
     /// Warns of content such as `round({$x})`, whose author expects it to be worked out.

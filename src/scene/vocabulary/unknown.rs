@@ -77,8 +77,9 @@ impl ElementSpec {
     /// The problem to report for a child that this element cannot hold.
     pub fn lacks_child(&self, name: &str) -> Problem {
         let is_named = |names: &[&str]| names.iter().any(|known| known.eq_ignore_ascii_case(name));
+        let misplaced = || Problem::new(format!("`<{name}>` has no effect inside `<{}>`", self.name));
         if let Some((_, hint)) = IN_WIDGETS.iter().find(|(names, _)| self.is_widget() && is_named(names)) {
-            return Problem::new(format!("`<{name}>` has no effect inside `<{}>`", self.name)).hint(*hint);
+            return misplaced().hint(*hint);
         }
         if let Some((reason, _)) = UNSUPPORTED.iter().find(|(_, names)| is_named(names)) {
             return Problem::new(format!("`<{name}>` is not supported, and is skipped")).hint(*reason);
@@ -92,8 +93,7 @@ impl ElementSpec {
                 .suggest(usual.unwrap_or_default(), usual);
         };
         if child.is_widget() {
-            let problem = Problem::new(format!("`<{name}>` has no effect inside `<{}>`", self.name));
-            return problem.hint("put it inside an `<overlay>` or a `<panel>`");
+            return misplaced().hint("put it inside an `<overlay>` or a `<panel>`");
         }
         let homes = Self::all().filter(|parent| parent.can_hold(child));
         let homes: Vec<_> = homes.take(3).map(|parent| format!("<{}>", parent.name)).collect();
@@ -102,6 +102,6 @@ impl ElementSpec {
         } else {
             format!("put it inside {}", one_of(homes))
         };
-        Problem::new(format!("`<{name}>` has no effect inside `<{}>`", self.name)).hint(hint)
+        misplaced().hint(hint)
     }
 }

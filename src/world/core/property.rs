@@ -55,7 +55,7 @@ impl Core {
         if let Some(builtin) = Builtin::named(name).filter(|it| !is_widget || self[node].prototype.has_builtin(*it)) {
             return Ok(Property::Builtin(builtin));
         }
-        if let Some(own) = self[node].prototype.widget_attributes().find(|it| it.name.eq_ignore_ascii_case(name)) {
+        if let Some(own) = self[node].prototype.widget_attribute(name) {
             return Ok(Property::Part(0, own));
         }
         if let Some(bare) = name.strip_prefix('#').filter(|bare| !bare.starts_with('#')) {

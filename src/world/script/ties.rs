@@ -49,14 +49,23 @@ fn find(state: &State, from: NodeId, reference: &Reference) -> Result<(NodeId, P
 
 fn read(state: &mut State, from: NodeId, reference: &Reference) -> Result<Value> {
     let (owner, property) = find(state, from, reference)?;
-    let whole = state.get(owner, property);
-    reference.item.as_ref().map_or(Ok(whole.clone()), |position| whole.item_at(position))
+    named_item(state.get(owner, property), reference)
+}
+
+fn named_item(whole: Value, reference: &Reference) -> Result<Value> {
+    match &reference.item {
+        Some(position) => whole.item_at(position),
+        None => Ok(whole),
+    }
 }
 
 /// One number sets a whole scale, so a control stands for all of one.
 fn read_for_control(state: &mut State, from: NodeId, reference: &Reference) -> Result<Value> {
-    let is_scale = find(state, from, reference)?.1.attribute().is_some_and(|it| it.kind == Kind::Scale);
-    read(state, from, reference).map(|value| value.items().next().filter(|_| is_scale).unwrap_or(value.clone()))
+    let (owner, property) = find(state, from, reference)?;
+    let value = named_item(state.get(owner, property), reference)?;
+    let is_scale = property.attribute().is_some_and(|it| it.kind == Kind::Scale);
+    let first = is_scale.then(|| value.items().next()).flatten();
+    Ok(first.unwrap_or(value))
 }
 
 fn write(state: &mut State, from: NodeId, reference: &Reference, value: &Value) -> Result<()> {

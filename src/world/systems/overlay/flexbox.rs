@@ -73,12 +73,12 @@ fn solve_with_bars(items: &mut [Item], top: usize, with_bars: &[usize]) {
 fn measure(item: &Item, known: Size<Option<f32>>, room: Size<AvailableSpace>) -> Size<f32> {
     /// Widgets in a row are squeezed no further than this, in ems.
     const NARROWEST: f32 = 4.0;
-    let wanted = item.size_within(None).x;
-    let width = known.width.unwrap_or(match room.width {
-        AvailableSpace::Definite(width) => wanted.min(width),
-        AvailableSpace::MinContent => wanted.min(NARROWEST * item.em),
-        AvailableSpace::MaxContent => wanted,
-    });
+    let most = match room.width {
+        AvailableSpace::Definite(width) => width,
+        AvailableSpace::MinContent => NARROWEST * item.em,
+        AvailableSpace::MaxContent => f32::INFINITY,
+    };
+    let width = known.width.unwrap_or_else(|| item.size_within(None).x.min(most));
     Size { width, height: known.height.unwrap_or_else(|| item.size_within(Some(width)).y) }
 }
 

@@ -25,7 +25,7 @@ use crate::world::core::{Change, Channel, Core, Cursor, Event, NodeId, Property}
 
 pub use face::{Face, Words};
 pub use layout::Item;
-pub use plots::{History, Series};
+pub use plots::Series;
 pub use rect::Rect;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -50,7 +50,7 @@ pub struct Overlay {
     /// The button that Enter or space holds down.
     button_under_key: Option<NodeId>,
     pub ties: BTreeMap<NodeId, Tie>,
-    pub histories: BTreeMap<NodeId, History>,
+    pub histories: BTreeMap<NodeId, Vec<Series>>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]

@@ -8,8 +8,6 @@ use super::Overlay;
 use crate::value::{FRAMES_PER_SECOND, Text};
 use crate::world::core::NodeId;
 
-pub type History = Vec<Series>;
-
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Series {
     pub name: Text,
