@@ -6,7 +6,10 @@
 //! ```
 #![warn(missing_docs)]
 // A build with fewer features leaves some helpers of the shared modules unused. The full build still reports dead code.
-#![cfg_attr(not(all(feature = "window", feature = "audio", feature = "export")), allow(dead_code, unused_imports))]
+#![cfg_attr(
+    not(all(feature = "window", feature = "audio", feature = "export", feature = "lsp")),
+    allow(dead_code, unused_imports)
+)]
 
 mod allocator;
 mod audio;
@@ -25,6 +28,8 @@ mod fluid;
 mod fuzzing;
 #[cfg(feature = "net")]
 mod host;
+#[cfg(feature = "lsp")]
+mod lsp;
 mod mesh;
 #[cfg(feature = "net")]
 mod net;

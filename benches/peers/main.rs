@@ -5,9 +5,11 @@ mod bindings;
 mod cloud;
 mod commands;
 mod drawing;
+mod editor;
 mod fluids;
 mod growth;
 mod handlers;
+mod history;
 mod hulls;
 mod knot;
 mod labels;
@@ -34,7 +36,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 type Measure = fn(&Bench);
 
 /// `month`, `growth` and `fluids` print results of their own.
-const ROWS: [(&str, Measure); 17] = [
+const ROWS: [(&str, Measure); 19] = [
     ("pick", picking::closest),
     ("drift", picking::after_drift),
     ("pointer", picking::pointer_frame),
@@ -48,6 +50,8 @@ const ROWS: [(&str, Measure); 17] = [
     ("hulls", hulls::measure),
     ("commands", commands::measure),
     ("rhai", handlers::measure),
+    ("history", history::measure),
+    ("editor", editor::measure),
     ("drawing", drawing::measure),
     ("month", month::measure),
     ("growth", growth::measure),

@@ -86,6 +86,10 @@ impl Stats {
         self.mean_frame() * number(&self.0["frames"])
     }
 
+    pub fn history(&self) -> &Value {
+        &self.0["history"]
+    }
+
     pub fn stage_total(&self, stage: &str) -> f64 {
         number(&self.0["mean_stage_ms"][stage]) * number(&self.0["frames"])
     }

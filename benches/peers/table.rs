@@ -31,6 +31,10 @@ pub fn compare(work: &str, ours: f64, beside: &str, other: Option<f64>, target: 
     print_row(&format!("{work} | {} | {beside} | {rest}", duration(ours)));
 }
 
+pub fn amount_within(work: &str, amount: f64, unit: &str, limit: f64) {
+    print_row(&format!("{work} | {amount:.0} {unit} | | | | at most {limit} | {}", verdict(amount <= limit)));
+}
+
 pub fn bytes_under(work: &str, bytes: f64, limit: f64) {
     print_row(&format!("{work} | {bytes:.0} B | | | | under {limit} B | {}", verdict(bytes < limit)));
 }

@@ -26,6 +26,7 @@ const ONSET_RISE: f64 = 12.0;
 const HOPS_BETWEEN_ONSETS: usize = 18;
 
 /// Two equal band-pass filters of the second order in a row, and the mean square of what they pass.
+#[derive(Clone)]
 struct Band {
     gain: f64,
     feedback: [f64; 2],
@@ -62,6 +63,7 @@ impl Band {
     }
 }
 
+#[derive(Clone)]
 pub struct Analyser {
     power: f64,
     bands: Vec<Band>,

@@ -7,7 +7,7 @@ use crate::scene::AudioInput;
 use crate::value::{FRAMES_PER_SECOND, Input};
 use crate::world::{NodeId, State};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct SoundListeners(BTreeMap<NodeId, (AudioInput, Mixer, Analyser)>);
 
 impl SoundListeners {

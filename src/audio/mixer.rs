@@ -26,6 +26,7 @@ const HEAD_RADIUS: f32 = 0.25;
 /// seconds for so many frames in a row. A shorter spell is only a frame that came late.
 const MAX_DRIFT: (f64, u32) = (0.05, 120);
 
+#[derive(Clone)]
 struct ActiveVoice {
     voice: Voice,
     tape: Tape,
@@ -38,6 +39,7 @@ struct ActiveVoice {
     frames_adrift: u32,
 }
 
+#[derive(Clone)]
 pub struct Mixer {
     feeder: Feeder,
     playing: BTreeMap<u64, ActiveVoice>,
@@ -104,8 +106,9 @@ impl Mixer {
             let drift = (playing.playhead.position() / f64::from(voice.samples.rate) - voice.seconds) / voice.speed;
             let is_adrift = voice.samples.is_of_a_video() && drift.abs() > MAX_DRIFT.0;
             playing.frames_adrift = if is_adrift { playing.frames_adrift + 1 } else { 0 };
-            // A reloaded sound file continues from the same time.
-            if !std::sync::Arc::ptr_eq(&playing.voice.samples, &voice.samples) || playing.frames_adrift > MAX_DRIFT.1 {
+            let is_reloaded = !std::sync::Arc::ptr_eq(&playing.voice.samples, &voice.samples);
+            let is_rewound = voice.seconds < playing.voice.seconds - MAX_DRIFT.0;
+            if is_reloaded || is_rewound || playing.frames_adrift > MAX_DRIFT.1 {
                 *playing = start();
             }
             (playing.voice, playing.target_gains, playing.is_stopping) = (voice, target_gains, false);

@@ -8,6 +8,7 @@ use super::RAMP_FRAMES;
 use super::tape::Tape;
 use crate::samples::LowPass;
 
+#[derive(Clone)]
 pub struct Playhead {
     /// In frames of the tape.
     position: f64,

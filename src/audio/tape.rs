@@ -18,6 +18,13 @@ pub struct Tape {
     loops: bool,
 }
 
+/// A copy opens a streamed sound's file anew.
+impl Clone for Tape {
+    fn clone(&self) -> Self {
+        Self { samples: self.samples.clone(), feeder: self.feeder.clone(), feed: None, ..*self }
+    }
+}
+
 impl Tape {
     pub fn new(samples: Arc<Samples>, feeder: &Feeder) -> Self {
         let length = (!samples.is_streamed()).then(|| samples.frames() as i64);

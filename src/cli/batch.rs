@@ -48,15 +48,18 @@ impl Batch {
         Ok(Self { playback, output, load_time, stats: FrameStats::default(), stats_path: args.stats })
     }
 
-    /// `after_frame` is given the output folder, if there is one, to take the frame's screenshots.
+    /// `after_frame` is given the output folder, if there is one, to take the frame's screenshots. Frames before
+    /// `first_frame` write nothing there.
     pub fn play<E>(
         &mut self,
+        first_frame: u64,
         last_frame: Option<u64>,
         mut after_frame: impl FnMut(&mut Playback, Option<&mut OutputFolder>) -> Result<(), E>,
     ) -> Result<(), E> {
         let played = self.playback.play_through(last_frame, &mut self.stats, |playback| {
-            self.output.iter_mut().for_each(|output| output.write(&playback.effects));
-            after_frame(playback, self.output.as_mut())
+            let mut output = self.output.as_mut().filter(|_| playback.frames_run > first_frame);
+            output.iter_mut().for_each(|output| output.write(&playback.effects));
+            after_frame(playback, output)
         });
         self.output.iter_mut().for_each(OutputFolder::finish);
         played
@@ -65,7 +68,7 @@ impl Batch {
     /// Writes the stats file, if one was asked for, with `counts` added to it.
     pub fn finish(self, counts: &[(&str, Json)]) -> Outcome {
         if let Some(path) = &self.stats_path {
-            let mut json = self.stats.to_json(self.load_time, self.playback.world.state().node_count());
+            let mut json = self.stats.to_json(self.load_time, &self.playback);
             counts.iter().for_each(|(name, count)| json[*name] = count.clone());
             write_json(path, &json)?;
         }

@@ -35,14 +35,9 @@ pub fn run(args: Args) -> Outcome {
     // This is only advice, so it does not fail `--strict`.
     loaded.scene.iter().filter_map(|scene| plan.setup.advise_dialect(scene)).for_each(|advice| advice.print());
     let mut diagnostics = if args.strict { loaded.diagnostics } else { without_strict_only(loaded.diagnostics) };
-    if let Some(scene) =
-        loaded.scene.as_ref().filter(|scene| !scene.shaders.is_empty() || !scene.isf_shaders.is_empty())
-    {
+    if let Some(scene) = loaded.scene.as_ref().filter(|scene| scene.has_shaders()) {
         match Renderer::without_a_display() {
-            Ok(mut renderer) => {
-                renderer.compile_shaders(scene);
-                diagnostics.extend(renderer.take_warnings());
-            }
+            Ok(mut renderer) => diagnostics.extend(renderer.check_shaders(scene)),
             // The scene is not at fault, so this warning does not fail `--strict`.
             Err(problem) => problem.about("shaders are not checked").warning(None).print(),
         }

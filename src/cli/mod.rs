@@ -63,6 +63,16 @@ enum Command {
     Devices,
     /// Make a folder with a starter scene and its test
     New(new::Args),
+    /// Serve an editor as its language server, on standard input and output
+    #[cfg(feature = "lsp")]
+    Lsp {
+        /// Check scenes by the rules of Virtual Choreographer
+        #[arg(long, value_name = "NAME", value_parser = crate::scene::Dialect::named)]
+        dialect: Option<crate::scene::Dialect>,
+        /// Some editors add this
+        #[arg(long, hide = true)]
+        stdio: bool,
+    },
     /// Print the XML Schema of the scene language
     Schema {
         #[arg(long, default_value = "xsd")]
@@ -136,6 +146,8 @@ impl Command {
             Self::Serve(args) => serve::run(&args),
             #[cfg(feature = "net")]
             Self::Devices => devices::run(),
+            #[cfg(feature = "lsp")]
+            Self::Lsp { dialect, .. } => Failure::unless(crate::lsp::serve(dialect)),
             Self::New(args) => new::run(&args),
             Self::Schema { format: SchemaFormat::Xsd } => print(xsd::schema()),
             Self::Schema { format: SchemaFormat::Markdown } => print(manual::reference()),

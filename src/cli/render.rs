@@ -7,7 +7,9 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::Outcome;
 use super::batch::{Batch, BatchArgs};
+use super::scene_args::starting_frame;
 use super::signals::catch_interrupts;
+use crate::cues::frame_of;
 use crate::diagnostic::Problem;
 use crate::export::{Export, Format};
 use crate::render::Layout;
@@ -21,6 +23,9 @@ pub struct Args {
     /// The last frame to run [default: 1 for a .png; else the last cue's, or 60]
     #[arg(long, value_name = "N")]
     frames: Option<u64>,
+    /// Start the film or sound at this frame, or at a time such as 90s
+    #[arg(long, value_name = "TIME", value_parser = frame_of)]
+    from: Option<u64>,
     /// Pictures a second in a film [default: 60, or 30 for a .gif]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=60))]
     fps: Option<u32>,
@@ -42,7 +47,8 @@ pub fn run(args: Args) -> Outcome {
     }
     let mut batch = Batch::open(args.batch, Some(&args.out))?;
     batch.playback.print_diagnostics();
-    let last_frame = batch.playback.last_frame(args.frames.or((format == Format::Png).then_some(1)));
+    let last_frame = batch.playback.last_frame(args.frames.or((format == Format::Png).then(|| args.from.unwrap_or(1))));
+    let first_frame = starting_frame(args.from, last_frame)?;
     let is_interrupted = catch_interrupts();
     let layout = Layout::showing(args.screen, &batch.playback.world.state())?;
     let mut export = Export::begin(&args.out, &batch.playback.world, args.fps)?;
@@ -58,9 +64,10 @@ pub fn run(args: Args) -> Outcome {
         false => Ok(()),
     };
     let mut frames_seen = 0;
-    let played = batch.play(Some(last_frame), |playback, output| {
+    let played = batch.play(first_frame, Some(last_frame), |playback, output| {
         if std::mem::replace(&mut frames_seen, playback.frames_run) != playback.frames_run {
-            export.add_frame(&playback.world)?;
+            let take = if playback.frames_run > first_frame { Export::add_frame } else { Export::pass_over_frame };
+            take(&mut export, &playback.world)?;
         }
         if let Some(output) = output {
             let size = playback.world.state().window_size();

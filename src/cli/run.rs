@@ -5,12 +5,13 @@ use std::path::PathBuf;
 
 use ipnet::IpNet;
 
-use super::scene_args::SceneArgs;
+use super::scene_args::{SceneArgs, starting_frame};
 use super::signals::catch_interrupts;
 use super::{Failure, Outcome};
 use crate::diagnostic::{Diagnostic, Problem};
 use crate::host::{self, Desktop, HubConnection, LiveRun, Options, Placement, Role, UdpOptions, WindowOptions};
 use crate::net::hub::{Address, Token};
+use crate::playback::history::History;
 use crate::playback::{LoadPlan, Playback};
 use crate::render::Layout;
 use crate::value::Text;
@@ -54,6 +55,13 @@ pub struct Args {
     /// Play a cue file or recording, ignoring live input until it ends
     #[arg(long, value_name = "FILE")]
     cues: Option<PathBuf>,
+    /// Start in the middle of the cues, at this frame or at a time such as 90s
+    #[arg(long, value_name = "TIME", value_parser = crate::cues::frame_of, requires = "cues")]
+    #[arg(conflicts_with_all = ["hub", "lead"])]
+    from: Option<u64>,
+    /// Megabytes for the inspector's timeline; 0 keeps no past [default: 512]
+    #[arg(long, value_name = "MB", conflicts_with_all = ["headless", "kiosk"])]
+    history: Option<u32>,
     /// Record the run, to be replayed with --cues
     #[arg(long, value_name = "FILE")]
     record: Option<PathBuf>,
@@ -130,6 +138,15 @@ pub fn run(args: Args) -> Outcome {
         opened => opened?,
     };
     args.stats.iter().try_for_each(|path| playback.check_not_an_input(path))?;
+    let first_frame = starting_frame(args.from, playback.last_frame(args.frames))?;
+    let has_company = hub.is_some() || args.lead.is_some() || args.follow.is_some();
+    if let Some(cue) = playback.plan().first_rewind().filter(|_| has_company) {
+        let problem = Problem::new("other copies of the scene cannot go back in time with this one");
+        return Err(vec![problem.hint("run without `--hub` and `--lead`").error(cue.span.clone())].into());
+    }
+    if !(args.headless || args.kiosk || has_company || args.history == Some(0)) {
+        playback.keep_history(args.history.map_or(History::USUAL_BUDGET, |megabytes| u64::from(megabytes) * 1_000_000));
+    }
     let placement = match args.display {
         Some(number) => Placement::Display(number),
         None if args.fullscreen || args.kiosk => Placement::Fullscreen,
@@ -170,7 +187,8 @@ pub fn run(args: Args) -> Outcome {
         audio_device: args.audio_device,
         store: store.clone(),
     };
-    let run = LiveRun::open(playback, options)?;
+    let mut run = LiveRun::open(playback, options)?;
+    run.skip_to(first_frame);
     match desktop {
         Some(desktop) => host::run_in_window(
             run,

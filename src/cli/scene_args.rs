@@ -84,3 +84,12 @@ fn size(written: &str) -> Result<UVec2, Problem> {
 fn limit(written: &str) -> Result<String, Problem> {
     Limits::default().assign(written).map(|()| written.into())
 }
+
+/// The frame of `--from`, which must not be after the run's last.
+pub fn starting_frame(from: Option<u64>, last_frame: u64) -> Result<u64, Problem> {
+    match from.unwrap_or(0) {
+        first if first <= last_frame => Ok(first),
+        first => Err(Problem::new(format!("`--from` is frame {first}, but the run ends with frame {last_frame}"))
+            .hint("start earlier; a bare number is a frame, and `90s` is a time")),
+    }
+}

@@ -25,7 +25,7 @@ pub struct Args {
 pub fn run(args: Args) -> Outcome {
     let mut batch = Batch::open(args.batch, args.dump.as_deref())?;
     let mut out = BufWriter::new(std::io::stdout().lock());
-    let written = batch.play(args.frames, |playback, output| {
+    let written = batch.play(0, args.frames, |playback, output| {
         if let Some(output) = output {
             output.take_screenshots(&playback.world, None);
         }

@@ -15,7 +15,7 @@ const DEFAULT_TOLERANCE: f64 = 0.0001;
 const MAX_SHOWN: usize = 8;
 
 /// The verbs that expect an effect. Each has its trace kind, and the placeholder for its subject if it takes one.
-const VERBS: [(&str, Kind, Option<&str>); 6] = [
+pub const VERBS: [(&str, Kind, Option<&str>); 6] = [
     ("heard", Kind::Message, Some("NODE")),
     ("sent", Kind::Udp, Some("HOST")),
     ("said", Kind::Console, None),
@@ -40,13 +40,25 @@ pub struct EffectExpectation {
     times: Option<u64>,
 }
 
-/// Every distinct trace entry so far, with its count and its rank in order of first occurrence.
+/// What has happened so far, for expectations.
 #[derive(Default)]
-pub struct Tally(FxHashMap<Entry, (u64, usize)>);
+pub struct Tally {
+    /// Every distinct trace entry, with its count and its rank in order of first occurrence.
+    counts: FxHashMap<Entry, (u64, usize)>,
+    /// The entries since the latest restart, each after its frame. Only a run that rewinds keeps them.
+    undoable: Option<Vec<(u64, Entry)>>,
+}
 
 impl Tally {
-    pub fn add_effects(&mut self, effects: &[Effect]) {
-        effects.iter().filter_map(Entry::of).for_each(|entry| self.add(entry));
+    pub fn new(may_rewind: bool) -> Self {
+        Self { counts: FxHashMap::default(), undoable: may_rewind.then(Vec::new) }
+    }
+
+    pub fn add_effects(&mut self, frame: u64, effects: &[Effect]) {
+        for entry in effects.iter().filter_map(Entry::of) {
+            self.undoable.iter_mut().for_each(|undoable| undoable.push((frame, entry.clone())));
+            self.add(entry);
+        }
     }
 
     pub fn add_diagnostics(&mut self, diagnostics: &[Diagnostic]) {
@@ -56,8 +68,20 @@ impl Tally {
     }
 
     fn add(&mut self, entry: Entry) {
-        let rank = self.0.len();
-        self.0.entry(entry).or_insert((0, rank)).0 += 1;
+        let rank = self.counts.len();
+        self.counts.entry(entry).or_insert((0, rank)).0 += 1;
+    }
+
+    /// No rewind goes back past a restart.
+    pub fn note_restart(&mut self) {
+        self.undoable.iter_mut().for_each(Vec::clear);
+    }
+
+    /// Takes back what happened after `frame`.
+    pub fn rewind(&mut self, frame: u64) {
+        while let Some((_, entry)) = self.undoable.as_mut().and_then(|all| all.pop_if(|(at, _)| *at > frame)) {
+            self.counts.entry(entry).and_modify(|(count, _)| *count -= 1);
+        }
     }
 }
 
@@ -117,7 +141,7 @@ impl Expectation {
             Self::Effect(expected) => expected.check(state, tally),
             Self::Value { node, name, position, comparison, wanted, tolerance } => {
                 let id = state.find(node, NodeId::ROOT).ok_or_else(|| state.lacks_node(node))?;
-                let whole = state.value_of(id, state.property(id, name)?);
+                let whole = state.value_of(id, state.inspected_property(id, name)?);
                 let found = position.as_ref().map_or(Ok(whole.clone()), |position| whole.item_at(position))?;
                 let holds = comparison.holds(&found, wanted, *tolerance)?;
                 holds.then_some(()).ok_or_else(|| {
@@ -193,7 +217,8 @@ impl EffectExpectation {
                 && (key.as_ref().is_none_or(|key| matches_name(key, &id_key(&entry.subject)))
                     || by_path.as_ref().zip(entry.node).is_some_and(|(nodes, node)| nodes.contains(&node)))
         };
-        let mut related: Vec<_> = tally.0.iter().filter(|(entry, _)| is_about(entry)).collect();
+        let mut related: Vec<_> =
+            tally.counts.iter().filter(|(entry, (count, _))| *count > 0 && is_about(entry)).collect();
         let count: u64 =
             related.iter().filter(|(entry, _)| self.matches(&entry.value)).map(|(_, (count, _))| count).sum();
         if self.times.map_or(count > 0, |times| count == times) {

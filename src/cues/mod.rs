@@ -18,7 +18,9 @@ use crate::scene::Setup;
 use crate::value::hub::{Post, Session};
 use crate::value::{Input, Text};
 
-pub use expect::{Expectation, Tally};
+pub use expect::{Expectation, Tally, VERBS as EXPECTED_VERBS};
+pub use parse::{HEADER_LINES, TIMED_LINES, frame_of};
+pub use words::{Word, split as split_words};
 
 pub const VERSION: u64 = 1;
 
@@ -76,6 +78,8 @@ pub enum CueAction {
     /// The file that a script has given to a texture has been loaded.
     Loaded(Text),
     Restart,
+    /// Goes back to the end of this frame of the scene, in the place of a step.
+    Rewind(u64),
     Guest(Guest),
     /// Does nothing, except make the run last until this frame.
     Wait,
@@ -87,6 +91,12 @@ pub enum Guest {
     Joins(Session, Text),
     Parts(Session),
     Posts(Session, Post),
+}
+
+impl Cue {
+    pub fn rewind(&self) -> Option<u64> {
+        if let CueAction::Rewind(frame) = self.action { Some(frame) } else { None }
+    }
 }
 
 impl CueFile {

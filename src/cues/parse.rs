@@ -10,7 +10,7 @@ use crate::diagnostic::{Problem, Report, Result, SourceFile, Span, one_of, quote
 use crate::scene::{Dialect, host_address, window_size};
 use crate::value::{Button, Input, Message, Modifiers, Text, Value, frame_at, key_named};
 
-const HEADER_LINES: [&str; 13] = [
+pub const HEADER_LINES: [&str; 13] = [
     "scene FILE…",
     "size W H",
     "seed N",
@@ -27,11 +27,11 @@ const HEADER_LINES: [&str; 13] = [
 ];
 
 #[rustfmt::skip]
-const TIMED_LINES: [&str; 36] = [
+pub const TIMED_LINES: [&str; 37] = [
     "move X Y", "aim NODE`, or `aim X Y Z", "leave", "blur", "resize W H", "wheel N", "press BUTTON", "release BUTTON", "click BUTTON",
     "modifiers N", "key K", "keydown K", "keyup K", "type TEXT", "paste TEXT", "zone NAME", "late N",
     "walk RIGHT AHEAD", "receive MESSAGE…", "action XML", "malformed REASON", "clock SECONDS", "restore NODE NAME VALUE…",
-    "assign NODE NAME VALUE…", "reload [FILE]", "file PATH [COPY]", "streamed PATH PLACE DIGEST", "restart", "end", "wait", "expect …",
+    "assign NODE NAME VALUE…", "reload [FILE]", "file PATH [COPY]", "streamed PATH PLACE DIGEST", "restart", "rewind FRAME", "end", "wait", "expect …",
     "loaded HREF", "join SESSION NAME", "part SESSION", "hub SESSION STREAM MESSAGE…", "news …",
 ];
 
@@ -116,6 +116,7 @@ impl CueFile {
             ("streamed", [original, place, digest]) => add(frame, CueAction::File(streamed(original, place, digest)?)),
             ("loaded", [href]) => add(frame, CueAction::Loaded(href.text.as_str().into())),
             ("restart", []) => add(frame, CueAction::Restart),
+            ("rewind", [to]) => add(frame, CueAction::Rewind(frame_of(&to.text).map_err(|it| to.locate(it))?)),
             ("wait", []) => add(frame, CueAction::Wait),
             (name, _) if let Some(guest) = guests::parse(name, rest)? => add(frame, CueAction::Guest(guest)),
             (name, _) => {
@@ -241,7 +242,8 @@ fn time_of(word: &Word) -> Result<(u64, Option<f64>)> {
     }
 }
 
-fn frame_of(written: &str) -> Result<u64> {
+/// Reads `90` or `1.5s`.
+pub fn frame_of(written: &str) -> Result<u64> {
     let frame = match written.strip_suffix(['s', 'S']) {
         Some(seconds) => Some(Value::text(seconds).as_number()?).filter(|seconds| *seconds >= 0.0).map(frame_at),
         None => written.parse().ok(),

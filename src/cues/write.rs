@@ -39,6 +39,14 @@ pub fn loaded(href: &str) -> String {
     format!("loaded {}", format_text(href))
 }
 
+/// Expects a property to have a value, to the five decimals that people read.
+pub fn expectation(node: &str, name: &str, value: &Value) -> String {
+    let word = |item: Value| if let Value::Text(text) = item { format_text(&text) } else { item.to_string() };
+    let words: Vec<_> = value.items().map(word).collect();
+    let wanted = if words.is_empty() { format_text("") } else { words.join(" ") };
+    format!("expect {} == {wanted}", format_text(&format!("{node}:{name}")))
+}
+
 /// Formats an input as cues, one on each line, without the frame number.
 pub fn input(input: &Input) -> String {
     let line = match input {

@@ -27,6 +27,8 @@ pub struct Problem(Box<Details>);
 pub struct Details {
     pub message: String,
     pub hint: Option<String>,
+    /// What to replace near its place, and with what, if the hint comes down to that. An editor offers it.
+    pub fix: Option<[String; 2]>,
     pub cause: Cause,
     /// The bytes at fault, within the text that was being read.
     pub within: Option<Range<usize>>,
@@ -55,7 +57,7 @@ impl std::ops::Deref for Problem {
 impl Problem {
     pub fn new(message: impl Into<String>) -> Self {
         let message = message.into();
-        Self(Box::new(Details { message, hint: None, cause: Cause::Fault, within: None, sought_node: None }))
+        Self(Box::new(Details { message, hint: None, fix: None, cause: Cause::Fault, within: None, sought_node: None }))
     }
 
     pub fn missing(message: impl Into<String>) -> Self {
@@ -68,8 +70,18 @@ impl Problem {
     }
 
     pub fn hint(mut self, hint: impl Into<String>) -> Self {
-        self.0.hint = Some(hint.into());
+        (self.0.hint, self.0.fix) = (Some(hint.into()), None);
         self
+    }
+
+    /// Call this after [`hint`](Self::hint), which it spells out.
+    pub fn fix(mut self, written: impl Into<String>, with: impl Into<String>) -> Self {
+        self.0.fix = Some([written.into(), with.into()]);
+        self
+    }
+
+    pub fn meant(self, written: &str, meant: &str) -> Self {
+        self.hint(format!("did you mean `{meant}`?")).fix(written, meant)
     }
 
     pub fn seeking_node(mut self, name: &str) -> Self {
@@ -80,7 +92,7 @@ impl Problem {
     /// Replaces the hint if one of `known` is close to what was `written`.
     pub fn suggest<S: AsRef<str>>(self, written: &str, known: impl IntoIterator<Item = S>) -> Self {
         match nearest(written, known) {
-            Some(name) => self.hint(format!("did you mean `{}`?", name.as_ref())),
+            Some(name) => self.meant(written, name.as_ref()),
             None => self,
         }
     }

@@ -5,6 +5,8 @@ use std::time::{Duration, Instant};
 
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::playback::FrameInput;
+use crate::playback::history::Marks;
+use crate::scene::Loaded;
 use crate::value::{Input, Message, Text};
 use crate::world::Effect;
 
@@ -30,15 +32,12 @@ fn keep<T>(recent: &mut VecDeque<T>, item: T) {
 }
 
 impl RecentActivity {
+    pub fn note_load(&mut self, loaded: &Loaded) {
+        self.load_errors = loaded.diagnostics.iter().filter(|it| it.severity == Severity::Error).cloned().collect();
+    }
+
     pub fn note_input(&mut self, frame: &FrameInput) {
-        if let Some(loaded) = &frame.reload {
-            self.load_errors = loaded
-                .diagnostics
-                .iter()
-                .filter(|diagnostic| diagnostic.severity == Severity::Error)
-                .cloned()
-                .collect();
-        }
+        frame.reload.iter().for_each(|loaded| self.note_load(loaded));
         for input in &frame.inputs[frame.inputs.len().saturating_sub(MAX_ENTRIES)..] {
             if let Input::Receive { message, .. } = input {
                 keep(&mut self.traffic, (None, message.clone()));
@@ -63,6 +62,17 @@ impl RecentActivity {
                 }
                 _ => keep(&mut self.events, (frame, effect.clone(), 1)),
             }
+        }
+    }
+
+    /// Shows the events that led up to a frame in the past.
+    pub fn recall(&mut self, marks: &Marks, frame: u64) {
+        self.events.clear();
+        // The network's list is of what has really been sent.
+        for (frame, effect) in
+            marks.latest(frame, MAX_ENTRIES).into_iter().filter(|it| !matches!(it.1, Effect::Udp { .. }))
+        {
+            self.note_effects(*frame, std::slice::from_ref(effect));
         }
     }
 

@@ -2,6 +2,7 @@
 //! Once a run has started, a failure here gives one warning and the run goes on.
 
 mod activity;
+mod editing;
 mod hub_connection;
 mod lockstep;
 mod media;
@@ -12,8 +13,10 @@ mod rig;
 mod scene_check;
 mod spool;
 mod store;
+mod test_writer;
 #[cfg(test)]
 mod tests;
+mod timeline;
 mod transcript;
 mod udp;
 mod watcher;
@@ -30,7 +33,9 @@ use crate::audio::AudioOutput;
 use crate::diagnostic::Result;
 use crate::export::OutputFolder;
 use crate::playback::{FrameInput, FrameStats, Playback, cannot_write};
+use crate::source::Content;
 use crate::value::{Input, Text};
+use crate::world::Voice;
 use activity::RecentActivity;
 pub use hub_connection::HubConnection;
 pub use lockstep::Role;
@@ -42,6 +47,7 @@ use recorder::Recorder;
 use rig::Rig;
 pub use spool::ErrorSpool;
 use store::VariableStore;
+use timeline::Timeline;
 use transcript::Transcript;
 use udp::UdpEndpoint;
 pub use udp::UdpOptions;
@@ -105,6 +111,7 @@ pub struct LiveRun {
     output: OutputFolder,
     stats: FrameStats,
     activity: RecentActivity,
+    timeline: Timeline,
     /// What the window and the watcher have collected for the next frame.
     pending: FrameInput,
     last_frame: Option<u64>,
@@ -141,11 +148,8 @@ impl LiveRun {
         let media = MediaLoads::new(watcher.is_some(), recorder.is_some());
         let transcript = Transcript::open(options.trace)?;
         udp.address.into_iter().for_each(crate::net::announce);
-        let is_heard = leader.is_none() || options.audio_device.is_some();
-        let audio = (is_heard && playback.world.state().scene().has_sounds)
-            .then(|| AudioOutput::open(options.audio_device.clone()));
         let output = OutputFolder::new(options.output, playback.plan().is_recording());
-        Ok(Self {
+        let mut run = Self {
             playback,
             pacer: Pacer::default(),
             udp,
@@ -162,14 +166,18 @@ impl LiveRun {
             output,
             stats: FrameStats::default(),
             activity: RecentActivity::default(),
+            timeline: Timeline::default(),
             pending: FrameInput::default(),
             last_frame: options.last_frame,
             frames_per_picture: None,
             is_interrupted: options.is_interrupted,
-            audio,
+            audio: None,
             audio_device: options.audio_device,
             media,
-        })
+        };
+        // Opening the sound device takes a while, which must not count as a late frame.
+        run.sound(Vec::new());
+        Ok(run)
     }
 
     /// Returns whether the run succeeded.
@@ -203,6 +211,10 @@ impl LiveRun {
         if self.pending.reload.is_none() && !self.playback.has_cues_left() {
             self.pending.reload = self.watcher.as_ref().and_then(Watcher::take);
         }
+        if self.is_in_the_past() {
+            let due = self.pacer.wait(deadline);
+            return self.advance_in_the_past(due);
+        }
         // A reload or a restart runs one frame even while paused.
         let least = u64::from(self.pending.reload.is_some() || self.pending.restarts);
         let (due, start) = (self.pacer.wait(deadline).max(least), Instant::now());
@@ -224,7 +236,18 @@ impl LiveRun {
             }
         }
         if self.pacer.is_paused {
-            self.audio.iter().for_each(|audio| audio.play(Vec::new()));
+            self.sound(Vec::new());
+        }
+    }
+
+    /// Takes up what the inspector has written, if no watcher will.
+    fn reload_if_unwatched(&mut self) {
+        let differs = |(path, content): (&PathBuf, &Option<Content>)| {
+            let loaded = content.as_ref().and_then(Content::bytes);
+            loaded.zip(std::fs::read(path).ok()).is_some_and(|(loaded, now)| **loaded != *now)
+        };
+        if self.watcher.is_none() && !self.playback.plan().is_replay() && self.playback.files.iter().any(differs) {
+            self.pending.reload = Some(self.playback.plan().load());
         }
     }
 
@@ -237,19 +260,25 @@ impl LiveRun {
     }
 
     fn step(&mut self, input: FrameInput) {
+        self.step_unseen(input);
+        self.pacer.count_frame();
+        self.dispatch();
+    }
+
+    /// Runs and records a frame, but does nothing with its effects.
+    fn step_unseen(&mut self, input: FrameInput) {
         self.activity.note_input(&input);
         if let Some((hub, loaded)) = self.hub.as_mut().zip(input.reload.as_ref()) {
             hub.follow_reload(self.playback.setup(), &loaded.files);
         }
-        let fonts = self.playback.find_fonts();
+        let fonts = if input.rewind.is_none() { self.playback.find_fonts() } else { Default::default() };
+        self.timeline.is_store_ahead |= input.rewind.is_some();
         // The input is recorded before the frame runs, so that a frame which crashes can be replayed.
         self.recorder.take_if(|recorder| !recorder.record(self.playback.frames_run, &input, &fonts));
         let has_reloaded = input.reload.as_ref().is_some_and(|loaded| loaded.scene.is_some());
         let [on_inputs, ..] = self.stats.step(&mut self.playback, input);
         self.followers.iter_mut().for_each(|followers| followers.lead(&mut self.playback, has_reloaded));
         self.udp.note_cost(on_inputs);
-        self.pacer.count_frame();
-        self.dispatch();
     }
 
     fn gather(&mut self) -> FrameInput {
@@ -290,28 +319,45 @@ impl LiveRun {
         self.rig.send(effects, &state);
         self.oscquery.iter_mut().for_each(|oscquery| oscquery.publish(&state));
         self.output.write(effects);
-        self.store.iter_mut().for_each(|store| store.follow(&state));
+        if let Some(store) = &mut self.store {
+            if std::mem::take(&mut self.timeline.is_store_ahead) {
+                store.take(state.persisted());
+            }
+            store.follow(&state);
+        }
         drop(state);
         self.show();
     }
 
     /// Gives the latest frame to the sound device, the inspector and the terminal.
     fn show(&mut self) {
-        let (effects, state) = (&self.playback.effects, self.playback.world.state());
-        let (voices, is_heard): (Vec<_>, _) =
-            (state.voices().collect(), self.leader.is_none() || self.audio_device.is_some());
-        if is_heard && (state.scene().has_sounds || self.audio.is_some() || !voices.is_empty()) {
+        self.play_voices();
+        self.report();
+    }
+
+    fn play_voices(&mut self) {
+        let voices = self.playback.world.state().voices().collect();
+        self.sound(voices);
+    }
+
+    fn sound(&mut self, voices: Vec<Voice>) {
+        let is_heard = self.leader.is_none() || self.audio_device.is_some();
+        if is_heard && (self.playback.world.state().scene().has_sounds || self.audio.is_some() || !voices.is_empty()) {
             self.audio.get_or_insert_with(|| AudioOutput::open(self.audio_device.clone())).play(voices);
         }
-        self.activity.note_effects(state.frame(), effects);
-        self.transcript.write(state.frame(), effects);
-        drop(state);
+    }
+
+    fn report(&mut self) {
+        let (effects, frame) = (&self.playback.effects, self.playback.world.state().frame());
+        self.activity.note_effects(frame, effects);
+        self.transcript.write(frame, effects);
         self.errors.report_gap();
         self.playback.print_diagnostics();
     }
 
     /// Returns whether the run succeeded.
     fn finish(&mut self, take_pictures: impl FnOnce(&mut Self)) -> bool {
+        self.leave_the_past();
         let has_own_frames = self.playback.frames_run > 0 && self.leader.is_none();
         if has_own_frames && !self.has_ended_by_itself() {
             self.release_sensors_and_sounds();

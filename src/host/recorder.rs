@@ -84,6 +84,7 @@ impl Recorder {
             cues.extend(self.keep(&arrived.files)?.iter().map(write::file).chain([write::loaded(&arrived.href)]));
         }
         cues.extend(input.restarts.then(|| "restart".into()));
+        cues.extend(input.rewind.map(|frame| format!("rewind {frame}")));
         cues.extend(input.inputs.iter().map(write::input));
         // A `wait` every second lets a run that is killed while idle replay to within a second of its end.
         if cues.is_empty() && self.last_written_frame.is_none_or(|last| frame - last >= FRAMES_PER_SECOND as u64) {

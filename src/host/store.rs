@@ -17,7 +17,7 @@ use super::warn_of_write;
 use crate::diagnostic::{Problem, Result};
 use crate::playback::cannot_write;
 use crate::source::{decode, describe_io};
-use crate::value::{Input, Value};
+use crate::value::{Input, Text, Value};
 use crate::world::State;
 
 const VERSION: u64 = 1;
@@ -84,17 +84,21 @@ impl VariableStore {
     pub fn follow(&mut self, state: &State) {
         if std::mem::replace(&mut self.seen, state.persist_revision()) != state.persist_revision() || state.frame() == 0
         {
-            for (node, name, value) in state.latest_persisted() {
-                let value = value.to_json();
-                if self.stored.put(&node, &name, &value) {
-                    self.is_unsaved |= self.own.put(&node, &name, &value);
-                }
-            }
+            self.take(state.latest_persisted());
         }
         if self.is_unsaved && self.last_save.is_none_or(|last| last.elapsed() >= SAVE_INTERVAL) {
             self.last_save = Some(Instant::now());
             // If the writer is still busy, a later frame tries again.
             self.is_unsaved = self.writer.0.try_send(self.own.clone()).is_err();
+        }
+    }
+
+    pub fn take(&mut self, variables: Vec<(Text, Text, Value)>) {
+        for (node, name, value) in variables {
+            let value = value.to_json();
+            if self.stored.put(&node, &name, &value) {
+                self.is_unsaved |= self.own.put(&node, &name, &value);
+            }
         }
     }
 

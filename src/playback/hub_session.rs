@@ -8,6 +8,7 @@ use crate::world::Effect;
 
 const DEFAULT_USER: &str = "visitor";
 
+#[derive(Clone)]
 pub struct HubSession {
     /// Absent when the hub's events arrive as inputs: from a hub on the network, or from a recording of one.
     local: Option<LocalHub>,

@@ -18,6 +18,8 @@ pub struct MediaRequest {
 pub struct ArrivedMedia {
     pub href: Text,
     pub media: Result<Media>,
+    /// The memory that it takes.
+    pub bytes: u64,
     /// What was read, for a recording to keep.
     pub files: Snapshot,
 }
@@ -35,6 +37,6 @@ impl MediaRequest {
             Some(span) => problem.about(format!("line {}", span.line())),
             None => problem,
         });
-        ArrivedMedia { href, media, files: files.into_snapshot() }
+        ArrivedMedia { href, media, bytes: charged, files: files.into_snapshot() }
     }
 }

@@ -1,11 +1,13 @@
 //! Joins loading, a world and cues. Every command plays its scene through here, frame by frame.
 //! The caller decides when each frame runs.
 
+pub mod history;
 mod hub_session;
 mod machine;
 mod media;
 mod outputs;
 mod plan;
+mod rewinding;
 mod stats;
 mod step;
 mod streamed_files;
@@ -15,12 +17,13 @@ use std::sync::Arc;
 use crate::audio::SoundListeners;
 use crate::cues::{CueAction, Tally};
 use crate::diagnostic::{Diagnostic, Problem, Severity};
-use crate::scene::{Act, Loaded, Scene, Setup, read_action};
+use crate::scene::{Loaded, Scene, Setup};
 use crate::source::Snapshot;
 use crate::stack::with_deep_stack;
 use crate::text::{Font, find_fallbacks};
 use crate::value::Input;
-use crate::world::{Effect, NodeId, Stage, StepInput, World};
+use crate::world::{Effect, NodeId, Stage, World};
+use history::{History, Record, Replay};
 
 pub use hub_session::HubSession;
 pub use media::ArrivedMedia;
@@ -37,6 +40,10 @@ pub struct FrameInput {
     pub media: Vec<ArrivedMedia>,
     /// The scene starts again from frame 0.
     pub restarts: bool,
+    /// The scene goes back to the end of this frame, in the place of a step. Nothing else may then be set.
+    pub rewind: Option<u64>,
+    /// Cues have just spoken for other users.
+    pub has_guests: bool,
 }
 
 pub struct Playback {
@@ -50,13 +57,15 @@ pub struct Playback {
     pub has_exited: bool,
     /// What the latest frame caused.
     pub effects: Vec<Effect>,
-    /// The number of frames run. Unlike the world's frame number, a restart does not reset it.
+    /// The number of frames run. Unlike the world's frame number, a restart or a rewind does not set it back.
     pub frames_run: u64,
     /// While this is set, the latest frame's step is kept in `step`.
     pub keeps_steps: bool,
     pub step: Option<Step>,
     plan: LoadPlan,
+    /// That of the latest load that succeeded.
     scene: Arc<Scene>,
+    history: Option<History>,
     /// The fonts that have been found for the next frame.
     fonts: Option<Vec<Arc<Font>>>,
     listeners: SoundListeners,
@@ -86,14 +95,18 @@ impl Playback {
             frames_run: 0,
             keeps_steps: false,
             step: None,
+            tally: expects.then(|| Tally::new(plan.first_rewind().is_some())),
             plan,
             scene,
+            history: None,
             fonts: None,
             listeners: SoundListeners::default(),
             next_cue: 0,
             next_check: 0,
-            tally: expects.then(Tally::default),
         };
+        if playback.plan.first_rewind().is_some() {
+            playback.keep_history(History::USUAL_BUDGET);
+        }
         playback.note_load(loaded);
         Ok(playback)
     }
@@ -112,12 +125,16 @@ impl Playback {
 
     /// What the cues say happens in the next frame.
     pub fn take_cued(&mut self) -> FrameInput {
+        if let Some(frame) = self.take_cued_rewind() {
+            return FrameInput { rewind: Some(frame), ..FrameInput::default() };
+        }
         let media = if self.plan.is_replay() { Vec::new() } else { self.load_wanted_media() };
         let mut cued = FrameInput { media, ..FrameInput::default() };
         while let Some(cue) = self.plan.cues().get(self.next_cue).filter(|cue| cue.frame <= self.frames_run) {
             match &cue.action {
                 CueAction::Input(input) => cued.inputs.push(input.clone()),
                 CueAction::Guest(guest) => {
+                    cued.has_guests = true;
                     if let Err(problem) = self.hub.apply_guest_cue(guest) {
                         self.fail(problem.error(cue.span.clone()));
                     }
@@ -130,11 +147,19 @@ impl Playback {
                 CueAction::Loaded(href) if self.plan.is_replay() => {
                     cued.media.push(self.plan.request_media(href.clone()).load())
                 }
-                CueAction::Loaded(_) | CueAction::Wait | CueAction::Expect(_) => {}
+                CueAction::Loaded(_) | CueAction::Rewind(_) | CueAction::Wait | CueAction::Expect(_) => {}
             }
             self.next_cue += 1;
         }
         cued
+    }
+
+    /// Other inputs of a frame that rewinds wait for the next.
+    fn take_cued_rewind(&mut self) -> Option<u64> {
+        let due = self.plan.cues()[self.next_cue..].iter().take_while(|cue| cue.frame <= self.frames_run);
+        let rewinds = due.filter(|cue| cue.frame == self.frames_run).filter_map(|cue| Some((cue.rewind()?, &cue.span)));
+        let (frame, span) = rewinds.min_by_key(|(frame, _)| *frame).map(|(frame, span)| (frame, span.clone()))?;
+        self.check_rewind(frame).map_err(|problem| self.fail(problem.error(span))).ok()
     }
 
     /// A run with no clock waits for the files that scripts have asked for, so they arrive in the next frame.
@@ -154,33 +179,65 @@ impl Playback {
         files.into_snapshot()
     }
 
-    pub fn step(&mut self, mut input: FrameInput, after_stage: impl FnMut(Stage)) {
-        self.find_fonts();
-        let fonts = self.fonts.take().filter(|_| !input.restarts).unwrap_or_default();
-        let (reload, restarts) = (input.reload.as_ref().map(|loaded| loaded.scene.is_some()), input.restarts);
-        let scene = input.reload.and_then(|loaded| self.note_load(loaded));
-        let media = input.media.into_iter().map(|arrived| (arrived.href, arrived.media)).collect();
-        let mut step = Step { reload, scene, restarts, inputs: Vec::new(), fonts, media, checksum: None };
-        if let Some(ended) = self.begin(&step) {
-            self.hub.post_locally(&self.effects);
-            self.hub.restart();
-            input.inputs.splice(..0, ended.state().welcome().filter(|_| self.hub.is_remote()).map(Input::Hub));
-            let persisted = ended.state().persisted().into_iter();
-            input.inputs.extend(persisted.map(|(node, name, value)| Input::Restore { node, name, value }));
+    pub fn step(&mut self, input: FrameInput, after_stage: impl FnMut(Stage)) {
+        let mut missing_before = Vec::new();
+        if let Some(frame) = input.rewind {
+            self.rewind(frame);
+        } else {
+            let step = self.prepare(input);
+            missing_before = self.aims_at_missing_nodes(&step.inputs);
+            self.run_own_frame(step, after_stage);
         }
-        input.inputs.splice(..0, self.hub.take_local_events());
-        input.inputs.extend(self.listeners.listen(&self.world.state(), step.scene.is_some()));
-        let first_new = self.effects.len();
-        let missing_before = self.aims_at_missing_nodes(&input.inputs);
-        step.inputs = input.inputs;
-        self.step = self.keeps_steps.then(|| step.clone());
-        self.run(step, after_stage);
-        self.hub.post_locally(&self.effects[first_new..]);
-        self.tally.iter_mut().for_each(|tally| tally.add_effects(&self.effects));
         self.check_cues(self.frames_run, &missing_before);
         self.frames_run += 1;
         if !self.has_cues_left() {
             self.tally = None;
+        }
+    }
+
+    /// Takes up a frame's files and its restart, and notes its inputs in the history.
+    fn prepare(&mut self, input: FrameInput) -> Step {
+        self.find_fonts();
+        let FrameInput { inputs, reload, media, restarts, has_guests, .. } = input;
+        let fonts = self.fonts.take().filter(|_| !restarts).unwrap_or_default();
+        let media_bytes: u64 = media.iter().map(|arrived| arrived.bytes).sum();
+        let media = media.into_iter().map(|arrived| (arrived.href, arrived.media)).collect();
+        let (reload, scene) = (reload.as_ref().map(|it| it.scene.is_some()), reload.and_then(|it| self.note_load(it)));
+        let mut step = Step { reload, scene, restarts, inputs, fonts, media, checksum: None };
+        if let Some(ended) = self.begin(&step) {
+            self.hub.post_locally(&self.effects);
+            self.hub.restart();
+            self.tally.iter_mut().for_each(Tally::note_restart);
+            step.inputs.splice(..0, ended.state().welcome().filter(|_| self.hub.is_remote()).map(Input::Hub));
+            let persisted = ended.state().persisted().into_iter();
+            step.inputs.extend(persisted.map(|(node, name, value)| Input::Restore { node, name, value }));
+        }
+        if let Some(history) = &mut self.history {
+            if restarts || self.frames_run == 0 {
+                history.begin(self.world.state().scene().clone(), self.hub.clone(), self.listeners.clone());
+            }
+            let record = || Record { step: step.clone(), hub: has_guests.then(|| self.hub.clone()) };
+            let scene_bytes = step.scene.as_ref().map_or(0, |scene| scene.weight());
+            history.begin_frame(|| (has_guests || !step.is_empty()).then(record), scene_bytes + media_bytes);
+        }
+        step.add_own_inputs(&self.world, &mut self.hub, &mut self.listeners);
+        step
+    }
+
+    fn run_own_frame(&mut self, step: Step, after_stage: impl FnMut(Stage)) {
+        let first_new = self.effects.len();
+        self.step = self.keeps_steps.then(|| step.clone());
+        self.run(step, after_stage);
+        self.hub.post_locally(&self.effects[first_new..]);
+        let (frame, nodes) = (self.world.state().frame(), self.world.state().node_count());
+        self.tally.iter_mut().for_each(|tally| tally.add_effects(frame, &self.effects));
+        if let Some(history) = &mut self.history {
+            history.end_frame(&self.effects, nodes, || Replay {
+                world: self.world.clone(),
+                hub: self.hub.clone(),
+                listeners: self.listeners.clone(),
+                next_frame: frame + 1,
+            });
         }
     }
 
@@ -208,15 +265,8 @@ impl Playback {
         })
     }
 
-    fn run(&mut self, Step { scene, restarts, inputs, fonts, media, .. }: Step, after_stage: impl FnMut(Stage)) {
-        with_deep_stack(|| {
-            let (reloaded, actions) = (scene.filter(|_| !restarts), read_actions(&inputs, &self.scene));
-            self.world.step(
-                StepInput { reloaded, inputs: &inputs, actions, fonts, media },
-                &mut self.effects,
-                after_stage,
-            )
-        });
+    fn run(&mut self, step: Step, after_stage: impl FnMut(Stage)) {
+        step.run(&mut self.world, &mut self.effects, after_stage);
         self.has_exited |= self.effects.iter().any(|effect| matches!(effect, Effect::Exit));
     }
 
@@ -248,7 +298,7 @@ impl Playback {
         self.effects.clear();
         with_deep_stack(|| self.world.finish(&mut self.effects));
         self.hub.post_locally(&self.effects);
-        self.tally.iter_mut().for_each(|tally| tally.add_effects(&self.effects));
+        self.tally.iter_mut().for_each(|tally| tally.add_effects(self.world.state().frame(), &self.effects));
         if self.has_exited {
             self.check_cues(u64::MAX, &[]);
         }
@@ -332,10 +382,4 @@ impl Playback {
 pub fn without_strict_only(mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
     diagnostics.retain(|diagnostic| diagnostic.severity != Severity::IllFormed);
     diagnostics
-}
-
-/// Reads the XML of each action that has come over the network.
-fn read_actions(inputs: &[Input], scene: &Scene) -> Vec<Result<Act, Problem>> {
-    let texts = inputs.iter().filter_map(|input| if let Input::Action(text) = input { Some(text) } else { None });
-    texts.map(|text| read_action(text, scene.limits, scene.dialect)).collect()
 }

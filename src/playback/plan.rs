@@ -86,6 +86,10 @@ impl LoadPlan {
         &self.cue_file.cues
     }
 
+    pub fn first_rewind(&self) -> Option<&Cue> {
+        self.cues().iter().find(|cue| cue.rewind().is_some())
+    }
+
     pub(super) fn has_own_hub(&self) -> bool {
         self.cue_file.has_own_hub
     }

@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::json;
 
+use super::history::Costs;
 use super::{FrameInput, Playback};
 use crate::world::Stage;
 
@@ -26,6 +27,10 @@ impl FrameStats {
     pub fn step(&mut self, playback: &mut Playback, input: FrameInput) -> [Duration; Stage::ALL.len()] {
         let start = Instant::now();
         let (mut last, mut taken) = (start, [Duration::ZERO; Stage::ALL.len()]);
+        if input.rewind.is_some() {
+            playback.step(input, |_| {});
+            return taken;
+        }
         playback.step(input, |stage| {
             let now = Instant::now();
             taken[stage as usize] = now - std::mem::replace(&mut last, now);
@@ -43,18 +48,24 @@ impl FrameStats {
         taken
     }
 
-    pub fn to_json(&self, load: Duration, nodes: usize) -> serde_json::Value {
+    pub fn to_json(&self, load: Duration, playback: &Playback) -> serde_json::Value {
         let mean = |total: Duration| milliseconds(total) / f64::from(self.frames.max(1));
         let stages = Stage::ALL.map(|stage| (stage.name().to_owned(), mean(self.totals[stage as usize]).into()));
-        json!({
-            "nodes": nodes,
+        let mut stats = json!({
+            "nodes": playback.world.state().node_count(),
             "frames": self.frames,
             "load_ms": milliseconds(load),
             "first_frame_ms": milliseconds(self.first_frame),
             "mean_frame_ms": mean(self.totals.iter().sum()),
             "longest_frame_ms": milliseconds(self.longest_frame),
             "mean_stage_ms": serde_json::Map::from_iter(stages),
-        })
+        });
+        if let Some(Costs { keeping, most_bytes, rewinds }) = playback.history().map(|history| &history.costs) {
+            let rewinds = rewinds.iter().map(|(steps, time)| json!({ "steps": steps, "ms": milliseconds(*time) }));
+            let rewinds: Vec<_> = rewinds.collect();
+            stats["history"] = json!({ "mean_frame_ms": mean(*keeping), "most_bytes": most_bytes, "rewinds": rewinds });
+        }
+        stats
     }
 }
 

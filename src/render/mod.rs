@@ -187,7 +187,14 @@ impl Renderer {
     }
 
     /// Compiles a scene's own shaders. [`take_warnings`](Self::take_warnings) returns their errors.
-    pub fn compile_shaders(&mut self, scene: &Arc<Scene>) {
+    /// What is wrong with a scene's shaders.
+    pub fn check_shaders(&mut self, scene: &Arc<Scene>) -> Vec<Diagnostic> {
+        self.compile_shaders(scene);
+        self.painter.evict_unused();
+        self.take_warnings()
+    }
+
+    fn compile_shaders(&mut self, scene: &Arc<Scene>) {
         let Painter { gl, programs, custom_shaders, .. } = &mut self.painter;
         custom_shaders.compile_all(gl, programs, scene);
     }

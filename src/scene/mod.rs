@@ -44,7 +44,7 @@ pub use action::{Action, Fixed, Parts, Place, Verb};
 pub use animation::{Animate, Interpolator, Schedule, Track, TrackTarget};
 pub use attributes::{Attributes, BodyRule, Builtin, NodeAttribute, Pick, angles_near};
 pub use calendar::{Hours, local_time, time_zone};
-pub use code::{Code, Native, OWN_NAMES, Usage, restrict_engine, rhai_tokens};
+pub use code::{Code, Native, OWN_NAMES, STANDARD_FUNCTIONS, Usage, restrict_engine, rhai_tokens};
 pub use dialect::{Conventions, Dialect, Drawing, ViewpointChoice};
 pub use duties::{AudioInput, Binding, Component, Duty, SequenceRule, clock_variable, sequence_variable};
 pub use fields::{Fields, Formula};
@@ -167,6 +167,12 @@ pub struct Scene {
 }
 
 shareable!(Scene);
+
+impl Scene {
+    pub fn has_shaders(&self) -> bool {
+        !self.shaders.is_empty() || !self.isf_shaders.is_empty()
+    }
+}
 
 const LARGEST_WINDOW: u32 = 16_384;
 

@@ -7,8 +7,8 @@ use smallvec::SmallVec;
 
 use super::parts::passes::TextureVariable;
 use super::{
-    Action, Attributes, Binding, Duty, Handler, Handlers, Hours, Interpolator, Part, PartKind, VariableSpec, Variables,
-    Widget,
+    Action, Animate, Attributes, Binding, Body, Duty, Formula, Handler, Handlers, Hours, Interpolator, Part, PartKind,
+    VariableSpec, Variables, Widget,
 };
 use crate::diagnostic::Span;
 use crate::snapshot::{shareable, shared};
@@ -59,6 +59,20 @@ impl Prototype {
         self.parts.first()?.data.widget()
     }
 
+    /// The `<bind>` that sets this property, or one axis of it.
+    pub fn binding_of(&self, name: &str) -> Option<&Binding> {
+        let sets_it = |binding: &&Arc<Binding>| binding.words_of.is_none() && names_property(&binding.property, name);
+        self.logic.as_ref()?.bindings.iter().find(sets_it).map(Arc::as_ref)
+    }
+
+    /// The first `<animate>` that moves this property, or one axis of it.
+    pub fn animation_of(&self, name: &str) -> Option<&Animate> {
+        self.handlers().iter().find_map(|handler| match &handler.body {
+            Body::Start(animate) if names_property(&animate.property, name) => Some(&**animate),
+            _ => None,
+        })
+    }
+
     pub fn has_stream(&self) -> bool {
         self.has_part(PartKind::Stream)
     }
@@ -77,6 +91,10 @@ impl Prototype {
         }
         nodes
     }
+}
+
+fn names_property(written: &Formula, name: &str) -> bool {
+    written.fixed_text().is_some_and(|it| it == name || name == "position" && matches!(it.as_str(), "x" | "y" | "z"))
 }
 
 /// A node's variables, scripts and animations.

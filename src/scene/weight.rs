@@ -2,7 +2,7 @@
 //! that a replay reaches the limit at the same node.
 
 use super::parts::models::posed_bytes;
-use super::{Body, Handler, PartData, Prototype, Trigger, Widget, WidgetKind};
+use super::{Body, Handler, PartData, Prototype, Scene, Trigger, Widget, WidgetKind};
 use crate::value::{FRAMES_PER_SECOND, Value};
 
 const NODE_BYTES: u64 = 700;
@@ -29,6 +29,13 @@ impl Widget {
     fn weight(&self) -> u64 {
         let WidgetKind::Plot(plot) = &self.kind else { return WIDGET_BYTES };
         WIDGET_BYTES + (plot.seconds * FRAMES_PER_SECOND) as u64 * (plot.legend.len() * size_of::<[f64; 3]>()) as u64
+    }
+}
+
+impl Scene {
+    /// About the bytes that it takes to keep: its assets, and its nodes with the text that they come from.
+    pub fn weight(&self) -> u64 {
+        self.asset_bytes + self.root.subtree().into_iter().map(Prototype::starting_weight).sum::<u64>()
     }
 }
 

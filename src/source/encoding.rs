@@ -10,7 +10,7 @@ pub fn decode(bytes: &[u8]) -> String {
     if text.contains('\r') { text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n") } else { text }
 }
 
-fn guess_encoding(bytes: &[u8]) -> &'static Encoding {
+pub(super) fn guess_encoding(bytes: &[u8]) -> &'static Encoding {
     match bytes {
         [0, 1..=255, ..] => UTF_16BE,
         [1..=255, 0, ..] => UTF_16LE,
@@ -19,7 +19,7 @@ fn guess_encoding(bytes: &[u8]) -> &'static Encoding {
     }
 }
 
-fn declared_encoding(bytes: &[u8]) -> Option<&'static Encoding> {
+pub(super) fn declared_encoding(bytes: &[u8]) -> Option<&'static Encoding> {
     let head = String::from_utf8_lossy(&bytes[..bytes.len().min(200)]);
     let declaration = head.trim_start().strip_prefix("<?xml")?.split("?>").next()?;
     let label = declaration.split_once("encoding")?.1.split(['"', '\'']).nth(1)?;

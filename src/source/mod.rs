@@ -6,6 +6,7 @@ mod entities;
 mod escaped_quotes;
 mod files;
 mod large_file;
+mod splice;
 mod tag_errors;
 mod xml;
 
@@ -22,6 +23,7 @@ use crate::value::Text;
 pub use encoding::decode;
 pub use files::{Content, Files, Snapshot, describe_io};
 pub use large_file::LargeFile;
+pub use splice::{Splice, apply_splices};
 pub use xml::{VERBATIM, parse};
 
 pub struct Document {

@@ -302,7 +302,7 @@ impl<'a> Parser<'a> {
                 let problem = Problem::new(format!("`</{name}>` closes nothing")).within(place);
                 let problem = problem.hint("remove it, or look for an opening tag above that ends in `/>`");
                 Err(match crate::diagnostic::nearest(name, innermost.map(|(element, ..)| &*element.name)) {
-                    Some(open) => problem.hint(format!("did you mean `</{open}>`?")),
+                    Some(open) => problem.hint(format!("did you mean `</{open}>`?")).fix(name, open.as_str()),
                     None => problem,
                 })
             }

@@ -19,6 +19,20 @@ impl Color {
         Self(csscolorparser::Color::from_hsla(hue as f32, saturation, lightness, 1.0).to_array())
     }
 
+    pub fn from_bytes(bytes: [u8; 4]) -> Self {
+        Self(bytes.map(|byte| f32::from(byte) / 255.0))
+    }
+
+    pub fn to_bytes(self) -> [u8; 4] {
+        self.0.map(|channel| (channel * 255.0).round() as u8)
+    }
+
+    /// `#rrggbb`, with `aa` after it unless the colour is opaque.
+    pub fn to_hex(self) -> String {
+        let hex = format!("#{:08x}", u32::from_be_bytes(self.to_bytes()));
+        hex.strip_suffix("ff").unwrap_or(&hex).into()
+    }
+
     pub fn alpha(self) -> f32 {
         self.0[3]
     }

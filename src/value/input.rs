@@ -64,6 +64,19 @@ pub enum Input {
     },
 }
 
+impl Input {
+    /// About the bytes that it takes to keep.
+    pub fn weight(&self) -> u64 {
+        let held = match self {
+            Self::Receive { message, .. } => message.weight(),
+            Self::Paste(text) | Self::Action(text) => text.len() as u64,
+            Self::Restore { value, .. } | Self::Set { value, .. } => value.weight(),
+            _ => 0,
+        };
+        size_of::<Self>() as u64 + held
+    }
+}
+
 /// The sender of a datagram. Replies use the format that the sender used.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Peer {

@@ -5,7 +5,7 @@ use glam::Vec2;
 use super::Text;
 use crate::diagnostic::{Problem, Result, quoted};
 
-const KEY_NAMES: &[&str] = &[
+pub const KEY_NAMES: &[&str] = &[
     "space",
     "enter",
     "tab",

@@ -23,7 +23,7 @@ pub use color::Color;
 pub use counter::Counter;
 pub use ease::{Curve, Ease};
 pub use input::{Button, Input, Modifiers, Peer};
-pub use keys::{ANY_KEY, key_named, walking_direction};
+pub use keys::{ANY_KEY, KEY_NAMES, key_named, walking_direction};
 pub use message::Message;
 pub use operator::{Arithmetic, Comparison};
 

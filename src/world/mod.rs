@@ -8,6 +8,7 @@ mod property;
 mod query;
 mod script;
 mod snapshot;
+mod stage;
 mod state;
 mod systems;
 #[cfg(test)]
@@ -19,11 +20,14 @@ use std::sync::Arc;
 
 use crate::diagnostic::Result;
 use crate::scene::Scene;
+use crate::value::{Text, Value};
 use script::Runtime;
 
 pub use self::core::{DirtySet, Effect, Layer, LivePart, Named, NodeId, PartId, Property, osc_spelling};
 pub use input::StepInput;
+pub use script::Writer;
 pub use snapshot::constants;
+pub use stage::Stage;
 pub use state::State;
 pub use systems::camera::View;
 #[cfg(feature = "cli")]
@@ -35,35 +39,6 @@ pub use systems::sounds::Voice;
 /// A world is a value. A clone shares the scene, and gives the same trace for the same inputs.
 pub struct World {
     runtime: Rc<Runtime>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Stage {
-    Inputs,
-    Timers,
-    Animation,
-    Physics,
-    Fluids,
-    Boxes,
-    Sensors,
-    Closing,
-}
-
-impl Stage {
-    pub const ALL: [Self; 8] = [
-        Self::Inputs,
-        Self::Timers,
-        Self::Animation,
-        Self::Physics,
-        Self::Fluids,
-        Self::Boxes,
-        Self::Sensors,
-        Self::Closing,
-    ];
-
-    pub fn name(self) -> &'static str {
-        ["inputs", "timers", "animation", "physics", "fluids", "boxes", "sensors", "closing"][self as usize]
-    }
 }
 
 impl World {
@@ -84,6 +59,7 @@ impl World {
         let runtime = &self.runtime;
         input::start_frame(runtime, &mut inputs);
         for stage in Stage::ALL {
+            runtime.blame_from_now(|| Writer::Stage(stage));
             match stage {
                 Stage::Inputs => {
                     input::take_all(runtime, &mut inputs);
@@ -111,6 +87,7 @@ impl World {
             runtime.deliver_messages();
             after_stage(stage);
         }
+        runtime.blame_from_now(|| Writer::Load);
         self.take_effects(effects);
     }
 
@@ -124,6 +101,28 @@ impl World {
         let caused = &mut self.runtime.state_mut().core.effects;
         // Swapping hands the caller's empty buffer back, so that neither side allocates.
         if effects.is_empty() { std::mem::swap(effects, caused) } else { effects.append(caused) }
+    }
+}
+
+/// These are for copies that the inspector makes.
+impl World {
+    /// Notes what changes a property from now on. Call it before a copy's first frame.
+    pub fn watch(&mut self, node: NodeId, name: Text) {
+        self.runtime.watch(node, name);
+    }
+
+    /// The frame in which the watched property last changed, and what changed it.
+    pub fn last_change(&self) -> Option<(u64, Writer)> {
+        self.runtime.last_change()
+    }
+
+    /// Sets a property between two frames, to show how an edit will look. No script hears of it.
+    pub fn preview(&mut self, node: &str, name: &str, value: &Value) {
+        let state = &mut *self.runtime.state_mut();
+        // The frame that takes the edit reports any problem.
+        _ = state.change(|core| input::assign(core, node, name, value));
+        state.systems.update_overlay(&mut state.core);
+        state.systems.update_bounds(&mut state.core);
     }
 }
 

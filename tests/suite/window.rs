@@ -122,7 +122,7 @@ fn the_inspector_pauses_steps_and_edits() {
     let click =
         |place: &str| desktop.xdotool(&format!("mousemove --window WINDOW {place} sleep 0.3 click 1 sleep 0.3"));
     wait_for("the edit", || {
-        click("300 171");
+        click("300 189");
         desktop.xdotool("key ctrl+a type typed");
         desktop.xdotool("key Return sleep 0.2");
         (desktop.live.ask("root/state") == "typed").then_some(())

@@ -11,12 +11,13 @@ use libloading::Library;
 
 type Probe = fn() -> bool;
 
-const TOOLS: [(&str, Probe); 19] = [
+const TOOLS: [(&str, Probe); 20] = [
     ("alsa", || Path::new("/usr/share/alsa/alsa.conf").exists()),
     ("cc", || succeeds("cc", &["--version"])),
     ("egl", || has_open_gl_without_a_display().unwrap_or(false)),
     ("ffmpeg", || succeeds("ffmpeg", &["-version"]) && succeeds("ffprobe", &["-version"])),
     ("jack", || succeeds("jackd", &["--version"]) && python_has("jack")),
+    ("neovim", || succeeds("nvim", &["--clean", "--headless", "+if has('nvim-0.11') | quit | else | cquit | endif"])),
     ("noto", || {
         let files = ["truetype/noto/NotoSansArabic-Regular.ttf", "opentype/noto/NotoSansCJK-Regular.ttc"];
         files.iter().all(|file| Path::new("/usr/share/fonts").join(file).exists())

@@ -105,7 +105,7 @@ impl Export {
         Ok(Self { renderer, work, film, sound, format, path, size, pictures_per_second, frames: 0, folder })
     }
 
-    /// Adds the frame that has just run. A frame stands for the time before it, so frame 0 adds no picture or sound.
+    /// Adds the frame that has just run. A frame stands for the time before it, so the first adds no picture or sound.
     pub fn add_frame(&mut self, world: &World) -> Result<()> {
         let (frame, failed) = (self.frames, |error| cannot_write(&self.path, &error));
         self.frames += 1;
@@ -117,7 +117,14 @@ impl Export {
             let picture;
             (picture, self.work) = renderer.picture(world, self.size, 1)?;
             film.add(picture).map_err(failed)?;
-        } else if let Some(renderer) = self.renderer.as_mut().filter(|_| Renderer::needs_every_frame(&world.state())) {
+            return Ok(());
+        }
+        self.pass_over_frame(world)
+    }
+
+    /// Takes a frame that is in no picture. It may still leave a trail in later ones.
+    pub fn pass_over_frame(&mut self, world: &World) -> Result<()> {
+        if let Some(renderer) = self.renderer.as_mut().filter(|_| Renderer::needs_every_frame(&world.state())) {
             renderer.draw(world, if self.film.is_some() { self.size } else { world.state().window_size() }, None)?;
         }
         Ok(())

@@ -4,10 +4,11 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use egui::{Area, Color32, Context, Id, Pos2, Sense, Stroke};
+use egui::{Color32, Context, Id, Pos2};
 use glam::{Mat3, Vec2};
 use serde::{Deserialize, Serialize};
 
+use super::knob::knob;
 use crate::diagnostic::{Problem, Result};
 use crate::host::warn_of_write;
 use crate::render::{Layout, Placed};
@@ -18,7 +19,6 @@ use crate::world::State;
 
 const FILE_NAME: &str = "screens.json";
 const VERSION: u32 = 1;
-const HANDLE_RADIUS: f32 = 9.0;
 /// A handle stands this far inside its picture, so that two screens that touch have handles apart.
 const INSET: f32 = 0.04;
 const CORNERS: [Vec2; 4] = [Vec2::ZERO, Vec2::X, Vec2::ONE, Vec2::Y];
@@ -116,18 +116,13 @@ fn project(projection: Mat3, place: Vec2) -> Vec2 {
 
 /// Returns how far the handle has been dragged, and whether it has been let go.
 fn handle(context: &Context, id: Id, at: Vec2, color: Color32) -> (Vec2, bool) {
-    let area = Area::new(id).fixed_pos((at - HANDLE_RADIUS).to_array()).fade_in(false).show(context, |ui| {
-        let (rect, response) = ui.allocate_exact_size(egui::Vec2::splat(2.0 * HANDLE_RADIUS), Sense::drag());
-        let color = if response.dragged() { Color32::GREEN } else { color };
-        ui.painter().circle(rect.center(), HANDLE_RADIUS - 1.0, color, Stroke::new(1.0, Color32::BLACK));
-        response
-    });
+    let response = knob(context, id, at, color);
     // In the frame of the press, the pointer may also have moved before it.
     let since_press = context.input(|input| Some(input.pointer.latest_pos()? - input.pointer.press_origin()?));
-    let moved = since_press.filter(|_| area.inner.drag_started()).unwrap_or(area.inner.drag_delta());
+    let moved = since_press.filter(|_| response.drag_started()).unwrap_or(response.drag_delta());
     // Shift moves it finely.
     let pace = if context.input(|input| input.modifiers.shift) { 0.1 } else { 1.0 };
-    (Vec2::new(moved.x, moved.y) * pace, area.inner.drag_stopped())
+    (Vec2::new(moved.x, moved.y) * pace, response.drag_stopped())
 }
 
 /// The lines are those of the whole picture, so they coincide where two screens overlap.

@@ -75,7 +75,8 @@ pub fn shortcut(character: char, held: KeyMods) -> Option<char> {
 }
 
 pub fn shortcut_letter_of(key: KeyCode) -> Option<char> {
-    let letters = [(KeyCode::A, 'a'), (KeyCode::C, 'c'), (KeyCode::Q, 'q'), (KeyCode::V, 'v'), (KeyCode::X, 'x')];
+    use KeyCode::{A, C, Q, S, V, X, Z};
+    let letters = [A, C, Q, S, V, X, Z].into_iter().zip("acqsvxz".chars());
     letters.into_iter().find(|(code, _)| *code == key).map(|(_, letter)| letter)
 }
 

@@ -7,6 +7,7 @@ mod inspector;
 mod keyboard;
 mod keys;
 mod kiosk;
+mod knob;
 mod opening;
 mod platform;
 mod typing;
@@ -174,7 +175,9 @@ impl Window {
     fn draw_picture(&mut self) {
         self.drawing_since = Some(Instant::now());
         let lag = (self.cadence.blends_frames() && self.run.leader.is_none()).then(|| self.run.pacer.lag());
-        let drawn = self.renderer.draw(&self.run.playback.world, physical_size(), lag);
+        self.inspector.update_preview(&self.run);
+        let world = inspector::shown_world(&self.inspector.preview, &self.run.playback.world);
+        let drawn = self.renderer.draw(world, physical_size(), lag);
         if let (false, Err(problem)) = (std::mem::replace(&mut self.has_failed_to_draw, drawn.is_err()), drawn) {
             problem.warning(None).print();
         }
@@ -216,6 +219,7 @@ impl Window {
         self.desktop.make_current();
         let finish = |run: &mut LiveRun| run.finish(|run| take_pictures(run, &mut self.renderer));
         let has_succeeded = rescuing(&mut self.run, |run| run, finish);
+        self.inspector.finish();
         self.write_stats();
         std::process::exit(i32::from(!has_succeeded))
     }
@@ -226,6 +230,11 @@ impl Drop for Window {
     fn drop(&mut self) {
         self.run.close_outputs();
     }
+}
+
+/// The logical size is rounded, so the ratio of the two sizes is more exact than the DPI scale.
+fn logical_pixel(x: f32, y: f32) -> Vec2 {
+    Vec2::new(x, y) * logical_size().as_vec2() / Vec2::from(window::screen_size()).max(Vec2::ONE)
 }
 
 fn physical_size() -> UVec2 {
@@ -251,9 +260,7 @@ impl EventHandler for Window {
         if self.has_tools_open() {
             self.gui.mouse_motion_event(x, y);
         }
-        // The logical size is rounded, so the ratio of the two sizes is more exact than the DPI scale.
-        let logical = Vec2::new(x, y) * logical_size().as_vec2() / Vec2::from(window::screen_size()).max(Vec2::ONE);
-        self.push(if self.is_pointer_on_gui() { Input::Leave } else { Input::Move(logical) });
+        self.push(if self.is_pointer_on_gui() { Input::Leave } else { Input::Move(logical_pixel(x, y)) });
     }
 
     fn mouse_enter_event(&mut self, _: MouseButton, x: f32, y: f32) {
@@ -280,9 +287,7 @@ impl EventHandler for Window {
             self.gui.mouse_button_down_event(button, x, y);
         }
         if let Some(button) = keys::button_of(button).filter(|_| !self.is_pointer_on_gui()) {
-            let state = self.run.playback.world.state();
-            self.inspector.selected = state.overlay().hovered().or(state.hovered()).or(self.inspector.selected);
-            drop(state);
+            self.inspector.select_at(&self.run, logical_pixel(x, y));
             self.push_stamped(time, [Input::Press(button)]);
         }
     }

@@ -31,6 +31,8 @@ impl Window {
         let as_key = keys::without_caps_lock(character, held);
         match keys::shortcut(character, held) {
             Some('q') if self.kiosk.is_none() => self.quit(),
+            Some('s') if self.inspector.is_open => self.inspector.save(&mut self.run),
+            Some('z') if self.inspector.is_open && !self.is_typing_in_inspector() => self.inspector.undo(&mut self.run),
             _ if self.is_typing_in_inspector() => self.gui.char_event(character),
             Some(letter) if self.is_typing_in_field() => self.edit_field(letter),
             _ if !keys::is_printable(character) => {}

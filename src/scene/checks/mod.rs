@@ -226,7 +226,9 @@ impl<'a> Checker<'a> {
         for (name, near, span) in self.messages.slips() {
             let problem = Problem::missing(format!("nothing handles the message {}", quoted(name)));
             self.found.push((
-                problem.hint(format!("a handler waits for {}; spell the two alike", quoted(near))),
+                problem
+                    .hint(format!("a handler waits for {}; spell the two alike", quoted(near)))
+                    .fix(name.as_str(), near.as_str()),
                 span.clone(),
             ));
         }
@@ -236,8 +238,8 @@ impl<'a> Checker<'a> {
         }
         for (name, near, span) in self.states.slips() {
             let problem = Problem::missing(format!("nothing sets the state {}", quoted(name)));
-            self.found
-                .push((problem.hint(format!("the scene sets {}; spell the two alike", quoted(near))), span.clone()));
+            let problem = problem.hint(format!("the scene sets {}; spell the two alike", quoted(near)));
+            self.found.push((problem.fix(name.as_str(), near.as_str()), span.clone()));
         }
     }
 

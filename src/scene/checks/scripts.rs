@@ -219,7 +219,7 @@ impl Script<'_> {
             return Err(problem.hint("this script is in no component; give its `<template>` a `<param>`"));
         }
         if self.users.iter().any(|(node, _)| node.has_property(name)) {
-            return Err(problem);
+            return Err(problem.fix(name, format!("me.{name}")));
         }
         let own = self.in_reach.iter().flat_map(|it| &it.variables).copied();
         Err(problem.suggest(name, own.chain(OWN_NAMES).chain(self.locals()).filter(|known| *known != name)))

@@ -128,7 +128,11 @@ impl Usage {
     pub fn count(self) -> usize {
         let inside = self.0[self.head().len()..].trim_matches(['(', ')']);
         let named = inside.split(", ").filter(|name| !name.is_empty() && !name.ends_with('…')).count();
-        named + usize::from(self.head().contains('.'))
+        named + usize::from(self.is_method())
+    }
+
+    pub fn is_method(self) -> bool {
+        self.head().contains('.')
     }
 
     fn takes_more(self) -> bool {

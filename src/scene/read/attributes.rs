@@ -202,7 +202,8 @@ impl<'a> Reader<'a, '_> {
             let name = rest.split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap_or_default();
             if rest[name.len()..].starts_with('}') && self.context.constants.find(name, site.moment).is_some() {
                 let problem = Problem::new(format!("`{{{name}}}` is only text"))
-                    .hint(format!("write `{{#{name}}}` for the constant"));
+                    .hint(format!("write `{{#{name}}}` for the constant"))
+                    .fix(format!("{{{name}}}"), format!("{{#{name}}}"));
                 self.context.warn(site, problem, site.file.span(attribute.value.locate(Some(at..at + name.len() + 2))));
             }
         }
@@ -243,7 +244,8 @@ fn explain_commas(problem: Problem, kind: Kind, text: &str) -> Problem {
     let is_a_whole_list = text.matches(',').count() > 1 && !text.trim().contains(' ');
     match text {
         _ if kind.is_numeric() && has_decimal_comma(text) && !is_a_whole_list => {
-            problem.hint(format!("that is a decimal comma; write `{}`", text.trim().replace(',', ".")))
+            let with_points = text.trim().replace(',', ".");
+            problem.hint(format!("that is a decimal comma; write `{with_points}`")).fix(text.trim(), with_points)
         }
         _ if text.contains(['“', '”']) => problem.hint("that is a typographic quote; write a straight `\"`"),
         _ if kind == Kind::Count => problem.suggest(text, ["forever"]),

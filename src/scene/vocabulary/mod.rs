@@ -157,6 +157,10 @@ impl ElementSpec {
         WIDGETS.contains(&self.tag)
     }
 
+    pub fn is_macro(&self) -> bool {
+        MACROS.contains(&self.tag)
+    }
+
     pub fn is_action(&self) -> bool {
         ACTIONS.contains(&self.tag)
     }

@@ -70,7 +70,7 @@ impl ElementSpec {
                     || known.strip_suffix("ing") == Some(name)
                     || name.strip_suffix("ation") == Some(known)
             }) {
-                Some(longer) => problem.hint(format!("did you mean `{longer}`?")),
+                Some(longer) => problem.meant(name, longer),
                 None => problem.hint("the reference lists those that it has").suggest(name, names()),
             },
         }
@@ -88,11 +88,11 @@ impl ElementSpec {
         }
         let Some(child) = Self::find(name) else {
             let usual = OTHER_NAMES.iter().find(|(_, others)| is_named(others)).map(|(usual, _)| *usual);
-            return Problem::new(format!("unknown element `<{name}>`, skipped with all that it holds"))
+            let problem = Problem::new(format!("unknown element `<{name}>`, skipped with all that it holds"))
                 .hint("the reference lists the elements")
                 .suggest(name, Self::all().map(|spec| spec.name))
-                .suggest(name, self.children().map(|child| child.name))
-                .suggest(usual.unwrap_or_default(), usual);
+                .suggest(name, self.children().map(|child| child.name));
+            return usual.map_or(problem.clone(), |usual| problem.meant(name, usual));
         };
         if child.is_widget() {
             return misplaced().hint("put it inside an `<overlay>` or a `<panel>`");

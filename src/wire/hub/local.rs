@@ -5,6 +5,7 @@ use super::room::Room;
 use crate::value::Text;
 use crate::value::hub::{HubEvent, Post, Session};
 
+#[derive(Clone)]
 pub struct LocalHub {
     room: Room,
     events: Vec<HubEvent>,

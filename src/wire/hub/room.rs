@@ -8,6 +8,7 @@ use super::{HubLimits, Refusal, validate_post};
 use crate::value::Text;
 use crate::value::hub::{Entry, HubEvent, HubRequest, Post, Session, Values, avatar_stream};
 
+#[derive(Clone)]
 pub struct Room {
     limits: HubLimits,
     users: BTreeMap<Session, Text>,

@@ -64,6 +64,16 @@ impl Core {
         }
     }
 
+    /// As [`property`](Self::property), but `@2.radius` also names an attribute of a node's second part, which may have
+    /// no id. The inspector and cues use such names.
+    pub fn inspected_property(&self, node: NodeId, name: &str) -> Result<Property> {
+        let numbered = name.strip_prefix('@').and_then(|rest| rest.split_once('.'));
+        match numbered.and_then(|(number, rest)| Some((number.parse::<usize>().ok()?.checked_sub(1)?, rest))) {
+            Some((index, attribute)) if index < self[node].parts.len() => self.part_property(node, index, attribute),
+            _ => self.property(node, name),
+        }
+    }
+
     fn undeclared_property(&self, node: NodeId, name: &str) -> Result<Property> {
         let is_widget = self[node].widget().is_some();
         // VC's nodes have no position of their own, so there `x` is that of a transformation.

@@ -116,7 +116,7 @@ fn try_to_take(state: &mut State, input: &Input) -> Result<()> {
             systems.sensors.take_mouse_input(input);
         }
         Input::Malformed(reason) => return Err(Problem::new(reason.as_str())),
-        Input::Set { node, name, value } => return assign(core, core.require(node, NodeId::ROOT)?, name, value),
+        Input::Set { node, name, value } => return assign(core, node, name, value),
         Input::Resize(size) => systems.camera.resize(*size),
         Input::Walk(direction) => systems.camera.hold_direction(*direction),
         Input::Wheel(notches) => systems.camera.zoom(core, *notches),
@@ -139,15 +139,9 @@ fn try_to_take(state: &mut State, input: &Input) -> Result<()> {
     Ok(())
 }
 
-/// `@2.radius` names an attribute of a node's second part, which may have no id.
-fn assign(core: &mut Core, node: NodeId, name: &str, value: &Value) -> Result<()> {
-    let numbered = name.strip_prefix('@').and_then(|rest| rest.split_once('.'));
-    match numbered.and_then(|(number, attribute)| Some((number.parse::<usize>().ok()?.checked_sub(1)?, attribute))) {
-        Some((index, attribute)) if index < core[node].parts.len() => {
-            core.set(node, core.part_property(node, index, attribute)?, value)
-        }
-        _ => core.set_named(node, name, value),
-    }
+pub fn assign(core: &mut Core, node: &str, name: &str, value: &Value) -> Result<()> {
+    let node = core.require(node, NodeId::ROOT)?;
+    core.set(node, core.inspected_property(node, name)?, value).map_err(|problem| problem.about(quoted(name)))
 }
 
 /// The move of the pointer that an `aim` stands for.

@@ -159,6 +159,16 @@ impl State {
         self.core.property(node, name)
     }
 
+    pub fn inspected_property(&self, node: NodeId, name: &str) -> Result<Property> {
+        self.core.inspected_property(node, name)
+    }
+
+    /// `None` if there is no such node or property.
+    pub fn inspected_value(&self, node: NodeId, name: &str) -> Option<Value> {
+        let property = self.exists(node).then(|| self.inspected_property(node, name))?.ok()?;
+        Some(self.value_of(node, property))
+    }
+
     /// A node's built-in names and then its variables, with their values.
     pub fn properties(&self, node: NodeId) -> impl Iterator<Item = (&str, Property, Value)> {
         let prototype = &self.core[node].prototype;

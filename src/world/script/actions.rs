@@ -50,6 +50,7 @@ impl Runtime {
             for &node in nodes {
                 self.forgive_missing(self.perform(action, node, targets, call))?;
             }
+            self.blame(|| action.span.clone());
         }
         Ok(())
     }

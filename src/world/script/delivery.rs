@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::actions::typed_arguments;
-use super::{Call, Runtime, animate, widgets};
+use super::{Call, Runtime, Writer, animate, widgets};
 use crate::scene::{Body, Handler, Handlers, Logic, Trigger};
 use crate::value::pattern::rooted;
 use crate::value::{ANY_KEY, Text};
@@ -113,6 +113,7 @@ impl Runtime {
     }
 
     fn run_body(self: &Rc<Self>, handler: &Handler, call: Call) {
+        let outer = self.blame_from_now(|| Writer::Script(handler.span.clone()));
         self.guarded(|| match &handler.body {
             Body::Steps(steps) => self.run_command(steps, call, &handler.span),
             Body::Rhai(code, moment) => self.run_rhai(code, *moment, call),
@@ -125,6 +126,7 @@ impl Runtime {
             }
             Body::Operate => widgets::answer(&mut self.state_mut(), call).map_err(|it| (it, handler.span.clone())),
         });
+        outer.map(|outer| self.blame_from_now(|| outer));
     }
 
     /// Runs a handler if its node is enabled and in the right state.

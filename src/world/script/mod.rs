@@ -4,6 +4,7 @@
 mod actions;
 mod animate;
 mod bindings;
+mod blame;
 mod closing;
 mod delivery;
 mod expressions;
@@ -19,7 +20,7 @@ mod timers;
 mod turns;
 mod widgets;
 
-use std::cell::{Cell, Ref, RefCell, RefMut};
+use std::cell::{Cell, OnceCell, Ref, RefCell, RefMut};
 use std::rc::Rc;
 
 use super::core::{Core, Event, NodeId};
@@ -27,6 +28,7 @@ use super::state::State;
 use super::systems::Systems;
 use crate::diagnostic::{Cause, Limit, Problem, Span};
 
+pub use blame::Writer;
 pub use ties::{follow_ties, sample_plots};
 
 type Fault = (Problem, Span);
@@ -48,12 +50,19 @@ pub struct Runtime {
     depth: Cell<u64>,
     /// How many passes the loops of the outermost command have made.
     passes: Cell<u64>,
+    watch: OnceCell<RefCell<blame::Watch>>,
 }
 
 impl Runtime {
     pub fn new(state: State, globals: rhai::SavedGlobals) -> Rc<Self> {
-        let (depth, passes) = Default::default();
-        Rc::new(Self { state: state.into(), rhai: rhai::LazyInterpreter::Unbuilt(globals).into(), depth, passes })
+        let (depth, passes, watch) = Default::default();
+        Rc::new(Self {
+            state: state.into(),
+            rhai: rhai::LazyInterpreter::Unbuilt(globals).into(),
+            depth,
+            passes,
+            watch,
+        })
     }
 
     #[inline]

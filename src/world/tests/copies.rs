@@ -15,14 +15,14 @@ fn through_bytes(world: &World) -> World {
     World::from_bytes(&world.to_bytes().unwrap()).unwrap()
 }
 
-fn trace_of(world: &World, effects: &[Effect]) -> String {
+pub fn trace_of(world: &World, effects: &[Effect]) -> String {
     let mut text = Vec::new();
     trace::write_all(world.state().frame(), effects, &mut text).unwrap();
     String::from_utf8(text).unwrap()
 }
 
 /// A scene in which every kind of state moves. Each `version` edits some of it, and the third drops a template.
-fn show(version: usize) -> String {
+pub fn show(version: usize) -> String {
     let (size, period) = ([1.0, 1.0, 0.8][version], [0.1, 0.15, 0.1][version]);
     let template = r#"<template id="ball" physical="true" bounce="0.5"><sphere radius="0.3"/>
         <on message="land_collision_start">after(0.2, "fade");</on><on message="fade">me.remove();</on></template>"#;
@@ -55,7 +55,7 @@ fn show(version: usize) -> String {
     )
 }
 
-fn any_input() -> impl Strategy<Value = Input> {
+pub fn any_input() -> impl Strategy<Value = Input> {
     let point = prop::array::uniform3(0.5..3.0).prop_map(|point| Value::Vector(DVec3::from(point)));
     let receive = |name: &str, value| Input::Receive { message: Message::new(name, [value]), sender: None };
     let names = prop::sample::select(&["/drop", "/drop", "/slip", "/sensor/hand", "/node/crate1/velocity", "/unknown"]);

@@ -12,6 +12,7 @@ use super::{Effect, StepInput, World};
 use crate::scene::{Scene, Setup, load};
 use crate::source::Files;
 use crate::value::Input;
+pub use copies::{any_input, show, trace_of};
 
 pub fn scene(xml: &str) -> Arc<Scene> {
     let files = Files::sealed([("scene.xml".into(), Some(xml.as_bytes().into()))].into());

@@ -78,7 +78,7 @@ fn a_number_that_is_dragged_in_the_inspector_is_set_and_recorded() {
     desktop.xdotool("key F1");
     desktop.wait_to_see("the panel", |picture| picture.at(395, 5)[2] < 60);
     wait_for("the edit", || {
-        let to = |x| format!("mousemove --window WINDOW {x} 190 sleep 0.3");
+        let to = |x| format!("mousemove --window WINDOW {x} 210 sleep 0.3");
         desktop.xdotool(&format!("{} mousedown 1 sleep 0.3 {} {} mouseup 1", to(185), to(205), to(285)));
         (desktop.live.ask("root/gain").parse::<f64>().unwrap() > 1.5).then_some(())
     });

@@ -55,10 +55,10 @@ fn menu(ui: &mut Ui, value: &Value, words: &[&str]) -> Option<Value> {
 }
 
 fn color(ui: &mut Ui, color: Color) -> Option<Value> {
-    let mut bytes = color.0.map(|channel| (channel * 255.0).round() as u8);
+    let mut bytes = color.to_bytes();
     let has_changed = ui.color_edit_button_srgba_unmultiplied(&mut bytes).changed();
-    ui.monospace(format!("#{:08x}", u32::from_be_bytes(bytes)));
-    has_changed.then(|| Value::Color(Color(bytes.map(|byte| f32::from(byte) / 255.0))))
+    ui.monospace(Color::from_bytes(bytes).to_hex());
+    has_changed.then(|| Value::Color(Color::from_bytes(bytes)))
 }
 
 /// Returns whether the number was dragged, or another was typed.

@@ -1,10 +1,13 @@
-//! Plots the values whose names have been clicked. It looks at them once for each picture.
+//! Plots the values whose names have been clicked, and tells what last changed them. It looks at them once for each picture.
 
 use std::collections::VecDeque;
 
 use egui::{Align2, Color32, FontId, Sense, Shape, Ui, pos2, vec2};
 
-use crate::value::Value;
+use super::origin::Origin;
+use crate::host::LiveRun;
+use crate::host::test_writer::Chosen;
+use crate::value::{Text, Value};
 use crate::world::{NodeId, Property, State};
 
 const SECONDS: f64 = 10.0;
@@ -17,7 +20,9 @@ pub struct Graph(Vec<Watched>);
 struct Watched {
     node: NodeId,
     property: Property,
-    name: String,
+    /// The name that sets it.
+    name: Text,
+    origin: Origin,
     /// The scene's time, and the numbers then.
     samples: VecDeque<(f64, Vec<f64>)>,
 }
@@ -27,46 +32,54 @@ impl Graph {
         self.0.iter().any(|it| (it.node, it.property) == (node, property))
     }
 
-    pub fn toggle(&mut self, node: NodeId, property: Property, name: String) {
+    pub fn toggle(&mut self, node: NodeId, property: Property, name: Text) {
         match self.has(node, property) {
             true => self.0.retain(|it| (it.node, it.property) != (node, property)),
-            false => self.0.push(Watched { node, property, name, samples: VecDeque::new() }),
+            false => self.0.push(Watched { node, property, name, origin: Origin::default(), samples: VecDeque::new() }),
         }
     }
 
-    pub fn show(&mut self, ui: &mut Ui, state: &State) {
-        self.0.retain_mut(|watched| watched.sample(state) && watched.show(ui, state.now()));
+    pub fn chosen(&self, state: &State) -> impl Iterator<Item = Chosen> {
+        self.0
+            .iter()
+            .filter_map(|it| Some((it.value(state)?, it)))
+            .map(|(value, it)| (state.address(it.node), it.name.clone(), value))
+    }
+
+    /// Returns a frame to go to.
+    pub fn show(&mut self, ui: &mut Ui, state: &State, run: &LiveRun) -> Option<u64> {
+        let mut wanted = None;
+        self.0.retain_mut(|watched| {
+            // A node that is missing from the past may be there later.
+            let Some(value) = watched.value(state) else { return run.is_in_the_past() };
+            let title = format!("{}:{}", state.label(watched.node), watched.name);
+            let is_closed = ui.horizontal(|ui| (ui.small_button("×").clicked(), ui.strong(title))).inner.0;
+            wanted = watched.origin.show(ui, run, state, watched.node, &watched.name).or(wanted);
+            if !matches!(value, Value::Text(_)) {
+                watched.sample(state.now(), &value);
+                watched.plot(ui, state.now());
+            }
+            !is_closed
+        });
+        wanted
     }
 }
 
 impl Watched {
-    /// Returns false if a removal or a reload has taken the property away.
-    fn sample(&mut self, state: &State) -> bool {
-        let is_there = state.exists(self.node)
-            && match (self.property, state.node(self.node)) {
-                (Property::Variable(index), node) => {
-                    node.prototype.variables().get(index).is_some_and(|it| self.name.ends_with(it.name.as_str()))
-                }
-                (Property::Part(index, attribute), node) => node
-                    .parts
-                    .get(index)
-                    .is_some_and(|live| live.part.settings.spec.attributes().any(|it| it == attribute)),
-                _ => true,
-            };
-        if is_there {
-            let (now, value) = (state.now(), state.value_of(self.node, self.property));
-            let number =
-                |item: Value| if let Value::Bool(is_on) = item { Some(is_on.into()) } else { item.as_number().ok() };
-            self.samples.retain(|(time, _)| (now - SECONDS..now).contains(time));
-            self.samples.push_back((now, value.items().filter_map(number).take(COLORS.len()).collect()));
-        }
-        is_there
+    /// `None` if a removal or a reload has taken the property away.
+    fn value(&self, state: &State) -> Option<Value> {
+        state.inspected_value(self.node, &self.name)
     }
 
-    /// Returns false once it is closed.
-    fn show(&self, ui: &mut Ui, now: f64) -> bool {
-        let is_closed = ui.horizontal(|ui| (ui.small_button("×").clicked(), ui.strong(&self.name))).inner.0;
-        let (response, painter) = ui.allocate_painter(vec2(ui.available_width(), 80.0), Sense::hover());
+    fn sample(&mut self, now: f64, value: &Value) {
+        let number =
+            |item: Value| if let Value::Bool(is_on) = item { Some(is_on.into()) } else { item.as_number().ok() };
+        self.samples.retain(|(time, _)| (now - SECONDS..now).contains(time));
+        self.samples.push_back((now, value.items().filter_map(number).take(COLORS.len()).collect()));
+    }
+
+    fn plot(&self, ui: &mut Ui, now: f64) {
+        let (response, painter) = ui.allocate_painter(vec2(ui.available_width(), 60.0), Sense::hover());
         let (frame, values) = (response.rect, || self.samples.iter().flat_map(|(_, numbers)| numbers).copied());
         let [low, high] = [f64::min, f64::max].map(|further| values().reduce(further).unwrap_or(0.0));
         let place = |time: f64, value: f64| {
@@ -86,6 +99,5 @@ impl Watched {
             let (at, font) = (corner.pos_in_rect(&frame.shrink(3.0)), FontId::monospace(10.0));
             painter.text(at, corner, Value::Number(value), font, ui.visuals().text_color());
         }
-        !is_closed
     }
 }

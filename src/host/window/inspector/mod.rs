@@ -2,24 +2,36 @@
 //! and replayed like any other.
 
 mod editors;
+mod gizmo;
 mod graph;
+mod origin;
+mod preview;
 mod properties;
+mod saving;
+mod timeline;
 mod tree;
 
 use egui::panel::Side;
 use egui::{CollapsingHeader, Color32, Context, Label, RichText, ScrollArea, SidePanel, Ui};
+use glam::Vec2;
 
 use crate::cues::trace::{Entry, Kind};
 use crate::host::LiveRun;
-use crate::value::Input;
+use crate::host::editing::Edits;
 use crate::world::{NodeId, Stage, State};
+use preview::Preview;
+pub use preview::shown_world;
 
 #[derive(Default)]
 pub struct Inspector {
     pub is_open: bool,
-    pub selected: Option<NodeId>,
+    pub preview: Option<Preview>,
+    selected: Option<NodeId>,
     tree: tree::Tree,
     graph: graph::Graph,
+    gizmo: gizmo::Gizmo,
+    edits: Edits,
+    saving: saving::Saving,
     draws_colliders: bool,
     is_on_the_left: bool,
 }
@@ -28,30 +40,73 @@ impl Inspector {
     pub fn show(&mut self, context: &Context, run: &mut LiveRun) {
         let frame = egui::Frame::side_top_panel(&context.style()).inner_margin(10);
         let side = if self.is_on_the_left { Side::Left } else { Side::Right };
+        egui::TopBottomPanel::bottom("timeline").frame(frame).show(context, |ui| {
+            self.saving.show_notes(ui);
+            if timeline::show(ui, run) {
+                self.save_test(run);
+            }
+        });
         SidePanel::new(side, "inspector").frame(frame).default_width(340.0).show(context, |ui| {
             transport(ui, run, &mut self.is_on_the_left);
-            let (state, mut inputs) = (run.playback.world.state(), std::mem::take(&mut run.pending.inputs));
-            if state.has_physics() {
-                ui.checkbox(&mut self.draws_colliders, "Colliders and contacts");
-            }
-            if self.draws_colliders {
-                draw_colliders(context, &state);
-            }
-            ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-                let height = context.screen_rect().height();
-                section(ui, "Nodes", (height / 5.0).max(120.0), |ui| self.tree.show(ui, &state, &mut self.selected));
-                let selected = self.selected.filter(|node| state.exists(*node)).unwrap_or(NodeId::ROOT);
-                section(ui, "Selected", (height / 2.5).max(190.0), |ui| {
-                    properties::Sheet { state: &state, node: selected, inputs: &mut inputs, graph: &mut self.graph }
-                        .show(ui)
-                });
-                self.graph.show(ui, &state);
-                section(ui, "Messages", 100.0, |ui| messages(ui, run));
-                section(ui, "Network", 70.0, |ui| network(ui, run));
-                section(ui, "Time per stage", 140.0, |ui| stage_times(ui, run));
-            });
-            run.pending.inputs = inputs;
+            self.show_tools(ui, run);
+            self.show_sections(ui, run);
         });
+        self.show_gizmo(context, run);
+        if !context.input(|input| input.pointer.any_down()) {
+            self.edits.end_drag();
+        }
+    }
+
+    fn show_sections(&mut self, ui: &mut Ui, run: &mut LiveRun) {
+        let (context, mut inputs) = (ui.ctx().clone(), std::mem::take(&mut run.pending.inputs));
+        let state = shown_world(&self.preview, &run.playback.world).state();
+        if state.has_physics() {
+            ui.checkbox(&mut self.draws_colliders, "Colliders and contacts");
+        }
+        if self.draws_colliders {
+            draw_colliders(&context, &state);
+        }
+        let mut wanted_frame = None;
+        ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+            let height = context.screen_rect().height();
+            section(ui, "Nodes", (height / 5.0).max(120.0), |ui| self.tree.show(ui, &state, &mut self.selected));
+            let node = self.selected.filter(|node| state.exists(*node)).unwrap_or(NodeId::ROOT);
+            let mut edited = None;
+            section(ui, "Selected", (height / 3.5).max(190.0), |ui| {
+                properties::Sheet { state: &state, node, edited: &mut edited, graph: &mut self.graph }.show(ui)
+            });
+            edited.into_iter().for_each(|(name, value)| self.edits.set(&state, node, &name, value, &mut inputs));
+            wanted_frame = self.graph.show(ui, &state, run);
+            section(ui, "Messages", 100.0, |ui| messages(ui, run));
+            section(ui, "Network", 70.0, |ui| network(ui, run));
+            section(ui, "Time per stage", 140.0, |ui| stage_times(ui, run));
+        });
+        drop(state);
+        run.pending.inputs = inputs;
+        wanted_frame.into_iter().for_each(|frame| timeline::go_to(run, frame));
+    }
+
+    fn show_gizmo(&mut self, context: &Context, run: &mut LiveRun) {
+        let state = shown_world(&self.preview, &run.playback.world).state();
+        if let Some(node) = self.selected.filter(|node| state.exists(*node))
+            && let Some((name, value)) = self.gizmo.show(context, &state, node, context.available_rect())
+        {
+            self.edits.set(&state, node, &name, value, &mut run.pending.inputs);
+        }
+    }
+
+    /// A paused scene does not follow the pointer, so it is asked what lies there.
+    pub fn select_at(&mut self, run: &LiveRun, pixel: Vec2) {
+        let state = shown_world(&self.preview, &run.playback.world).state();
+        let found = match run.pacer.is_paused || run.is_in_the_past() {
+            true => state.testable_at([pixel].into_iter()).next().flatten().map(|(node, _)| node),
+            false => state.overlay().hovered().or(state.hovered()),
+        };
+        self.selected = found.or(self.selected);
+    }
+
+    pub fn update_preview(&mut self, run: &LiveRun) {
+        self.preview = Preview::of(run, self.preview.take());
     }
 }
 
@@ -83,10 +138,6 @@ fn transport(ui: &mut Ui, run: &mut LiveRun, is_on_the_left: &mut bool) {
         ui.monospace(format!("{} · {:.2} s", state.frame(), state.now()))
             .on_hover_text("The frame, and the scene's time");
     });
-    if run.pacer.is_paused && run.pending.inputs.iter().any(|input| matches!(input, Input::Set { .. })) {
-        ui.label("Edits take effect at the next step.");
-    }
-    ui.separator();
 }
 
 fn line(ui: &mut Ui, text: &str, color: Option<Color32>) {

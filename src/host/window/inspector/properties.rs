@@ -5,14 +5,14 @@ use egui::{CollapsingHeader, Grid, Ui};
 use super::editors;
 use super::graph::Graph;
 use crate::scene::Builtin;
-use crate::value::{Input, Value};
+use crate::value::Value;
 use crate::world::{NodeId, Property, State};
 
 pub struct Sheet<'a> {
     pub state: &'a State,
     pub node: NodeId,
-    /// What waits for the next frame.
-    pub inputs: &'a mut Vec<Input>,
+    /// It gets the name and the new value of a property that is edited.
+    pub edited: &'a mut Option<(String, Value)>,
     pub graph: &'a mut Graph,
 }
 
@@ -46,34 +46,23 @@ impl Sheet<'_> {
 
     /// `prefix` goes before a row's name in the input that sets it.
     fn grid(&mut self, ui: &mut Ui, prefix: &str, rows: &[(&str, Property)]) {
-        let address = self.state.address(self.node);
         Grid::new((self.node, prefix)).num_columns(2).striped(true).show(ui, |ui| {
             for &(short, property) in rows {
                 let name = format!("{prefix}{short}");
-                // While the scene is paused, an edit waits.
-                let waiting = self.inputs.iter().rev().find_map(|input| match input {
-                    Input::Set { node, name: set, value } if *node == address && *set == name => Some(value.clone()),
-                    _ => None,
-                });
-                let value = waiting.unwrap_or_else(|| self.state.value_of(self.node, property));
-                self.name(ui, short, property, &value);
+                let value = self.state.value_of(self.node, property);
+                self.name(ui, short, &name, property);
                 let edited = ui.horizontal(|ui| ui.push_id(&name, |ui| self.editor(ui, property, &value)).inner).inner;
-                self.inputs.extend(edited.map(|value| Input::Set { node: address.clone(), name: name.into(), value }));
+                *self.edited = edited.map(|value| (name, value)).or(self.edited.take());
                 ui.end_row();
             }
         });
     }
 
-    /// A click on the name of a number plots it.
-    fn name(&mut self, ui: &mut Ui, name: &str, property: Property, value: &Value) {
+    fn name(&mut self, ui: &mut Ui, short: &str, name: &str, property: Property) {
         let help = property.attribute().map_or("", |attribute| attribute.help);
-        if let Value::Text(_) = value {
-            ui.label(name).on_hover_text(if help.is_empty() { name } else { help });
-        } else {
-            let label = ui.selectable_label(self.graph.has(self.node, property), name);
-            if label.on_hover_text(format!("{help} Click to plot it.").trim_start()).clicked() {
-                self.graph.toggle(self.node, property, format!("{}:{name}", self.state.label(self.node)));
-            }
+        let help = format!("{help} Click to plot it, and to see what last changed it.");
+        if ui.selectable_label(self.graph.has(self.node, property), short).on_hover_text(help.trim_start()).clicked() {
+            self.graph.toggle(self.node, property, name.into());
         }
     }
 

@@ -1,7 +1,7 @@
 //! `me`, `node`, `event` and the handles that they lead to.
 
 use glam::DVec3;
-use rhai::{Dynamic, Engine, ImmutableString};
+use rhai::{Dynamic, Engine, ImmutableString, NativeCallContext};
 use serde::{Deserialize, Serialize};
 
 use super::values::{from_rhai, to_rhai};
@@ -156,6 +156,17 @@ pub(super) fn register_property(engine: &mut Engine, bridge: &Bridge, name: &Tex
         .register_set(name, setter::<i64>(bridge.clone(), name.clone()))
         .register_set(name, setter::<f64>(bridge.clone(), name.clone()))
         .register_set(name, setter::<DVec3>(bridge.clone(), name.clone()));
+}
+
+/// Takes the place of all other setters in a watched world. It is slower, but knows the line that calls it.
+pub(super) fn register_blaming_setter(engine: &mut Engine, world: Bridge) {
+    let set = move |context: NativeCallContext, handle: &mut Handle, name: ImmutableString, value: Dynamic| {
+        let (runtime, running) = world.context()?;
+        let outcome: Fallible<()> = world.with(|state, _| handle.set(state, &name, &value));
+        runtime.blame(|| world.0.lines.span(&running.compiled.code, context.call_position()));
+        outcome
+    };
+    engine.register_indexer_set(set);
 }
 
 /// Makes our names visible everywhere, inside functions too, unless the script has its own.

@@ -143,7 +143,11 @@ impl Interpreter {
         leniency::register(&mut engine);
         maths::register(&mut engine);
         handles::register(&mut engine, &bridge);
-        scene.dotted_names.iter().for_each(|name| handles::register_property(&mut engine, &bridge, name));
+        if runtime.watch.get().is_some() {
+            handles::register_blaming_setter(&mut engine, bridge.clone());
+        } else {
+            scene.dotted_names.iter().for_each(|name| handles::register_property(&mut engine, &bridge, name));
+        }
         natives::register(&mut engine, &bridge);
         faults::register(&mut engine);
         let (mut compiled, mut functions, mut private) =
