@@ -246,7 +246,8 @@ impl<'a> Expander<'a, '_> {
     fn find_original(&mut self, href: &str, named_in: &'a Document) -> Result<Option<Original<'a>>> {
         let Some((path, id)) = href.split_once('#') else {
             return Err(Problem::new(format!("{} has no `#`", quoted(href)))
-                .hint(format!("write `#{href}`, or `file.xml:#id` for another file")));
+                .hint(format!("write `#{href}`, or `file.xml:#id` for another file"))
+                .fix(href, format!("#{href}")));
         };
         let searched = match path.trim_end_matches(':') {
             "" => std::iter::once(named_in).chain(self.documents.all().iter().copied()).collect(),

@@ -21,6 +21,8 @@ pub struct Timeline {
     pub wanted: Option<u64>,
     /// The store may hold values of frames that have been undone.
     pub is_store_ahead: bool,
+    /// The frame after which all has just been dropped. The inspector takes it, to drop its edits too.
+    pub dropped_after: Option<u64>,
     /// The inputs that a change to the past has undone, by frame. They wait to be run again.
     undone: VecDeque<(u64, Vec<Input>)>,
     /// The last of the frames that wait, or 0 if none does.
@@ -72,7 +74,8 @@ impl LiveRun {
         self.pending.inputs.retain(|input| !is_an_act(input) && (takes_edits || !is_an_edit(input)));
         self.report_failed_reload();
         let is_saved = self.pending.reload.is_some();
-        if is_saved || due > 0 && self.pending.inputs.iter().any(is_an_edit) {
+        let steps_on = due > 0 || self.timeline.wanted == Some(self.shown_frame() + 1);
+        if is_saved || steps_on && self.pending.inputs.iter().any(is_an_edit) {
             self.rewind();
             self.pacer.is_paused &= !is_saved;
         }
@@ -144,6 +147,7 @@ impl LiveRun {
     pub(super) fn go_on_from_here(&mut self) {
         self.rewind();
         self.forget_undone();
+        self.timeline.dropped_after = Some(self.shown_frame());
         // Whatever was held down in that frame is no longer held.
         self.pending.inputs.insert(0, Input::Blur);
         self.pacer.is_paused = false;

@@ -37,7 +37,8 @@ pub(super) fn loaded_value(node: &Prototype, property: Property) -> Option<Value
 pub(super) fn find(state: &State, edit: &Edit) -> Result<Option<Change>> {
     let id = state.require(&edit.node, NodeId::ROOT)?;
     let (node, property) = (&*state.node(id).prototype, state.inspected_property(id, &edit.name)?);
-    if loaded_value(node, property) != edit.written {
+    let written = loaded_value(node, property);
+    if written != edit.written && !edit.is_of_an_older_version {
         return Ok(None);
     }
     let ranks = ranks_of(state, id).ok_or_else(|| {
@@ -56,7 +57,7 @@ pub(super) fn find(state: &State, edit: &Edit) -> Result<Option<Change>> {
     if let Some(old) = element.attribute(name) {
         let as_typed = convert(node, property, &Value::Text(old.value.text.clone()), limits).ok();
         let is_literal = |loaded: &Value| as_typed.as_ref() == Some(loaded) || spell(loaded, kind) == old.value.text;
-        if !edit.written.as_ref().is_some_and(is_literal) {
+        if !written.as_ref().is_some_and(is_literal) {
             return Err(from_an_expression(&file.span(old.value.locate(None))));
         }
     }

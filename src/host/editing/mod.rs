@@ -23,6 +23,10 @@ struct Edit {
     after: Value,
     /// What the file gave it at the time.
     written: Option<Value>,
+    /// The frame that was shown at the time.
+    frame: u64,
+    /// That frame was from before a reload, so `written` is not what the file held then.
+    is_of_an_older_version: bool,
 }
 
 enum Done {
@@ -36,6 +40,8 @@ pub struct Edits {
     done: Vec<Done>,
     /// The latest edit is of a drag that goes on, so the next one joins it.
     is_dragging: bool,
+    /// The frame that is shown is from before the latest reload.
+    pub shows_an_older_version: bool,
 }
 
 /// Each line that tells how a save or an undo went. A problem is something that was not done.
@@ -67,7 +73,16 @@ impl Edits {
         let Ok(property) = state.inspected_property(node, name) else { return };
         let (before, written) =
             (state.value_of(node, property), locate::loaded_value(&state.node(node).prototype, property));
-        let edit = Edit { node: state.address(node), name: name.into(), before, after, written };
+        let (frame, is_of_an_older_version) = (state.frame(), self.shows_an_older_version);
+        let edit = Edit {
+            node: state.address(node),
+            name: name.into(),
+            before,
+            after,
+            written,
+            frame,
+            is_of_an_older_version,
+        };
         queue(inputs, edit.node.clone(), edit.name.clone(), edit.after.clone());
         match self.done.last_mut() {
             Some(Done::Edit(last)) if self.is_dragging && last.is_of_the_same(&edit) => last.after = edit.after,
@@ -78,6 +93,14 @@ impl Edits {
 
     pub fn end_drag(&mut self) {
         self.is_dragging = false;
+    }
+
+    /// Forgets the edits that came after a frame, but for those that still wait in `inputs`.
+    pub fn forget_after(&mut self, frame: u64, inputs: &[Input]) {
+        let waits = |it: &Edit| {
+            inputs.contains(&Input::Set { node: it.node.clone(), name: it.name.clone(), value: it.after.clone() })
+        };
+        self.done.retain(|done| !matches!(done, Done::Edit(edit) if edit.frame >= frame && !waits(edit)));
     }
 
     /// The latest edit of each property, in the order in which they were first made.
@@ -113,7 +136,13 @@ impl Edits {
             }
             Some(Done::Save(rewrites)) => {
                 let restore = |it: Rewrite| it.reversed().apply().map(|path| format!("Undid the save of {path}."));
-                rewrites.into_iter().map(restore).collect()
+                let mut notes: Notes = rewrites.into_iter().map(restore).collect();
+                for problem in notes.iter_mut().filter_map(|note| note.as_mut().err()) {
+                    // Undoing the saves before this one would leave a mixture that never was.
+                    self.done.retain(|done| matches!(done, Done::Edit(_)));
+                    *problem = problem.clone().hint("this save and those before it can no longer be undone here");
+                }
+                notes
             }
         }
     }

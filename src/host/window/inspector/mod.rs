@@ -48,6 +48,8 @@ impl Inspector {
         });
         SidePanel::new(side, "inspector").frame(frame).default_width(340.0).show(context, |ui| {
             transport(ui, run, &mut self.is_on_the_left);
+            run.timeline.dropped_after.take().inspect(|frame| self.edits.forget_after(*frame, &run.pending.inputs));
+            self.edits.shows_an_older_version = run.playback.has_outdated_scene();
             self.show_tools(ui, run);
             self.show_sections(ui, run);
         });
