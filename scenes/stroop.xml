@@ -8,8 +8,8 @@
 
   <sequence id="study">
     <step id="consent">
-      <overlay fit="800 600">
-        <panel anchor="center" width="560" gap="14">
+      <overlay fit="420 640">
+        <panel anchor="center" width="390" gap="14">
           <label size="28">Naming colours</label>
           <label>You will see words in coloured ink, and press a key for each. It takes about a minute.</label>
           <label>We keep your answers and their times under a code, and not your name. You may stop whenever you like.</label>
@@ -29,14 +29,14 @@
     </step>
 
     <step id="instructions">
-      <overlay fit="800 600">
-        <panel anchor="center" gap="24" align="center" size="20">
-          <label>Press the key for the colour of the ink, whatever the word says.
+      <overlay fit="420 640">
+        <panel anchor="center" width="390" gap="24" align="center" size="20">
+          <label>Press the key or button for the colour of the ink, whatever the word says.
                  Be quick, but be right.</label>
-          <panel direction="row" gap="48" size="28">
+          <panel direction="row" gap="24" size="24">
             <label color="red">R red</label><label color="lime">G green</label><label color="dodgerblue">B blue</label>
           </panel>
-          <button id="start" autofocus="true">Press space to start<on message="press">node["study"].send("go");</on></button>
+          <button id="start" autofocus="true">Start<on message="press">node["study"].send("go");</on></button>
         </panel>
       </overlay>
     </step>
@@ -56,12 +56,12 @@
           <scalar id="key" type="string"/>
           <scalar id="rt"/>
           <on message="step_start">me.onset = now; me.key = "";</on>
-          <on key="any" repeat="false">
-            if event.key in ["r", "g", "b"] {
-              me.key = event.key;
-              me.rt = (event.stamp - me.onset) * 1000;
-              node["trials"].send("go");
-            }
+          <on key="any" repeat="false">if event.key in ["r", "g", "b"] { me.send("answer", event.key, event.stamp); }</on>
+          <on message="answer">
+            if node["trials"].step != "stimulus" || me.key != "" { return; }
+            me.key = event.args[0];
+            me.rt = (event.args[1] - me.onset) * 1000;
+            node["trials"].send("go");
           </on>
           <!-- A trial with no answer has its row too, with the key and the time left empty. -->
           <on message="step_end">
@@ -71,10 +71,18 @@
           </on>
         </step>
       </sequence>
+      <!-- A phone has no keys. -->
+      <overlay fit="420 640">
+        <panel anchor="bottom" direction="row" margin="24" size="24">
+          <button id="r" width="110">R<on message="press">node["stimulus"].send("answer", "r", event.stamp);</on></button>
+          <button id="g" width="110">G<on message="press">node["stimulus"].send("answer", "g", event.stamp);</on></button>
+          <button id="b" width="110">B<on message="press">node["stimulus"].send("answer", "b", event.stamp);</on></button>
+        </panel>
+      </overlay>
     </step>
 
     <step id="thanks">
-      <overlay fit="800 600"><label anchor="center" size="28">Thank you.</label></overlay>
+      <overlay fit="420 640"><label anchor="center" size="28">Thank you.</label></overlay>
     </step>
   </sequence>
 </scene>

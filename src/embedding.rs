@@ -1,13 +1,14 @@
 //! The public API: load, step and read. It has its own types, so that the internal ones can change.
 
 use std::fmt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use glam::{Vec2, Vec3};
 
 use crate::cues::trace::Entry;
 use crate::diagnostic::{Diagnostic, Problem, Severity};
 use crate::playback::{FrameInput, LoadPlan, Overrides, Playback};
+use crate::stack::with_deep_stack;
 use crate::value::{self, Button, Message, key_named};
 use crate::world::NodeId;
 
@@ -17,6 +18,8 @@ use crate::world::NodeId;
 pub struct Scene {
     playback: Playback,
     warnings: Vec<String>,
+    /// The messages for the next frame.
+    sent: Vec<value::Input>,
 }
 
 /// Something that happens to a scene from outside.
@@ -73,7 +76,23 @@ pub struct Hit<'a> {
 
 /// What is wrong, where, and how to mend it, as the command would print it.
 #[derive(Clone, Debug)]
-pub struct Error(String);
+pub struct Error {
+    text: String,
+    place: Option<(PathBuf, usize)>,
+}
+
+/// What a scene looks like.
+#[cfg(feature = "cli")]
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Picture {
+    /// In pixels.
+    pub width: u32,
+    /// In pixels.
+    pub height: u32,
+    /// Red, green and blue for each pixel, top row first.
+    pub rgb: Vec<u8>,
+}
 
 impl Scene {
     /// Reads a scene file and runs its frame 0, in which nodes are initialized.
@@ -81,10 +100,20 @@ impl Scene {
     /// # Errors
     /// If the scene has errors. All of them are in the text.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
-        let overrides = Overrides { files: vec![path.as_ref().into()], ..Overrides::default() };
+        Self::load_with(path, 0, &[])
+    }
+
+    /// As [`load`](Self::load), with what `--seed` and `--set` give: a seed, and names with their values.
+    ///
+    /// # Errors
+    /// If the scene has errors.
+    pub fn load_with(path: impl AsRef<Path>, seed: u64, constants: &[(&str, &str)]) -> Result<Self, Error> {
+        let constants = constants.iter().map(|&(name, value)| (name.into(), value.into())).collect();
+        let overrides =
+            Overrides { files: vec![path.as_ref().into()], seed: Some(seed), constants, ..Overrides::default() };
         let mut playback = LoadPlan::new(overrides, None).and_then(Playback::open).map_err(Error::from_diagnostics)?;
         let warnings = playback.diagnostics.drain(..).map(|warning| warning.render(false)).collect();
-        let mut scene = Self { playback, warnings };
+        let mut scene = Self { playback, warnings, sent: Vec::new() };
         scene.step(&[]).map(|()| scene)
     }
 
@@ -99,10 +128,64 @@ impl Scene {
     /// # Errors
     /// If a key has no such name, or a number is not finite. The frame is then not run.
     pub fn step(&mut self, inputs: &[Input]) -> Result<(), Error> {
-        let inputs = inputs.iter().map(Input::to_internal).collect::<Result<_, _>>().map_err(Error::of)?;
+        let inputs = inputs.iter().map(Input::to_internal).collect::<Result<Vec<_>, _>>().map_err(Error::of)?;
+        let inputs = self.sent.drain(..).chain(inputs).collect();
         let media = self.playback.load_wanted_media();
         self.playback.step(FrameInput { inputs, media, ..FrameInput::default() }, |_| {});
         Ok(())
+    }
+
+    /// Sends a message, as [`Input::Message`] does. It arrives in the next frame, before that frame's inputs.
+    ///
+    /// # Errors
+    /// If a number is not finite.
+    pub fn send(&mut self, message: &str, arguments: &[Value]) -> Result<(), Error> {
+        self.sent.push(Input::Message(message.into(), arguments.into()).to_internal().map_err(Error::of)?);
+        Ok(())
+    }
+
+    /// Sets a node's attribute or variable at once.
+    ///
+    /// # Errors
+    /// If there is no such node or name, or the value does not suit it.
+    pub fn set(&mut self, node: &str, name: &str, value: Value) -> Result<(), Error> {
+        let value = value.to_internal().map_err(Error::of)?;
+        with_deep_stack(|| self.playback.world.set(node, name, &value)).map_err(Error::of)
+    }
+
+    /// A scene that goes on from here by itself. Given the same inputs, it does just what this one does.
+    #[must_use]
+    pub fn copy(&self) -> Self {
+        Self { playback: self.playback.fork(), warnings: self.warnings.clone(), sent: self.sent.clone() }
+    }
+
+    /// Draws the scene, with no display. The first call on a thread makes an OpenGL context of its own current there.
+    ///
+    /// # Errors
+    /// If there is no OpenGL 3.3, or a shader of the scene does not compile.
+    #[cfg(feature = "cli")]
+    pub fn picture(&self) -> Result<Picture, Error> {
+        use std::cell::RefCell;
+        use std::mem::ManuallyDrop;
+
+        use crate::render::Renderer;
+        thread_local! {
+            /// It is never dropped, since the driver may be gone by the time a thread ends.
+            static RENDERER: RefCell<Option<ManuallyDrop<Renderer>>> = const { RefCell::new(None) };
+        }
+        RENDERER.with_borrow_mut(|renderer| {
+            let renderer = match renderer {
+                Some(renderer) => renderer,
+                None => renderer.insert(ManuallyDrop::new(Renderer::without_a_display().map_err(Error::of)?)),
+            };
+            let (world, size) = (&self.playback.world, self.playback.world.state().window_size());
+            let (picture, _) = crate::export::still(renderer, world, size).map_err(Error::of)?;
+            renderer.take_warnings();
+            match renderer.shader_errors() {
+                [] => Ok(Picture { width: size.x, height: size.y, rgb: picture.rgb }),
+                errors => Err(Error::of_all(errors)),
+            }
+        })
     }
 
     /// The number of the latest frame.
@@ -179,32 +262,46 @@ impl Value {
         }
     }
 
-    fn list_to_internal(values: &[Self]) -> Result<value::Value, Problem> {
-        let convert = |value: &Self| match value {
+    fn to_internal(&self) -> Result<value::Value, Problem> {
+        match self {
             Self::Bool(on) => Ok(value::Value::Bool(*on)),
             Self::Int(whole) => Ok(value::Value::Int(*whole)),
             Self::Number(number) => value::Value::finite(*number),
             Self::Text(text) => Ok(value::Value::text(text)),
             Self::List(items) => Self::list_to_internal(items),
-        };
-        values.iter().map(convert).collect::<Result<Vec<_>, _>>().map(value::Value::list)
+        }
+    }
+
+    fn list_to_internal(values: &[Self]) -> Result<value::Value, Problem> {
+        values.iter().map(Self::to_internal).collect::<Result<Vec<_>, _>>().map(value::Value::list)
     }
 }
 
 impl Error {
-    fn of(problem: Problem) -> Self {
-        Self(problem.to_string())
+    /// The file and the line of the first fault, if that lies in a file.
+    pub fn place(&self) -> Option<(&Path, usize)> {
+        self.place.as_ref().map(|(file, line)| (&**file, *line))
     }
 
-    fn from_diagnostics(diagnostics: Vec<Diagnostic>) -> Self {
-        let errors = diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error);
-        Self(errors.map(|error| error.render(false)).collect::<Vec<_>>().join("\n\n"))
+    fn of(problem: Problem) -> Self {
+        Self { text: problem.to_string(), place: None }
+    }
+
+    fn from_diagnostics(mut diagnostics: Vec<Diagnostic>) -> Self {
+        diagnostics.retain(|diagnostic| diagnostic.severity == Severity::Error);
+        Self::of_all(&diagnostics)
+    }
+
+    fn of_all(faults: &[Diagnostic]) -> Self {
+        let text = faults.iter().map(|fault| fault.render(false)).collect::<Vec<_>>().join("\n\n");
+        let span = faults.iter().find_map(|fault| fault.span.as_ref());
+        Self { text, place: span.map(|span| (span.file.path.clone(), span.line())) }
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str(&self.0)
+        out.write_str(&self.text)
     }
 }
 

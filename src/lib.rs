@@ -13,6 +13,8 @@
 
 mod allocator;
 mod audio;
+#[cfg(all(feature = "browser", target_family = "wasm"))]
+mod browser;
 #[cfg(feature = "cli")]
 mod cli;
 mod cues;
@@ -35,9 +37,13 @@ mod mesh;
 mod net;
 mod playback;
 #[cfg(feature = "cli")]
+mod program;
+#[cfg(any(feature = "cli", feature = "browser"))]
 mod render;
 mod samples;
 mod scene;
+#[cfg(any(feature = "export", feature = "browser"))]
+mod site;
 mod snapshot;
 mod source;
 mod stack;
@@ -48,12 +54,27 @@ mod wire;
 mod world;
 
 pub use allocator::CountingAllocator;
+#[cfg(feature = "cli")]
+pub use embedding::Picture;
 pub use embedding::{Error, Event, Hit, Input, Scene, Value};
 
 /// Runs the `choreograph` command with this process's arguments.
 #[cfg(feature = "cli")]
 pub fn run_command_line() -> std::process::ExitCode {
-    cli::main()
+    if cli::main(std::env::args_os().collect()) {
+        std::process::ExitCode::SUCCESS
+    } else {
+        std::process::ExitCode::FAILURE
+    }
+}
+
+/// Runs the command from the shared library `library`, and returns whether it succeeded. Only the Python package needs
+/// this.
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub fn run_command_line_from(library: std::path::PathBuf, words: Vec<std::ffi::OsString>) -> bool {
+    program::set_library(library);
+    cli::main(words)
 }
 
 /// Property tests run the same cases every time, and leave no files behind.

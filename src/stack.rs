@@ -4,8 +4,15 @@
 const STACK_BYTES: usize = 256 << 20;
 
 /// Runs `work` on this thread with a deep stack. Unless the caller is on one already, it is mapped for this call.
+#[cfg(not(target_family = "wasm"))]
 pub fn with_deep_stack<T>(work: impl FnOnce() -> T) -> T {
     stacker::maybe_grow(STACK_BYTES / 2, STACK_BYTES, work)
+}
+
+/// WebAssembly has one stack, whose size is set when the runtime is linked.
+#[cfg(target_family = "wasm")]
+pub fn with_deep_stack<T>(work: impl FnOnce() -> T) -> T {
+    work()
 }
 
 /// Runs `work` on a new thread whose own stack is deep, so that [`with_deep_stack`] costs nothing inside it.

@@ -8,7 +8,7 @@ use crate::pile::{Body, scene_text};
 use crate::table::{Target, amount_within, compare, grouped};
 
 const MINUTE: usize = 3600;
-const GAP: usize = 50;
+const GAP: usize = 60;
 /// So many rewinds in a row cover the widest gap between snapshots.
 const IN_A_ROW: usize = 11;
 
@@ -32,6 +32,7 @@ pub fn measure(bench: &Bench) {
             amount_within(&format!("The longest seek in {within}"), steps, "steps", most);
             compare("Its time", time, "a step", Some(step), Target::AtMost(most));
         }
+        amount_within("The history, by its own count", number(&stats.history()["most_bytes"]) / 1e6, "MB", 512.0);
         peak.into_iter().for_each(|peak| amount_within("The whole process, at its peak", peak / 1e6, "MB", 512.0));
     }
 }

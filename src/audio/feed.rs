@@ -1,4 +1,4 @@
-//! Decodes a streamed sound ahead of its voice, on a thread of its own.
+//! Decodes a streamed sound for its voice: ahead of it on a thread of its own, or else just when it is needed.
 //!
 //! Every lap of a file is decoded from the file's start, even to reach its middle. Opus and AAC carry state from packet to
 //! packet, so nothing else gives the samples of a file that is held in memory.
@@ -20,31 +20,45 @@ const FRAMES_BEHIND: i64 = 8192;
 /// A video's sound is sought, and not decoded, over more frames than this.
 const LONGEST_SKIP: i64 = 480_000;
 
-/// Starts feeds. Even their threads are started elsewhere, since the sound device must not wait.
+/// Starts feeds.
 #[derive(Clone)]
-pub struct Feeder {
-    jobs: Sender<Job>,
-    waits: bool,
+pub enum Feeder {
+    /// A feed decodes when it is asked, so no frame is ever missing.
+    OnDemand,
+    /// A voice is silent while its feed is late. Even the threads are started elsewhere, since the sound device must not
+    /// wait.
+    Ahead(Sender<Job>),
 }
 
 impl Feeder {
-    /// If it `waits`, no frame is ever missing. If not, a voice is silent while its feed is late.
-    pub fn new(waits: bool) -> Self {
+    pub fn ahead() -> Self {
         let (jobs, arriving) = mpsc::channel::<Job>();
         std::thread::spawn(move || {
             // A job whose thread cannot start is dropped, which ends its feed.
             arriving.iter().for_each(|job| _ = std::thread::Builder::new().spawn(|| job.run()))
         });
-        Self { jobs, waits }
+        Self::Ahead(jobs)
     }
 
     /// Feeds the frames that follow those which `samples` holds.
     pub fn start(&self, samples: &Arc<Samples>) -> Feed {
-        let ((sender, arriving), held) = (mpsc::sync_channel(BLOCKS_AHEAD), samples.frames() as i64);
+        let (laps, held) = (Laps::new(samples.clone()), samples.frames() as i64);
         let first_wanted = Arc::new(AtomicI64::new(held));
-        _ = self.jobs.send(Job { samples: samples.clone(), first_wanted: Arc::downgrade(&first_wanted), sender });
-        Feed { arriving, first_wanted, blocks: VecDeque::new(), reached: held, length: None, waits: self.waits }
+        let supply = match self {
+            Self::OnDemand => Supply::Own(laps),
+            Self::Ahead(jobs) => {
+                let (sender, arriving) = mpsc::sync_channel(BLOCKS_AHEAD);
+                _ = jobs.send(Job { laps, first_wanted: Arc::downgrade(&first_wanted), sender });
+                Supply::Thread(arriving)
+            }
+        };
+        Feed { supply, first_wanted, blocks: VecDeque::new(), reached: held, length: None }
     }
+}
+
+enum Supply {
+    Own(Laps),
+    Thread(Receiver<Delivery>),
 }
 
 struct Block {
@@ -61,12 +75,11 @@ enum Delivery {
 
 /// Dropping it ends its thread.
 pub struct Feed {
-    arriving: Receiver<Delivery>,
+    supply: Supply,
     first_wanted: Arc<AtomicI64>,
     blocks: VecDeque<Block>,
     reached: i64,
     length: Option<i64>,
-    waits: bool,
 }
 
 impl Feed {
@@ -75,7 +88,11 @@ impl Feed {
         let first = frames.start - FRAMES_BEHIND;
         self.first_wanted.fetch_max(first, Ordering::Relaxed);
         while self.reached < frames.end {
-            match if self.waits { self.arriving.recv().ok() } else { self.arriving.try_recv().ok() } {
+            let delivery = match &mut self.supply {
+                Supply::Own(laps) => laps.next(|| Some(self.first_wanted.load(Ordering::Relaxed))),
+                Supply::Thread(arriving) => arriving.try_recv().ok(),
+            };
+            match delivery {
                 Some(Delivery::Block(block)) => self.reached = self.blocks.push_back_mut(block).frames.end,
                 Some(Delivery::Length(length)) => self.length = Some(length),
                 None => break,
@@ -100,57 +117,83 @@ impl Feed {
     }
 }
 
-struct Job {
-    samples: Arc<Samples>,
+pub struct Job {
+    laps: Laps,
     first_wanted: Weak<AtomicI64>,
     sender: SyncSender<Delivery>,
 }
 
 impl Job {
-    fn run(self) {
-        if let Err(problem) = self.send_laps() {
-            problem.warning(None).print();
-        }
+    fn run(mut self) {
+        while self.send_next() {}
     }
 
-    fn send_laps(&self) -> Result<()> {
-        let Some(mut stream) = self.samples.stream()? else { return Ok(()) };
-        let Some(length) = self.send_lap(&mut stream, 0..i64::MAX)? else { return Ok(()) };
-        // The file may have been replaced by a shorter one since it was loaded.
-        let (length, mut start) = (length.max(self.samples.frames() as i64), 0);
-        _ = self.sender.send(Delivery::Length(length));
-        while let Some(first_wanted) = self.first_wanted() {
-            start = (start + length).max(first_wanted / length * length);
+    fn send_next(&mut self) -> bool {
+        let delivery = self.laps.next(|| Some(self.first_wanted.upgrade()?.load(Ordering::Relaxed)));
+        delivery.is_some_and(|delivery| self.sender.send(delivery).is_ok())
+    }
+}
+
+/// Decodes a file again and again.
+struct Laps {
+    samples: Arc<Samples>,
+    stream: Option<Stream>,
+    /// The first lap has no end until the file's has been met.
+    lap: Range<i64>,
+    at: i64,
+    has_failed: bool,
+}
+
+impl Laps {
+    fn new(samples: Arc<Samples>) -> Self {
+        Self { samples, stream: None, lap: 0..i64::MAX, at: 0, has_failed: false }
+    }
+
+    /// `first_wanted` gives `None` once the voice has gone. That ends the feed, as a failure does.
+    fn next(&mut self, first_wanted: impl Fn() -> Option<i64>) -> Option<Delivery> {
+        while !self.has_failed {
+            match self.decode_block(first_wanted()?) {
+                Ok(None) => {}
+                Ok(delivery) => return delivery,
+                Err(problem) => {
+                    problem.warning(None).print();
+                    self.has_failed = true;
+                }
+            }
+        }
+        None
+    }
+
+    fn decode_block(&mut self, first_wanted: i64) -> Result<Option<Delivery>> {
+        let Some(stream) = &mut self.stream else {
+            self.stream = self.samples.stream()?;
+            self.has_failed = self.stream.is_none();
+            return Ok(None);
+        };
+        if self.at >= self.lap.end {
+            let length = self.lap.end - self.lap.start;
+            self.at = self.lap.end.max(first_wanted / length * length);
+            self.lap = self.at..self.at + length;
             stream.rewind()?;
-            self.send_lap(&mut stream, start..start + length)?;
         }
-        Ok(())
-    }
-
-    /// Returns the frame at which the lap ended, or `None` if the voice has gone.
-    fn send_lap(&self, stream: &mut Stream, lap: Range<i64>) -> Result<Option<i64>> {
-        let (mut at, channels) = (lap.start, self.samples.channels);
-        while let Some(first_wanted) = self.first_wanted() {
-            let is_far = first_wanted.min(lap.end) - at > LONGEST_SKIP;
-            if is_far && let Some(reached) = stream.seek((first_wanted - lap.start) as usize)? {
-                at = lap.start + reached as i64;
-            }
-            let mut values = stream.read(BLOCK_FRAMES)?;
-            let frames = at..lap.end.min(at + (values.len() / channels) as i64);
-            if frames.is_empty() {
-                return Ok(Some(at));
-            }
-            values.truncate((frames.end - at) as usize * channels);
-            at = frames.end;
-            if at > first_wanted {
-                _ = self.sender.send(Delivery::Block(Block { frames, values }));
-            }
+        let is_far = first_wanted.min(self.lap.end) - self.at > LONGEST_SKIP;
+        if is_far && let Some(reached) = stream.seek((first_wanted - self.lap.start) as usize)? {
+            self.at = self.lap.start + reached as i64;
         }
-        Ok(None)
-    }
-
-    fn first_wanted(&self) -> Option<i64> {
-        Some(self.first_wanted.upgrade()?.load(Ordering::Relaxed))
+        let (mut values, channels) = (stream.read(BLOCK_FRAMES)?, self.samples.channels);
+        let frames = self.at..self.lap.end.min(self.at + (values.len() / channels) as i64);
+        if frames.is_empty() {
+            let is_first_lap = self.lap.end == i64::MAX;
+            if is_first_lap {
+                // The file may have been replaced by a shorter one since it was loaded.
+                self.lap.end = self.at.max(self.samples.frames() as i64);
+            }
+            self.at = self.lap.end;
+            return Ok(is_first_lap.then_some(Delivery::Length(self.lap.end)));
+        }
+        values.truncate((frames.end - self.at) as usize * channels);
+        self.at = frames.end;
+        Ok((self.at > first_wanted).then_some(Delivery::Block(Block { frames, values })))
     }
 }
 
@@ -180,12 +223,14 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let samples = streamed_ramp(&folder.path().join("ramp.wav"));
         let (jobs, stuck) = mpsc::channel();
-        let mut mixer = Mixer::new(Feeder { jobs, waits: false });
+        let mut mixer = Mixer::new(Feeder::Ahead(jobs));
         mixer.follow(vec![Voice { id: 1, samples, seconds: 0.0, speed: 1.0, loops: false, level: 1.0, placed: None }]);
         let early = mix(&mut mixer, 120_000);
         assert!(early[90_000] == 90_000.0 && early[100_000..].iter().all(|value| *value == 0.0));
-        let job: Job = stuck.try_recv().unwrap();
-        job.send_lap(&mut job.samples.stream().unwrap().unwrap(), 0..i64::MAX).unwrap();
+        let mut job: Job = stuck.try_recv().unwrap();
+        while job.laps.lap.end == i64::MAX {
+            assert!(job.send_next());
+        }
         let late = mix(&mut mixer, 1000);
         assert!(late[1] < 1000.0 && late[500] == 120_500.0, "{late:?}");
     }

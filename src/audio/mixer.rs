@@ -67,12 +67,12 @@ fn step(voice: &Voice) -> f64 {
 impl Mixer {
     /// A mixer for a sound device. It never waits for a streamed file.
     pub fn live() -> Self {
-        Self::new(Feeder::new(false))
+        Self::new(Feeder::ahead())
     }
 
-    /// A mixer that waits for streamed files, and so always gives the same samples.
+    /// A mixer that decodes streamed files as it goes. It always gives the same samples, and needs no thread.
     pub fn offline() -> Self {
-        Self::new(Feeder::new(true))
+        Self::new(Feeder::OnDemand)
     }
 
     pub(super) fn new(feeder: Feeder) -> Self {

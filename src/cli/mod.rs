@@ -5,6 +5,8 @@ mod batch;
 mod check;
 #[cfg(feature = "net")]
 mod devices;
+#[cfg(feature = "export")]
+mod export;
 mod new;
 #[cfg(feature = "export")]
 mod render;
@@ -22,7 +24,6 @@ mod test;
 use std::ffi::OsString;
 use std::io::Write;
 use std::path::Path;
-use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
 
@@ -52,6 +53,9 @@ enum Command {
     /// Draw a picture, or make a film or sound file, with no display
     #[cfg(feature = "export")]
     Render(render::Args),
+    /// Write a web site that runs a scene in a browser
+    #[cfg(feature = "export")]
+    Export(export::Args),
     /// Send one message: OSC if it starts with `/`, or else text
     #[cfg(feature = "net")]
     Send(send::Args),
@@ -112,13 +116,14 @@ impl From<Problem> for Failure {
     }
 }
 
-pub fn main() -> ExitCode {
+/// Returns whether the command succeeded. `words` start with the name of the program.
+pub fn main(words: Vec<OsString>) -> bool {
     signals::survive_file_size_limit();
-    let command = CommandLine::parse_from(with_implied_run(std::env::args_os().collect())).command;
+    let command = CommandLine::parse_from(with_implied_run(words)).command;
     let outcome = if command.needs_the_main_thread() { command.run() } else { in_deep_stack_thread(|| command.run()) };
-    let Err(Failure(diagnostics)) = outcome else { return ExitCode::SUCCESS };
+    let Err(Failure(diagnostics)) = outcome else { return true };
     diagnostics.iter().for_each(Diagnostic::print);
-    ExitCode::FAILURE
+    false
 }
 
 impl Command {
@@ -140,6 +145,8 @@ impl Command {
             Self::Test(args) => test::run(&args),
             #[cfg(feature = "export")]
             Self::Render(args) => render::run(args),
+            #[cfg(feature = "export")]
+            Self::Export(args) => export::run(args),
             #[cfg(feature = "net")]
             Self::Send(args) => send::run(&args),
             #[cfg(feature = "net")]

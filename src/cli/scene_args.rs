@@ -24,7 +24,7 @@ pub struct SceneArgs {
     size: Option<UVec2>,
     /// The seed of all that is random, or `random` to pick one and print it [default: 0]
     #[arg(long, value_name = "N", value_parser = seed)]
-    seed: Option<u64>,
+    pub seed: Option<Seed>,
     /// What others in a shared scene know this user by [default: visitor]
     #[arg(long = "name", value_name = "USER")]
     user: Option<Text>,
@@ -43,7 +43,7 @@ impl SceneArgs {
             constants: self.constants.clone(),
             hosts: self.hosts.clone(),
             size: self.size,
-            seed: self.seed,
+            seed: self.seed.map(Seed::number),
             user: self.user.clone(),
             dialect: self.dialect,
             limits: self.limits.clone(),
@@ -62,18 +62,33 @@ fn host(written: &str) -> Result<(Text, Text), Problem> {
     assignment(written).and_then(|(name, address)| Ok((name, host_address(&address)?)))
 }
 
-fn seed(written: &str) -> Result<u64, Problem> {
-    /// The command line may be parsed more than once.
-    static PICKED: OnceLock<u64> = OnceLock::new();
-    if written != "random" {
-        return written.parse().map_err(|_| Problem::new("write a whole number, or `random`"));
+#[derive(Clone, Copy, PartialEq)]
+pub enum Seed {
+    Given(u64),
+    Random,
+}
+
+fn seed(written: &str) -> Result<Seed, Problem> {
+    match written {
+        "random" => Ok(Seed::Random),
+        _ => written.parse().map(Seed::Given).map_err(|_| Problem::new("write a whole number, or `random`")),
     }
-    // Nine digits survive a spreadsheet, and are easy to type again.
-    Ok(*PICKED.get_or_init(|| {
-        let seed = fastrand::u64(1..1_000_000_000);
-        eprintln!("seed {seed}");
-        seed
-    }))
+}
+
+impl Seed {
+    fn number(self) -> u64 {
+        /// A command may load more than one scene.
+        static PICKED: OnceLock<u64> = OnceLock::new();
+        match self {
+            Self::Given(seed) => seed,
+            // Nine digits survive a spreadsheet, and are easy to type again.
+            Self::Random => *PICKED.get_or_init(|| {
+                let seed = fastrand::u64(1..1_000_000_000);
+                eprintln!("seed {seed}");
+                seed
+            }),
+        }
+    }
 }
 
 fn size(written: &str) -> Result<UVec2, Problem> {

@@ -57,7 +57,7 @@ pub enum Kept {
     Missing,
     /// The copy's path, relative to the cue file's folder.
     Copy(PathBuf),
-    /// A file too large to copy, and its absolute path.
+    /// A file too large to copy, and its path: absolute, or else from the cue file's folder.
     Streamed {
         place: PathBuf,
         digest: u128,

@@ -19,7 +19,7 @@ const MAX_SUPERSAMPLED_SIDE: u32 = 2048;
 
 /// Draws the world at twice the size and scales it down, for smooth edges. Effects and VC's shaders may count in pixels, so a
 /// scene with any is drawn as a window would draw it.
-fn still(renderer: &mut Renderer, world: &World, size: UVec2) -> Result<(Picture, Work)> {
+pub fn still(renderer: &mut Renderer, world: &World, size: UVec2) -> Result<(Picture, Work)> {
     let state = world.state();
     let is_plain = state.parts(PartKind::Effect).next().is_none()
         && !Renderer::needs_every_frame(&state)

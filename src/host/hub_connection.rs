@@ -1,9 +1,8 @@
 //! A run's connection to a hub on the network. It turns effects into posts, and the hub's events into inputs.
 
-use super::scene_check::SceneCheck;
 use crate::diagnostic::{Problem, Result};
 use crate::net::hub::{Address, Hub, JoinOptions, Token};
-use crate::playback::Playback;
+use crate::playback::{Playback, SceneCheck};
 use crate::scene::Setup;
 use crate::source::Snapshot;
 use crate::value::{Input, Text};
@@ -27,9 +26,7 @@ impl HubConnection {
     }
 
     pub(super) fn take_events(&mut self) -> impl Iterator<Item = Input> {
-        let events = self.hub.take_events();
-        events.iter().filter_map(|event| self.check.answer(event)).for_each(|post| self.hub.post(post));
-        events.into_iter().filter(|event| !SceneCheck::is_about(event)).map(Input::Hub)
+        self.check.sift(self.hub.take_events(), |post| self.hub.post(post))
     }
 
     pub(super) fn post(&mut self, effects: &[Effect]) {

@@ -10,7 +10,6 @@ mod oscquery;
 mod pacer;
 mod recorder;
 mod rig;
-mod scene_check;
 mod spool;
 mod store;
 mod test_writer;

@@ -2,7 +2,6 @@
 //! disk, so a kill or a power cut leaves either the old values or the new. A spare copy
 //! stands in if something else damages or deletes it.
 
-use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -10,48 +9,29 @@ use std::sync::mpsc::{self, SyncSender};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use super::warn_of_write;
 use crate::diagnostic::{Problem, Result};
-use crate::playback::cannot_write;
+use crate::playback::{StoredVariables, cannot_write};
 use crate::source::{decode, describe_io};
 use crate::value::{Input, Text, Value};
 use crate::world::State;
 
-const VERSION: u64 = 1;
 const FILE_NAME: &str = "variables.json";
 const SPARE_NAME: &str = "variables.spare.json";
 const SAVE_INTERVAL: Duration = Duration::from_millis(250);
 
-#[derive(Clone, Serialize, Deserialize)]
-struct StoreFile {
-    version: u64,
-    /// Values by node and then by name. A variable that the scene has lost is kept, in case it comes back.
-    #[serde(default)]
-    nodes: BTreeMap<String, BTreeMap<String, Json>>,
-}
-
-impl StoreFile {
-    const NEW: Self = Self { version: VERSION, nodes: BTreeMap::new() };
-
-    /// Returns whether the value differs from the one it replaces.
-    fn put(&mut self, node: &str, name: &str, value: &Json) -> bool {
-        self.nodes.entry(node.into()).or_default().insert(name.into(), value.clone()).as_ref() != Some(value)
-    }
-}
-
 pub struct VariableStore {
     /// The file as it was at the start, updated with this run's values.
-    stored: StoreFile,
+    stored: StoredVariables,
     /// Only the values that this run changed. Another run may be saving other nodes to the same folder.
-    own: StoreFile,
+    own: StoredVariables,
     is_unsaved: bool,
     /// The world's revision of persisted variables at the last check.
     seen: u64,
     last_save: Option<Instant>,
-    writer: (SyncSender<StoreFile>, JoinHandle<()>),
+    writer: (SyncSender<StoredVariables>, JoinHandle<()>),
 }
 
 impl VariableStore {
@@ -62,7 +42,7 @@ impl VariableStore {
         let writer = std::thread::spawn(move || keep_writing(&folder, &queue));
         Ok(Self {
             stored,
-            own: StoreFile::NEW,
+            own: StoredVariables::NEW,
             is_unsaved: false,
             seen: 0,
             last_save: None,
@@ -71,13 +51,7 @@ impl VariableStore {
     }
 
     pub fn restored(&self) -> impl Iterator<Item = Input> {
-        self.stored.nodes.iter().flat_map(|(node, variables)| {
-            variables.iter().map(|(name, value)| Input::Restore {
-                node: node.as_str().into(),
-                name: name.into(),
-                value: from_json(value),
-            })
-        })
+        self.stored.restored()
     }
 
     /// Call after every frame.
@@ -112,23 +86,12 @@ impl VariableStore {
     }
 }
 
-fn from_json(json: &Json) -> Value {
-    match json {
-        Json::Bool(on) => Value::Bool(*on),
-        Json::Number(number) => {
-            number.as_i64().map_or_else(|| Value::Number(number.as_f64().unwrap_or_default()), Value::Int)
-        }
-        Json::Array(items) => Value::list(items.iter().map(from_json)),
-        other => Value::text(other.as_str().unwrap_or_default()),
-    }
-}
-
-fn read(path: &Path) -> Result<StoreFile> {
+fn read(path: &Path) -> Result<StoredVariables> {
     let text = match fs::read(path) {
         Ok(bytes) => decode(&bytes),
         Err(error) if error.kind() == io::ErrorKind::NotFound => {
             if fs::rename(path.with_file_name(SPARE_NAME), path).is_err() {
-                return Ok(StoreFile::NEW);
+                return Ok(StoredVariables::NEW);
             }
             let problem = Problem::new(format!("`{}` is missing, so its spare copy is used", path.display()));
             problem.hint("to start afresh, delete the whole folder").warning(None).print();
@@ -140,7 +103,7 @@ fn read(path: &Path) -> Result<StoreFile> {
         }
     };
     let json = serde_json::from_str::<Json>(&text);
-    if json.as_ref().is_ok_and(|json| json["version"].as_u64() > Some(VERSION)) {
+    if json.as_ref().is_ok_and(|json| json["version"].as_u64() > Some(StoredVariables::VERSION)) {
         return Err(Problem::new(format!("`{}` was written by a newer choreograph", path.display()))
             .hint("use that, or another `--store`"));
     }
@@ -160,8 +123,8 @@ fn read(path: &Path) -> Result<StoreFile> {
 }
 
 /// The writer thread. It retries a failed save every second, until that works or a newer save arrives.
-fn keep_writing(folder: &Path, queue: &mpsc::Receiver<StoreFile>) {
-    let mut failed: Option<StoreFile> = None;
+fn keep_writing(folder: &Path, queue: &mpsc::Receiver<StoredVariables>) {
+    let mut failed: Option<StoredVariables> = None;
     loop {
         let (stored, is_last) = match queue.recv_timeout(Duration::from_secs(1)) {
             Ok(stored) => (Some(stored), false),
@@ -180,7 +143,7 @@ fn keep_writing(folder: &Path, queue: &mpsc::Receiver<StoreFile>) {
     }
 }
 
-fn replace(folder: &Path, own: &StoreFile) -> io::Result<()> {
+fn replace(folder: &Path, own: &StoredVariables) -> io::Result<()> {
     fs::create_dir_all(folder)?;
     // Two runs that share a folder must not write into one draft.
     let lock = File::create(folder.join("lock"))?;

@@ -8,9 +8,12 @@ mod media;
 mod outputs;
 mod plan;
 mod rewinding;
+mod scene_check;
 mod stats;
 mod step;
+mod stored_variables;
 mod streamed_files;
+mod walking;
 
 use std::sync::Arc;
 
@@ -27,10 +30,15 @@ use history::{History, Record, Replay};
 
 pub use hub_session::HubSession;
 pub use media::ArrivedMedia;
+#[cfg(feature = "browser")]
+pub use outputs::LogLine;
 pub use outputs::{OutputFiles, cannot_write, make_folder_of};
 pub use plan::{LoadPlan, Overrides};
+pub use scene_check::SceneCheck;
 pub use stats::FrameStats;
 pub use step::Step;
+pub use stored_variables::StoredVariables;
+pub use walking::WalkingKeys;
 
 /// All that happens to a scene from outside in one frame.
 #[derive(Default)]
@@ -44,6 +52,15 @@ pub struct FrameInput {
     pub rewind: Option<u64>,
     /// Cues have just spoken for other users.
     pub has_guests: bool,
+}
+
+impl FrameInput {
+    /// Of the pointer's moves between two frames, this keeps only those at a press or release.
+    pub fn push(&mut self, input: Input) {
+        let is_motion = |input: &Input| matches!(input, Input::Move(_) | Input::Leave);
+        self.inputs.pop_if(|last| is_motion(last) && is_motion(&input));
+        self.inputs.push(input);
+    }
 }
 
 pub struct Playback {
@@ -109,6 +126,27 @@ impl Playback {
         }
         playback.note_load(loaded);
         Ok(playback)
+    }
+
+    /// A run that goes on from here by itself, with no cues and no history.
+    pub fn fork(&self) -> Self {
+        Self {
+            world: with_deep_stack(|| self.world.clone()),
+            hub: self.hub.clone(),
+            files: self.files.clone(),
+            diagnostics: Vec::new(),
+            effects: self.effects.clone(),
+            step: None,
+            plan: self.plan.without_cues(),
+            scene: self.scene.clone(),
+            history: None,
+            fonts: self.fonts.clone(),
+            listeners: self.listeners.clone(),
+            next_cue: 0,
+            next_check: 0,
+            tally: None,
+            ..*self
+        }
     }
 
     pub fn plan(&self) -> &LoadPlan {

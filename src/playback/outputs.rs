@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use crate::diagnostic::{Problem, print_line};
 use crate::source::describe_io;
-use crate::value::Value;
+use crate::value::{Text, Value};
 use crate::wire::csv_row;
 use crate::world::Effect;
 
@@ -23,6 +23,28 @@ pub struct OutputFiles {
     paths: HashMap<PathBuf, PathBuf>,
 }
 
+/// A line for a file of the scene's.
+pub struct LogLine<'a> {
+    pub file: &'a Path,
+    pub text: &'a str,
+    columns: &'a [Text],
+}
+
+impl<'a> LogLine<'a> {
+    pub fn of(effect: &'a Effect) -> Option<Self> {
+        match effect {
+            Effect::Log { log, row } => Some(Self { file: &log.file, text: row, columns: &log.columns }),
+            Effect::LogLine(text) => Some(Self { file: Path::new("log.txt"), text, columns: &[] }),
+            _ => None,
+        }
+    }
+
+    /// The line that a new file starts with.
+    pub fn header(&self) -> Option<String> {
+        (!self.columns.is_empty()).then(|| csv_row(self.columns.iter().cloned().map(Value::Text)))
+    }
+}
+
 pub fn cannot_write(path: &Path, error: &io::Error) -> Problem {
     Problem::new(format!("cannot write `{}`: {}", path.display(), describe_io(error)))
 }
@@ -33,21 +55,12 @@ impl OutputFiles {
     }
 
     pub fn write(&mut self, effects: &[Effect]) {
-        for effect in effects {
-            match effect {
-                Effect::Log { log, row } => {
-                    let header =
-                        || (!log.columns.is_empty()).then(|| csv_row(log.columns.iter().cloned().map(Value::Text)));
-                    self.append(&log.file, header, row);
-                }
-                Effect::LogLine(line) => self.append(Path::new("log.txt"), || None, line),
-                _ => {}
-            }
-        }
+        effects.iter().filter_map(LogLine::of).for_each(|line| self.append(&line));
         self.open.retain(|_, file| file.is_none());
     }
 
-    fn append(&mut self, name: &Path, header: impl FnOnce() -> Option<String>, line: &str) {
+    fn append(&mut self, line: &LogLine) {
+        let name = line.file;
         let path = self
             .paths
             .entry(name.into())
@@ -55,8 +68,8 @@ impl OutputFiles {
             .clone();
         let earlier = self.open.remove(&path);
         let has_failed_before = matches!(earlier, Some(None));
-        let file = earlier.flatten().map_or_else(|| open_for_appending(&path, header()), Ok);
-        let written = file.and_then(|mut file| append_whole(&mut file, line).map(|()| file));
+        let file = earlier.flatten().map_or_else(|| open_for_appending(&path, line.header()), Ok);
+        let written = file.and_then(|mut file| append_whole(&mut file, line.text).map(|()| file));
         if let (Err(error), false) = (&written, has_failed_before) {
             cannot_write(&path, error).hint("lines are lost until it can be written again").warning(None).print();
         }

@@ -36,6 +36,8 @@ pub struct LoadPlan {
     given: Snapshot,
     streamed: StreamedFiles,
     is_replay: bool,
+    /// Nothing is read but `given`.
+    is_sealed: bool,
 }
 
 impl LoadPlan {
@@ -68,11 +70,30 @@ impl LoadPlan {
         let mut warnings = report.into_sorted();
         let streamed =
             if is_replay { streamed_files::find(&cue_file, &folder, &mut warnings) } else { StreamedFiles::new() };
-        let mut plan = Self { setup, warnings, cue_file, folder, given: Snapshot::new(), streamed, is_replay };
+        let mut plan = Self {
+            setup,
+            warnings,
+            cue_file,
+            folder,
+            given: Snapshot::new(),
+            streamed,
+            is_replay,
+            is_sealed: is_replay,
+        };
         for kept in plan.cue_file.kept_files.clone() {
             plan.take_kept(&kept).map_err(|problem| vec![problem.error(None)])?;
         }
         Ok(plan)
+    }
+
+    /// A plan that reads these files, and nothing from a disk.
+    pub fn sealed(self, given: Snapshot) -> Self {
+        Self { given, is_sealed: true, ..self }
+    }
+
+    pub(super) fn without_cues(&self) -> Self {
+        let (warnings, cue_file, folder, streamed) = Default::default();
+        Self { setup: self.setup.clone(), given: self.given.clone(), warnings, cue_file, folder, streamed, ..*self }
     }
 
     /// A plan that reads an empty scene in place of each of its files.
@@ -133,7 +154,7 @@ impl LoadPlan {
     }
 
     pub(super) fn files(&self) -> Files {
-        if self.is_replay { Files::sealed(self.given.clone()) } else { Files::over_disk(self.given.clone()) }
+        if self.is_sealed { Files::sealed(self.given.clone()) } else { Files::over_disk(self.given.clone()) }
     }
 
     pub fn request_media(&self, href: Text) -> MediaRequest {

@@ -20,7 +20,7 @@ pub fn find(recording: &CueFile, folder: &Path, warnings: &mut Vec<Diagnostic>) 
     for KeptFile { original, kept } in recording.kept_files.iter().chain(later) {
         let Kept::Streamed { place, digest } = kept else { continue };
         // The show's folder may have moved, or the file may have been put beside the recording.
-        let places = [place.clone(), folder.join(original), folder.join(original.file_name().unwrap_or_default())];
+        let places = [folder.join(place), folder.join(original), folder.join(original.file_name().unwrap_or_default())];
         let files: Vec<_> = places.iter().filter_map(|place| LargeFile::at(place)).collect();
         let same = files
             .iter()

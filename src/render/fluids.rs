@@ -65,7 +65,7 @@ impl Fluids {
                 let buffers = [
                     Buffer::with_data(&self.gl, positions),
                     Buffer::with_data(&self.gl, normals),
-                    Buffer::with_data(&self.gl, triangles),
+                    Buffer::with_indices(&self.gl, triangles),
                 ];
                 (!triangles.is_empty()).then_some(Contents::Water(buffers, triangles.len()))
             } else {

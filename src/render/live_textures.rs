@@ -34,12 +34,17 @@ enum Producer {
     View(Box<Viewport>),
 }
 
+#[cfg(target_family = "wasm")]
+pub type VideoElements = FxHashMap<PartId, (web_sys::HtmlVideoElement, bool)>;
+
 #[derive(Default)]
 pub struct LiveTextures {
     /// A window never waits for a decoder, and is the only one to open cameras.
     pub is_in_real_time: bool,
     producers: FxHashMap<PartId, (NodeId, Producer)>,
     visited: BTreeSet<PartId>,
+    #[cfg(target_family = "wasm")]
+    pub video_elements: VideoElements,
 }
 
 /// The live pictures that a camera needs: on what it sees, and in its effects.
@@ -111,6 +116,10 @@ impl LiveTextures {
         painter: &mut Painter,
         scenery: &Scenery,
     ) -> Result<()> {
+        #[cfg(target_family = "wasm")]
+        if matches!(source.media, Media::Video(..) | Media::Camera(_)) {
+            return self.show_element(live.id, painter);
+        }
         match (&source.media, &mut *producer) {
             (Media::Video(video, _), Producer::Video(player)) if player.video == *video => {
                 let frame = player.frame_at(source.time, !self.is_in_real_time);
@@ -152,6 +161,17 @@ impl LiveTextures {
             }
         }
         self.draw_source(producer, (node, live), source, painter, scenery)
+    }
+
+    #[cfg(target_family = "wasm")]
+    fn show_element(&mut self, part: PartId, painter: &mut Painter) -> Result<()> {
+        let Some((video, is_new)) = self.video_elements.get_mut(&part) else { return Ok(()) };
+        let size = UVec2::new(video.video_width(), video.video_height());
+        if size.min_element() == 0 || !std::mem::take(is_new) && painter.uploads.drawn(part).is_some() {
+            return Ok(());
+        }
+        let picture = Texture::of_video(&painter.gl, video);
+        show(part, size, painter, |painter, to| painter.convert(&picture, to, false, Alpha::Multiply))
     }
 
     /// Lets go of what nothing shows, except for a few videos that stand still and may be about to start.

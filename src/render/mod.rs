@@ -80,6 +80,7 @@ impl Renderer {
         renderer
     }
 
+    #[cfg(feature = "cli")]
     pub fn without_a_display() -> Result<Self> {
         Gl::without_a_display().map(Self::new)
     }
@@ -92,7 +93,7 @@ impl Renderer {
             viewport: Viewport::new(&gl, None),
             layout: Layout::default(),
             projectors: Default::default(),
-            overlay: OverlayPainter::new(&gl),
+            overlay: gl.with_saved_state(|| OverlayPainter::new(&gl)),
             moment: Moment::default(),
             shown: None,
             shadow_savings: 0,
@@ -177,6 +178,12 @@ impl Renderer {
             || state.parts(PartKind::View).any(may_see_itself)
     }
 
+    /// The `<video>` elements that play for the scene's textures, each with whether it has a new picture.
+    #[cfg(target_family = "wasm")]
+    pub fn video_elements(&mut self) -> &mut live_textures::VideoElements {
+        &mut self.live_textures.video_elements
+    }
+
     /// Makes the shadows of `shadows="auto"` one step cheaper.
     pub fn lower_shadows(&mut self) {
         self.shadow_savings = (self.shadow_savings + 1).min(ShadowDetail::MAX_SAVINGS);
@@ -186,7 +193,6 @@ impl Renderer {
         self.shadow_savings
     }
 
-    /// Compiles a scene's own shaders. [`take_warnings`](Self::take_warnings) returns their errors.
     /// What is wrong with a scene's shaders.
     pub fn check_shaders(&mut self, scene: &Arc<Scene>) -> Vec<Diagnostic> {
         self.compile_shaders(scene);

@@ -74,7 +74,7 @@ impl Uploads {
     /// Binds a mesh's vertices, uploading them if needed. Returns its index buffer.
     pub fn bind_mesh(&mut self, gl: &Gl, mesh: &Arc<Mesh>) -> &Buffer {
         let (_, [vertices, indices]) = self.meshes.entry(Arc::as_ptr(mesh)).or_insert_with(|| {
-            (Arc::downgrade(mesh), [Buffer::with_data(gl, &vertices(mesh)), Buffer::with_data(gl, &mesh.indices())])
+            (Arc::downgrade(mesh), [Buffer::with_data(gl, &vertices(mesh)), Buffer::with_indices(gl, &mesh.indices())])
         });
         gl.bind_attributes(vertices, VERTEX_FLOATS as i32, &VERTEX_ATTRIBUTES, false);
         indices

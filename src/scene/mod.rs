@@ -142,6 +142,8 @@ pub struct Scene {
     /// Every word that follows a dot in Rhai, and so may be a property.
     pub dotted_names: BTreeSet<Text>,
     pub constants: Constants,
+    /// Those that loading has set or read. `constants` is kept only if a script may read it.
+    pub constant_names: BTreeSet<Text>,
     pub listen: Option<u16>,
     pub has_sounds: bool,
     pub has_views: bool,
@@ -169,12 +171,22 @@ pub struct Scene {
 shareable!(Scene);
 
 impl Scene {
+    pub fn title(&self) -> Option<Text> {
+        let written = self.root.parts[0].settings.get(vocabulary::scene_settings::TITLE)?;
+        (!written.is_empty()).then(|| written.replace(char::is_control, " ").into())
+    }
+
+    /// The nodes of the scene and of its templates.
+    pub fn all_nodes(&self) -> Vec<&Prototype> {
+        [&self.root].into_iter().chain(self.templates.values().flatten()).flat_map(|top| top.subtree()).collect()
+    }
+
     pub fn has_shaders(&self) -> bool {
         !self.shaders.is_empty() || !self.isf_shaders.is_empty()
     }
 }
 
-const LARGEST_WINDOW: u32 = 16_384;
+pub const LARGEST_WINDOW: u32 = 16_384;
 
 pub fn window_size(width: &str, height: &str) -> Result<UVec2> {
     let side = |written: &str| written.trim().parse().ok().filter(|side| (1..=LARGEST_WINDOW).contains(side));

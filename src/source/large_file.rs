@@ -25,6 +25,12 @@ impl LargeFile {
         Some(Self { path: path.into(), length: metadata.len(), modified })
     }
 
+    /// A file that a browser will fetch from this address.
+    #[cfg(any(feature = "export", feature = "browser"))]
+    pub fn remote(address: &str, length: u64) -> Self {
+        Self { path: address.into(), length, modified: None }
+    }
+
     /// The 128-bit XXH3 of the whole file. Recordings hold it, so it must never change.
     pub fn digest(&self) -> io::Result<u128> {
         static KNOWN: LazyLock<Mutex<HashMap<LargeFile, u128>>> = LazyLock::new(Mutex::default);

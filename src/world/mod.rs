@@ -30,7 +30,7 @@ pub use snapshot::constants;
 pub use stage::Stage;
 pub use state::State;
 pub use systems::camera::View;
-#[cfg(feature = "cli")]
+#[cfg(any(feature = "cli", feature = "browser"))]
 pub use systems::overlay;
 pub use systems::particles::{Emitter, Puff};
 pub use systems::shapes::{Bvh, Drawn, Leaf, Revision};
@@ -104,7 +104,7 @@ impl World {
     }
 }
 
-/// These are for copies that the inspector makes.
+/// No recording holds these, so they are only for the inspector's copies and for an embedded scene.
 impl World {
     /// Notes what changes a property from now on. Call it before a copy's first frame.
     pub fn watch(&mut self, node: NodeId, name: Text) {
@@ -116,13 +116,13 @@ impl World {
         self.runtime.last_change()
     }
 
-    /// Sets a property between two frames, to show how an edit will look. No script hears of it.
-    pub fn preview(&mut self, node: &str, name: &str, value: &Value) {
+    /// Sets a property between two frames. Scripts hear nothing of it before the next.
+    pub fn set(&mut self, node: &str, name: &str, value: &Value) -> Result<()> {
         let state = &mut *self.runtime.state_mut();
-        // The frame that takes the edit reports any problem.
-        _ = state.change(|core| input::assign(core, node, name, value));
+        state.change(|core| input::assign(core, node, name, value))?;
         state.systems.update_overlay(&mut state.core);
         state.systems.update_bounds(&mut state.core);
+        Ok(())
     }
 }
 

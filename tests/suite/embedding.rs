@@ -67,3 +67,39 @@ fn endless_recursion_does_not_overflow_the_callers_stack() {
     let said = std::thread::Builder::new().stack_size(256 << 10).spawn(recurse).unwrap().join().unwrap();
     assert!(matches!(&said[..], [warning] if warning.contains("`depth` limit")), "{said:?}");
 }
+
+#[test]
+fn a_scene_takes_a_seed_constants_and_settings_and_its_copy_goes_on_alike() {
+    let scene = r#"<scene><set id="height" value="1"/>
+        <node id="ball" position="0 {#height} 0" physical="true"><sphere/><on osc="/kick">me.x += event.args[0] + rand(0, 1);</on></node></scene>"#;
+    let folder = Folder::with(&[("scene.xml", scene), ("broken.xml", "<scene>\n<box")]);
+    let mut scene = Scene::load_with(folder.path("scene.xml"), 7, &[("height", "50")]).unwrap();
+    assert!(matches!(scene.get("ball", "y"), Ok(Value::Number(y)) if y > 49.9));
+    scene.set("ball", "position", Value::List([3, 9, 0].map(Value::Int).into())).unwrap();
+    assert_eq!(scene.get("ball", "x").unwrap(), Value::Number(3.0));
+    assert!(scene.set("ball", "colr", Value::Int(1)).unwrap_err().to_string().contains("did you mean `color`?"));
+
+    scene.send("/kick", &[Value::Int(10)]).unwrap();
+    let mut copy = scene.copy();
+    let [own, copied] = [&mut scene, &mut copy].map(|scene| {
+        (0..30).for_each(|_| scene.step(&[]).unwrap());
+        (scene.get("ball", "x").unwrap(), scene.get("ball", "y").unwrap())
+    });
+    assert_eq!(own, copied);
+    assert!(matches!(own, (Value::Number(13.0..14.0), Value::Number(7.0..8.5))), "{own:?}");
+
+    let error = Scene::load(folder.path("broken.xml")).err().unwrap();
+    assert_eq!(error.place(), Some((&*folder.path("broken.xml"), 2)));
+}
+
+#[test_tools::test_needs(egl)]
+fn each_scene_has_its_own_picture() {
+    let mut red = load(r#"<node id="wall" color="red"><box size="99 99 1" lit="false"/></node>"#).unwrap();
+    let middle = |scene: &Scene| scene.picture().unwrap().rgb[3 * (400 * 800 + 400)..][..3].to_vec();
+    assert_eq!(middle(&red), [255, 0, 0]);
+    let mut blue = red.copy();
+    blue.set("wall", "color", Value::Text("blue".into())).unwrap();
+    assert_eq!([middle(&blue), middle(&red)], [[0, 0, 255], [255, 0, 0]]);
+    red.set("wall", "color", Value::Text("lime".into())).unwrap();
+    assert_eq!(middle(&red), [0, 255, 0]);
+}

@@ -54,6 +54,7 @@ mod sensors;
 mod sequences;
 mod settings;
 mod sharing;
+mod sites;
 mod skies;
 mod slips;
 mod sound;

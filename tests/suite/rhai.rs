@@ -236,3 +236,16 @@ fn a_given_constant_is_unread_unless_a_script_may_ask_for_it() {
         assert!(!warns(script), "{script}");
     }
 }
+
+#[test]
+fn powers_keep_their_types_and_their_order() {
+    let script = "let two = 2; let x = 1.5; x **= two + 1; let n = 3; n **= 2;
+        print([two ** 3 ** 2, -two ** 2, 2 * two ** 3, two ** -1.0, 9 ** 0.5 + 1, x, n, (two ** 3) / 3, log(8.0, 2.0)]);";
+    let scene = format!(r#"<on at="0">{script}</on><on key="a">print(2 ** -1);</on><on key="b">print(2 ** 64);</on>"#);
+    let cues = r#"0 expect said "[512, 4, 16, 0.5, 4, 3.375, 9, 2, 3]"
+        1 key a
+        1 expect warned "negative power"
+        2 key b
+        2 expect warned "overflow""#;
+    crate::support::passes(&scene, cues);
+}

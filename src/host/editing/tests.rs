@@ -320,25 +320,31 @@ fn a_link_stays_a_link_and_a_read_only_file_is_refused() {
 
 #[test]
 fn an_edit_that_a_rewind_has_dropped_is_not_saved() {
-    let mut session = Session::of(r#"<node id="a" x="1" y="1"/>"#);
-    session.set("a", "x", Value::Number(2.0));
+    let mut session = Session::of(r#"<node id="a" position="1 0 0" scale="1"/>"#);
+    session.set("a", "position", Value::Vector(DVec3::X * 2.0));
     let kept_up_to = session.playback.world.state().frame();
-    session.set("a", "y", Value::Number(3.0));
+    session.set("a", "scale", Value::Number(3.0));
     session.edits.forget_after(kept_up_to, &[]);
     session.edits.save(&session.playback);
-    assert_eq!(session.content(), r#"<node id="a" x="2" y="1"/>"#);
+    assert_eq!(session.content(), r#"<node id="a" position="2 0 0" scale="1"/>"#);
 }
 
 #[test]
 fn an_edit_in_a_frame_from_before_a_save_replaces_what_was_saved() {
-    let mut session = Session::of(r#"<node id="a" x="1"/>"#);
+    let mut session = Session::of(r#"<node id="a" position="1 0 0"/>"#);
     let before = session.playback.world.clone();
-    session.set("a", "x", Value::Number(2.0));
+    session.set("a", "position", Value::Vector(DVec3::X * 2.0));
     session.edits.save(&session.playback);
     session.reload();
     session.edits.shows_an_older_version = true;
     let state = before.state();
-    session.edits.set(&state, state.find("a", NodeId::ROOT).unwrap(), "x", Value::Number(3.0), &mut Vec::new());
+    session.edits.set(
+        &state,
+        state.find("a", NodeId::ROOT).unwrap(),
+        "position",
+        Value::Vector(DVec3::X * 3.0),
+        &mut Vec::new(),
+    );
     session.edits.save(&session.playback);
-    assert_eq!(session.content(), r#"<node id="a" x="3"/>"#);
+    assert_eq!(session.content(), r#"<node id="a" position="3 0 0"/>"#);
 }

@@ -21,6 +21,7 @@ use glam::{UVec2, Vec2};
 use miniquad::{EventHandler, KeyCode, KeyMods, MouseButton, RenderingBackend, window};
 
 use super::{LiveRun, Placement, WindowOptions, rescuing, warn_of_write};
+use crate::playback::WalkingKeys;
 use crate::render::Renderer;
 use crate::value::{Input, Modifiers};
 use aligner::Aligner;
@@ -44,8 +45,7 @@ struct Window {
     /// A size requested from the window system, and when. It is cleared on the answer or after half a second.
     awaited_size: Option<(UVec2, std::time::Instant)>,
     asked_size: UVec2,
-    /// The walking keys that are held down.
-    walking_keys: Vec<&'static str>,
+    walking_keys: WalkingKeys,
     keyboard: Keyboard,
     character_of_next_key: Option<char>,
     composer: Composer,
@@ -135,10 +135,7 @@ impl Window {
     }
 
     fn push(&mut self, input: Input) {
-        let inputs = &mut self.run.pending.inputs;
-        // Of the moves between two frames, only those at a press or release matter.
-        inputs.pop_if(|last| matches!((last, &input), (Input::Move(_) | Input::Leave, Input::Move(_) | Input::Leave)));
-        inputs.push(input);
+        self.run.pending.push(input);
     }
 
     fn push_stamped(&mut self, time: Instant, inputs: impl IntoIterator<Item = Input>) {
@@ -314,7 +311,7 @@ impl EventHandler for Window {
     /// This is how miniquad reports that focus is lost.
     fn window_minimized_event(&mut self) {
         self.modifiers = Modifiers::default();
-        self.walking_keys.clear();
+        self.walking_keys = WalkingKeys::default();
         self.keyboard.forget();
         self.push(Input::Blur);
     }

@@ -10,7 +10,6 @@ use super::platform::{DRIVER_HINT, Desktop, explain};
 use crate::diagnostic::Problem;
 use crate::host::{LiveRun, Placement, WindowOptions};
 use crate::render::{Gl, Renderer};
-use crate::scene::vocabulary::scene_settings;
 
 thread_local! {
     /// Holds the run until its window is open, so that a failure inside miniquad can still close it.
@@ -68,8 +67,8 @@ fn give_up(run: LiveRun, problem: Problem) -> ! {
 fn title(run: &LiveRun) -> String {
     let file =
         run.playback.setup().files.last().and_then(|file| file.file_name()).unwrap_or_default().to_string_lossy();
-    let state = run.playback.world.state();
-    let settings = &state.scene().root.parts[0].settings;
-    let own = settings.get(scene_settings::TITLE).unwrap_or_default().replace(char::is_control, " ");
-    if own.is_empty() { format!("{file} - choreograph") } else { format!("{own} - {file}") }
+    match run.playback.world.state().scene().title() {
+        Some(own) => format!("{own} - {file}"),
+        None => format!("{file} - choreograph"),
+    }
 }

@@ -6,8 +6,7 @@ use miniquad::{KeyCode, KeyMods};
 
 use super::platform::{InputKind, WindowSystem};
 use super::{Window, keys};
-use crate::scene::Navigation;
-use crate::value::{Input, Modifiers, key_named, walking_direction};
+use crate::value::{Input, Modifiers, key_named};
 
 impl Window {
     fn is_typing_in_inspector(&self) -> bool {
@@ -106,15 +105,8 @@ impl Window {
     }
 
     fn note_walking(&mut self, key: KeyCode, is_down: bool) {
-        let state = self.run.playback.world.state();
-        let walks = matches!(state.environment().navigation, Navigation::Walk { .. }) && !self.is_typing_in_inspector();
-        let is_free = |name: &str| walks && !state.binds_key(name) && !state.overlay_takes_key(name);
-        let Some(name) = keys::walking_name_of(key).filter(|name| !is_down || is_free(name)) else { return };
-        drop(state);
-        if self.walking_keys.contains(&name) != is_down {
-            self.walking_keys.retain(|down| *down != name);
-            self.walking_keys.extend(is_down.then_some(name));
-            self.push(Input::Walk(self.walking_keys.iter().filter_map(|down| walking_direction(down)).sum()));
-        }
+        let name = keys::walking_name_of(key).filter(|_| !is_down || !self.is_typing_in_inspector());
+        let walk = name.and_then(|name| self.walking_keys.note(name, is_down, &self.run.playback.world.state()));
+        self.run.pending.inputs.extend(walk);
     }
 }

@@ -6,8 +6,8 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use crate::value::Text;
-use crate::value::hub::{HubEvent, Post, Session};
-use crate::wire::hub::Outbox;
+use crate::value::hub::{HubEvent, Post};
+use crate::wire::hub::ClientState;
 use crate::wire::hub::protocol::Admission;
 
 const GOODBYE_TIMEOUT: Duration = Duration::from_millis(500);
@@ -22,14 +22,10 @@ pub struct ClientQueues {
 
 #[derive(Default)]
 struct State {
-    outbox: Outbox,
-    events: Vec<HubEvent>,
+    client: ClientState,
     unread_bytes: u64,
-    session: Option<Session>,
     is_connected: bool,
     is_closed: bool,
-    /// The reason in the last `Away` event. A welcome clears it.
-    away_reason: Option<Text>,
 }
 
 /// What the thread that writes to the hub should do next.
@@ -54,14 +50,11 @@ impl ClientQueues {
         waited.unwrap_or_else(PoisonError::into_inner).0
     }
 
-    /// Queues a post for sending. An `Err` holds the refusal of an invalid post, which is queued as an event.
     pub fn post(&self, post: Result<Post, HubEvent>) {
         let mut state = self.lock();
-        let could_send = state.outbox.can_send();
-        if let Err(refused) = post.and_then(|post| state.outbox.push(post)) {
-            state.events.push(refused);
-        }
-        let is_first = !could_send && state.outbox.can_send();
+        let could_send = state.client.outbox.can_send();
+        state.client.post(post);
+        let is_first = !could_send && state.client.outbox.can_send();
         drop(state);
         if is_first {
             self.changed.notify_all();
@@ -71,7 +64,7 @@ impl ClientQueues {
     pub fn take_events(&self) -> Vec<HubEvent> {
         let mut state = self.lock();
         state.unread_bytes = 0;
-        std::mem::take(&mut state.events)
+        std::mem::take(&mut state.client.events)
     }
 
     pub fn close(&self) {
@@ -81,36 +74,23 @@ impl ClientQueues {
 
     /// Waits up to `timeout` for the hub to confirm all posts, and then closes. Returns the number still unconfirmed.
     pub fn flush_and_close(&self, timeout: Duration) -> usize {
-        // Do not wait for a hub that has failed without ever admitting this client.
-        drop(self.wait(timeout, |state| {
-            state.outbox.waiting() == 0 || state.session.is_none() && state.away_reason.is_some()
-        }));
+        drop(self.wait(timeout, |state| state.client.outbox.waiting() == 0 || state.client.has_never_got_in()));
         self.close();
         self.await_disconnect(GOODBYE_TIMEOUT);
-        self.lock().outbox.waiting()
+        self.lock().client.outbox.waiting()
     }
 
     pub fn highest_sent(&self) -> u64 {
-        self.lock().outbox.highest_sent()
+        self.lock().client.outbox.highest_sent()
     }
 
     /// Records that the hub admitted this client. `bytes` is the encoded size of `welcome`.
     pub fn admit(&self, admission: Admission, welcome: HubEvent, bytes: usize) {
         let mut state = self.lock();
-        (state.is_connected, state.away_reason) = (true, None);
-        state.events.push(welcome);
+        state.is_connected = true;
+        state.client.admit(admission, welcome);
         // One large welcome must not count as falling behind, though many unread ones do.
         state.unread_bytes += (bytes as u64).min(self.max_unread_bytes / 2);
-        let waiting = state.outbox.waiting();
-        state.outbox.confirm(admission.done);
-        let possibly_lost = waiting - state.outbox.waiting();
-        if !admission.is_known && possibly_lost > 0 {
-            let why = format!("the hub has forgotten this copy, so {possibly_lost} messages on their way may be lost");
-            state.events.push(HubEvent::Refused(why.into()));
-        }
-        if let Some(old) = state.session.replace(admission.session).filter(|old| *old != admission.session) {
-            state.outbox.readdress(old, admission.session);
-        }
         self.changed.notify_all();
     }
 
@@ -121,15 +101,15 @@ impl ClientQueues {
             return Err(io::Error::other("this copy fell too far behind the news"));
         }
         state.unread_bytes += bytes as u64;
-        state.events.append(events);
+        state.client.events.append(events);
         Ok(())
     }
 
     pub fn confirm(&self, done: u64) {
         let mut state = self.lock();
-        state.outbox.confirm(done);
+        state.client.outbox.confirm(done);
         // The writer may be waiting for room in the window, and `flush_and_close` for the last confirmation.
-        if state.outbox.can_send() || state.outbox.waiting() == 0 {
+        if state.client.outbox.can_send() || state.client.outbox.waiting() == 0 {
             drop(state);
             self.changed.notify_all();
         }
@@ -140,13 +120,13 @@ impl ClientQueues {
     pub fn next_task(&self, heartbeat_interval: Duration, pause: Duration) -> WriterTask {
         let timeout = if pause.is_zero() { heartbeat_interval } else { pause.min(heartbeat_interval) };
         let mut state = self.wait(timeout, |state| {
-            !state.is_connected || state.is_closed || pause.is_zero() && state.outbox.can_send()
+            !state.is_connected || state.is_closed || pause.is_zero() && state.client.outbox.can_send()
         });
         match *state {
             State { is_connected: false, .. } => WriterTask::Disconnect,
             State { is_closed: true, .. } => WriterTask::SayGoodbye,
             _ if pause > heartbeat_interval => WriterTask::Send(Vec::new()),
-            _ => WriterTask::Send(state.outbox.send()),
+            _ => WriterTask::Send(state.client.outbox.send()),
         }
     }
 
@@ -159,15 +139,9 @@ impl ClientQueues {
         drop(self.wait(timeout, |state| !state.is_connected));
     }
 
-    /// Reports that a connection failed. Call this after its threads have ended. Each outage gives one `Away` event,
-    /// and one more for each new reason that the hub gives for a rejection.
+    /// Reports that a connection failed. Call this after its threads have ended.
     pub fn report_away(&self, reason: Text, is_rejection: bool) {
-        let mut state = self.lock();
-        state.outbox.rewind();
-        if state.away_reason.as_ref().is_none_or(|reported| is_rejection && *reported != reason) {
-            state.away_reason = Some(reason.clone());
-            state.events.push(HubEvent::Away(reason));
-        }
+        self.lock().client.report_away(reason, is_rejection);
         self.changed.notify_all();
     }
 

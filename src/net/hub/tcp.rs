@@ -8,9 +8,7 @@ use super::client::{Client, rejection};
 use super::queues::{ClientQueues, WriterTask};
 use super::socket::{connect, set_timeouts};
 use crate::wire::hub::framing::{FrameError, FrameReader};
-use crate::wire::hub::protocol::{Hello, PREAMBLE, Reply, Request, VERSION, heartbeat_interval};
-
-const MAX_REPLY_BYTES: usize = i32::MAX as usize;
+use crate::wire::hub::protocol::{Hello, MAX_REPLY_BYTES, PREAMBLE, Reply, Request, heartbeat_interval};
 
 /// Runs one connection to the hub. Returns `Ok` only after the client has left on purpose.
 pub fn run_connection(client: &Client) -> io::Result<()> {
@@ -45,12 +43,7 @@ pub fn run_connection(client: &Client) -> io::Result<()> {
 }
 
 fn protocol_error(error: FrameError) -> io::Error {
-    rejection(match error {
-        FrameError::NotOurProtocol => "what answers there is not `choreograph serve`".into(),
-        FrameError::Version(theirs) => format!(
-            "it speaks version {theirs} of the protocol and this copy version {VERSION}; run the same choreograph on both"
-        ),
-    })
+    rejection(error.to_string())
 }
 
 /// Takes the next reply and its encoded size, if all of it is buffered.

@@ -41,10 +41,8 @@ struct Hello {
 
 /// A digest of this program's file, since only the very same build can read a snapshot.
 static BUILD: LazyLock<u64> = LazyLock::new(|| {
-    // This name still gives the running program after its file has been replaced.
-    let file = std::fs::File::open("/proc/self/exe").or_else(|_| std::fs::File::open(std::env::current_exe()?));
     let mut digest = xxhash_rust::xxh3::Xxh3::new();
-    let _ = file.and_then(|mut file| io::copy(&mut file, &mut digest));
+    let _ = crate::program::open().and_then(|mut file| io::copy(&mut file, &mut digest));
     digest.digest()
 });
 

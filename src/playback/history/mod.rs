@@ -25,7 +25,7 @@ pub use search::{Finding, Search};
 
 /// A snapshot waits until the frames since the last have taken this many times as long as it does. So it adds little to
 /// any scene, and where it waits long, replaying is cheap.
-const WORK_PER_SNAPSHOT: u32 = 30;
+const WORK_PER_SNAPSHOT: u32 = 22;
 /// What a node's copy is taken to cost until a snapshot has been measured.
 const GUESS_PER_NODE: (Duration, u64) = (Duration::from_nanos(500), 1000);
 /// A copy shares some of each node with the world, and comes to own that when the world's changes.

@@ -5,7 +5,7 @@ use crate::value::FRAMES_PER_SECOND;
 const MINUTE: u64 = 60 * FRAMES_PER_SECOND as u64;
 
 /// The most frames between two snapshots in the last minute.
-pub const RECENT_GAP: u64 = 50;
+pub const RECENT_GAP: u64 = 60;
 
 /// The most frames that should lie before a snapshot of this age.
 fn wanted_gap(age: u64) -> u64 {

@@ -20,6 +20,18 @@ impl Buffer {
         buffer
     }
 
+    /// WebGL lets a buffer hold indices only if it is first bound as such. That binding belongs to the vertex array, so
+    /// call this within [`Gl::with_saved_state`].
+    pub fn with_indices<T: bytemuck::Pod>(gl: &Gl, indices: &[T]) -> Self {
+        let (buffer, target) = (Self::new(gl), glow::ELEMENT_ARRAY_BUFFER);
+        gl.count(0, size_of_val(indices));
+        unsafe {
+            gl.calls().bind_buffer(target, Some(buffer.name));
+            gl.calls().buffer_data_u8_slice(target, bytemuck::cast_slice(indices), glow::STATIC_DRAW);
+        }
+        buffer
+    }
+
     pub fn replace<T: bytemuck::Pod>(&self, items: &[T]) {
         self.upload(items, glow::DYNAMIC_DRAW);
     }

@@ -2,10 +2,15 @@
 //! folder relies on one invariant: a [`Gl`] is made only for a context that is current on its thread and stays current.
 
 mod buffer;
+#[cfg(feature = "cli")]
 mod contexts;
+#[cfg(feature = "cli")]
+mod offscreen;
 mod program;
 mod targets;
 mod textures;
+#[cfg(target_family = "wasm")]
+mod webgl;
 
 use std::cell::Cell;
 use std::ops::Range;
@@ -13,6 +18,7 @@ use std::rc::Rc;
 
 use glow::HasContext;
 
+use crate::diagnostic::{Problem, Result};
 use crate::mesh::Topology;
 
 pub use buffer::Buffer;
@@ -22,6 +28,7 @@ pub use textures::{Sampler, Texture};
 
 /// Creating a GL object fails only if there are no object names left.
 const HAS_NAMES: &str = "OpenGL has names left";
+const UPDATE: &str = "install or update the graphics driver";
 
 #[derive(Clone)]
 pub struct Gl(Rc<Context>);
@@ -30,6 +37,7 @@ struct Context {
     calls: glow::Context,
     vertex_array: glow::VertexArray,
     work: Cell<Work>,
+    es_version: Cell<Option<u32>>,
     /// Keeps the library that `calls` point into loaded.
     _driver: Box<dyn std::any::Any>,
 }
@@ -73,6 +81,28 @@ pub enum Depth {
 }
 
 impl Gl {
+    unsafe fn new(calls: glow::Context, driver: Box<dyn std::any::Any>) -> Result<Self> {
+        let glow::Version { major, minor, is_embedded, .. } = *calls.version();
+        if (major, minor) < if is_embedded { (3, 0) } else { (3, 3) } {
+            let kind = if is_embedded { "OpenGL ES" } else { "OpenGL" };
+            let message = format!("the graphics driver gives {kind} {major}.{minor}, and 3.3 or ES 3.0 is needed");
+            return Err(Problem::new(message).hint(UPDATE));
+        }
+        let vertex_array = unsafe { calls.create_vertex_array() }.map_err(|cause| Problem::new(cause).hint(UPDATE))?;
+        let es_version = Cell::new(is_embedded.then_some(major * 100 + minor * 10));
+        Ok(Self(Rc::new(Context { calls, vertex_array, work: Default::default(), es_version, _driver: driver })))
+    }
+
+    /// The version of OpenGL ES, as GLSL numbers it. `None` for desktop OpenGL.
+    pub fn es_version(&self) -> Option<u32> {
+        self.0.es_version.get()
+    }
+
+    /// `name` has no `GL_` before it, since WebGL's have none.
+    fn has_extension(&self, name: &str) -> bool {
+        self.calls().supported_extensions().iter().any(|known| known.trim_start_matches("GL_") == name)
+    }
+
     fn calls(&self) -> &glow::Context {
         &self.0.calls
     }
@@ -97,8 +127,10 @@ impl Gl {
     pub fn with_saved_state<T>(&self, work: impl FnOnce() -> T) -> T {
         let gl = self.calls();
         unsafe {
+            // In a browser, glow panics if it is asked this while none is bound.
+            let bound = || gl.get_parameter_vertex_array(glow::VERTEX_ARRAY_BINDING);
             let (vertex_array, blends) =
-                (gl.get_parameter_vertex_array(glow::VERTEX_ARRAY_BINDING), gl.is_enabled(glow::BLEND));
+                (cfg!(not(target_family = "wasm")).then(bound).flatten(), gl.is_enabled(glow::BLEND));
             let factors = [glow::BLEND_SRC_RGB, glow::BLEND_DST_RGB, glow::BLEND_SRC_ALPHA, glow::BLEND_DST_ALPHA];
             let [source, target, source_alpha, target_alpha] = factors.map(|name| gl.get_parameter_i32(name) as u32);
             gl.bind_vertex_array(Some(self.0.vertex_array));

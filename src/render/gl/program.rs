@@ -75,11 +75,10 @@ impl Program {
                 calls.shader_source(shader, source);
                 calls.compile_shader(shader);
                 calls.attach_shader(program.name, shader);
+                let log = (!calls.get_shader_compile_status(shader)).then(|| calls.get_shader_info_log(shader));
                 // GL defers the deletion until the program is deleted.
                 calls.delete_shader(shader);
-                if !calls.get_shader_compile_status(shader) {
-                    return Err((Some(stage), calls.get_shader_info_log(shader)));
-                }
+                log.map_or(Ok(()), |log| Err((Some(stage), log)))?;
             }
             attributes.iter().for_each(|(name, location)| calls.bind_attrib_location(program.name, *location, name));
             calls.link_program(program.name);

@@ -32,7 +32,7 @@ impl Format {
 impl Gl {
     /// Whether this is desktop OpenGL, or else has the extension.
     fn has_on_es(&self, extension: &str) -> bool {
-        self.es_version().is_none() || self.calls().supported_extensions().iter().any(|name| name.ends_with(extension))
+        self.es_version().is_none() || self.has_extension(extension)
     }
 
     pub fn can_draw_floats(&self) -> bool {

@@ -28,7 +28,7 @@ impl Gl {
 
 impl Texture {
     /// Creates a texture, and leaves it bound on unit 0. That unit is used only for uploads.
-    fn new(gl: &Gl, target: u32) -> Self {
+    pub(super) fn new(gl: &Gl, target: u32) -> Self {
         let name = unsafe { gl.calls().create_texture() }.expect(HAS_NAMES);
         let texture = Self { gl: gl.clone(), name, target, is_depth: false };
         texture.bind(0);
@@ -182,7 +182,7 @@ impl Sampler {
         ];
         // Software OpenGL also offers anisotropic filtering, but it is many times slower per pixel there.
         let is_software = unsafe { gl.calls().get_parameter_string(glow::RENDERER) }.contains("llvmpipe");
-        let has_anisotropy = gl.calls().supported_extensions().contains("GL_EXT_texture_filter_anisotropic");
+        let has_anisotropy = gl.has_extension("EXT_texture_filter_anisotropic");
         settings.extend((has_anisotropy && is_smooth && !is_software).then_some((glow::TEXTURE_MAX_ANISOTROPY, 8)));
         Self::new(gl, &settings)
     }

@@ -27,7 +27,7 @@ pub struct OverlayPainter {
 
 impl OverlayPainter {
     pub fn new(gl: &Gl) -> Self {
-        let (sampler, corners) = (Sampler::plain(gl, true), Buffer::with_data(gl, &[0_u32, 1, 2, 2, 1, 3]));
+        let (sampler, corners) = (Sampler::plain(gl, true), Buffer::with_indices(gl, &[0_u32, 1, 2, 2, 1, 3]));
         Self { atlas: Atlas::new(gl), sampler, corners, quads: Buffer::new(gl) }
     }
 

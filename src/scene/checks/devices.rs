@@ -2,7 +2,6 @@
 
 use rustc_hash::FxHashSet;
 
-use super::all_nodes;
 use super::pictures::{bare, ids, missing_id};
 use crate::diagnostic::{Problem, Span, quoted};
 use crate::scene::{Duty, PartData, PartKind, Scene, id_key};
@@ -10,7 +9,7 @@ use crate::value::Text;
 
 /// `clocks` are those that MIDI devices drive.
 pub fn missing_devices(scene: &Scene, clocks: &[(Text, Span)]) -> Vec<(Problem, Span)> {
-    let (nodes, mut found) = (all_nodes(scene), Vec::new());
+    let (nodes, mut found) = (scene.all_nodes(), Vec::new());
     let missing_part = |noun, id: &Text, kind| missing_id(noun, id, &ids(&nodes, kind, kind));
     for node in &nodes {
         let problems = node.parts.iter().filter_map(|part| match &part.data {

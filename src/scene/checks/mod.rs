@@ -36,7 +36,7 @@ pub fn missing_names(
     outlines: &Outlines,
     borrowed_libraries: usize,
 ) -> Vec<(Problem, Span)> {
-    let nodes = all_nodes(scene);
+    let nodes = scene.all_nodes();
     let mut checker = Checker {
         scene,
         can_create,
@@ -59,11 +59,6 @@ pub fn missing_names(
     }
     checker.found.sort_by_key(|(_, span)| (span.file.path.clone(), span.range().start));
     checker.found
-}
-
-/// The nodes of the scene and of its templates.
-fn all_nodes(scene: &Scene) -> Vec<&Prototype> {
-    [&scene.root].into_iter().chain(scene.templates.values().flatten()).flat_map(|top| top.subtree()).collect()
 }
 
 struct Checker<'a> {

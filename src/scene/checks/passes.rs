@@ -2,7 +2,6 @@
 
 use rustc_hash::FxHashSet;
 
-use super::all_nodes;
 use super::pictures::bare;
 use crate::diagnostic::{Problem, Span, quoted};
 use crate::scene::names::MOST_SUGGESTIONS;
@@ -15,7 +14,7 @@ pub fn missing_texture_variables(scene: &Scene, uses: &[(VariableName, usize, Sp
     if uses.is_empty() {
         return Vec::new();
     }
-    let nodes = all_nodes(scene).into_iter();
+    let nodes = scene.all_nodes().into_iter();
     let known: Vec<_> =
         nodes.flat_map(|node| node.logic.iter().flat_map(|it| &it.textures).map(|it| (id_key(&node.id), it))).collect();
     let check = |(VariableName { node, name }, image, span): &(VariableName, usize, Span)| {

@@ -1,6 +1,5 @@
 //! Finds the views, textures and viewpoints that are named but are not in the scene.
 
-use super::all_nodes;
 use crate::diagnostic::{Problem, Span, quoted};
 use crate::scene::{PartData, PartKind, Prototype, Scene, ViewpointChoice, id_key};
 use crate::value::Text;
@@ -13,7 +12,7 @@ pub fn missing_pictures<'a>(
     if links.len() == 0 && !scene.has_views {
         return Vec::new();
     }
-    let nodes = all_nodes(scene);
+    let nodes = scene.all_nodes();
     let (pictures, viewpoints) =
         (ids(&nodes, PartKind::View, PartKind::Texture), ids(&nodes, PartKind::Viewpoint, PartKind::Viewpoint));
     let missing = |what, id: &Text, known: &[&Text], span: &Span| Some((missing_id(what, id, known)?, span.clone()));

@@ -1,9 +1,10 @@
 //! The framing of the hub's protocol: checks the preamble, and splits a byte stream into length-prefixed frames.
 
+use std::fmt;
 use std::io::{self, Read};
 
 use super::bytes::Reader;
-use super::protocol::PREAMBLE;
+use super::protocol::{PREAMBLE, VERSION};
 
 /// Splits a byte stream into frames. The buffer grows with the bytes received, not with the length that a frame claims.
 #[derive(Default)]
@@ -18,6 +19,19 @@ pub struct FrameReader {
 pub enum FrameError {
     NotOurProtocol,
     Version(u8),
+}
+
+/// What a client tells its user.
+impl fmt::Display for FrameError {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::NotOurProtocol => out.write_str("what answers there is not `choreograph serve`"),
+            Self::Version(theirs) => write!(
+                out,
+                "it speaks version {theirs} of the protocol and this copy version {VERSION}; run the same choreograph on both"
+            ),
+        }
+    }
 }
 
 impl FrameReader {

@@ -2,9 +2,12 @@
 //! or a clock, so the same calls always give the same events.
 
 pub mod bytes;
+mod client_state;
 pub mod framing;
 mod ledger;
 mod limits;
+#[cfg(any(test, feature = "browser"))]
+mod link;
 mod local;
 mod outbox;
 pub mod protocol;
@@ -14,8 +17,11 @@ mod rules;
 #[cfg(test)]
 mod tests;
 
+pub use client_state::ClientState;
 pub use ledger::{Change, Ledger, MAX_REMEMBERED};
 pub use limits::{HubLimits, check_name};
+#[cfg(any(test, feature = "browser"))]
+pub use link::Link;
 pub use local::LocalHub;
 pub use outbox::Outbox;
 pub use rules::{Refusal, validate_post, weight};

@@ -15,6 +15,9 @@ pub const MAX_POST_BYTES: u64 = 1 << 20;
 /// The longest room name, user name or token, in bytes.
 pub const MAX_NAME_BYTES: usize = 256;
 pub const MAX_HELLO_BYTES: usize = 1024;
+pub const MAX_REPLY_BYTES: usize = i32::MAX as usize;
+/// Over a WebSocket, a client cuts its bytes into binary messages that are no longer than this.
+pub const MAX_MESSAGE_BYTES: usize = 64 << 10;
 
 /// How often each side sends a heartbeat. A few can be late before `silence` runs out.
 pub fn heartbeat_interval(silence: Duration) -> Duration {

@@ -85,6 +85,13 @@ pub struct MemoryUse {
 }
 
 impl Core {
+    /// fastrand's own shuffle draws a `usize`, and so gives another order in a browser, where that has 32 bits.
+    pub fn shuffle<T>(&mut self, items: &mut [T]) {
+        for index in 1..items.len() {
+            items.swap(index, self.random.u64(..=index as u64) as usize);
+        }
+    }
+
     /// Makes a core with no nodes, and with room for those of the scene.
     pub fn new(scene: Arc<Scene>) -> Self {
         let prototypes = scene.root.subtree();

@@ -2,6 +2,8 @@
 //! What is derived is as of the last refresh, which between frames is the end of the frame.
 
 mod rig;
+#[cfg(feature = "browser")]
+mod touch;
 
 use std::collections::BTreeSet;
 use std::rc::Rc;

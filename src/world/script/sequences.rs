@@ -288,7 +288,7 @@ fn show_row(state: &mut State, sequence: NodeId, pass: u64) {
         if (own.order.len() as u64, own.repeat) != (count, pass / count) {
             (own.order, own.repeat) = ((0..count as u32).collect(), pass / count);
             if rule.is_shuffled {
-                core.random.shuffle(&mut own.order);
+                core.shuffle(&mut own.order);
             }
         }
         let row = &table.rows[own.order[(pass % count) as usize] as usize];

@@ -26,7 +26,8 @@ impl Preview {
         let original = (world.state().frame(), world.state().shapes_revision());
         let reused = earlier.filter(|earlier| earlier.original == original);
         let mut preview = reused.unwrap_or_else(|| Self { world: world.clone(), original });
-        edits.for_each(|(node, name, value)| preview.world.preview(node, name, value));
+        // The frame that takes an edit reports any problem.
+        edits.for_each(|(node, name, value)| _ = preview.world.set(node, name, value));
         Some(preview)
     }
 }

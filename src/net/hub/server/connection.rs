@@ -2,13 +2,12 @@
 //! fast as the socket takes them. Nothing here blocks.
 
 use std::collections::VecDeque;
-use std::io::{self, ErrorKind, IoSlice, Write};
+use std::io::{self, ErrorKind, IoSlice};
 use std::sync::Arc;
 use std::time::Instant;
 
-use mio::net::TcpStream;
-
 use super::super::rate_limiter::RateLimiter;
+use super::transport::Transport;
 use crate::value::Text;
 use crate::value::hub::Session;
 use crate::wire::hub::framing::FrameReader;
@@ -18,9 +17,11 @@ use crate::wire::hub::weight;
 /// What a request other than a post costs against the rate limit.
 const MIN_REQUEST_COST: u64 = 16;
 const MAX_IO_SLICES: usize = 64;
+/// After so many reads that bring no whole request, the other clients get their turn.
+const MAX_READS: usize = 64;
 
 pub struct Connection {
-    socket: TcpStream,
+    pub transport: Transport,
     frames: FrameReader,
     rate_limiter: RateLimiter,
     /// The bytes that wait to be written. Events are encoded once, and shared by the queues of everyone in the room.
@@ -50,9 +51,9 @@ pub enum ConnectionState {
 }
 
 impl Connection {
-    pub fn new(socket: TcpStream, rate: u64, tick: u64) -> Self {
+    pub fn new(transport: Transport, rate: u64, tick: u64) -> Self {
         Self {
-            socket,
+            transport,
             frames: FrameReader::default(),
             rate_limiter: RateLimiter::new(rate, Instant::now()),
             queue: VecDeque::new(),
@@ -78,14 +79,17 @@ impl Connection {
     pub fn receive(&mut self, now: Instant) -> io::Result<Option<Request>> {
         let max_bytes =
             if self.state == ConnectionState::Handshake { MAX_HELLO_BYTES } else { MAX_POST_BYTES as usize };
-        while self.should_read(now) {
+        for _ in 0..MAX_READS {
+            if !self.should_read(now) {
+                break;
+            }
             if let Some(frame) = self.frames.take(max_bytes).map_err(|_| ErrorKind::InvalidData)? {
                 let request = Request::decode(frame).ok_or(ErrorKind::InvalidData)?;
                 let cost = if let Request::Post(_, post) = &request { weight(post) } else { MIN_REQUEST_COST };
                 self.rate_limiter.spend(cost, now);
                 return Ok(Some(request));
             }
-            match self.frames.fill(&self.socket) {
+            match self.frames.fill(&mut self.transport) {
                 Err(error) if error.kind() == ErrorKind::WouldBlock => self.is_readable = false,
                 filled => filled?,
             }
@@ -110,19 +114,28 @@ impl Connection {
 
     /// Writes as much as the socket takes. Fails if more than `max_backlog` bytes remain.
     pub fn flush(&mut self, max_backlog: u64) -> io::Result<()> {
-        while self.is_writable && !self.queue.is_empty() {
-            let mut slices = [IoSlice::new(&[]); MAX_IO_SLICES];
-            slices.iter_mut().zip(&self.queue).for_each(|(slice, bytes)| *slice = IoSlice::new(bytes));
-            slices[0].advance(self.written);
-            match self.socket.write_vectored(&slices[..self.queue.len().min(MAX_IO_SLICES)]) {
-                Ok(0) => return Err(ErrorKind::WriteZero.into()),
-                Ok(count) => self.advance(count),
+        while self.is_writable && self.transport.is_open() {
+            match self.write_queue() {
+                Ok(()) => break,
                 Err(error) if error.kind() == ErrorKind::WouldBlock => self.is_writable = false,
                 Err(error) if error.kind() == ErrorKind::Interrupted => {}
                 Err(error) => return Err(error),
             }
         }
         if self.backlog - self.exempt_bytes > max_backlog { Err(ErrorKind::TimedOut.into()) } else { Ok(()) }
+    }
+
+    fn write_queue(&mut self) -> io::Result<()> {
+        while !self.queue.is_empty() {
+            let mut slices = [IoSlice::new(&[]); MAX_IO_SLICES];
+            slices.iter_mut().zip(&self.queue).for_each(|(slice, bytes)| *slice = IoSlice::new(bytes));
+            slices[0].advance(self.written);
+            match self.transport.write_vectored(&slices[..self.queue.len().min(MAX_IO_SLICES)])? {
+                0 => return Err(ErrorKind::WriteZero.into()),
+                count => self.advance(count),
+            }
+        }
+        self.transport.flush()
     }
 
     fn advance(&mut self, count: usize) {

@@ -4,6 +4,7 @@
 mod connection;
 mod router;
 mod store;
+mod transport;
 
 use std::io::{self, ErrorKind};
 use std::net::SocketAddr;
@@ -22,6 +23,7 @@ use crate::wire::hub::{HubLimits, Ledger};
 use connection::Connection;
 use router::Router;
 use store::Store;
+use transport::{OriginCheck, Transport};
 
 const TICK: Duration = Duration::from_millis(25);
 /// Refreshes are saved at least this often.
@@ -135,7 +137,8 @@ impl Server {
         self.last_id += 1;
         let id = mio::Token(self.last_id);
         self.poll.registry().register(&mut socket, id, Interest::READABLE | Interest::WRITABLE)?;
-        let mut connection = Connection::new(socket, self.limits.rate, self.router.tick);
+        let transport = Transport::Unknown(socket, OriginCheck { takes_any_page: self.router.token.is_some() });
+        let mut connection = Connection::new(transport, self.limits.rate, self.router.tick);
         connection.enqueue(PREAMBLE.into());
         self.router.connections.insert(id, connection);
         Ok(())

@@ -18,13 +18,15 @@ use crate::wire::hub::{HubLimits, Ledger};
 
 /// The most requests that are read from one client in one turn, so that a flood does not starve the others.
 const MAX_REQUESTS_PER_TURN: usize = 512;
+/// A client that says nothing for a second is no browser.
+const TICKS_FOR_A_FIRST_BYTE: u64 = 40;
 
 pub struct Router {
     pub ledger: Ledger,
     pub connections: FxHashMap<mio::Token, Connection>,
     /// The rooms that have users.
     channels: BTreeMap<Text, RoomChannel>,
-    token: Option<Token>,
+    pub token: Option<Token>,
     limits: HubLimits,
     /// The clock, in ticks. Ticks stop while the hub is stalled, so a stall does not time its users out.
     pub tick: u64,
@@ -136,7 +138,13 @@ impl Router {
     fn admit(&mut self, id: mio::Token, hello: &Hello) -> Result<(), Text> {
         if self.token.as_ref().is_some_and(|token| !token.matches(&hello.token)) {
             let fault = if hello.token.is_empty() { "it wants a token" } else { "the token is wrong" };
-            return Err(format_smolstr!("{fault}; give `--token-file` a copy of the hub's file"));
+            let is_page = self.connections.get(&id).is_some_and(|connection| connection.transport.is_web());
+            let hint = if is_page {
+                "end the link with `#token=` and the hub's token"
+            } else {
+                "give `--token-file` a copy of the hub's file"
+            };
+            return Err(format_smolstr!("{fault}; {hint}"));
         }
         let joined_connections =
             self.connections.values().filter(|connection| matches!(connection.state, ConnectionState::Joined(..)));
@@ -187,6 +195,9 @@ impl Router {
             match &connection.state {
                 ConnectionState::Handshake if self.tick - connection.accepted > silence => {
                     connection.state = ConnectionState::Closing
+                }
+                ConnectionState::Handshake if self.tick - connection.accepted == TICKS_FOR_A_FIRST_BYTE => {
+                    connection.transport.assume_plain()
                 }
                 // A client with unread data is being throttled, and must not time out.
                 ConnectionState::Joined(room, session) if connection.is_readable => {

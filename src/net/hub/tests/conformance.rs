@@ -12,6 +12,8 @@ macro_rules! on_every_hub {
             fn in_process() { $test(&TestHub::in_process($limits)); }
             #[test]
             fn serve() { $test(&TestHub::serve($limits)); }
+            #[test]
+            fn websocket() { $test(&TestHub::Web(TestServer::serve($limits))); }
             #[test_tools::test_needs(redis)]
             fn redis() { $test(&TestHub::redis($limits)); }
         }

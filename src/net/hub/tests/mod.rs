@@ -7,6 +7,7 @@ mod proxy;
 mod redis;
 mod serve;
 mod servers;
+mod web;
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -68,6 +69,7 @@ impl SharedRoom {
 enum TestHub {
     InProcess(Rc<RefCell<SharedRoom>>),
     Network(TestServer),
+    Web(TestServer),
 }
 
 impl TestHub {
@@ -87,6 +89,7 @@ impl TestHub {
         let shared = match self {
             Self::InProcess(shared) => shared,
             Self::Network(server) => return server.join("room", name),
+            Self::Web(server) => return web::join(server, name, "").welcomed(),
         };
         let mut shared_room = shared.borrow_mut();
         let session = shared_room.inboxes.len() as Session + 1;
@@ -102,6 +105,7 @@ impl TestHub {
 enum Transport {
     InProcess(Rc<RefCell<SharedRoom>>, Session),
     Hub(Hub),
+    Web(web::Page),
 }
 
 struct User {
@@ -137,6 +141,7 @@ impl User {
 
     fn post(&mut self, stream: &str, name: &str, request: HubRequest) {
         match &mut self.transport {
+            Transport::Web(page) => page.link().post(post(stream, name, request)),
             Transport::Hub(hub) => hub.post(post(stream, name, request)),
             Transport::InProcess(shared_room, session) => {
                 let shared_room = &mut *shared_room.borrow_mut();
@@ -150,6 +155,7 @@ impl User {
 
     fn close(self) -> usize {
         match self.transport {
+            Transport::Web(page) => page.close(),
             Transport::Hub(hub) => hub.close(),
             Transport::InProcess(shared_room, session) => {
                 let left = shared_room.borrow_mut().room.leave(session);
@@ -161,6 +167,7 @@ impl User {
 
     fn listen(&mut self) {
         let events = match &mut self.transport {
+            Transport::Web(page) => page.link().take_events(),
             Transport::Hub(hub) => hub.take_events(),
             Transport::InProcess(shared_room, session) => {
                 std::mem::take(&mut shared_room.borrow_mut().inboxes[*session as usize - 1])

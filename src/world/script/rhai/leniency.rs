@@ -6,6 +6,7 @@ use std::cell::RefCell;
 
 use rhai::{Dynamic, Engine, Position, Token};
 
+use super::powers;
 use crate::scene::rhai_tokens;
 
 const WHOLE: &str = " 0 __whole ";
@@ -24,6 +25,7 @@ thread_local! {
 }
 
 pub fn register(engine: &mut Engine) {
+    powers::register(engine, LOOSEST);
     for name in ["__whole", "__truth"] {
         engine.register_custom_operator(name, LOOSEST).expect("the name is free");
     }
@@ -67,6 +69,8 @@ fn insertions(code: &str) -> Vec<Insertion> {
         match &token {
             Token::If | Token::While | Token::Until => insertions.push((end, TRUTH)),
             Token::LeftBracket if follows_value && !precedes_text => insertions.push((end, WHOLE)),
+            Token::PowerOf => insertions.push((end, powers::EXPONENT)),
+            Token::PowerOfAssign => insertions.push((end, powers::WHOLE_EXPONENT)),
             Token::Switch => switches.push((end, WHOLE)),
             Token::FloatConstant(case) if next == Some(&Token::DoubleArrow) => has_float_cases |= case.0.fract() == 0.0,
             _ => {}

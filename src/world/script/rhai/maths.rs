@@ -33,6 +33,12 @@ fn register_numbers(engine: &mut Engine) {
     for (name, function) in [("exp", libm::exp as fn(f64) -> f64), ("ln", libm::log)] {
         engine.register_fn(name, function).register_fn(name, move |x: i64| function(x as f64));
     }
+    // Rhai's own use the system's library, whose last digit differs from one system to another.
+    let hyperbolic = [libm::sinh, libm::cosh, libm::tanh, libm::asinh, libm::acosh, libm::atanh];
+    for (name, function) in ["sinh", "cosh", "tanh", "asinh", "acosh", "atanh"].into_iter().zip(hyperbolic) {
+        engine.register_fn(name, function);
+    }
+    engine.register_fn("hypot", libm::hypot).register_fn("log", |x: f64, base: f64| libm::log(x) / libm::log(base));
     let bound = |value: &Dynamic| number(value).map(|number| number as i64);
     engine
         .register_fn("..", move |from: Dynamic, to: Dynamic| -> Fallible<_> {

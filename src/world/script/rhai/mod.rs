@@ -9,6 +9,7 @@ mod lines;
 mod maths;
 mod memory;
 mod natives;
+mod powers;
 mod program;
 mod space;
 mod values;

@@ -83,7 +83,7 @@ fn register_one(engine: &mut Engine, world: Bridge, native: Native, name: &'stat
         }),
         Native::Shuffle => engine.register_fn(name, move |items: &mut Array| {
             world.with(|state, _| {
-                state.core.random.shuffle(items);
+                state.core.shuffle(items);
                 Ok(items.clone())
             })
         }),

@@ -77,8 +77,12 @@ impl Overlay {
         false
     }
 
+    pub fn item_at(&self, core: &Core, point: Vec2) -> Option<&super::Item> {
+        self.layout.items.iter().rfind(|item| item.covers(core, point))
+    }
+
     pub(super) fn hover(&mut self, core: &Core) {
-        let under = self.pointer.and_then(|point| self.layout.items.iter().rfind(|item| item.covers(core, point)));
+        let under = self.pointer.and_then(|point| self.item_at(core, point));
         // Each option of a choice lights up by itself.
         let is_on_options = under.is_some_and(|item| matches!(item.widget().kind, WidgetKind::Choice { .. }));
         let hovered = under.map(|item| item.node);

@@ -7,7 +7,7 @@ use crate::diagnostic::{Problem, quoted};
 use crate::scene::Setup;
 use crate::source::{Snapshot, decode};
 use crate::value::hub::{Entry, HubEvent, HubRequest, Post, Session};
-use crate::value::{Text, Value};
+use crate::value::{Input, Text, Value};
 
 const STREAM: &str = "@choreograph";
 const QUESTION: &str = "scene";
@@ -43,12 +43,18 @@ impl SceneCheck {
         self.own = describe(setup, files);
     }
 
-    pub fn is_about(event: &HubEvent) -> bool {
+    /// Answers the events that are about scenes, and returns the others as inputs.
+    pub fn sift(&mut self, events: Vec<HubEvent>, post: impl FnMut(Post)) -> impl Iterator<Item = Input> {
+        events.iter().filter_map(|event| self.answer(event)).for_each(post);
+        events.into_iter().filter(|event| !Self::is_about(event)).map(Input::Hub)
+    }
+
+    fn is_about(event: &HubEvent) -> bool {
         matches!(event, HubEvent::Passed(_, entry) if entry.stream == STREAM)
     }
 
     /// Returns what to post in answer to an event.
-    pub fn answer(&mut self, event: &HubEvent) -> Option<Post> {
+    fn answer(&mut self, event: &HubEvent) -> Option<Post> {
         let name = match event {
             HubEvent::Welcome { session, .. } => {
                 self.session = Some(*session);
