@@ -14,14 +14,17 @@ LAB = Path(__file__).parent.parent / "scenes" / "pendulum.xml"
 LENGTH, GRAVITY = 2.0, 9.81
 
 
-def measured_period(resting: choreograph.Scene, degrees: int) -> float:
+def swing(resting: choreograph.Scene, degrees: int) -> tuple[float, float]:
+    """The amplitude and the period of the first whole swing, as the lab logs them."""
     lab = resting.copy()
     lab.set("angle", "value", degrees)
     lab.set("bob", "lifted", True)
     lab.step(180)
     lab.set("bob", "lifted", False)
     lab.step(480)
-    return float(lab.get("timer", "period"))
+    row = next(event.value for event in lab.events() if event.kind == "log")
+    amplitude, _gravity, period = map(float, row.split(","))
+    return amplitude, period
 
 
 def exact_period(degrees: float) -> float:
@@ -34,11 +37,10 @@ def exact_period(degrees: float) -> float:
 
 def main() -> None:
     resting = choreograph.Scene(LAB, set={"length": LENGTH})
-    amplitudes = range(10, 101, 10)
-    periods = [measured_period(resting, degrees) for degrees in amplitudes]
+    amplitudes, periods = zip(*(swing(resting, it) for it in range(10, 101, 10)))
     for degrees, period in zip(amplitudes, periods):
         print(
-            f"{degrees:3} degrees: {period:.3f} s, exactly {exact_period(degrees):.3f} s"
+            f"{degrees:4.1f} degrees: {period:.3f} s, exactly {exact_period(degrees):.3f} s"
         )
 
     figure = Figure(figsize=(6, 3.5), layout="constrained")

@@ -45,6 +45,12 @@ impl Run {
         format!("{:?}", self.playback.world.state().button_for_touch(Vec2::new(x, y)))
     }
 
+    /// In a panel that can scroll: the x and y of its bar, and the pixels that it scrolls for one there.
+    #[wasm_bindgen(js_name = scrollBarFor)]
+    pub fn scroll_bar_for(&self, x: f32, y: f32) -> Option<Vec<f32>> {
+        self.playback.world.state().scroll_bar_for(Vec2::new(x, y)).map(|(bar, rate)| vec![bar.x, bar.y, rate])
+    }
+
     #[wasm_bindgen(js_name = hasFieldAt)]
     pub fn has_field_at(&self, x: f32, y: f32) -> bool {
         self.playback.world.state().has_field_at(Vec2::new(x, y))

@@ -19,7 +19,7 @@ pub struct Args {
     /// Let a link set this constant, as `?NAME=VALUE`
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     allow: Vec<Text>,
-    /// Also take this picture, video or shader, or a folder of them, whose name a script works out
+    /// Also take this file, or all in this folder, for names that a script or a link puts together
     #[arg(long, value_name = "PATH")]
     include: Vec<PathBuf>,
     /// Have each visit post its logs and its recording to this address
@@ -59,12 +59,15 @@ pub fn run(mut args: Args) -> Outcome {
     let mut site = Site::gather(args.scene.with_files(args.files), &args.include, visits)?;
     site.warnings.iter().for_each(Diagnostic::print);
     site.write(&args.out, &runtime)?;
-    let Manifest { files, .. } = &site.manifest;
+    let Manifest { files, visits, .. } = &site.manifest;
     let megabytes = files.iter().map(|file| file.bytes).sum::<u64>() as f64 / 1e6;
     let names: String = files.iter().map(|file| format!("  {}\n", file.name)).collect();
     let folder = args.out.display();
+    let advice = match visits.post {
+        Some(_) => "Serve it, and have a server take its posts, as `examples/collect.py` does.",
+        None => "To try it, run `python3 -m http.server --bind 127.0.0.1` there, and open http://127.0.0.1:8000",
+    };
     print(format_args!(
-        "`{folder}` now publishes the runtime and these files ({megabytes:.1} MB):\n{names}\
-         To try it, run `python3 -m http.server --bind 127.0.0.1` in that folder, and open http://127.0.0.1:8000\n"
+        "`{folder}` now holds these files ({megabytes:.1} MB), and those of any earlier export:\n{names}{advice}\n"
     ))
 }

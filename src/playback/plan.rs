@@ -192,9 +192,11 @@ impl LoadPlan {
             Kept::Missing => None,
             Kept::Copy(copy) => {
                 let bytes = Files::default().read(&self.folder.join(copy), &self.setup.limits);
-                Some(
-                    bytes.map_err(|problem| problem.hint("keep a recording together with its `.files` folder"))?.into(),
-                )
+                let hint = match copy.starts_with("files") {
+                    true => "put a recording from a browser into a copy of the exported folder",
+                    false => "keep a recording together with its `.files` folder",
+                };
+                Some(bytes.map_err(|problem| problem.hint(hint))?.into())
             }
             Kept::Streamed { place, digest } => {
                 self.streamed.get(&(place.clone(), *digest)).cloned().map(Content::OnDisk)

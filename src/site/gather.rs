@@ -33,11 +33,21 @@ impl Site {
         let folder = setup.files.last().and_then(|main| main.parent()).unwrap_or(Path::new(""));
         let mut wanted = mentioned_media(&files, folder);
         included.iter().try_for_each(|path| add_included(path, folder, &mut wanted)).map_err(refuse)?;
-        for href in wanted {
-            let arrived = plan.request_media(href.as_str().into()).load();
+        for name in wanted {
+            if !is_media(&name) {
+                let bytes = Files::default().read(&folder.join(&name), &setup.limits).map_err(refuse)?;
+                files.insert(folder.join(name), Some(bytes.into()));
+                continue;
+            }
+            // Loading it also finds a video's facts, and the files that a shader reads.
+            let arrived = plan.request_media(name.as_str().into()).load();
             match arrived.media {
                 Ok(_) => files.extend(arrived.files),
-                Err(problem) => warnings.push(problem.about(format!("{} is left out", quoted(href))).warning(None)),
+                Err(problem) => {
+                    let hint =
+                        "check the name and its capitals; if a script adds a folder to it, `--include` that folder";
+                    warnings.push(problem.about(format!("{} is left out", quoted(name))).hint(hint).warning(None));
+                }
             }
         }
 
@@ -94,18 +104,22 @@ fn is_media(name: &str) -> bool {
         || image::ImageFormat::from_path(name).is_ok_and(|format| format.reading_enabled())
 }
 
-/// The pictures, videos and shaders that scripts and tables name, and that loading has not read.
+/// The pictures, videos and shaders that scripts and tables name, and that loading has not read. A script may hold only
+/// a piece of a name, so its names count only if there is such a file.
 fn mentioned_media(files: &Snapshot, folder: &Path) -> BTreeSet<String> {
-    const TEXTS: [&str; 5] = ["xml", "rhai", "csv", "tsv", "json"];
-    let is_text =
-        |path: &Path| TEXTS.iter().any(|text| path.extension().is_some_and(|it| it.eq_ignore_ascii_case(text)));
-    let texts = files.iter().filter(|(path, _)| is_text(path)).filter_map(|(_, content)| content.as_ref()?.bytes());
     let mut mentioned = BTreeSet::new();
-    for text in texts.map(|bytes| decode(bytes)) {
+    for (path, bytes) in files.iter().filter_map(|(path, content)| Some((path, content.as_ref()?.bytes()?))) {
+        let is_table = match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
+            "csv" | "tsv" | "json" => true,
+            "xml" | "rhai" => false,
+            _ => continue,
+        };
+        let text = decode(bytes).replace('\\', "/");
         let names = text.split(['"', '\'', '`', ',', ';', '\t', '\n', '<', '>']).map(str::trim);
-        mentioned.extend(names.filter(|name| is_media(name)).map(|name| name.replace('\\', "/")));
+        let is_wanted = |name: &&str| is_media(name) && (is_table || folder.join(name).is_file());
+        mentioned
+            .extend(names.filter(is_wanted).filter(|name| !files.contains_key(&folder.join(name))).map(String::from));
     }
-    mentioned.retain(|name| !files.contains_key(&folder.join(name)) && folder.join(name).is_file());
     mentioned
 }
 
@@ -115,22 +129,18 @@ fn add_included(path: &Path, folder: &Path, wanted: &mut BTreeSet<String>) -> Re
     let (whole, home) =
         (path.canonicalize().map_err(cannot_read)?, folder.join(".").canonicalize().map_err(cannot_read)?);
     let outside = |_| refusal("is not within the scene's folder").hint("move it there");
-    let (mut waiting, mut count) = (vec![whole.strip_prefix(&home).map_err(outside)?.to_owned()], 0);
+    let mut waiting = vec![whole.strip_prefix(&home).map_err(outside)?.to_owned()];
     while let Some(relative) = waiting.pop() {
-        let (name, place) = (with_slashes(&relative), home.join(&relative));
-        // A link to a folder may lead in a circle.
-        if place.is_dir() && !place.is_symlink() {
+        let place = home.join(&relative);
+        if place.is_file() {
+            wanted.insert(with_slashes(&relative));
+        // A link to a folder may lead in a circle, and an earlier export must not be exported.
+        } else if !place.is_symlink() && !place.join(super::write::MANIFEST).exists() {
             let entries = place.read_dir().map_err(cannot_read)?.flatten().map(|entry| entry.file_name());
             waiting.extend(entries.filter(|it| !it.as_encoded_bytes().starts_with(b".")).map(|it| relative.join(it)));
-        } else if is_media(&name) {
-            count += 1;
-            wanted.insert(name);
         }
     }
-    (count > 0).then_some(()).ok_or_else(|| {
-        refusal("holds no picture, video or shader")
-            .hint("all other files that the scene reads are taken by themselves")
-    })
+    Ok(())
 }
 
 fn with_slashes(path: &Path) -> String {

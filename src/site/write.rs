@@ -9,7 +9,7 @@ use crate::diagnostic::{Problem, Result};
 use crate::playback::{cannot_write, make_folder_of};
 use crate::source::{Content, describe_io};
 
-const MANIFEST: &str = "choreograph.json";
+pub const MANIFEST: &str = "choreograph.json";
 const PAGE: &str = "index.html";
 const RUNTIME: &str = "runtime";
 

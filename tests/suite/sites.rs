@@ -37,16 +37,18 @@ fn a_site_holds_every_file_that_the_scene_reads_and_nothing_of_its_folder() {
     let folder = with_runtime(&[
         ("private/piece/scene.xml", scene),
         ("private/common/wall.xml", "<scene><box/></scene>"),
-        ("private/piece/rows.csv", "name,picture\r\na,faces/in#a%table.ppm\r\n"),
+        ("private/piece/rows.csv", "name,picture\r\na,faces/in#a%table.ppm\r\nb,gone.png\r\n"),
         ("private/piece/notes.txt", "secret"),
-        ("private/piece/more/notes.txt", "secret"),
+        ("private/piece/more/list2.csv", "name"),
+        ("private/piece/more/.hidden", "secret"),
     ]);
     for (shade, name) in (0..).zip(["first", "in a script", "faces/in#a%table", "more/deep/computed", "unused"]) {
         folder.write(&format!("private/piece/{name}.ppm"), picture(shade));
     }
-    folder.run("export ./private/piece/scene.xml -o site --runtime built --include private/piece/more").succeeds();
-    let expected =
-        "../common/wall.xml|faces/in#a%table.ppm|first.ppm|in a script.ppm|more/deep/computed.ppm|rows.csv|scene.xml";
+    let said =
+        folder.run("export ./private/piece/scene.xml -o site --runtime built --include private/piece/more").stderr;
+    assert!(said.contains("`gone.png` is left out"), "{said}");
+    let expected = "../common/wall.xml|faces/in#a%table.ppm|first.ppm|in a script.ppm|more/deep/computed.ppm|more/list2.csv|rows.csv|scene.xml";
     assert_eq!(published(&folder).join("|"), expected);
     assert!(!folder.read("site/choreograph.json").contains("private"));
     assert_eq!(manifest(&folder)["title"], "A <b>");
@@ -78,7 +80,6 @@ fn mistakes_are_named_and_write_nothing() {
         ("broken.xml --runtime built", 1, "broken.xml:1"),
         ("a/scene.xml --runtime built --allow cod", 1, "did you mean `code`?"),
         ("a/scene.xml --runtime built --include old", 1, "is not within the scene's folder"),
-        ("a/scene.xml --runtime built --include a", 1, "holds no picture"),
         ("a/scene.xml --runtime built --hub tcp://127.0.0.1:9100", 2, "ws://HOST:PORT"),
         ("a/scene.xml --runtime built --post javascript:alert(1)", 2, "https://HOST/PATH"),
     ] {

@@ -54,7 +54,10 @@ function describeVisit(stored) {
 function fail(error) {
   console.error(error);
   if (error instanceof Refusal) drawCurtain("failed", error.message, String(error.cause ?? ""));
-  else drawCurtain("failed", "This scene cannot go on. Its author can use the text below to mend it.", String(error));
+  else {
+    const advice = `${location.search ? "Check the link. " : ""}Its author can use the text below to mend it.`;
+    drawCurtain("failed", `This scene cannot run. ${advice}`, error instanceof Error ? error.message : String(error));
+  }
 }
 
 async function visit() {

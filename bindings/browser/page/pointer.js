@@ -7,6 +7,8 @@ const BITS = [1, 4, 2];
 const NOTCH = [100, 3, 1];
 /** One notch brings the camera nearer by this factor. */
 const ZOOM_PER_NOTCH = 1 / 0.9;
+/** A finger that has moved less than this many pixels may still be a tap. */
+const SLOP = 8;
 
 /**
  * @param {import("./choreograph.js").Run} run
@@ -38,21 +40,51 @@ export function watchPointer(run, clock, canvas, keyboard) {
     const [a, b] = fingers.values();
     return b ? Math.hypot(a.clientX - b.clientX, a.clientY - b.clientY) : 0;
   };
+  /**
+   * In a panel that can scroll, a finger presses nothing until it is clear that it does not swipe up or down. A swipe
+   * drags the panel's bar.
+   * @type {{ start: PointerEvent, bar: Float32Array } | undefined}
+   */
+  let swipe;
+  const press = (/** @type {PointerEvent} */ event) => {
+    touched = run.buttonForTouch(event.clientX, event.clientY);
+    swipe = undefined;
+    moveTo(event);
+    clock.input({ Press: touched }, event);
+  };
   const letGo = (/** @type {PointerEvent} */ event) => {
+    if (swipe && !touched && event.type === "pointerup") press(swipe.start);
     if (touched) clock.input({ Release: touched }, event);
     touched = "";
+    swipe = undefined;
+  };
+  const followSwipe = (/** @type {PointerEvent} */ event) => {
+    if (!swipe) return;
+    const [across, down] = [event.clientX - swipe.start.clientX, event.clientY - swipe.start.clientY];
+    const [x, y, rate] = swipe.bar;
+    if (!touched) {
+      if (Math.hypot(across, down) < SLOP) return;
+      if (Math.abs(across) > Math.abs(down)) {
+        press(swipe.start);
+        return moveTo(event);
+      }
+      clock.input({ Move: [x, y] });
+      clock.input({ Press: (touched = "Left") });
+    }
+    clock.input({ Move: [x, y - down / rate] });
   };
   const onTouch = (/** @type {PointerEvent} */ event) => {
     const before = spread();
     if (event.type === "pointerdown") {
       fingers.set(event.pointerId, event);
       if (fingers.size > 1) return letGo(event);
-      touched = run.buttonForTouch(event.clientX, event.clientY);
-      moveTo(event);
-      clock.input({ Press: touched }, event);
+      const bar = run.scrollBarFor(event.clientX, event.clientY);
+      if (bar) swipe = { start: event, bar };
+      else press(event);
     } else if (event.type === "pointermove") {
       fingers.set(event.pointerId, event);
-      if (touched) moveTo(event);
+      if (swipe) followSwipe(event);
+      else if (touched) moveTo(event);
       else if (before && spread()) clock.input({ Wheel: Math.log(spread() / before) / Math.log(ZOOM_PER_NOTCH) });
     } else {
       fingers.delete(event.pointerId);

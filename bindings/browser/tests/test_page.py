@@ -158,3 +158,17 @@ def test_a_bar_shows_how_much_has_come(studio):
     visitor.page.reload()
     visitor.wait_until("progress.checkVisibility() && progress.position > 0.2 && progress.position < 0.9")
     visitor.screenshot("loading")
+
+
+def test_a_swipe_scrolls_a_long_form_and_changes_no_answer(studio):
+    scene = """<scene><overlay><panel anchor="center" width="300">
+        <repeat id="i" begin="1" end="20"><slider id="s{#i}">Item<on change="value">print(me.id);</on></slider></repeat>
+        </panel></overlay></scene>"""
+    studio.publish(scene)
+    visitor = studio.visit("phone")
+    x, y = visitor.place_of("s6")
+    visitor.drag((x, y + 10), (x, y - 140))
+    assert visitor.place_of("s6") == pytest.approx([x, y - 150], abs=1)
+    visitor.drag((x, y - 140), (x + 60, y - 140))
+    assert set(visitor.said()) == {"s6"}
+    assert visitor.place_of("s6") == pytest.approx([x, y - 150], abs=1)

@@ -7,6 +7,9 @@ print(scene.get("bob", "position"))
 
 from __future__ import annotations
 
+import operator
+import os
+import threading
 import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -77,12 +80,21 @@ def _as_written(value: Value) -> str:
 class Scene:
     """A running scene. It opens no window or socket, and writes no file. Use it on the thread that made it."""
 
+    _drawing_process = 0
+
     def __init__(self, path: str | PathLike[str], seed: int = 0, set: Mapping[str, Value] | None = None) -> None:
         """Loads a scene, and runs its frame 0. `seed` and `set` are the command's `--seed` and `--set`."""
-        if not 0 <= seed < 2**64:
+        if not 0 <= operator.index(seed) < 2**64:
             raise ValueError(f"a seed is a whole number from 0 to 2**64 - 1, and not {seed}")
-        self._scene = _native.Scene(path, seed, [(name, _as_written(value)) for name, value in (set or {}).items()])
+        self._thread = threading.get_ident()
+        self._own = _native.Scene(path, seed, [(name, _as_written(value)) for name, value in (set or {}).items()])
         self._warn(self._scene.warnings)
+
+    @property
+    def _scene(self) -> _native.Scene:
+        if threading.get_ident() != self._thread:
+            raise Error("a scene works only on the thread that made it; load another on this one")
+        return self._own
 
     def step(self, frames: int = 1) -> None:
         """Runs frames of a sixtieth of a second each. It stops early if the scene exits."""
@@ -119,7 +131,7 @@ class Scene:
     def copy(self) -> Scene:
         """A scene that goes on from here by itself. Given the same calls, it does just what this one does."""
         twin = object.__new__(type(self))
-        twin.__dict__.update(self.__dict__, _scene=self._scene.copy())
+        twin.__dict__.update(self.__dict__, _own=self._scene.copy())
         return twin
 
     def __copy__(self) -> Scene:
@@ -130,6 +142,10 @@ class Scene:
 
     def picture(self) -> Picture:
         """Draws the scene as it is now, with no display."""
+        Scene._drawing_process = Scene._drawing_process or os.getpid()
+        if Scene._drawing_process != os.getpid():
+            # The driver's threads do not outlive a fork, and it would wait for them for ever.
+            raise Error('this process is a fork of one that has drawn; use `multiprocessing.get_context("spawn")`')
         return Picture(*self._scene.picture())
 
     @staticmethod

@@ -1,17 +1,20 @@
 //! The native part of the Python package. `choreograph/__init__.py` gives it its types and its documentation.
 
-use std::alloc::System;
+#[cfg(not(target_os = "linux"))]
+use std::alloc::System as Allocator;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
 use choreograph::{CountingAllocator, Value};
+#[cfg(target_os = "linux")]
+use mimalloc::MiMalloc as Allocator;
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyBytes, PyString};
 
 #[global_allocator]
-static ALLOCATOR: CountingAllocator<System> = CountingAllocator(System);
+static ALLOCATOR: CountingAllocator<Allocator> = CountingAllocator(Allocator);
 
 pyo3::import_exception!(choreograph, Error);
 

@@ -1,10 +1,12 @@
 """The installed wheel. `.ci/wheel` runs this in a new environment, with no Rust on the path."""
 
 import copy
+import multiprocessing
 import os
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import choreograph
@@ -109,3 +111,16 @@ def test_the_sweep_finds_the_law_of_the_pendulum(tmp_path):
     assert len(lines) == 10 and Image.open(tmp_path / "periods.png").width == 600
     for words in map(str.split, lines):
         assert float(words[2]) == pytest.approx(float(words[5]), rel=0.01)
+
+
+def draw(path):
+    return choreograph.Scene(path).picture().width
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks by default")
+def test_another_thread_and_a_fork_that_cannot_draw_are_told_so(path):
+    with ThreadPoolExecutor() as threads, pytest.raises(choreograph.Error, match="thread"):
+        threads.submit(choreograph.Scene(path).step).result()
+    assert draw(path) == 1280
+    with multiprocessing.get_context("fork").Pool(1) as pool, pytest.raises(choreograph.Error, match="spawn"):
+        pool.apply_async(draw, [path]).get(60)

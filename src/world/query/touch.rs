@@ -24,6 +24,10 @@ impl State {
         }
     }
 
+    pub fn scroll_bar_for(&self, pixel: Vec2) -> Option<(Vec2, f32)> {
+        self.systems.overlay.scroll_bar_for(&self.core, pixel)
+    }
+
     pub fn has_field_at(&self, pixel: Vec2) -> bool {
         self.systems.overlay.item_at(&self.core, pixel).is_some_and(|item| item.widget().kind == WidgetKind::Field)
     }

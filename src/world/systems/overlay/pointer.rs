@@ -53,6 +53,10 @@ impl Item {
     }
 }
 
+fn bar_rate(panel: &Item) -> f32 {
+    1.0 + panel.overflow / panel.rect.size().y
+}
+
 impl Overlay {
     /// Returns whether the overlay has taken the input, so that the scene must not.
     pub fn take_pointer_input(&mut self, core: &mut Core, input: &Input) -> bool {
@@ -77,7 +81,7 @@ impl Overlay {
         false
     }
 
-    pub fn item_at(&self, core: &Core, point: Vec2) -> Option<&super::Item> {
+    pub fn item_at(&self, core: &Core, point: Vec2) -> Option<&Item> {
         self.layout.items.iter().rfind(|item| item.covers(core, point))
     }
 
@@ -120,13 +124,24 @@ impl Overlay {
 
     /// The innermost panel under the pointer that can scroll.
     fn scrolling_panel(&self) -> Option<usize> {
-        self.layout.ancestors(self.layout.index_of(self.hovered?)?).find(|it| self.layout.items[*it].overflow > 0.0)
+        self.scrolling_panel_of(self.hovered?)
+    }
+
+    fn scrolling_panel_of(&self, node: NodeId) -> Option<usize> {
+        self.layout.ancestors(self.layout.index_of(node)?).find(|it| self.layout.items[*it].overflow > 0.0)
+    }
+
+    /// For a point in a panel that can scroll: a point on its bar, and how far it scrolls for each pixel of a drag there.
+    #[cfg(feature = "browser")]
+    pub fn scroll_bar_for(&self, core: &Core, point: Vec2) -> Option<(Vec2, f32)> {
+        let panel = &self.layout.items[self.scrolling_panel_of(self.item_at(core, point)?.node)?];
+        Some((panel.scroll_bar().center(), bar_rate(panel)))
     }
 
     /// The content follows a finger, and the thumb of the scroll bar follows the mouse.
     fn scroll_hold(&self, point: Vec2) -> Option<Hold> {
         let panel = &self.layout.items[self.scrolling_panel()?];
-        let rate = if panel.scroll_bar().contains(point) { 1.0 + panel.overflow / panel.rect.size().y } else { -1.0 };
+        let rate = if panel.scroll_bar().contains(point) { bar_rate(panel) } else { -1.0 };
         Some(Hold { node: panel.node, grip: Grip::Scroll { start: panel.scroll - rate * point.y, rate } })
     }
 
