@@ -65,12 +65,10 @@ def page_ms(browser: Browser, site: Path) -> float:
 
 def main(command: str) -> None:
     files = [it.read_bytes() for it in RUNTIME.iterdir() if it.suffix != ".gzipped"]
-    for name, pack in [
-        ("as it is", bytes),
-        ("with gzip", gzip.compress),
-        ("with Brotli", brotli.compress),
-    ]:
-        print(f"The runtime {name}: {sum(len(pack(it)) for it in files) / 1e6:.2f} MB")
+    whole = sum(map(len, files)) / 1e6
+    gzipped = sum(len(gzip.compress(it)) for it in files) / 1e6
+    packed = sum(len(brotli.compress(it)) for it in files) / 1e6
+    print(f"The runtime, in MB: {whole:.2f}, gzip {gzipped:.2f}, Brotli {packed:.2f}")
     print("\n| A step of | Native | In Chromium | Ratio |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))

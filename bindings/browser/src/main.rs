@@ -58,6 +58,8 @@ fn compile(root: &Path, build: &Path) -> Result<(), Box<dyn Error>> {
     let mut cargo = Command::new("cargo");
     cargo.current_dir(root).args(options.split(' ')).args(["--target", TARGET, "--target-dir"]).arg(build);
     cargo.args(["--", &format!("-Clink-arg=-zstack-size={STACK_BYTES}")]);
+    // Optimising for size would leave loops without SIMD. This keeps those, and inlines as little as that does.
+    cargo.arg("-Cllvm-args=-inlinedefault-threshold=25 -inlinehint-threshold=150 -unroll-threshold=40");
     cargo.env("CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUSTFLAGS", "-Ctarget-feature=+simd128");
     let failure = format!("the runtime did not compile; if the target is missing, run `rustup target add {TARGET}`");
     cargo.status()?.success().then_some(()).ok_or(failure.into())

@@ -194,6 +194,7 @@ impl Router {
             connection.needs_ack |= is_heartbeat_due;
             match &connection.state {
                 ConnectionState::Handshake if self.tick - connection.accepted > silence => {
+                    connection.transport.assume_plain();
                     connection.state = ConnectionState::Closing
                 }
                 ConnectionState::Handshake if self.tick - connection.accepted == TICKS_FOR_A_FIRST_BYTE => {

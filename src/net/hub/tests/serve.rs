@@ -122,7 +122,8 @@ fn sockets_that_say_nothing_or_nonsense_are_closed() {
     for bytes in [&b""[..], b"GET / HTTP/1.1\r\n\r\n", b"chorhub\x09", &early_post, &too_long] {
         let mut reply = Vec::new();
         connect(&server, bytes).read_to_end(&mut reply).unwrap();
-        assert_eq!(reply, PREAMBLE);
+        // An HTTP request is taken for the start of a WebSocket.
+        assert_eq!(reply, if bytes.starts_with(b"GET") { &[][..] } else { &PREAMBLE });
     }
     connect(&server, &hello()).read_to_end(&mut Vec::new()).unwrap();
     let ann = server.join("room", "ann");
