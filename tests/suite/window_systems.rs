@@ -37,7 +37,7 @@ fn assert_draws(server: XServer, variables: &[(&str, &str)]) -> String {
     let mut desktop = Desktop::open_on(server, &scene(), "", variables);
     desktop.wait_to_see("the card", |picture| [picture.at(300, 100), picture.at(300, 300)] == [RED, BLUE]);
     desktop.xdotool("key F1");
-    desktop.wait_to_see("the inspector", |picture| picture.at(395, 395)[2] < 60 && picture.at(5, 395) == BLUE);
+    desktop.wait_to_see("the inspector", |picture| picture.at(395, 395)[2] < 60 && picture.at(5, 200) == BLUE);
     desktop.xdotool("key ctrl+q");
     assert_eq!(desktop.live.process.exit_status(), Some(0));
     assert_has_last_picture(&desktop.folder);
