@@ -58,7 +58,7 @@
           <on message="step_start">me.onset = now; me.key = "";</on>
           <on key="any" repeat="false">if event.key in ["r", "g", "b"] { me.send("answer", event.key, event.stamp); }</on>
           <on message="answer">
-            if node["trials"].step != "stimulus" || me.key != "" { return; }
+            if node["trials"].step != "stimulus" || me.key != "" || event.args[1] &lt; me.onset { return; }
             me.key = event.args[0];
             me.rt = (event.args[1] - me.onset) * 1000;
             node["trials"].send("go");

@@ -142,7 +142,7 @@ pub struct Scene {
     /// Every word that follows a dot in Rhai, and so may be a property.
     pub dotted_names: BTreeSet<Text>,
     pub constants: Constants,
-    /// Those that loading has set or read. `constants` is kept only if a script may read it.
+    /// All that have been set. `constants` is kept only if a script may read it.
     pub constant_names: BTreeSet<Text>,
     pub listen: Option<u16>,
     pub has_sounds: bool,

@@ -72,7 +72,7 @@ fn a_new_export_keeps_the_files_of_old_recordings_and_overwrites_no_other_page()
 
 #[test]
 fn mistakes_are_named_and_write_nothing() {
-    let scene = r#"<scene><set id="code" value="a"/><text value="{#code}"/></scene>"#;
+    let scene = r#"<scene><set id="code" value="a"/><on at="0">print(constant("code"));</on></scene>"#;
     let folder = with_runtime(&[("a/scene.xml", scene), ("broken.xml", "<scene><box"), ("old/version.txt", "0.0.1")]);
     for (arguments, status, words) in [
         ("a/scene.xml --runtime a", 1, "cargo run -p build-browser"),

@@ -253,13 +253,7 @@ impl<'a, 'b> Reader<'a, 'b> {
             takes_screenshots: self.takes_screenshots,
             has_bindings: self.has_bindings,
             constants: Default::default(),
-            constant_names: self
-                .context
-                .constants
-                .names()
-                .filter(|it| self.context.constants.is_wanted(it))
-                .cloned()
-                .collect(),
+            constant_names: self.context.constants.names().cloned().collect(),
             listen: self.listen,
             has_sounds: self.assets.has_sounds(),
             has_views: self.has_views,
