@@ -19,7 +19,7 @@ jobs:
     steps:
       - uses: actions/checkout@v5
       - run: rustup update stable && rustup target add wasm32-unknown-unknown
-      - run: cargo run --locked -p build-browser
+      - run: cargo build-browser
       - uses: actions/upload-artifact@v4
         with:
           name: browser-runtime

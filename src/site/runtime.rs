@@ -6,7 +6,7 @@ use crate::diagnostic::{Problem, Result};
 
 const VARIABLE: &str = "CHOREOGRAPH_RUNTIME";
 const HOW_TO_BUILD: &str =
-    "run `cargo run -p build-browser` in choreograph's source, and give `--runtime` its `target/browser-runtime`";
+    "run `cargo build-browser` in choreograph's source, and give `--runtime` its `target/browser-runtime`";
 
 pub struct Runtime {
     pub(super) folder: PathBuf,

@@ -75,7 +75,7 @@ fn mistakes_are_named_and_write_nothing() {
     let scene = r#"<scene><set id="code" value="a"/><on at="0">print(constant("code"));</on></scene>"#;
     let folder = with_runtime(&[("a/scene.xml", scene), ("broken.xml", "<scene><box"), ("old/version.txt", "0.0.1")]);
     for (arguments, status, words) in [
-        ("a/scene.xml --runtime a", 1, "cargo run -p build-browser"),
+        ("a/scene.xml --runtime a", 1, "cargo build-browser"),
         ("a/scene.xml --runtime old", 1, "is of choreograph 0.0.1"),
         ("broken.xml --runtime built", 1, "broken.xml:1"),
         ("a/scene.xml --runtime built --allow cod", 1, "did you mean `code`?"),
