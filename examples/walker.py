@@ -1,4 +1,4 @@
-"""Writes the skinned figure of scenes/walker.xml as a GLB file: python walker.py walker.glb"""
+"""Writes the skinned figure of scenes/graphics/walker.xml as a GLB file: python walker.py walker.glb"""
 
 import json
 import math

@@ -6,7 +6,7 @@ use crate::world::World;
 
 const SAMPLES: [&str; 5] = [
     include_str!("../../scenes/lantern.xml"),
-    include_str!("../../scenes/moles.xml"),
+    include_str!("../../scenes/interaction/moles.xml"),
     include_str!("../../tests/cases/core/curtain.xml"),
     include_str!("../../tests/cases/language/expressions.xml"),
     include_str!("../../tests/cases/language/animation.xml"),

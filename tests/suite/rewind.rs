@@ -61,7 +61,7 @@ fn a_run_from_the_middle_sends_only_what_follows_and_still_traces_all() {
 #[test]
 fn a_sound_file_from_the_middle_is_the_end_of_the_whole_one() {
     let folder = Folder::with(&[("scene.xml", "<scene><sound href='bell.ogg' begin='0'/></scene>")]);
-    folder.write("bell.ogg", std::fs::read(crate::support::in_repository("scenes/bell.ogg")).unwrap());
+    folder.write("bell.ogg", std::fs::read(crate::support::in_repository("scenes/interaction/bell.ogg")).unwrap());
     let [whole, end] = ["", "--from 0.25s"].map(|from| {
         folder.run(&format!("render scene.xml -o out.wav --frames 30 {from}")).succeeds();
         let samples = hound::WavReader::open(folder.path("out.wav")).unwrap().into_samples::<i16>();
@@ -77,7 +77,7 @@ fn a_sound_file_from_the_middle_is_the_end_of_the_whole_one() {
 fn a_film_from_the_middle_shows_its_video_from_there() {
     let scene = "<scene><node><plane size='4'><texture href='fire.webm'/></plane></node></scene>";
     let folder = Folder::with(&[("scene.xml", scene)]);
-    folder.write("fire.webm", std::fs::read(crate::support::in_repository("scenes/fire.webm")).unwrap());
+    folder.write("fire.webm", std::fs::read(crate::support::in_repository("scenes/pieces/fire.webm")).unwrap());
     let [whole, end] = ["", "--from 40"].map(|from| {
         folder.run(&format!("render scene.xml -o out.gif --size 64x64 --frames 60 --fps 6 {from}")).succeeds();
         let file = std::io::BufReader::new(std::fs::File::open(folder.path("out.gif")).unwrap());

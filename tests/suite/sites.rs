@@ -114,7 +114,7 @@ fn a_shader_that_only_a_desktop_takes_is_warned_of_at_its_line() {
 #[test_needs(ffmpeg)]
 fn a_video_comes_with_its_facts() {
     let folder = with_runtime(&[("a/scene.xml", r#"<scene><box><texture href="fire.webm"/></box></scene>"#)]);
-    folder.write("a/fire.webm", std::fs::read(in_repository("scenes/fire.webm")).unwrap());
+    folder.write("a/fire.webm", std::fs::read(in_repository("scenes/pieces/fire.webm")).unwrap());
     folder.run("export a/scene.xml -o site --runtime built").succeeds();
     assert_eq!(published(&folder), ["<video facts>/fire.webm.json", "fire.webm", "scene.xml"]);
 }

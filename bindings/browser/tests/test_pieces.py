@@ -61,7 +61,7 @@ def test_a_page_meets_a_native_copy_in_a_room(studio, device):
     hub = studio.start(COMMAND, "serve", "--listen", "127.0.0.1:0", "--token-file", "token")
     native = [
         "run",
-        ROOT / "scenes/room.xml",
+        ROOT / "scenes/interaction/room.xml",
         "--headless",
         "--listen",
         "127.0.0.1:0",

@@ -27,7 +27,7 @@ fn step(playback: &mut Playback, inputs: Vec<Input>) {
 
 /// The in-process hub and the listener to a sound are outside the world, and must go back with it.
 fn beyond_the_world() -> String {
-    let sound = Path::new(env!("CARGO_MANIFEST_DIR")).join("scenes/bell.ogg");
+    let sound = Path::new(env!("CARGO_MANIFEST_DIR")).join("scenes/interaction/bell.ogg");
     format!(
         r#"<node id="game"><stream name="game"/><on every="0.11">me.send("inc_score");</on></node>
         <sound id="bell" href="{}" loop="true" begin="0.2"/>

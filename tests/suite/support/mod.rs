@@ -45,7 +45,7 @@ fn all_files_below(path: &Path) -> Vec<PathBuf> {
 
 /// Whether a scene or case of the repository needs ffmpeg.
 pub fn plays_video(path: &Path) -> bool {
-    path.with_extension("").ends_with("scenes/performance")
+    path.with_extension("").ends_with("scenes/pieces/performance")
 }
 
 /// Asserts that the cues hold for a scene with this content. It may warn only if the cues expect it to.

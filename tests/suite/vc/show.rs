@@ -48,11 +48,11 @@ fn a_window_paints_from_osc_and_the_mouse_and_its_replay_has_the_same_pixels() {
 
     use crate::support::{Desktop, XServer, in_repository, osc};
 
-    let show = std::fs::read_to_string(in_repository("scenes/drawing.xml")).unwrap();
+    let show = std::fs::read_to_string(in_repository("scenes/graphics/drawing.xml")).unwrap();
     let shoots =
         "<terminationScript><command><action><screenshot value='last'/></action></command></terminationScript></scene>";
     let scene = show
-        .replace("href=\"drawing", &format!("href=\"{}", in_repository("scenes/drawing").display()))
+        .replace("href=\"drawing", &format!("href=\"{}", in_repository("scenes/graphics/drawing").display()))
         .replace("</scene>", shoots);
     // At 10 pictures a second, most frames are never shown.
     let desktop =
