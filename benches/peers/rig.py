@@ -30,14 +30,30 @@ COMMAND = str(Path(sys.argv[1]).resolve())
 
 
 @contextlib.contextmanager
-def running(*words: str) -> Iterator[subprocess.Popen[str]]:
+def running(
+    *words: str, stderr: int = subprocess.DEVNULL
+) -> Iterator[subprocess.Popen[str]]:
+    """A process that ends with the block, and is killed if it ignores SIGTERM."""
     with subprocess.Popen(
-        words, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+        words, stdout=subprocess.PIPE, stderr=stderr, text=True
     ) as process:
         try:
             yield process
         finally:
             process.terminate()
+            try:
+                process.wait(15)
+            except subprocess.TimeoutExpired:
+                process.kill()
+
+
+@contextlib.contextmanager
+def jack_server(period: int) -> Iterator[None]:
+    """A JACK server with no hardware, for this process and its children. It waits for a busy client."""
+    os.environ["JACK_DEFAULT_SERVER"] = f"choreograph-bench-{os.getpid()}"
+    with running(*f"jackd --no-realtime --sync -t 5000 -d dummy -p {period}".split()):
+        subprocess.run(["jack_wait", "-w", "-t", "30"], check=True, capture_output=True)
+        yield
 
 
 def scene(
@@ -61,11 +77,9 @@ def spread(seconds: list[float]) -> str:
 
 def midi() -> None:
     """From handing a note to a JACK client, with periods of 128 samples, until the scene's reply is read."""
-    os.environ["JACK_DEFAULT_SERVER"] = f"choreograph-bench-{os.getpid()}"
     replies, number = port()
     notes: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-    with running("jackd", "--no-realtime", "--sync", "-d", "dummy", "-p", "128"):
-        subprocess.run(["jack_wait", "--wait"], check=True, capture_output=True)
+    with jack_server(128):
         client = jack.Client("keyboard", no_start_server=True)
         outlet = client.midi_outports.register("out")
 
@@ -248,7 +262,8 @@ def follow(bodies: int) -> None:
     )
 
 
-with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-    for row in [midi, dmx, onsets, followers]:
-        if row.__name__ in (sys.argv[2:] or [row.__name__]):
-            row()
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        for row in [midi, dmx, onsets, followers]:
+            if row.__name__ in (sys.argv[2:] or [row.__name__]):
+                row()
