@@ -1,6 +1,6 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <!-- Edit and save this while it runs. The schema lets your editor complete and check it. -->
-<scene title="A bell" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance" xsi:noNamespaceSchemaLocation="choreograph.xsd">
+<scene title="A bell">
   <viewpoint position="0 2.2 5" look_at="0 0.8 0" fov="45"/>
   <host id="synth" address="127.0.0.1:9001"/>
 
