@@ -10,7 +10,7 @@ from pathlib import Path
 import choreograph
 from matplotlib.figure import Figure
 
-LAB = Path(__file__).parent.parent / "scenes" / "pendulum.xml"
+LAB = Path(__file__).parent.parent / "scenes" / "pieces" / "pendulum.xml"
 LENGTH, GRAVITY = 2.0, 9.81
 
 

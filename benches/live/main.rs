@@ -1,5 +1,5 @@
 //! A running show under a steady stream of OSC, a flood, and saves; or, given `soak`, for a long time. Given `keys`,
-//! how exactly keys are timed.
+//! how exactly keys are timed. Given `saves`, only the saves.
 
 mod keys;
 mod show;
@@ -19,6 +19,9 @@ fn main() {
     if std::env::args().any(|word| word == "keys") {
         return keys::run();
     }
+    if std::env::args().any(|word| word == "saves") {
+        return all_saves();
+    }
     println!(
         "| Load | Sent | Taken | Frames a second | Frame gap, 99th percentile and longest |\n|---|---|---|---|---|"
     );
@@ -26,7 +29,7 @@ fn main() {
     stream("To an `aliasScript`", vc);
     stream("To an `<on osc>`", r#"<on osc="/hit">me.value += 1;</on>"#);
     flood();
-    saves();
+    all_saves();
 }
 
 fn stream(name: &str, handler: &str) {
@@ -62,22 +65,29 @@ fn flood() {
     );
 }
 
-fn saves() {
-    let nodes: String = (0..10_000)
-        .map(|index| {
-            format!("<node id=\"n{index}\" position=\"{} {} 0\"><box size=\"0.5\"/></node>\n", index % 100, index / 100)
-        })
-        .collect();
-    let show = Show::start(&scene(0, &nodes));
-    let mut delays: Vec<_> = (1..=30)
-        .map(|version| {
-            std::thread::sleep(Duration::from_millis(203));
-            show.save(version, &nodes)
-        })
-        .collect();
+fn all_saves() {
+    println!("\n| Nodes | The first load | A save, median and longest | Ratio |\n|---|---|---|---|");
+    saves(10_000, 30);
+    saves(100_000, 10);
+}
+
+/// Each save moves one node. The first load runs from starting the process to the end of its first frame.
+fn saves(count: u64, repeats: u64) {
+    let nodes = |version: u64| -> String {
+        let node = |index: u64| {
+            let (x, y, z) = (index % 100, index / 100, if index == count / 2 { version } else { 0 });
+            format!("<node id=\"n{index}\" position=\"{x} {y} {z}\"><box size=\"0.5\"/></node>\n")
+        };
+        (0..count).map(node).collect()
+    };
+    let (text, start) = (scene(0, &nodes(0)), Instant::now());
+    let (show, first) = (Show::start(&text), start.elapsed());
+    let save = |version| {
+        std::thread::sleep(Duration::from_millis(203));
+        show.save(version, &nodes(version))
+    };
+    let mut delays: Vec<_> = (1..=repeats).map(save).collect();
     delays.sort();
-    println!(
-        "\nFrom a save of 10,000 nodes to the end of the frame that has it: median {:.0?}, longest {:.0?}",
-        delays[15], delays[29]
-    );
+    let (median, longest) = (delays[delays.len() / 2], delays[delays.len() - 1]);
+    println!("| {count} | {first:.0?} | {median:.0?} and {longest:.0?} | {:.2} |", median.div_duration_f64(first));
 }

@@ -1,4 +1,4 @@
-"""Loads a model of free bodies in MuJoCo, or steps one."""
+"""Loads a model of boxes in MuJoCo, or steps one."""
 
 import json
 import sys
@@ -12,8 +12,8 @@ def load(path: str) -> dict[str, object]:
     start = time.perf_counter()
     model = mujoco.MjModel.from_xml_path(path)
     milliseconds = 1000 * (time.perf_counter() - start)
-    free_joints = model.jnt_type == int(mujoco.mjtJoint.mjJNT_FREE)
-    return {"ms": [milliseconds], "bodies": int(free_joints.sum())}
+    # Body 0 is the world.
+    return {"ms": [milliseconds], "bodies": model.nbody - 1}
 
 
 def step(path: str, frames: int, height_frame: int) -> dict[str, object]:

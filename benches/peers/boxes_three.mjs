@@ -1,4 +1,4 @@
-// Picks or moves unit boxes in three.js, with no renderer.
+// Picks, moves or turns unit boxes in three.js, with no renderer.
 
 import { readFileSync } from "node:fs";
 import { BoxGeometry, Group, Mesh, MeshBasicMaterial, Raycaster, REVISION, Scene, Vector3 } from "three";
@@ -9,6 +9,8 @@ import { BoxGeometry, Group, Mesh, MeshBasicMaterial, Raycaster, REVISION, Scene
  * @typedef {Job & { work: "pick", eye: Triple, directions: Triple[] }} PickJob
  * @typedef {Job & { work: "move", frames: number, driftFrames: number, sampling: number, ends: Triple[],
  *   parentEnd: Triple | null }} MoveJob
+ * @typedef {{ start: Triple, end: Triple, turn: Triple, children: Member[] }} Member
+ * @typedef {{ work: "turn", runs: number, frames: number, driftFrames: number, families: Member[] }} TurnJob
  */
 
 /** @param {Triple} triple */
@@ -31,8 +33,9 @@ function addBoxes(places, parent) {
 
 /**
  * The results of `runs` runs, after one that warms the compiler.
+ * @template T
  * @param {number} runs
- * @param {() => number} run
+ * @param {() => T} run
  */
 const whenWarm = (runs, run) => Array.from({ length: runs + 1 }, run).slice(1);
 
@@ -77,7 +80,43 @@ function move({ runs, places, frames, driftFrames, sampling, ends, parentEnd }) 
   return { ms, places: samples.map((box) => new Vector3().setFromMatrixPosition(box.matrixWorld).toArray()) };
 }
 
-/** @type {PickJob | MoveJob} */
+/** @param {TurnJob} job */
+function turn({ runs, frames, driftFrames, families }) {
+  const [scene, geometry, material] = [new Scene(), new BoxGeometry(), new MeshBasicMaterial()];
+  /** @type {{ mover: Mesh, start: Vector3, end: Vector3, radians: Vector3 }[]} */
+  const paths = [];
+  /** @type {(member: Member, parent: Scene | Mesh) => Mesh} Returns the member's last descendant. */
+  const add = ({ start, end, turn, children }, parent) => {
+    const mover = new Mesh(geometry, material);
+    parent.add(mover);
+    paths.push({ mover, start: vector(start), end: vector(end), radians: vector(turn).multiplyScalar(Math.PI / 180) });
+    return children.map((child) => add(child, mover)).at(-1) ?? mover;
+  };
+  const samples = families.map((family) => add(family, scene));
+  /** @param {number} share */
+  const setPoses = (share) => {
+    for (const { mover, start, end, radians } of paths) {
+      mover.position.lerpVectors(start, end, share);
+      // This order turns about the parent's x, then y, then z.
+      mover.rotation.set(radians.x * share, radians.y * share, radians.z * share, "ZYX");
+    }
+  };
+  const times = whenWarm(runs, () => {
+    let [setting, updating] = [0, 0];
+    for (let frame = 1; frame <= frames; frame++) {
+      setting += millisecondsOf(() => setPoses(frame / driftFrames)) / frames;
+      updating += millisecondsOf(() => scene.updateMatrixWorld()) / frames;
+    }
+    return { setting, updating };
+  });
+  return {
+    ms: times.map(({ updating }) => updating),
+    msWithSetting: times.map(({ setting, updating }) => setting + updating),
+    places: samples.map((box) => new Vector3().setFromMatrixPosition(box.matrixWorld).toArray()),
+  };
+}
+
+/** @type {PickJob | MoveJob | TurnJob} */
 const job = JSON.parse(readFileSync(process.argv[2], "utf8"));
-const answer = job.work === "pick" ? pick(job) : move(job);
+const answer = job.work === "pick" ? pick(job) : job.work === "move" ? move(job) : turn(job);
 console.log(JSON.stringify({ peer: `three.js r${REVISION} on Node ${process.versions.node}`, ...answer }));

@@ -28,7 +28,10 @@ WRITTEN = {
           <node position="{#i} 0 0"><box/><on every="frame">me.y = sin(now * 90 + me.x);</on></node>
         </repeat>""",
 }
-SHIPPED = {"`swarm.xml`": "swarm.xml", "`chimney.xml`, a gas": "chimney.xml"}
+SHIPPED = {
+    "`swarm.xml`": "graphics/swarm.xml",
+    "`chimney.xml`, a gas": "fluids/chimney.xml",
+}
 TIME_STEPS = """(frames) => {
     choreograph.step(0);
     const start = performance.now();

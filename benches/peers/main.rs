@@ -21,7 +21,9 @@ mod outside;
 mod picking;
 mod pile;
 mod pointer;
+mod startup;
 mod table;
+mod turning;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -36,16 +38,18 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 type Measure = fn(&Bench);
 
 /// `month`, `growth` and `fluids` print results of their own.
-const ROWS: [(&str, Measure); 19] = [
+const ROWS: [(&str, Measure); 21] = [
     ("pick", picking::closest),
     ("drift", picking::after_drift),
     ("pointer", picking::pointer_frame),
     ("move", motion::all),
+    ("turn", turning::measure),
     ("few", motion::few),
     ("bind", bindings::measure),
     ("labels", labels::measure),
-    ("load", loading::bodies),
+    ("load", loading::kinds),
     ("million", loading::million),
+    ("startup", startup::measure),
     ("pile", pile::measure),
     ("hulls", hulls::measure),
     ("commands", commands::measure),

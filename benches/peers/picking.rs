@@ -55,7 +55,7 @@ pub fn closest(bench: &Bench) {
                 time_a_pick(&scene, rays),
                 peer,
                 theirs,
-                Target::None,
+                Target::AtMost(1.25),
             );
         }
     }

@@ -95,7 +95,7 @@ fn fall(bench: &Bench, bodies: &[Body], may_sleep: bool) {
     compare(&work, ours, "MuJoCo", answer.as_ref().map(peer_milliseconds), Target::TimesAsFast(1.5));
 
     check_height("bare rapier", bare_height);
-    compare(&work, ours, "bare rapier", Some(bare), Target::AtMost(1.1));
+    compare(&work, ours, "bare rapier", Some(bare), Target::AtMost(if may_sleep { 1.1 } else { 1.05 }));
     compare(&work, ours, "rapier that sweeps, reports and is read", Some(as_ours), Target::None);
 }
 
