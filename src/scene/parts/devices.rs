@@ -95,7 +95,8 @@ element! {
         HOST("host", Id): Option<Text>, fixed_at_load;
         /// Its first channel, from 1 to 512.
         CHANNEL("channel"): u32;
-        /// A level from 0 to 1 for each channel. An expression in it stays live.
+        /// A level from 0 to 1 for each channel. An expression in it is worked out again whenever a value that it reads
+        /// changes.
         VALUE("value", Numbers): Option<Value>, live;
         /// A letter for each channel of a colour: `r`, `g`, `b`, and `w` for white.
         ORDER("order", Label): Text = "rgb";

@@ -52,7 +52,7 @@ attributes! {
         MOUSE_PASSIVE_SELECTION("mouse_passive_selection"): bool = "true";
         /// Whether the hovered box is outlined.
         PASSIVE_HIGHLIGHT("passive_highlight"): bool = "true";
-        /// The button that catches.
+        /// The mouse button that clicks a node, which then gets `sensor-mouse-catch`.
         MOUSE_ACTIVE_SELECTION("mouse_active_selection"): Buttons = "left_button";
         /// The button that catches and drags.
         MOUSE_DRAG_BUTTON("mouse_drag_button"): Buttons = "right_button";

@@ -96,7 +96,7 @@ impl PartElement for light::Element {
 }
 
 element! {
-    /// Hides what is far from the camera. The first counts.
+    /// Hides what is far from the camera. If there are several, only the first is used.
     pub mod fog("fog") {
         /// By default the background. If the scene has no `background`, it becomes this.
         COLOR("color"): Option<Color>, inherits_color;

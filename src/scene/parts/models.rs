@@ -44,8 +44,8 @@ element! {
         LOOPING("looping"): bool = "true";
         /// The weights of its morph targets, in the file's order. They replace those of the file and its animations.
         WEIGHTS("weights"): Option<Vec<f64>>;
-        /// True makes a glTF file's nodes children of this node, with their cameras and lights. A `<node>` in the
-        /// `<mesh>` then adds to each of the file's nodes that its id matches.
+        /// True makes a glTF file's nodes children of this node, with their cameras and lights. You can then write a
+        /// `<node>` inside the `<mesh>`. Its content is added to each of the file's nodes whose name matches its `id`.
         NODES("nodes"): bool = "false", fixed_at_load;
         /// The width of the file's points, in metres. By default it follows from how many there are.
         POINT_SIZE("point_size", Size): Option<f32>;

@@ -122,6 +122,7 @@ element! {
     pub mod vc_vertex_shader("vertexShader") {
         ..glsl::ALL;
     }
+    .with_text()
     .only_in_dialect()
 }
 
@@ -130,6 +131,7 @@ element! {
     pub mod vc_fragment_shader("fragmentShader") {
         ..glsl::ALL;
     }
+    .with_text()
     .only_in_dialect()
 }
 

@@ -8,10 +8,11 @@ use crate::scene::vocabulary::{PartData, choice, element};
 use crate::value::Text;
 
 element! {
-    /// Passes its node's `set_`, `add_`, `sub_`, `inc_`, `dec_` and `evt_` messages to the hub, which answers all nodes
-    /// on the stream. A node has one at most.
+    /// Shares values and events between the copies of a [shared scene](shared-scenes.md). Send its node a message that
+    /// starts with `set_`, `add_`, `sub_`, `inc_`, `dec_` or `evt_`, and every node on the stream hears the result, in
+    /// every copy. A node has one at most.
     pub mod stream("stream") {
-        /// An expression in it stays live.
+        /// An expression in it is worked out again whenever a value that it reads changes.
         NAME("name"): Text, live;
     }
     .one_per_node()
@@ -33,7 +34,8 @@ element! {
     pub mod avatar("avatar") {
         /// `#id` of the template.
         HREF("href", Label): Text, fixed_at_load;
-        /// With `viewpoint`, the pilot rides on the camera, unseen by it.
+        /// With `viewpoint`, this user's own avatar moves with the camera. Only the other users see it, unless `offset`
+        /// is given.
         FOLLOW("follow"): Follow = "none";
         /// Puts a pilot that follows the viewpoint here in the camera's space, in view.
         OFFSET("offset"): Option<Vec3>;

@@ -18,11 +18,13 @@ element! {
     pub mod sound("sound") {
         /// A WAV, AIFF, FLAC, Ogg Vorbis, Opus, MP3 or AAC file.
         HREF("href", Label): Option<Text>, fixed_at_load;
-        /// Without it, the sound waits. Setting it starts the sound afresh.
+        /// The time at which it starts, in seconds. Without it, the sound is silent until a script starts it. Setting
+        /// it starts the sound afresh.
         BEGIN("begin"): Option<f64>, restarts;
         /// Without it, the sound never stops.
         END("end"): Option<f64>;
-        /// How far into its file it is, in seconds. Setting it jumps there, or else says where its next start is.
+        /// How far into its file it is, in seconds. Setting it makes a playing sound jump there. A stopped sound starts
+        /// from there when it is next played.
         TIME("time", Size): Option<f64>;
         /// Once, or over and over.
         TYPE("type"): Playback = "soundfinite", fixed_in_scripts;

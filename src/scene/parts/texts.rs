@@ -27,10 +27,11 @@ impl Align {
 }
 
 element! {
-    /// Lines of text in xy. Its content is literal but for references, which stay live.
+    /// Lines of text in xy. The words between its tags are shown as written. A reference such as `{$score}` among them
+    /// shows that variable's current value.
     pub mod text("text") {
-        /// In place of content. An expression in it stays live. Among other words, parentheses with no reference are
-        /// text. `&#10;` starts a new line.
+        /// In place of content. An expression in it is worked out again whenever a value that it reads changes. Among
+        /// other words, parentheses with no reference are text. `&#10;` starts a new line.
         VALUE("value", Prose): Text = "", live;
         /// The font size, in metres.
         SIZE("size", Size): f32 = "1";

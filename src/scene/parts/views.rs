@@ -59,8 +59,8 @@ impl PartElement for view::Element {
 }
 
 element! {
-    /// A panorama that is the backdrop and lights the scene, in place of the default lights. It turns with its node, and
-    /// a sun in it casts shadows. The first counts.
+    /// A panorama that is the backdrop and lights the scene, in place of the default lights. It turns with its node,
+    /// and a sun in it casts shadows. If there are several, only the first is used.
     pub mod sky("sky") {
         /// An equirectangular Radiance `.hdr`, or an ordinary image. Without it, there is a fair afternoon.
         HREF("href", Label): Option<Text>, fixed_at_load;

@@ -153,8 +153,9 @@ element! {
 }
 
 element! {
-    /// Sets the node attributes written on it or on a `node` child. Any other child sets the target's own element of
-    /// that name and `id`, or else its first. Only listed attributes change.
+    /// Sets the node attributes written on it or on a `node` child. Any other child, such as `<sphere radius="2"/>`,
+    /// changes the target's element of the same kind. That is the element with the child's `id`, or the first if the
+    /// child has no `id`. Only listed attributes change.
     pub mod set_node_attribute_value("set_node_attribute_value") {
         ..setter::ALL;
         ..NODE_ATTRIBUTES;

@@ -25,6 +25,12 @@ fn link(element: &ElementSpec) -> String {
     format!("[`{}`](#{})", element.name, element.name.to_lowercase())
 }
 
+/// What stands under the element's name in `examples.md`: a sentence and a small scene.
+fn example(element: &ElementSpec) -> &'static str {
+    let mut sections = include_str!("examples.md").split("\n## ").filter_map(|section| section.split_once('\n'));
+    sections.find(|(name, _)| *name == element.name).map_or("", |(_, example)| example.trim())
+}
+
 fn write_chapters(out: &mut String) -> std::fmt::Result {
     for (title, tags) in CHAPTERS {
         writeln!(out, "\n## {title}")?;
@@ -33,6 +39,7 @@ fn write_chapters(out: &mut String) -> std::fmt::Result {
             if element.needs_dialect {
                 writeln!(out, "\nIt needs [VC's dialect](from-vc.md#the-dialect).")?;
             }
+            writeln!(out, "\n{}", example(element))?;
             write_attributes(out, element)?;
             write_children(out, element)?;
         }

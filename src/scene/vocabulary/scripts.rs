@@ -15,7 +15,8 @@ attributes! {
 }
 
 element! {
-    /// Holds Rhai, which runs on one of these.
+    /// An event handler, whose text is a Rhai script. One of `message`, `key`, `key_up`, `osc`, `change`, `at` or
+    /// `every` says when the script runs.
     pub mod on("on") {
         /// A message whose name matches this pattern. More words match its arguments.
         MESSAGE("message"): Option<Text>;
@@ -92,7 +93,8 @@ element! {
 }
 
 element! {
-    /// VC: a trigger, and then steps. A fault stops the command; something missing costs one action.
+    /// VC: a trigger, and then steps. An error while it runs stops the command. An action that names a missing node or
+    /// variable is skipped, and the command goes on.
     pub mod command("command") {
         /// In an `aliasScript`: an address, and then the types of its arguments, as in `/gain f`.
         PATTERN("pattern", Label): Option<Text>;
@@ -159,7 +161,8 @@ choice! {
 }
 
 element! {
-    /// VC: whom the actions beside it are for. Without it, they are for the script's node and the first host.
+    /// VC: the nodes or hosts that its `<action>` applies to. Without it, they are for the script's node and the first
+    /// host.
     pub mod target("target") {
         /// The nearest match, or every match.
         TYPE("type"): TargetType = "single_node", fixed_in_scripts;

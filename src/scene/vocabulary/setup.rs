@@ -34,7 +34,8 @@ attributes! {
 attributes! {
     /// Shared by both forms of a host.
     pub mod spatializer {
-        /// It gets ADM-OSC for each sound with a `source`, and plays those in our place.
+        /// True sends the host the position and level of each sound that has a `source`, as ADM-OSC. Those sounds are
+        /// then not played here.
         LISTEN_SOUND_MESSAGES("listen_sound_messages"): bool = "false";
         /// The distance that is 1 in ADM-OSC.
         RANGE("range", Positive): f32 = "10";
@@ -55,7 +56,8 @@ element! {
         FORMAT("format"): Option<Format>;
         /// For `artnet` from 0, and for `sacn` from 1. By default the first.
         UNIVERSE("universe"): Option<u32>;
-        /// Seconds. OSC then goes in bundles, tagged with the exact due time plus this.
+        /// Seconds. With a latency, each OSC message is sent in a bundle. Its time tag is the exact time at which the
+        /// message was due, plus the latency.
         LATENCY("latency", Size): Option<f64>;
         ..spatializer::ALL;
     }
@@ -168,7 +170,8 @@ element! {
 }
 
 element! {
-    /// Keeps its children if a constant passes.
+    /// Compares a constant with `value` when the scene loads. Its children are left out of the scene unless the
+    /// comparison is true.
     pub mod test_macro("test") {
         /// The constant.
         _ID("id", Id): Text;
@@ -180,7 +183,7 @@ element! {
 }
 
 element! {
-    /// Stands for the elements of another file.
+    /// Inserts the elements of another file in its place, when the scene loads.
     pub mod include_macro("include") {
         /// Tried beside this file, then from the working folder.
         _HREF("href", Label): Text;

@@ -64,7 +64,7 @@ attributes! {
 attributes! {
     /// Shared by the controls.
     pub mod control {
-        /// In place of content. An expression in it stays live.
+        /// In place of content. An expression in it is worked out again whenever a value that it reads changes.
         LABEL("label", Prose): Text = "", live;
         /// `NODE:NAME`. Ties `value` to that property, both ways.
         FOR("for", Label): Option<Text>, fixed_at_load;
@@ -107,9 +107,10 @@ element! {
 }
 
 element! {
-    /// Text that wraps. Its content is literal but for references, which stay live.
+    /// Text that wraps. The words between its tags are shown as written. A reference such as `{$score}` among them
+    /// shows that variable's current value.
     pub mod label("label") {
-        /// In place of content. An expression in it stays live.
+        /// In place of content. An expression in it is worked out again whenever a value that it reads changes.
         VALUE("value", Prose): Text = "", live;
         /// By default as its panel says, or else at the side where its script starts.
         ALIGN("align"): Option<Align>;
