@@ -58,6 +58,10 @@ impl Constants {
         let History { changes, is_wanted, last_found } = self.histories.get(name)?;
         is_wanted.store(true, Ordering::Relaxed);
         let is_in_effect = |(since, _): &(Moment, Binding)| *since <= moment;
+        // Expansion always asks for the present.
+        if let Some((_, latest)) = changes.last().filter(|latest| is_in_effect(latest)) {
+            return latest.value.as_ref();
+        }
         let last = last_found.load(Ordering::Relaxed);
         let is_right = |count: &usize| {
             changes.get(count - 1).is_some_and(is_in_effect) && !changes.get(*count).is_some_and(is_in_effect)
@@ -95,9 +99,9 @@ impl Constants {
     /// Sets a constant as `<set>` does, so a value given from outside wins. Returns the binding for
     /// [`restore`](Self::restore).
     pub fn set(&mut self, name: &Text, value: Expr) -> Binding {
-        self.find(name, self.now);
-        match self.current(name) {
-            given if given.is_override => Binding { replaced_at: self.now, ..given },
+        let history = self.histories.get(name).inspect(|history| history.is_wanted.store(true, Ordering::Relaxed));
+        match history.and_then(|history| history.changes.last()) {
+            Some((_, given)) if given.is_override => Binding { replaced_at: self.now, ..given.clone() },
             _ => self.shadow(name, value),
         }
     }
@@ -121,22 +125,12 @@ impl Constants {
         changed.into_iter().rev().for_each(|(name, earlier)| _ = self.restore(&name, earlier));
     }
 
-    fn current(&self, name: &str) -> Binding {
-        self.histories
-            .get(name)
-            .and_then(|history| history.changes.last())
-            .map(|last| last.1.clone())
-            .unwrap_or_default()
-    }
-
     fn replace(&mut self, name: &Text, binding: Binding) -> Binding {
-        let earlier = Binding { replaced_at: self.now, ..self.current(name) };
+        let changes = &mut self.histories.entry(name.clone()).or_default().changes;
+        let last = if self.keeps_history { changes.last().cloned() } else { changes.pop() };
+        let earlier = Binding { replaced_at: self.now, ..last.map(|last| last.1).unwrap_or_default() };
         self.now.0 += 1;
-        let history = &mut self.histories.entry(name.clone()).or_default().changes;
-        if !self.keeps_history {
-            history.clear();
-        }
-        history.push((self.now, binding));
+        changes.push((self.now, binding));
         earlier
     }
 }

@@ -10,7 +10,7 @@ use super::trail::Trails;
 use super::{Constants, Expanded, Site};
 use crate::data::Table;
 use crate::diagnostic::{Diagnostic, Limit, Limits, Problem, Report, Result, Severity, Span};
-use crate::expr::{self, Expr, Function, LoadScope, Syntax};
+use crate::expr::{self, Expr, Function, LoadScope, PreparedTexts, Syntax};
 use crate::source::{Attribute, Element};
 use crate::value::{Text, Value};
 
@@ -33,6 +33,7 @@ pub struct Context<'a> {
     pub fixed_parameters: FxHashMap<*const Element, Vec<(Text, Option<Value>)>>,
     /// The `use` elements that copy a component. Their attributes have been checked.
     pub component_uses: FxHashSet<*const Element>,
+    prepared: PreparedTexts,
     pub(super) trails: Trails<'a>,
     /// The heap size of the constants' values.
     pub(super) constant_bytes: u64,
@@ -51,19 +52,22 @@ impl<'a> Context<'a> {
             data: BTreeMap::new(),
             fixed_parameters: FxHashMap::default(),
             component_uses: FxHashSet::default(),
+            prepared: PreparedTexts::default(),
             trails: Trails::default(),
             constant_bytes: 0,
         }
     }
 
-    pub fn parse(&self, site: &Site, text: &str, syntax: Syntax) -> Result<Expr> {
-        expr::parse_with(
-            self.functions,
-            text,
-            syntax,
-            &|name| self.constants.get(name, site.moment),
-            &self.scope.limits,
-        )
+    pub fn parse(&mut self, site: &Site, text: &str, syntax: Syntax) -> Result<Expr> {
+        let Self { constants, functions, scope: LoadScope { limits, .. }, .. } = self;
+        if site.is_repeated()
+            && !expr::is_literal(text)
+            && let Some(expr) =
+                self.prepared.parse(functions, text, syntax, |it| constants.find(it, site.moment), limits)
+        {
+            return Ok(expr);
+        }
+        expr::parse_with(functions, text, syntax, &|name| constants.get(name, site.moment), limits)
     }
 
     pub fn diagnostic(&self, site: &Site, problem: Problem, severity: Severity, span: Span) -> Diagnostic {
@@ -90,8 +94,10 @@ impl<'a> Context<'a> {
                 && expr.waits_for_parameters()
                 && !expr.any(|it| matches!(it, Expr::Call(f, _) if f.is_random()))
         };
-        let kept = attribute.value.text.contains("{#").then(|| self.parse(site, &attribute.value.text, syntax).ok());
-        kept.flatten().filter(follows).or_else(|| self.eval_at_load(site, attribute, syntax, |value| Ok(value.into())))
+        match self.parse(site, &attribute.value.text, syntax) {
+            Ok(expr) if expr.constant().is_none() && follows(&expr) => Some(expr),
+            parsed => self.evaluate(site, attribute, parsed, |value| Ok(value.into())),
+        }
     }
 
     /// Evaluates an attribute at load, and applies `convert`. A problem is reported as an error.
@@ -102,7 +108,18 @@ impl<'a> Context<'a> {
         syntax: Syntax,
         convert: impl Fn(Value) -> Result<T>,
     ) -> Option<T> {
-        let value = self.parse(site, &attribute.value.text, syntax).and_then(|expr| expr.eval(&mut self.scope));
+        let parsed = self.parse(site, &attribute.value.text, syntax);
+        self.evaluate(site, attribute, parsed, convert)
+    }
+
+    fn evaluate<T>(
+        &mut self,
+        site: &Site,
+        attribute: &Attribute,
+        parsed: Result<Expr>,
+        convert: impl Fn(Value) -> Result<T>,
+    ) -> Option<T> {
+        let value = parsed.and_then(|expr| expr.eval(&mut self.scope));
         self.constant_bytes += value.as_ref().map_or(0, Value::weight);
         self.scope
             .limits
@@ -111,5 +128,13 @@ impl<'a> Context<'a> {
             .and_then(convert)
             .map_err(|problem| self.error(site, problem.clone(), site.span_in(&attribute.value, &problem)))
             .ok()
+    }
+
+    /// Evaluates an attribute that is a name or a path.
+    pub(super) fn label_at_load(&mut self, site: &Site, attribute: &Attribute) -> Option<Text> {
+        if expr::is_literal(&attribute.value.text) {
+            return Some(attribute.value.text.clone());
+        }
+        self.eval_at_load(site, attribute, Syntax::Label, |label| Ok(label.to_text()))
     }
 }

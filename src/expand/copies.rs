@@ -1,6 +1,7 @@
 //! `use` and `template`: finds the element to copy, and binds the constants that hold inside the copy.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 use super::components::{hides_node_attribute, is_component};
 use super::constants::{Binding, Constants};
@@ -133,18 +134,19 @@ impl<'a> Expander<'a, '_> {
     pub(super) fn copy(&mut self, site: Site<'a>, cursor: Cursor<'a>, out: &mut Vec<Expanded<'a>>) -> Option<()> {
         self.copies.has_use = true;
         let attribute = self.required(&site, "href")?;
-        let href = self.context.eval_at_load(&site, attribute, Syntax::Label, |href| Ok(href.to_text()))?;
+        let href = self.context.label_at_load(&site, attribute)?;
         let found = self.find_original(href.trim(), cursor.document);
         let original = found
             .map_err(|problem| self.context.error(&site, problem.clone(), site.span_in(&attribute.value, &problem)))
             .ok()??;
         self.copies.used.insert(original.element);
-        if is_component(original.element) {
+        let is_component = is_component(original.element);
+        if is_component {
             self.context.component_uses.insert(site.element);
         }
         let is_from_library = !href.trim().starts_with('#');
         let mut copy = self.scoped(|expander| {
-            match is_component(original.element) {
+            match is_component {
                 true => expander.bind_component(&site, &original, cursor, is_from_library),
                 false => expander.bind_parameters(&site, &original, is_from_library),
             }
@@ -201,9 +203,9 @@ impl<'a> Expander<'a, '_> {
             !name.eq_ignore_ascii_case("href") && !(self.is_node_attribute)(name)
                 || hides_node_attribute(original.element, &original.document.file.text, name)
         };
-        let parameters: Vec<_> =
+        let parameters: SmallVec<[_; 4]> =
             site.element.attributes.iter().filter(|attribute| is_parameter(&attribute.name)).collect();
-        let values: Vec<_> =
+        let values: SmallVec<[_; 4]> =
             parameters.iter().map(|parameter| self.context.constant_at_load(site, parameter, Syntax::Any)).collect();
         self.bind_computed_id(original);
         for (parameter, value) in parameters.into_iter().zip(values) {
@@ -249,9 +251,9 @@ impl<'a> Expander<'a, '_> {
                 .hint(format!("write `#{href}`, or `file.xml:#id` for another file"))
                 .fix(href, format!("#{href}")));
         };
-        let searched = match path.trim_end_matches(':') {
+        let searched: SmallVec<[_; 4]> = match path.trim_end_matches(':') {
             "" => std::iter::once(named_in).chain(self.documents.all().iter().copied()).collect(),
-            path => Vec::from_iter(self.documents.open_href(path, named_in)?),
+            path => SmallVec::from_iter(self.documents.open_href(path, named_in)?),
         };
         let key = lookup_key(id);
         for &document in &searched {
@@ -282,7 +284,7 @@ fn near_top(document: &Document) -> impl Iterator<Item = &Element> {
 }
 
 fn lookup_key(id: &str) -> Text {
-    id.trim().replace(' ', "_").into()
+    smol_str::StrExt::replace_smolstr(id.trim(), " ", "_")
 }
 
 fn copyable_id(element: &Element) -> Option<&str> {

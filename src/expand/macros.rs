@@ -96,7 +96,7 @@ impl<'a> Expander<'a, '_> {
 
     pub(super) fn include(&mut self, site: Site<'a>, cursor: Cursor<'a>, out: &mut Out<'a>) -> Option<()> {
         let attribute = self.required(&site, "href")?;
-        let href = self.context.eval_at_load(&site, attribute, Syntax::Label, |href| Ok(href.to_text()))?;
+        let href = self.context.label_at_load(&site, attribute)?;
         let opened = self.documents.open_href(&href, cursor.document).and_then(|document| match document {
             // Comparing the text also catches a file reached by another spelling of its path.
             Some(document)
@@ -154,7 +154,9 @@ impl<'a> Expander<'a, '_> {
 
     pub(super) fn read_id(&mut self, site: &Site<'a>) -> Option<Text> {
         let id = self.required(site, "id")?;
-        self.context.eval_at_load(site, id, Syntax::Label, |id| Ok(id.to_text().trim().trim_start_matches('#').into()))
+        let id = self.context.label_at_load(site, id)?;
+        let bare = id.trim().trim_start_matches('#');
+        Some(if bare.len() == id.len() { id } else { bare.into() })
     }
 
     pub(super) fn required(&mut self, site: &Site<'a>, name: &str) -> Option<&'a Attribute> {

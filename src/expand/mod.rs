@@ -15,7 +15,8 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use crate::diagnostic::{Limit, Problem, Result, SourceFile, Span};
-use crate::source::{Document, Element, Excerpt};
+use crate::expr::is_literal;
+use crate::source::{Document, Element, Excerpt, VERBATIM};
 use crate::value::Text;
 
 pub use components::{hides_node_attribute, is_component};
@@ -217,10 +218,10 @@ impl<'a> Expander<'a, '_> {
         self.open_elements -= 1;
         let is_fixed = !self.is_counting
             && matches!(role, Role::Written)
+            && children.iter().all(|child| child.is_fixed)
             && !can_vary(site.element)
             && !site.element.is("param")
-            && written.iter().all(|child| macro_name(child).is_none())
-            && children.iter().all(|child| child.is_fixed);
+            && written.iter().all(|child| macro_name(child).is_none());
         Expanded { site, children: children.into(), role, is_fixed }
     }
 
@@ -249,7 +250,8 @@ impl<'a> Expander<'a, '_> {
 }
 
 fn macro_name(element: &Element) -> Option<&'static str> {
-    MACROS.into_iter().find(|name| element.is(name))
+    let written = element.name.as_str();
+    MACROS.iter().copied().find(|name| name.eq_ignore_ascii_case(written))
 }
 
 /// Whether a script might read constants. `Fn` counts, because it can call a function by a computed name.
@@ -258,12 +260,12 @@ fn reads_constants(code: &Element) -> bool {
 }
 
 fn can_vary(element: &Element) -> bool {
-    let varies = |text: &str| text.contains("{#") || text.contains('(') && text.to_ascii_lowercase().contains("rand");
-    let is_code = crate::source::VERBATIM.iter().any(|name| element.is(name));
+    let is_random = |text: &str| text.contains('(') && text.to_ascii_lowercase().contains("rand");
+    let varies = |text: &str| !is_literal(text) && (text.contains("{#") || is_random(text));
     element.attributes.iter().any(|attribute| varies(&attribute.value.text))
         || match &element.text {
             Some(_) if element.is("on") => reads_constants(element),
-            Some(code) if is_code => code.text.contains('('),
+            Some(code) if VERBATIM.iter().any(|name| element.is(name)) => code.text.contains('('),
             text => text.as_ref().is_some_and(|text| varies(&text.text)),
         }
 }

@@ -38,7 +38,7 @@ impl Expr {
                 Err(problem) => scope.recover(problem),
             },
             Self::Join(pieces) => {
-                let mut text = String::new();
+                let mut text = String::with_capacity(32);
                 for piece in pieces {
                     let _ = write!(text, "{}", piece.eval(scope)?);
                     scope.limits().check(Limit::TextBytes, text.len() as u64)?;
@@ -48,7 +48,10 @@ impl Expr {
             Self::List(parts) => {
                 let mut items = SmallVec::<[Value; 4]>::new();
                 for part in parts {
-                    items.extend(part.eval(scope)?.items());
+                    match part.eval(scope)? {
+                        several if several.is_several() => items.extend(several.items()),
+                        single => items.push(single),
+                    }
                     scope.limits().check(Limit::TextBytes, size_of_val(&items[..]) as u64)?;
                 }
                 Ok(Value::List(items.into_iter().collect()))
@@ -63,9 +66,11 @@ impl Expr {
                 }
             }),
             Self::Call(function, operands) => {
-                let operands: SmallVec<[Value; 3]> =
-                    operands.iter().map(|operand| operand.eval(scope)).collect::<Result<_>>()?;
-                function.call(&operands, || scope.random())
+                let mut values = SmallVec::<[Value; 3]>::new();
+                for operand in operands {
+                    values.push(operand.eval(scope)?);
+                }
+                function.call(&values, || scope.random())
             }
         }
     }

@@ -146,7 +146,11 @@ impl Function {
             }
             Body::Random => Value::finite(number(0)? + (number(1)? - number(0)?) * random()),
             Body::ItemWise(body) => item_wise(body, operands),
-            Body::Variadic(body) => body(&Value::list(operands.iter().cloned()).as_numbers()?),
+            Body::Variadic(body) => {
+                let mut numbers = SmallVec::new();
+                operands.iter().try_for_each(|operand| operand.push_numbers(&mut numbers))?;
+                body(&numbers)
+            }
         }
     }
 }
@@ -167,7 +171,7 @@ impl std::fmt::Debug for Function {
 fn sine(degrees: f64) -> f64 {
     let sine = libm::sin((degrees % 360.0).to_radians());
     let nearest_half = (sine * 2.0).round() / 2.0;
-    if degrees % 30.0 == 0.0 && (sine - nearest_half).abs() < 1e-9 { nearest_half } else { sine }
+    if (sine - nearest_half).abs() < 1e-9 && degrees % 30.0 == 0.0 { nearest_half } else { sine }
 }
 
 fn cosine(degrees: f64) -> f64 {
@@ -176,7 +180,7 @@ fn cosine(degrees: f64) -> f64 {
 
 /// Applies `body` to the first items of all operands, then to the second, and so on. One number goes with every item.
 fn item_wise(body: fn(&[f64]) -> f64, operands: &[Value]) -> Result<Value> {
-    let is_color = |operand: &Value| matches!(operand, Value::Color(_)) || operand.as_numbers().is_err();
+    let is_color = |operand: &Value| matches!(operand, Value::Color(_)) || !operand.is_numeric();
     let has_colors = operands.iter().any(is_color);
     let numbers = |operand: &Value| match operand.as_numbers() {
         Ok(numbers) if numbers.len() == 1 || !has_colors => Ok(numbers),
@@ -221,7 +225,10 @@ fn matrix(rows: &[f64]) -> Result<DMat4> {
 }
 
 fn three(numbers: &[f64]) -> Result<DVec3> {
-    finite_list(numbers)?.as_vector()
+    match *numbers {
+        [x, y, z] if numbers.iter().all(|number| number.is_finite()) => Ok(DVec3::new(x, y, z)),
+        _ => finite_list(numbers)?.as_vector(),
+    }
 }
 
 fn norm(numbers: &[f64]) -> Result<Value> {

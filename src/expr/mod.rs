@@ -5,6 +5,7 @@ mod arithmetic;
 mod eval;
 mod function;
 mod noise;
+mod prepared;
 mod template;
 #[cfg(test)]
 mod tests;
@@ -15,7 +16,8 @@ use crate::diagnostic::{Limits, Problem, Result, one_of, quoted};
 use crate::value::{Arithmetic, Text, Value};
 
 pub use function::{FUNCTIONS, Function, VC_FUNCTIONS};
-pub use template::{Syntax, parse, parse_with};
+pub use prepared::PreparedTexts;
+pub use template::{Syntax, is_literal, parse, parse_with};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Expr {

@@ -9,7 +9,7 @@ use crate::diagnostic::{Cause, Limit, Limits, Problem, Result, one_of, quoted};
 use crate::value::{Text, Value, list_words};
 
 /// How a text is read, which depends on what it is for.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Syntax {
     /// Text with expressions and references spliced in.
     Text,
@@ -101,7 +101,7 @@ impl<'a> Parser<'a> {
     }
 
     fn text(&mut self, syntax: Syntax) -> Result<Expr> {
-        if !self.rest().contains(['(', '{', '\\']) {
+        if is_literal(self.rest()) {
             return Ok(Expr::Constant(Value::text(self.rest())));
         }
         let mut pairs = paired_parentheses(self.rest(), self.at, syntax).into_iter().peekable();
@@ -161,7 +161,7 @@ impl<'a> Parser<'a> {
             return self.list();
         }
         self.part(self.at..self.end, |parser| parser.text(Syntax::Text)).or_else(|problem| {
-            let is_numeric = |list: &Expr| list.constant().is_none_or(|list| list.as_numbers().is_ok());
+            let is_numeric = |list: &Expr| list.constant().is_none_or(Value::is_numeric);
             self.list().ok().filter(is_numeric).ok_or(problem)
         })
     }
@@ -332,6 +332,11 @@ impl<'a> Parser<'a> {
         }
         last
     }
+}
+
+/// Whether a text holds no expression, reference or escape.
+pub fn is_literal(text: &str) -> bool {
+    !text.bytes().fold(false, |found, byte| found | matches!(byte, b'(' | b'{' | b'\\'))
 }
 
 fn event_fact(name: &Text) -> Result<Fact> {

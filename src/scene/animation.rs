@@ -16,7 +16,7 @@ pub struct Animate {
     pub id: Text,
     pub property: Formula,
     /// Evaluated each time that the animation starts.
-    pub keys: Vec<Formula>,
+    pub keys: Box<[Formula]>,
     /// Whether the property's value at the start serves as a first key.
     pub starts_from_current: bool,
     pub duration: Formula,

@@ -129,7 +129,7 @@ pub fn loosely(value: Value) -> Value {
 
 pub fn table_items(value: &Value) -> Vec<Value> {
     match value {
-        Value::Text(text) if text.contains(',') && value.as_numbers().is_err() => {
+        Value::Text(text) if text.contains(',') && !value.is_numeric() => {
             text.split(',').map(|item| Value::text(item.trim())).collect()
         }
         Value::Text(text) => list_words(text).map(Value::text).collect(),
@@ -164,6 +164,8 @@ impl Variables {
         if self.index_of(&spec.name).is_some() {
             return false;
         }
+        // Most nodes have one variable, and a `Vec` would make room for four.
+        self.specs.reserve_exact(usize::from(self.specs.is_empty()));
         self.specs.push(spec);
         if self.specs.len() > MOST_WITHOUT_INDEX {
             let unindexed = self.specs.iter().enumerate().skip(self.by_name.len());

@@ -45,10 +45,12 @@ pub struct Element {
 }
 
 impl Element {
+    #[inline]
     pub fn is(&self, name: &str) -> bool {
         self.name.eq_ignore_ascii_case(name)
     }
 
+    #[inline]
     pub fn attribute(&self, name: &str) -> Option<&Attribute> {
         self.attributes.iter().find(|attribute| attribute.is(name))
     }
@@ -71,6 +73,7 @@ impl Attribute {
         ["xmlns", "xsi:", "xml:"].iter().any(|prefix| self.name.starts_with(prefix))
     }
 
+    #[inline]
     pub fn is(&self, name: &str) -> bool {
         self.name.eq_ignore_ascii_case(name)
     }
@@ -103,8 +106,12 @@ impl Excerpt {
     /// Maps `range` of the text to a byte range of the file. `None` means the whole text, trimmed.
     pub fn locate(&self, range: Option<Range<usize>>) -> Range<usize> {
         let range = range.unwrap_or_else(|| {
-            let start = self.text.len() - self.text.trim_start().len();
-            start..self.text.trim_end().len().max(start)
+            let text = self.text.as_str();
+            if matches!(text.as_bytes(), [b'!'..=b'~', .., b'!'..=b'~'] | [b'!'..=b'~']) {
+                return 0..text.len();
+            }
+            let start = text.len() - text.trim_start().len();
+            start..text.trim_end().len().max(start)
         });
         self.file_offset(range.start)..self.file_offset(range.end)
     }

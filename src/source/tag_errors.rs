@@ -30,8 +30,10 @@ pub fn explain_tag(tag: &str) -> Problem {
 }
 
 pub fn is_name(name: &str) -> bool {
-    name.starts_with(|c: char| c.is_alphabetic() || c == '_')
-        && name.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '-' | '.' | ':'))
+    // Nearly every name is a lower-case word, which is much quicker to see.
+    !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_lowercase())
+        || name.starts_with(|c: char| c.is_alphabetic() || c == '_')
+            && name.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '-' | '.' | ':'))
 }
 
 fn word_length(text: &str) -> usize {

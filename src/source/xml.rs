@@ -16,7 +16,7 @@ use super::{Attribute, Document, Element, Excerpt, Name};
 use crate::diagnostic::{Limit, Limits, Problem, Report, Result, Severity, SourceFile, quoted};
 
 /// Elements whose content is text up to their closing tag.
-pub const VERBATIM: [&str; 4] = ["on", "rhai", "vertex_shader", "fragment_shader"];
+pub const VERBATIM: [&str; 6] = ["on", "rhai", "vertex_shader", "fragment_shader", "vertexShader", "fragmentShader"];
 
 pub fn parse(file: Arc<SourceFile>, limits: &Limits, report: &mut Report) -> Option<Document> {
     let mut parser = Parser {
@@ -197,7 +197,10 @@ impl<'a> Parser<'a> {
 
     fn name_at(&mut self, start: usize, length: usize) -> Name {
         let written = &self.text()[start..start + length];
-        self.names.entry(written).or_insert_with(|| Name::new(written.into())).clone()
+        match self.names.get(written) {
+            Some(name) => name.clone(),
+            None => self.names.entry(written).or_insert(Name::new(written.into())).clone(),
+        }
     }
 
     fn explain_odd_name(&self, name: &str, start: usize) -> Problem {
@@ -215,9 +218,9 @@ impl<'a> Parser<'a> {
         // Duplicates are found by a linear search. Only a tag with very many attributes needs this set.
         let mut many_names = FxHashSet::default();
         for attribute in tag.attributes().with_checks(false) {
-            let attribute = attribute.ok().filter(|it| is_name(it.key.0.trim()));
-            let attribute = attribute.ok_or_else(|| self.explain_tag(start))?;
-            let written = attribute.key.0.trim();
+            let attribute = attribute.map_err(|_| self.explain_tag(start))?;
+            let written = if is_name(attribute.key.0) { Some(attribute.key.0) } else { trimmed_name(attribute.key.0) };
+            let written = written.ok_or_else(|| self.explain_tag(start))?;
             let name = written
                 .split_at_checked(6)
                 .filter(|(prefix, _)| prefix.eq_ignore_ascii_case("xlink:"))
@@ -241,17 +244,17 @@ impl<'a> Parser<'a> {
                 value,
             });
         }
-        let read = attributes.drain(..).collect();
+        let read = take_from(&mut attributes, 0);
         self.attributes = attributes;
         Ok(read)
     }
 
     fn note_ill_formed_name(&mut self, written: &str, name: &str, place: Range<usize>) {
-        if !self.text()[..place.start].ends_with([' ', '\t', '\n']) {
+        if !matches!(self.text().as_bytes()[place.start - 1], b' ' | b'\t' | b'\n') {
             self.ill_formed(place.clone(), "no ordinary space before an attribute", "add one");
         }
         let declares_xlink = |(element, ..): &(Element, _, _)| element.attribute("xmlns:xlink").is_some();
-        if written != name && !self.open.iter().any(declares_xlink) {
+        if written.len() != name.len() && !self.open.iter().any(declares_xlink) {
             self.ill_formed(place, "an undeclared `xlink:` prefix", "write plain `href`");
         }
     }
@@ -262,7 +265,7 @@ impl<'a> Parser<'a> {
         self.limits.check(Limit::TextBytes, length as u64)?;
         let raw = &self.text()[start..start + length];
         let has_escapes = self.has_escapes && raw != parsed;
-        if !has_escapes && !raw.bytes().any(|byte| matches!(byte, b'&' | b'<' | b'\n' | b'\t')) {
+        if !has_escapes && !raw.bytes().fold(false, |found, byte| found | matches!(byte, b'&' | b'<' | b'\n' | b'\t')) {
             return Ok(Excerpt { text: raw.into(), start: start as u32, offset_map: None });
         }
         // XML reads a line break in a value as a space, unless it is written as an entity.
@@ -329,7 +332,7 @@ impl<'a> Parser<'a> {
         // The manual allows a raw `<` or `&` in scripts and shaders.
         self.note_raw(builder.first_raw.filter(|_| !VERBATIM.iter().any(|name| element.is(name))));
         element.text = (!builder.is_blank()).then(|| Arc::new(builder.finish(0)));
-        element.children = self.closed.drain(first_child..).collect();
+        element.children = take_from(&mut self.closed, first_child);
         self.closed.push(element);
     }
 
@@ -400,4 +403,14 @@ impl<'a> Parser<'a> {
         let problem = Problem::new(format!("not well-formed XML: {what}")).hint(hint);
         self.report.tally(problem.placed(Severity::IllFormed, self.file.span(range)));
     }
+}
+
+/// A name with odd spaces around it, such as non-breaking ones.
+fn trimmed_name(written: &str) -> Option<&str> {
+    Some(written.trim()).filter(|name| is_name(name))
+}
+
+/// Moves the items from `start` on into a slice of their own. `items` keeps its room.
+fn take_from<T>(items: &mut Vec<T>, start: usize) -> Box<[T]> {
+    if start == items.len() { Box::default() } else { items.split_off(start).into() }
 }

@@ -73,7 +73,7 @@ impl Value {
             Self::Color(color) => Ok(*color),
             Self::List(items) if items.len() == 1 => items[0].as_color(),
             Self::Int(digits) if *digits > 99 => Color::from_name(&digits.to_string()),
-            Self::Text(text) if is_a_name(text) || self.as_numbers().is_err() => Color::from_name(text.trim()),
+            Self::Text(text) if is_a_name(text) || !self.is_numeric() => Color::from_name(text.trim()),
             _ => match self.as_numbers()?[..] {
                 [r, g, b] => Ok([r, g, b, 1.0]),
                 [r, g, b, a] => Ok([r, g, b, a]),

@@ -16,6 +16,7 @@ use std::sync::Arc;
 
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
 use crate::diagnostic::{Problem, Result, quoted};
 
@@ -198,28 +199,44 @@ impl Value {
     }
 
     /// Converts to numbers. A text is read as numbers separated by spaces or commas, with optional parentheses.
-    pub fn as_numbers(&self) -> Result<smallvec::SmallVec<[f64; 4]>> {
-        let mut numbers = smallvec::SmallVec::new();
-        for item in self.items() {
-            match &item {
-                Self::Text(text) => {
-                    for word in list_words(text) {
-                        numbers.push(Self::text(word).as_number()?);
-                    }
-                }
-                other => numbers.push(other.as_number()?),
-            }
-        }
-        Ok(numbers)
+    pub fn as_numbers(&self) -> Result<SmallVec<[f64; 4]>> {
+        let mut numbers = SmallVec::new();
+        self.push_numbers(&mut numbers).map(|()| numbers)
     }
 
+    /// Adds what [`as_numbers`](Self::as_numbers) gives to `numbers`.
+    pub fn push_numbers(&self, numbers: &mut SmallVec<[f64; 4]>) -> Result<()> {
+        match self {
+            Self::Text(text) => list_words(text).try_for_each(|word| {
+                let number = Self::from_digits(word).ok_or_else(|| Self::text(word).is_not("a number"))?;
+                number.push_numbers(numbers)
+            }),
+            Self::List(items) => items.iter().try_for_each(|item| item.push_numbers(numbers)),
+            Self::Vector(_) | Self::Color(_) => self.items().try_for_each(|item| item.push_numbers(numbers)),
+            _ => self.as_number().map(|number| numbers.push(number)),
+        }
+    }
+
+    /// Whether [`as_numbers`](Self::as_numbers) succeeds. This spares wording the problem, which is slow.
+    pub fn is_numeric(&self) -> bool {
+        match self {
+            Self::Text(text) => list_words(text).all(|word| Self::from_digits(word).is_some()),
+            _ => self.as_numbers().is_ok(),
+        }
+    }
+
+    #[inline]
     pub fn as_vector(&self) -> Result<DVec3> {
         match self {
             Self::Vector(vector) if vector.is_finite() => Ok(*vector),
-            _ => match self.as_numbers()?[..] {
-                [x, y, z] => Ok(DVec3::new(x, y, z)),
-                _ => Err(self.is_not("three numbers").hint("write x, y and z, as in `0 1.5 0`")),
-            },
+            _ => self.convert_to_vector(),
+        }
+    }
+
+    fn convert_to_vector(&self) -> Result<DVec3> {
+        match self.as_numbers()?[..] {
+            [x, y, z] => Ok(DVec3::new(x, y, z)),
+            _ => Err(self.is_not("three numbers").hint("write x, y and z, as in `0 1.5 0`")),
         }
     }
 
@@ -266,6 +283,43 @@ pub fn list_words(text: &str) -> impl Iterator<Item = &str> {
     bare.split(|c: char| c == ',' || c.is_whitespace()).filter(|word| !word.is_empty())
 }
 
+/// Writes a number with at most five decimals.
+fn write_number(number: f64, out: &mut impl fmt::Write) -> fmt::Result {
+    let scaled = number.abs() * 1e5;
+    let rounded = (scaled + 0.5) as u64;
+    // Exact formatting is ten times as slow. It is needed only where the error of scaling could change a digit.
+    if !(scaled < 1e13 && (scaled - rounded as f64).abs() < 0.49) {
+        return write_exactly(number, out);
+    }
+    // The digits are written from the last, leaving out zeros at the end of the fraction.
+    let (mut text, mut start, mut rest) = ([0; 16], 16, rounded);
+    let mut prepend = |byte: u8| {
+        start -= 1;
+        text[start] = byte;
+    };
+    let mut decimals = 5;
+    while decimals > 0 && rest.is_multiple_of(10) {
+        (rest, decimals) = (rest / 10, decimals - 1);
+    }
+    while rest > 0 || decimals >= 0 {
+        prepend(b'0' + (rest % 10) as u8);
+        (rest, decimals) = (rest / 10, decimals - 1);
+        if decimals == 0 {
+            prepend(b'.');
+        }
+    }
+    if number < 0.0 && rounded > 0 {
+        prepend(b'-');
+    }
+    out.write_str(str::from_utf8(&text[start..]).expect("digits are ASCII"))
+}
+
+fn write_exactly(number: f64, out: &mut impl fmt::Write) -> fmt::Result {
+    let fixed = smol_str::format_smolstr!("{number:.5}");
+    let short = fixed.trim_end_matches('0').trim_end_matches('.');
+    out.write_str(if short == "-0" { "0" } else { short })
+}
+
 impl From<f64> for Value {
     fn from(number: f64) -> Self {
         Self::Number(number)
@@ -285,11 +339,7 @@ impl Display for Value {
             Self::Bool(on) => on.fmt(out),
             Self::Int(whole) => whole.fmt(out),
             Self::Text(text) => out.write_str(text),
-            Self::Number(number) => {
-                let fixed = smol_str::format_smolstr!("{number:.5}");
-                let short = fixed.trim_end_matches('0').trim_end_matches('.');
-                out.write_str(if short == "-0" { "0" } else { short })
-            }
+            Self::Number(number) => write_number(*number, out),
             several => several
                 .items()
                 .enumerate()
@@ -306,6 +356,18 @@ mod tests {
     fn numbers_print_short() {
         let printed = [100.0, 0.5, 1.0 / 3.0, -1e-9, 2.999_999, 0.0].map(|n| Value::Number(n).to_string());
         assert_eq!(printed, ["100", "0.5", "0.33333", "0", "3", "0"]);
+    }
+
+    #[test]
+    fn the_quick_way_to_print_a_number_gives_the_exact_digits() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let near_a_tie = (-2000..2000).map(|half| f64::from(half) * 0.5e-5);
+        let any = std::iter::repeat_with(|| (random.f64() - 0.5) * 10_f64.powi(random.i32(-8..18))).take(100_000);
+        for number in near_a_tie.chain(any).chain([-0.0, f64::NAN, f64::INFINITY, f64::MAX]) {
+            let mut exact = String::new();
+            write_exactly(number, &mut exact).unwrap();
+            assert_eq!(Value::Number(number).to_string(), exact);
+        }
     }
 
     #[test]

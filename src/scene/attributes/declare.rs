@@ -3,7 +3,7 @@
 /// Each line gives one attribute its variant of `NodeAttribute`, name, field, type and default, as in
 /// [`vocabulary::declare`](crate::scene::vocabulary::declare). The word after `in` says which struct has the field:
 ///
-/// - `node` is `Attributes`, which every node holds for itself. Only the position is worth that memory.
+/// - `node` is `Attributes`, which every node holds for itself. It is for what differs within a crowd.
 /// - `shared` is `SharedAttributes`, which nodes that are alike share.
 /// - `drag` and `body` are `DragRule` and `BodyRule`, which a node has only once one of their attributes is set.
 macro_rules! node_attributes {
@@ -31,7 +31,7 @@ macro_rules! node_attributes {
             pub const ALL: [Self; COUNT] = [$(Self::$variant),*];
         }
 
-        /// Nodes in a crowd mostly differ in position alone, so they share the other attributes until one is set.
+        /// Nodes in a crowd mostly differ in position, rotation and colour. They share the rest until one of those is set.
         #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
         pub struct Attributes {
             $($(pub $own: $type,)?)*

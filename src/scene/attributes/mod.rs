@@ -27,31 +27,33 @@ declare::node_attributes! {
     /// In its parent's space, in metres.
     Position("position") in node.position: DVec3 = "0 0 0";
     /// Degrees about x, then y, then z.
-    Rotation("rotation") in shared.rotation: DVec3 = "0 0 0";
+    Rotation("rotation") in node.rotation: DVec3 = "0 0 0";
     /// Applied before the rotation.
     Scale("scale", Scale) in shared.scale: DVec3 = "1";
     /// Inherited; light grey at the root. Alpha 0 makes an unseen hit area.
-    Color("color") in shared.color: Option<Color>;
+    Color("color") in node.color: Option<Color>;
     /// From 0 to 1. It multiplies the alpha of every shape at or below the node.
     Opacity("opacity") in shared.opacity: f64 = "1";
     /// False hides the subtree from the eye and from sensors. Its scripts still run.
     Displayed("displayed") in shared.displayed: bool = "true";
-    /// True takes the subtree out of everything, once it has heard its closing messages.
+    /// True switches off the node and all below it: drawing, sensors, physics and scripts. They first get any message
+    /// that ends a hover, click, touch or collision.
     Disabled("disabled") in shared.disabled: bool = "false";
     /// Where shapes are [drawn in order](from-vc.md#drawing), false draws the node's own over all that came before.
     DepthTest("depth_test") in shared.depth_test: bool = "true";
-    /// Open to hover and touch. Inherited; true at the root.
+    /// Whether it can be hovered over, or touched by a sensor. Inherited; true at the root.
     Testable("testable") in shared.testable: Option<bool>;
-    /// Open to catching. Inherited; true at the root.
+    /// Whether it can be clicked, with the mouse or the laser. Inherited; true at the root.
     Interactable("interactable") in shared.interactable: Option<bool>;
     /// Open to dragging, if also interactable. Inherited; true at the root.
     Draggable("draggable") in shared.draggable: Option<bool>;
     /// Whether sensors meet the bounding box or the exact surface. Inherited; `box` at the root, and `shape` on a
     /// physical node.
     Pick("pick") in shared.pick: Option<Pick>;
-    /// The node stands for all shapes below it: it gets their messages and is what is dragged.
+    /// True makes all shapes below the node act as one object. The node gets their sensor messages, and a drag moves
+    /// the whole node.
     Compound("compound") in shared.compound: bool = "false";
-    /// The internal state.
+    /// A word that scripts set, such as `open`. A handler with a `state` runs only while this word matches.
     State("state") in shared.state: Text = "";
     /// The clock that timers and animations count on, from their next start. Inherited; `root` is scene time.
     Clock("clock", Id) in shared.clock: Option<Text>;
@@ -67,11 +69,12 @@ declare::node_attributes! {
     Physical("physical") in body.physical: bool = "false";
     /// Nothing is blocked by it. Turning it off turns `volume_detect` off.
     Phantom("phantom") in body.phantom: bool = "false";
-    /// It hears of solids that pass through it. `phantom` follows when it changes.
+    /// True makes the node a trigger zone: solids pass through it, and it gets `collision_start` and `collision_end`.
+    /// Changing this sets `phantom` to the same value.
     VolumeDetect("volume_detect") in body.detects: bool = "false";
     /// Kilograms.
     Mass("mass", Positive) in body.mass: f64 = "1";
-    /// Of two that touch, the mean counts.
+    /// How much it resists sliding. When two nodes touch, the mean of their two values is used.
     Friction("friction", Size) in body.friction: f64 = "0.5";
     /// From 0 to 1. Of two that touch, the higher counts.
     Bounce("bounce", Size) in body.bounce: f64 = "0";
@@ -122,7 +125,7 @@ impl NodeAttribute {
 
     /// `None` for a node's `id`, and for the attributes of other elements.
     pub fn of(spec: &AttributeSpec) -> Option<Self> {
-        Self::ALL.into_iter().find(|attribute| attribute.spec() == spec)
+        SPECS.element_offset(spec).map(|index| Self::ALL[index])
     }
 
     /// Resolves a name from a scene or a script, in any case.
@@ -170,7 +173,9 @@ impl Attributes {
 
     /// Drops its own copy of the shared attributes, if those of `other` are equal.
     pub fn share_with(&mut self, other: &Self) {
-        if self.shared_attributes == other.shared_attributes {
+        if !Arc::ptr_eq(&self.shared_attributes, &other.shared_attributes)
+            && self.shared_attributes == other.shared_attributes
+        {
             self.shared_attributes = other.shared_attributes.clone();
         }
     }
@@ -207,16 +212,19 @@ impl Attributes {
     pub fn take_pose(&mut self, pose: &Affine3A, given: DVec3) {
         let unscaled = *pose * Affine3A::from_scale(self.scale.as_vec3().signum());
         self.position = Vec3::from(pose.translation).as_dvec3();
-        self.shared_mut().rotation = angles_near(crate::mesh::rigid_part(&unscaled).rotation, given);
+        self.rotation = angles_near(crate::mesh::rigid_part(&unscaled).rotation, given);
     }
 
     /// Scale, then turn about x, y and z, then move.
+    #[inline]
     pub fn pose(&self) -> Affine3A {
         let scale = Mat3::from_diagonal(self.scale.as_vec3());
         if self.rotation == DVec3::ZERO {
             return Affine3A::from_mat3_translation(scale, self.position.as_vec3());
         }
-        let Vec3 { x, y, z } = (self.rotation % 360.0).map(f64::to_radians).as_vec3();
+        // The remainder is a slow call, and most angles are within one turn already.
+        let within_a_turn = |degrees: f64| if degrees.abs() < 360.0 { degrees } else { degrees % 360.0 };
+        let Vec3 { x, y, z } = self.rotation.map(|degrees| within_a_turn(degrees).to_radians()).as_vec3();
         Affine3A::from_mat3_translation(Mat3::from_euler(EulerRot::XYZEx, x, y, z) * scale, self.position.as_vec3())
     }
 }

@@ -1,5 +1,6 @@
 //! Holds each Rhai script to the functions, variables, nodes and other things that its scene has.
 
+use std::rc::Rc;
 use std::sync::Arc;
 
 use rhai::Position;
@@ -18,7 +19,7 @@ use crate::value::{Text, Value};
 const KEYWORDS: [&str; 9] =
     ["print", "debug", "type_of", "Fn", "call", "curry", "is_shared", "is_def_var", "is_def_fn"];
 
-pub type Outlines = FxHashMap<*const Code, Outline>;
+pub type Outlines = FxHashMap<*const Code, Rc<Outline>>;
 
 /// The functions and variables that some scripts define.
 #[derive(Default)]
@@ -62,7 +63,7 @@ impl Checker<'_> {
     /// name things that this one lacks.
     pub(super) fn scripts(&mut self, outlines: &Outlines, borrowed: usize) {
         let (libraries, mut everywhere) = (&self.scene.libraries, Everywhere::default());
-        let outline_of = |code: &Arc<Code>| outlines.get(&Arc::as_ptr(code));
+        let outline_of = |code: &Arc<Code>| outlines.get(&Arc::as_ptr(code)).map(Rc::as_ref);
         for (code, outline) in libraries.iter().filter_map(|code| Some((code, outline_of(code)?))) {
             everywhere.libraries.entry(code.component).or_default().add(outline, true);
             everywhere.all.add(outline, true);

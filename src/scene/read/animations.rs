@@ -1,6 +1,9 @@
-//! Reads `<animate>` .
+//! Reads `<animate>`.
 
 use std::sync::Arc;
+
+use glam::DVec3;
+use smallvec::SmallVec;
 
 use super::Reader;
 use super::attributes::{When, needs};
@@ -9,6 +12,7 @@ use crate::expand::{Expanded, Site};
 use crate::expr::{Expr, Syntax};
 use crate::scene::vocabulary::{AttributeSpec, ElementSpec, Kind, Tag, animate};
 use crate::scene::{Animate, Body, Fields, Formula, Handler, NodeAttribute, Trigger};
+use crate::value::Value;
 
 impl<'a> Reader<'a, '_> {
     pub(super) fn animate(
@@ -17,6 +21,24 @@ impl<'a> Reader<'a, '_> {
         element: &Expanded<'a>,
         builder: &mut NodeBuilder,
     ) -> Option<()> {
+        let key = std::ptr::from_ref(element.site.element);
+        let handlers = match self.reusable.handlers.get(&key) {
+            Some(shared) => shared.iter().cloned().collect(),
+            None => self.animation_handlers(spec, element)?,
+        };
+        if element.is_fixed && element.site.is_repeated() {
+            self.reusable.handlers.entry(key).or_insert_with(|| handlers.to_vec());
+        }
+        handlers.into_iter().for_each(|handler| builder.logic().handlers.push(handler));
+        Some(())
+    }
+
+    /// The handler that starts an animation, and any that stops it.
+    fn animation_handlers(
+        &mut self,
+        spec: &'static ElementSpec,
+        element: &Expanded<'a>,
+    ) -> Option<SmallVec<[Arc<Handler>; 2]>> {
         let site = &element.site;
         self.children(spec, &element.children);
         let fields = self.fields(spec, site, When::Run)?;
@@ -40,15 +62,14 @@ impl<'a> Reader<'a, '_> {
             ease: fields.get(EASE),
             clock: fields.get(CLOCK),
         });
+        let mut handlers = SmallVec::new();
         for (attribute, body) in [(BEGIN.spec, Body::Start(animate.clone())), (END.spec, Body::Stop(animate))] {
             if let Some(trigger) = self.time_or_message(site, &fields, attribute) {
-                builder
-                    .logic()
-                    .handlers
+                handlers
                     .push(Arc::new(Handler { clock: fields.get(CLOCK), ..Handler::new(trigger, body, site.span()) }));
             }
         }
-        Some(())
+        Some(handlers)
     }
 
     fn animation_keys(
@@ -56,10 +77,9 @@ impl<'a> Reader<'a, '_> {
         site: &Site<'a>,
         attributes: &[&AttributeSpec],
         property: &str,
-    ) -> Option<Vec<Formula>> {
-        let kind =
-            NodeAttribute::named(property).map(|attribute| attribute.spec().kind).filter(|kind| *kind == Kind::Color);
-        let mut keys = Vec::new();
+    ) -> Option<Box<[Formula]>> {
+        let is_color = NodeAttribute::named(property).is_some_and(|attribute| attribute.spec().kind == Kind::Color);
+        let mut keys = SmallVec::<[_; 4]>::new();
         for written in attributes.iter().filter_map(|attribute| site.element.attribute(attribute.name)) {
             let mut start = 0;
             for key in written.value.text.split(';') {
@@ -70,15 +90,18 @@ impl<'a> Reader<'a, '_> {
                 if key.trim().is_empty() {
                     continue;
                 }
-                let expr = self.context.parse(site, key, Syntax::List).and_then(|expr| match expr.constant() {
-                    Some(value)
-                        if kind.is_some()
-                            || value.as_numbers().is_err() && !key.trim().starts_with(|c: char| c.is_ascii_digit()) =>
-                    {
-                        value.as_color().map(|_| expr)
+                let plain = Kind::Vector.read_plain(key).map(|vector| Ok(vector.into()));
+                let expr = plain.unwrap_or_else(|| self.context.parse(site, key, Syntax::List)).and_then(|expr| {
+                    match expr.constant() {
+                        Some(value) if is_color => value.as_color().map(|_| expr),
+                        Some(value) => match value.as_numbers() {
+                            Ok(numbers) if numbers.len() == 3 => Ok(Value::Vector(DVec3::from_slice(&numbers)).into()),
+                            Ok(_) => Ok(expr),
+                            Err(problem) if key.trim().starts_with(|c: char| c.is_ascii_digit()) => Err(problem),
+                            Err(_) => value.as_color().map(|_| expr),
+                        },
+                        None => Ok(expr),
                     }
-                    Some(value) => value.as_numbers().map(|_| expr),
-                    None => Ok(expr),
                 });
                 let expr = expr.map_err(|problem| self.context.error(site, problem, span.clone())).ok()?;
                 keys.push(Formula { expr, span });
@@ -87,7 +110,7 @@ impl<'a> Reader<'a, '_> {
         self.or_refuse(
             site,
             site.span(),
-            if keys.is_empty() { Err(needs(Tag::Animate.spec(), animate::TO)) } else { Ok(keys) },
+            if keys.is_empty() { Err(needs(Tag::Animate.spec(), animate::TO)) } else { Ok(keys.into_iter().collect()) },
         )
     }
 

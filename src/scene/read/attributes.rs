@@ -6,7 +6,7 @@ use crate::expand::{Expanded, Site};
 use crate::expr::{Expr, Syntax};
 use crate::scene::attributes::NODE_ATTRIBUTES;
 use crate::scene::parts::Warnings;
-use crate::scene::vocabulary::{AttributeSpec, ElementSpec, Key, Kind, Need, Tag, meaningless};
+use crate::scene::vocabulary::{AttributeSpec, ElementSpec, Key, Kind, Tag, meaningless};
 use crate::scene::{Fields, Formula};
 use crate::source::Attribute;
 use crate::value::Value;
@@ -85,9 +85,8 @@ impl<'a> Reader<'a, '_> {
                 site.file.span(text.locate(None)),
             );
         }
-        let required = spec.attributes().filter(|known| known.need == Need::Required);
-        for missing in required.filter(|known| site.element.attribute(known.name).is_none()) {
-            self.refuse(site, needs(spec, missing), site.span());
+        for missing in spec.required_attributes().iter().filter(|known| site.element.attribute(known.name).is_none()) {
+            self.refuse(site, needs(spec, *missing), site.span());
             is_valid = false;
         }
         (fields, is_valid)
@@ -128,20 +127,26 @@ impl<'a> Reader<'a, '_> {
         when: When,
     ) -> Option<Formula> {
         let (text, span) = (&attribute.value.text, site.file.span(attribute.value.locate(None)));
+        if when == When::Run && site.is_repeated() {
+            self.sites.entry(span.key()).or_insert(*site);
+        }
+        if !self.is_operand(spec, when)
+            && let Some(value) = spec.kind.read_plain(text)
+        {
+            return Some(Formula { expr: value.into(), span });
+        }
         self.warn_of_missing_hash(site, attribute);
+        let written = Value::Text(text.clone());
         if spec.kind == Kind::Color
             && when != When::Run
-            && text.contains([' ', ','])
-            && Value::Text(text.clone()).as_numbers().is_ok_and(|it| it.len() > 2 && it.iter().any(|it| *it > 1.0))
+            && written.is_numeric()
+            && written.as_numbers().is_ok_and(|it| it.len() > 2 && it.iter().any(|it| *it > 1.0))
         {
             self.context.warn(
                 site,
                 Problem::new("a colour's numbers stop at 1").hint("divide them by 255, or write `#rrggbb`"),
                 span.clone(),
             );
-        }
-        if when == When::Run {
-            self.sites.entry(span.key()).or_insert(*site);
         }
         match self.compile(site, spec, text, when) {
             Ok(expr) => {
@@ -186,18 +191,21 @@ impl<'a> Reader<'a, '_> {
         {
             return Err(Problem::new("this list mixes commas and spaces"));
         }
-        // A setter's operand is not converted: what `+=` adds to a size may be negative.
-        let is_operand = when == When::Run
-            && spec.kind.is_numeric()
-            && value.as_numbers().is_ok()
-            && (!has_decimal_comma(text) || value.count() > 2)
-            && self.is_lenient;
+        let is_operand =
+            self.is_operand(spec, when) && value.is_numeric() && (!has_decimal_comma(text) || value.count() > 2);
         Ok(Expr::Constant(if is_operand { value } else { spec.kind.convert(&value)? }))
+    }
+
+    /// A setter's operand is not converted: what `+=` adds to a size may be negative.
+    fn is_operand(&self, spec: &AttributeSpec, when: When) -> bool {
+        when == When::Run && self.is_lenient && spec.kind.is_numeric()
     }
 
     fn warn_of_missing_hash(&mut self, site: &Site<'a>, attribute: &Attribute) {
         let text = &attribute.value.text;
-        for (at, _) in text.match_indices('{').filter(|(at, _)| !text[..*at].ends_with('\\')) {
+        let is_bare_brace = |pair: &[u8]| pair[0] == b'{' && !matches!(pair[1], b'#' | b'$' | b'@');
+        let braces = text.as_bytes().windows(2).enumerate().filter(|(_, pair)| is_bare_brace(pair));
+        for (at, _) in braces.filter(|(at, _)| !text[..*at].ends_with('\\')) {
             let rest = &text[at + 1..];
             let name = rest.split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap_or_default();
             if rest[name.len()..].starts_with('}') && self.context.constants.find(name, site.moment).is_some() {
@@ -236,8 +244,8 @@ fn has_decimal_comma(text: &str) -> bool {
     let is_squeezed = |(at, _): (usize, &str)| {
         text[..at].ends_with(|c: char| c.is_ascii_digit()) && text[at + 1..].starts_with(|c: char| c.is_ascii_digit())
     };
-    let has_points_too = text.split(' ').any(|word| word.contains(',') && word.contains('.'));
-    text.contains(',') && !text.contains('(') && !has_points_too && text.match_indices(',').all(is_squeezed)
+    let has_points_too = || text.split(' ').any(|word| word.contains(',') && word.contains('.'));
+    text.contains(',') && !text.contains('(') && !has_points_too() && text.match_indices(',').all(is_squeezed)
 }
 
 fn explain_commas(problem: Problem, kind: Kind, text: &str) -> Problem {

@@ -25,7 +25,7 @@ pub struct NodeBuilder {
     pub span: Span,
     pub attributes: Attributes,
     pub parts: SmallVec<[Arc<Part>; 2]>,
-    pub logic: Option<Logic>,
+    pub logic: Option<Box<Logic>>,
     pub children: Vec<Arc<Prototype>>,
     pub children_before: SmallVec<[u32; 4]>,
     /// The keys of interpolators that become variables, if their names are still free at the end.
@@ -101,7 +101,7 @@ impl NodeBuilder {
             attributes,
             parts,
             children_before,
-            logic: logic.map(Arc::new),
+            logic: logic.map(Arc::from),
             operand_of: None,
             children: children.into(),
             fingerprint: content.finish(),

@@ -1,5 +1,7 @@
 //! Reads Rhai code, and the `<rhai>` elements that every script can call.
 
+use std::collections::hash_map::Entry;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -52,8 +54,14 @@ impl<'a> Reader<'a, '_> {
         });
         let code = Arc::new(Code { excerpt: excerpt.clone(), file: file.clone(), component });
         self.reusable.code.insert(Arc::as_ptr(excerpt), code.clone());
-        self.script_usage.add(code.text());
-        let outline = code.check(engine).map_err(|(problem, span)| self.context.error(site, problem, span)).ok()?;
+        let outline = match self.reusable.outlines.entry(excerpt.text.clone()) {
+            Entry::Occupied(known) => known.get().clone(),
+            Entry::Vacant(place) => {
+                self.script_usage.add(code.text());
+                let checked = code.check(engine).map_err(|(problem, span)| self.context.error(site, problem, span));
+                place.insert(Rc::new(checked.ok()?)).clone()
+            }
+        };
         self.outlines.insert(Arc::as_ptr(&code), outline);
         Some(code)
     }

@@ -34,13 +34,14 @@ mod time;
 mod variables;
 mod widgets;
 
+use std::rc::Rc;
 use std::sync::Arc;
 
 use glam::UVec2;
 use rustc_hash::{FxHashMap, FxHashSet};
 use typed_arena::Arena;
 
-use super::code::ScriptUsage;
+use super::code::{Outline, ScriptUsage};
 use super::parts::Settings;
 use super::vocabulary::{ElementSpec, Tag, meaningless, window};
 use super::{Code, Conventions, Dialect, Handler, Host, Loaded, Log, Logic, Part, Prototype, Scene, Setup, checks};
@@ -118,7 +119,7 @@ struct Reader<'a, 'b> {
     assets: assets::AssetCache,
     font_search: texts::FontSearch,
     surroundings: widgets::Surroundings,
-    /// The site of each attribute in a script. Names are checked after reading, and their warnings need its trail.
+    /// The site of each attribute in a repeated script. Names are checked after reading, and their warnings need its trail.
     sites: FxHashMap<(usize, u32), Site<'a>>,
     rhai: Option<rhai::Engine>,
     script_usage: ScriptUsage,
@@ -162,6 +163,8 @@ struct Reusable<'a> {
     logic: FxHashMap<*const Element, Arc<Logic>>,
     handlers: FxHashMap<*const Element, Vec<Arc<Handler>>>,
     code: FxHashMap<*const Excerpt, Arc<Code>>,
+    /// What checking a script found, by its text. A generated file may repeat one script on every node.
+    outlines: FxHashMap<Text, Rc<Outline>>,
     /// The attributes of the node that was read last. The next node shares them if its own are equal.
     attributes: super::Attributes,
 }

@@ -23,17 +23,11 @@ const PART_BYTES: u64 = 288;
 /// An empty shape element, compared by its name and the text of its attributes.
 pub struct ShapeKey<'a>(&'a crate::source::Element);
 
-impl ShapeKey<'_> {
-    fn words(&self) -> impl Iterator<Item = &str> {
-        let attributes =
-            self.0.attributes.iter().flat_map(|attribute| [attribute.name.as_str(), &attribute.value.text]);
-        [self.0.name.as_str()].into_iter().chain(attributes)
-    }
-}
-
 impl PartialEq for ShapeKey<'_> {
-    fn eq(&self, other: &Self) -> bool {
-        self.words().eq(other.words())
+    fn eq(&self, Self(other): &Self) -> bool {
+        let mut pairs = self.0.attributes.iter().zip(&other.attributes);
+        (&self.0.name, self.0.attributes.len()) == (&other.name, other.attributes.len())
+            && pairs.all(|(a, b)| a.name == b.name && a.value.text == b.value.text)
     }
 }
 
@@ -41,7 +35,8 @@ impl Eq for ShapeKey<'_> {}
 
 impl Hash for ShapeKey<'_> {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        self.words().for_each(|word| word.hash(hasher));
+        self.0.name.hash(hasher);
+        self.0.attributes.iter().for_each(|attribute| attribute.value.text.hash(hasher));
     }
 }
 

@@ -88,7 +88,7 @@ impl<'a> Reader<'a, '_> {
             None => None,
         };
         let fixed = value.as_ref().and_then(|value| value.expr.constant()).filter(|value| **value != Value::NOTHING);
-        let is_text = fixed.is_some_and(|value| value.as_numbers().is_err());
+        let is_text = fixed.is_some_and(|value| !value.is_numeric());
         let size = fields.get(table::SIZE).map(|size| size.max(0) as usize);
         let size = size.or(fields.get(matrix::SIZE).map(|side| (side as usize).saturating_pow(2)));
         // A table needs room twice: for its initial value, and for the copy that scripts change. Only the first stays

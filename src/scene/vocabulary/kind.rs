@@ -4,7 +4,7 @@
 use glam::DVec3;
 
 use crate::diagnostic::{Cause, Problem, Result, one_of, quoted};
-use crate::expr::Syntax;
+use crate::expr::{Syntax, is_literal};
 use crate::value::{ANY_KEY, Text, Value, key_named};
 
 /// The limit on any number in an attribute. Below it, single-precision geometry stays finite.
@@ -79,6 +79,27 @@ impl Kind {
     /// Whether `+=` and animation make sense for it.
     pub fn is_numeric(self) -> bool {
         matches!(self.syntax(), Syntax::Number | Syntax::List)
+    }
+
+    /// The value of a word or of plain numbers, which most attributes hold. It is what parsing and converting would
+    /// give. Any other text gives `None`, and so does any that deserves an error or a warning.
+    pub fn read_plain(self, text: &str) -> Option<Value> {
+        let is_color_word = || text.starts_with('#') || text.bytes().all(|byte| byte.is_ascii_lowercase());
+        let value = match self.syntax() {
+            Syntax::Text | Syntax::Label if is_literal(text) => Value::text(text),
+            Syntax::Number if text == "forever" => Value::text(text),
+            Syntax::Number => Value::from_digits(text)?,
+            Syntax::List if self == Self::Color && is_color_word() && is_literal(text) => Value::text(text),
+            Syntax::List => {
+                let mut words = text.split_ascii_whitespace();
+                let mut number = || Value::from_digits(words.next()?)?.as_number().ok();
+                let vector = DVec3::new(number()?, number()?, number()?);
+                let is_sound = words.next().is_none() && (self != Self::Color || vector.max_element() <= 1.0);
+                is_sound.then_some(Value::Vector(vector))?
+            }
+            _ => return None,
+        };
+        self.convert(&value).ok()
     }
 
     pub fn convert(self, value: &Value) -> Result<Value> {
@@ -210,4 +231,28 @@ fn choose(written: &str, values: &'static [&'static str], unsupported: &[&str]) 
     }
     let words = values.iter().filter(|value| value.len() > 2);
     Err(Problem::new(format!("{} is not one of its choices", quoted(written))).hint(hint).suggest(written, words))
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::diagnostic::Limits;
+    use crate::expr::parse;
+    use crate::scene::vocabulary::ElementSpec;
+
+    #[test]
+    fn a_plain_value_is_what_parsing_would_give() {
+        let texts = "|a|red|#f80|#1,2 3|now|forever|true|TRUE|x|space|1|-0|-0.0|1e3|007| 2 |1 2 3|-0 0.5 1|1 2|1 2 3 4|1,2,3|1e99 0 0";
+        let (mut kinds, mut count) = (Vec::new(), 0);
+        for kind in ElementSpec::all().flat_map(ElementSpec::attributes).map(|attribute| attribute.kind) {
+            kinds.extend((!kinds.contains(&kind)).then_some(kind));
+        }
+        for (kind, text) in kinds.into_iter().flat_map(|kind| texts.split('|').map(move |text| (kind, text))) {
+            let Some(plain) = kind.read_plain(text) else { continue };
+            let parsed = parse(text, kind.syntax(), &|_| unreachable!(), &Limits::default()).unwrap();
+            // The debug form tells -0 from 0.
+            assert_eq!(format!("{plain:?}"), format!("{:?}", kind.convert(parsed.constant().unwrap()).unwrap()));
+            count += 1;
+        }
+        assert!(count > 100);
+    }
 }

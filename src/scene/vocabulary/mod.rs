@@ -132,9 +132,20 @@ impl ElementSpec {
         self.attributes.iter().copied().flatten().copied()
     }
 
+    pub fn required_attributes(&self) -> &'static [&'static AttributeSpec] {
+        static BY_TAG: LazyLock<Vec<Vec<&AttributeSpec>>> = LazyLock::new(|| {
+            ElementSpec::all().map(|spec| spec.attributes().filter(|it| it.need == Need::Required).collect()).collect()
+        });
+        &BY_TAG[self.tag as usize]
+    }
+
     /// Resolves a name from a scene or a script, in any case. Every element has an `id`.
     pub fn attribute(&self, name: &str) -> Option<&'static AttributeSpec> {
-        let named = |name: &str| self.attributes().chain([&ID]).find(|it| it.name.eq_ignore_ascii_case(name));
+        let named = |name: &str| {
+            let is_named = |it: &&AttributeSpec| it.name.eq_ignore_ascii_case(name);
+            let own = self.attributes.iter().find_map(|group| group.iter().copied().find(is_named));
+            own.or(Some(&ID).filter(is_named))
+        };
         named(name).or_else(|| named(self.spellings.iter().find(|(other, _)| other.eq_ignore_ascii_case(name))?.1))
     }
 

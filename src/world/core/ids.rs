@@ -34,7 +34,8 @@ pub fn osc_spelling(id: &str) -> Text {
 }
 
 fn respellings(id: &str) -> impl Iterator<Item = Text> {
-    id.contains(BARRED)
+    // Letters and digits are never barred, and are quicker to see.
+    (!id.bytes().all(|byte| byte.is_ascii_alphanumeric()) && id.contains(BARRED))
         .then(|| [id_key(id), osc_spelling(id)])
         .into_iter()
         .flatten()
@@ -42,6 +43,13 @@ fn respellings(id: &str) -> impl Iterator<Item = Text> {
 }
 
 impl Ids {
+    /// Forgets every node, and keeps the room.
+    pub fn clear(&mut self) {
+        self.by_id.clear();
+        self.respelt.clear();
+        self.matched.get_mut().clear();
+    }
+
     pub fn with_capacity(count: usize) -> Self {
         Self { by_id: FxHashMap::with_capacity_and_hasher(count, Default::default()), ..Self::default() }
     }

@@ -1,6 +1,7 @@
 //! A live node and its parts.
 
 use std::collections::VecDeque;
+use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
 use glam::Affine3A;
@@ -38,8 +39,7 @@ pub struct Node {
     pub is_remote: bool,
     pub avatar_role: AvatarRole,
     pub parent: Option<NodeId>,
-    /// Sorted by `order`. The oldest are often removed first, which must not move all the rest.
-    pub children: VecDeque<NodeId>,
+    pub children: Children,
     /// The node's index among the children of its parent's prototype, or `None` if a script created it.
     pub rank: Option<u32>,
     /// Sorts nodes in file order, and then in order of creation.
@@ -48,6 +48,27 @@ pub struct Node {
     pub last_order: u64,
     /// Something was created below this node later, and so lies past `last_order`.
     pub has_later_descendants: bool,
+}
+
+/// Sorted by `order`. The oldest are often removed first, which must not move all the rest.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[expect(clippy::box_collection, reason = "most nodes have no children")]
+pub struct Children(Option<Box<VecDeque<NodeId>>>);
+
+impl Deref for Children {
+    type Target = VecDeque<NodeId>;
+
+    #[inline]
+    fn deref(&self) -> &Self::Target {
+        static NONE: VecDeque<NodeId> = VecDeque::new();
+        self.0.as_deref().unwrap_or(&NONE)
+    }
+}
+
+impl DerefMut for Children {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        self.0.get_or_insert_default()
+    }
 }
 
 #[derive(Clone, Serialize, Deserialize)]

@@ -90,11 +90,11 @@ pub struct RoleIndex(FxHashMap<Role, NodeSet>);
 
 impl RoleIndex {
     pub(super) fn add_node(&mut self, id: NodeId, node: &Node) {
-        roles_of(node).for_each(|role| self.set(role, id, node, true));
+        for_each_role(node, |role| self.set(role, id, node, true));
     }
 
     pub(super) fn remove_node(&mut self, id: NodeId, node: &Node) {
-        roles_of(node).for_each(|role| self.set(role, id, node, false));
+        for_each_role(node, |role| self.set(role, id, node, false));
     }
 
     pub(super) fn set(&mut self, role: Role, id: NodeId, node: &Node, is_member: bool) {
@@ -156,7 +156,7 @@ impl Core {
     }
 }
 
-fn roles_of(node: &Node) -> impl Iterator<Item = Role> {
+fn for_each_role(node: &Node, mut visit: impl FnMut(Role)) {
     let of_handlers = node.prototype.handlers().iter().filter_map(|handler| match &handler.trigger {
         Trigger::Key { key, .. } | Trigger::KeyUp(key) => Some(Role::Key(key.clone())),
         Trigger::Message { name, .. } if is_pattern(name) => Some(Role::MessagePattern),
@@ -171,19 +171,19 @@ fn roles_of(node: &Node) -> impl Iterator<Item = Role> {
     });
     let kinds = node.part_data().map(|data| data.kind());
     let of_parts = kinds.filter(|kind| !matches!(kind, PartKind::Shape | PartKind::Transformation)).map(Role::Part);
-    let of_node = [
-        (node.spring_mesh().is_some(), Role::Cloth),
-        (node.parts.iter().any(|live| live.part.settings.assets().rig.is_some()), Role::Model),
-        (node.logic.as_ref().is_some_and(|logic| !logic.live_texts.is_empty()), Role::LiveText),
-        (node.prototype.variables().iter().any(|variable| variable.persists), Role::Persist),
-        (node.logic.as_ref().is_some_and(|logic| !logic.bindings.is_empty()), Role::Bound),
-        (node.logic.as_ref().is_some_and(|logic| !logic.hours.is_empty()), Role::Hours),
-        (matches!(node.duty(), Some(Duty::Listener(_))), Role::Listener),
-        (node.widget().is_some_and(|widget| !widget.references.is_empty()), Role::Tied),
-        (node.parts.iter().any(|live| live.part.settings.assets().inputs.is_some()), Role::Drawing),
-        (node.logic.as_ref().is_some_and(|logic| logic.has_pointer), Role::Pointer),
-        (node.attributes.shared, Role::Shared),
-        (node.avatar_role == AvatarRole::FirstPerson, Role::FirstPerson),
-    ];
-    of_handlers.chain(of_parts).chain(of_node.into_iter().filter_map(|(has, role)| has.then_some(role)))
+    of_handlers.chain(of_parts).for_each(&mut visit);
+    let mut visit_if = |has_role: bool, role: Role| has_role.then(|| visit(role));
+    visit_if(node.spring_mesh().is_some(), Role::Cloth);
+    visit_if(node.parts.iter().any(|live| live.part.settings.assets().rig.is_some()), Role::Model);
+    visit_if(node.parts.iter().any(|live| live.part.settings.assets().inputs.is_some()), Role::Drawing);
+    visit_if(node.widget().is_some_and(|widget| !widget.references.is_empty()), Role::Tied);
+    visit_if(node.attributes.shared, Role::Shared);
+    visit_if(node.avatar_role == AvatarRole::FirstPerson, Role::FirstPerson);
+    let Some(logic) = &node.logic else { return };
+    visit_if(!logic.live_texts.is_empty(), Role::LiveText);
+    visit_if(logic.variables.all().iter().any(|variable| variable.persists), Role::Persist);
+    visit_if(!logic.bindings.is_empty(), Role::Bound);
+    visit_if(!logic.hours.is_empty(), Role::Hours);
+    visit_if(matches!(logic.duty, Some(Duty::Listener(_))), Role::Listener);
+    visit_if(logic.has_pointer, Role::Pointer);
 }

@@ -196,10 +196,14 @@ impl Transforms {
 
     /// Call this before the parent moves.
     fn mark_children(&mut self, parent: NodeId, nodes: &mut Nodes, is_stale: bool) {
-        let mut unstored = Vec::new();
-        for &child in &nodes[parent].children {
+        // A child's row is not in the cache yet, so it is left alone unless something in it may matter.
+        let (mut unstored, needs_rows) = (Vec::new(), is_stale || !self.given_rotations.is_empty());
+        for &child in nodes[parent].children.iter() {
             let row = self.row_of_slot[child.slot()] as usize;
             self.dirty.insert(row);
+            if !needs_rows {
+                continue;
+            }
             self.rows[row].is_stale |= is_stale;
             if self.rows[row].has_unstored_pose {
                 unstored.push(child);

@@ -139,7 +139,8 @@ impl Core {
 
     /// Builds every index again after a reload has rearranged the tree. The `created` subtrees go last.
     pub fn reindex(&mut self, created: &[NodeId]) {
-        (self.ids, self.roles) = Default::default();
+        self.ids.clear();
+        self.roles = Default::default();
         self.warnings.forget_faults(&self.scene);
         self.log.changes.push(Change::Reloaded);
         self.index_subtree(NodeId::ROOT);

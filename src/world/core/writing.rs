@@ -125,14 +125,17 @@ impl Core {
     /// Setting `None` gives an attribute its default, or makes it inherited again.
     #[inline(always)]
     pub fn set_attribute(&mut self, id: NodeId, attribute: NodeAttribute, value: Option<&Value>) -> Result<()> {
-        // The position is the one attribute that copies of a node never share.
+        // A crowd mostly moves and turns, so those two skip the general way.
         match (attribute, value) {
             (NodeAttribute::Position, Some(Value::Vector(to))) if is_in_reach(*to) => self.set_position(id, *to),
             (NodeAttribute::Position, Some(value)) => self.set_position(id, Kind::Vector.convert(value)?.as_vector()?),
+            (NodeAttribute::Rotation, Some(Value::Vector(to))) if is_in_reach(*to) && !self.is_simulated(id) => {
+                self.set_rotation(id, *to)
+            }
             (NodeAttribute::Displayed, _) if self.turns.are_being_taken => {
                 self.turns.displayed.insert(id, value.map_or(Ok(true), Value::as_bool)?);
             }
-            _ => self.set_shared_attribute(id, attribute, value)?,
+            _ => self.set_any_attribute(id, attribute, value)?,
         }
         Ok(())
     }
@@ -153,7 +156,15 @@ impl Core {
         }
     }
 
-    fn set_shared_attribute(&mut self, id: NodeId, attribute: NodeAttribute, value: Option<&Value>) -> Result<()> {
+    #[inline(always)]
+    fn set_rotation(&mut self, id: NodeId, rotation: DVec3) {
+        let attributes = &mut self.nodes[id].attributes;
+        if std::mem::replace(&mut attributes.rotation, rotation) != rotation {
+            self.transforms.change_local(id, |local| *local = attributes.pose().into());
+        }
+    }
+
+    fn set_any_attribute(&mut self, id: NodeId, attribute: NodeAttribute, value: Option<&Value>) -> Result<()> {
         let leaves_physics = attribute.is_pose() || attribute == NodeAttribute::Physical;
         let before = if leaves_physics { self.fresh_attributes(id) } else { &self[id].attributes }.get(attribute);
         self.nodes[id].attributes.set(attribute, value)?;

@@ -31,12 +31,23 @@ fn pair_up<K: Hash + Eq>(
 pub fn pair_children(old: &[Arc<Prototype>], new: &[Arc<Prototype>]) -> Vec<Option<usize>> {
     let key = |node: &Arc<Prototype>| (node.id.clone(), if node.id.is_empty() { node.fingerprint } else { 0 });
     let mut pairs = pair_up(old.iter().map(key), new.iter().map(key));
+    if pairs.iter().all(Option::is_some) {
+        return pairs;
+    }
     let taken: FxHashSet<_> = pairs.iter().flatten().copied().collect();
     let mut unnamed = (0..old.len()).filter(|index| old[*index].id.is_empty() && !taken.contains(index));
     for (pair, _) in pairs.iter_mut().zip(new).filter(|(pair, node)| pair.is_none() && node.id.is_empty()) {
         *pair = unnamed.next();
     }
     pairs
+}
+
+/// Whether both have the same ids in the same places, and each node with no id holds what it held.
+pub fn has_same_tree(old: &Prototype, new: &Prototype) -> bool {
+    let is_paired = |(old, new): (&Arc<Prototype>, &Arc<Prototype>)| {
+        old.id == new.id && (!old.id.is_empty() || old.fingerprint == new.fingerprint) && has_same_tree(old, new)
+    };
+    old.children.len() == new.children.len() && old.children.iter().zip(&new.children).all(is_paired)
 }
 
 pub fn ids_written_once(root: &Prototype) -> FxHashSet<&Text> {

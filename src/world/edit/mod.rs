@@ -24,10 +24,11 @@ pub fn instantiate(state: &mut State, prototype: &Arc<Prototype>, parent: Option
         let mut childless = vec![top];
         while let Some(node) = childless.pop() {
             let prototype = core[node].prototype.clone();
-            let written = (0..).zip(&prototype.children);
-            let children: Vec<_> = written.map(|(rank, child)| core.make_node(child, Some(node), Some(rank))).collect();
-            childless.extend(&children);
-            core.node_mut(node).children = children.into();
+            for (rank, written) in (0..).zip(&prototype.children) {
+                let child = core.make_node(written, Some(node), Some(rank));
+                core.node_mut(node).children.push_back(child);
+                childless.extend((!written.children.is_empty()).then_some(child));
+            }
         }
         if let Some(id) = id {
             core.node_mut(top).id = id;

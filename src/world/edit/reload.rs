@@ -3,9 +3,9 @@
 
 use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use super::matching::{ids_written_once, pair_children, pair_parts};
+use super::matching::{has_same_tree, ids_written_once, pair_children, pair_parts};
 use crate::diagnostic::Limits;
 use crate::scene::{BodyRule, NodeAttribute, Part, PartData, Prototype, Scene, VariableSpec, id_key};
 use crate::value::Text;
@@ -35,7 +35,8 @@ struct Reconciler<'a> {
     state: &'a mut State,
     /// The ids that both files have just once. Such a node is known again wherever it has moved.
     unique: FxHashMap<Text, Counterpart>,
-    kept: FxHashSet<NodeId>,
+    /// Indexed by the slots that nodes had before the reload.
+    kept: Vec<bool>,
     reloaded: Reloaded,
 }
 
@@ -50,13 +51,14 @@ pub fn reload(state: &mut State, scene: Arc<Scene>) -> Reloaded {
     state.core.scene = scene.clone();
     state.core.node_mut(NodeId::ROOT).id = scene.root.id.clone();
 
-    let mut reconciler = Reconciler { state, unique, kept: FxHashSet::default(), reloaded: Reloaded::default() };
+    let kept = vec![false; state.core.nodes().slots()];
+    let mut reconciler = Reconciler { state, unique, kept, reloaded: Reloaded::default() };
     reconciler.node(NodeId::ROOT, &scene.root);
     reconciler.unique.clear();
     created.iter().for_each(|node| reconciler.created_node(*node, &scene));
     let Reconciler { kept, reloaded, .. } = reconciler;
 
-    for node in before.into_iter().filter(|node| !kept.contains(node)) {
+    for node in before.into_iter().filter(|node| !kept[node.slot()]) {
         state.core.node_mut(node).children.clear();
         state.change(|core| core.remove_node(node));
     }
@@ -68,6 +70,10 @@ pub fn reload(state: &mut State, scene: Arc<Scene>) -> Reloaded {
 }
 
 fn unique_counterparts(state: &mut State, scene: &Scene, nodes: &[NodeId]) -> FxHashMap<Text, Counterpart> {
+    // If no node has moved in the tree, pairing siblings finds them all.
+    if state.removed_ids.is_empty() && has_same_tree(&state.core.scene.root, &scene.root) {
+        return FxHashMap::default();
+    }
     let (was_unique, is_unique) = (ids_written_once(&state.core.scene.root), ids_written_once(&scene.root));
     state.removed_ids.retain(|id| is_unique.contains(id));
     let absent = |id: &Text| if state.removed_ids.contains(id) { Counterpart::Removed } else { Counterpart::Missing };
@@ -80,12 +86,16 @@ fn unique_counterparts(state: &mut State, scene: &Scene, nodes: &[NodeId]) -> Fx
 }
 
 impl Reconciler<'_> {
+    fn is_kept(&self, node: NodeId) -> bool {
+        self.kept.get(node.slot()) == Some(&true)
+    }
+
     /// A created node follows its template if that is still there, and moves up to the nearest ancestor that is kept.
     fn created_node(&mut self, node: NodeId, scene: &Scene) {
-        let (old, core) = (self.state.core[node].prototype.clone(), &mut self.state.core);
+        let old = self.state.core[node].prototype.clone();
         let template = scene.templates.get(&id_key(&old.id)).and_then(|template| template.as_ref().ok());
-        let nearest_kept = core.nodes().ancestors(node).skip(1).find(|above| self.kept.contains(above));
-        core.node_mut(node).parent = nearest_kept;
+        let nearest_kept = self.state.core.nodes().ancestors(node).skip(1).find(|above| self.is_kept(*above));
+        self.state.core.node_mut(node).parent = nearest_kept;
         self.node(node, template.unwrap_or(&old));
     }
 
@@ -93,7 +103,7 @@ impl Reconciler<'_> {
     fn node(&mut self, node: NodeId, new: &Arc<Prototype>) {
         let old_weight = self.state.core[node].weight();
         let old = self.state.core.node_mut(node).replace_prototype(new);
-        self.kept.insert(node);
+        self.kept[node.slot()] = true;
         if old.logic.is_some() || new.logic.is_some() {
             self.reloaded.scripted.push((node, old.clone()));
         }
@@ -102,9 +112,12 @@ impl Reconciler<'_> {
         let core = &mut self.state.core;
         core.memory.nodes = core.memory.nodes - old_weight + core[node].weight();
         self.parts(node, &old, new);
+        if old.children.is_empty() && new.children.is_empty() && self.state.core[node].children.is_empty() {
+            return;
+        }
         let (core, mut live) = (&mut self.state.core, vec![Counterpart::Removed; old.children.len()]);
-        for child in std::mem::take(&mut core.node_mut(node).children) {
-            if let Some(rank) = core[child].rank.filter(|_| !self.kept.contains(&child)) {
+        for &child in std::mem::take(&mut core.node_mut(node).children).iter() {
+            if let Some(rank) = core[child].rank.filter(|_| !self.kept[child.slot()]) {
                 live[rank as usize] = Counterpart::Live(child);
             }
         }
@@ -135,9 +148,10 @@ impl Reconciler<'_> {
 
     fn attributes(&mut self, node: NodeId, old: &Prototype, new: &Prototype) {
         let (core, is_edited) = (&mut self.state.core, old.attributes != new.attributes);
-        let differs = |it: &NodeAttribute| is_edited && old.attributes.get(*it) != new.attributes.get(*it);
+        let candidates = if is_edited { &NodeAttribute::ALL[..] } else { &[] };
+        let differs = |it: &NodeAttribute| old.attributes.get(*it) != new.attributes.get(*it);
         let mut edited: Vec<_> =
-            NodeAttribute::ALL.into_iter().filter(differs).map(|it| (it, new.attributes.get(it))).collect();
+            candidates.iter().copied().filter(differs).map(|it| (it, new.attributes.get(it))).collect();
         edited.sort_by_key(|(attribute, value)| !BodyRule::goes_first(attribute.spec(), value.as_ref()));
         if edited.iter().any(|(attribute, _)| attribute.is_pose()) || !transformations(old).eq(transformations(new)) {
             core.stop_simulating(node);

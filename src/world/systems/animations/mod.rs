@@ -157,6 +157,11 @@ impl Animations {
 
     /// Takes the place of any other animation of the same property.
     pub fn resume(&mut self, animation: Animation) {
+        // New nodes mostly start theirs in order, and then nothing needs sorting.
+        if self.started.is_empty() && self.running.last().is_none_or(|last| last.animation.order() < animation.order())
+        {
+            return self.running.push(Entry { animation, has_ended: false });
+        }
         match self.index_of(animation.node, &animation.origin.name) {
             Some(index) => self.running[index] = Entry { animation, has_ended: false },
             None => _ = self.started.insert((animation.node, animation.origin.name.clone()), animation),

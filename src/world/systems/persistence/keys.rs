@@ -102,7 +102,7 @@ impl Keys {
         }
         let is_in_paths = !written.id.is_empty() && live != Some(NodeId::ROOT);
         let above = if is_in_paths { format!("{}/", path()) } else { above.into() };
-        let mut children = live.into_iter().flat_map(|node| &core[node].children).copied().peekable();
+        let mut children = live.into_iter().flat_map(|node| core[node].children.iter()).copied().peekable();
         for (rank, child) in (0..).zip(&written.children) {
             let live = children.next_if(|node| core[*node].rank == Some(rank));
             self.number_written(core, child, live, &above, absent);

@@ -101,10 +101,12 @@ impl Simulation {
 
     pub(super) fn step(&mut self) {
         // Rapier does not count a body as active until it has taken a step with it.
-        let mut moving = std::mem::take(&mut self.followed);
-        moving.extend(self.rapier.active_bodies().map(|(handle, _)| handle));
-        let is_shot = |(_, body): (_, &RigidBody)| body.linvel().length() > SHOT_SPEED;
-        let hardness = if self.rapier.active_bodies().any(is_shot) { SHOT_HARDNESS } else { 1.0 };
+        let (mut moving, mut has_shot) = (std::mem::take(&mut self.followed), false);
+        for (handle, body) in self.rapier.active_bodies() {
+            has_shot |= body.linvel().length() > SHOT_SPEED;
+            moving.push(handle);
+        }
+        let hardness = if has_shot { SHOT_HARDNESS } else { 1.0 };
         let mut parameters = IntegrationParameters::default();
         for softness in [&mut parameters.contact_softness, &mut parameters.static_contact_softness] {
             softness.natural_frequency *= hardness;
