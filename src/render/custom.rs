@@ -6,8 +6,7 @@ use glam::Mat4;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::gl::{Gl, Program};
-use super::glsl::uniform_span;
-use super::in_order;
+use super::glsl::{uniform_span, unwritten_inputs};
 use super::painter::Pass;
 use super::programs::{Features, Programs};
 use super::shapes::Shape;
@@ -37,7 +36,7 @@ impl CustomShaders {
                 .extend(scene.isf_shaders.iter().filter_map(|isf| programs.isf(gl, isf).clone().err()).flatten());
             self.warnings.extend(self.errors.clone());
             let in_vcs_style = scene.shaders.iter().filter(|shader| shader.is_vc);
-            self.warnings.extend(in_vcs_style.flat_map(|shader| in_order::glsl::unwritten_inputs(shader)));
+            self.warnings.extend(in_vcs_style.flat_map(|shader| unwritten_inputs(shader)));
             self.warned_uniforms.clear();
         }
     }

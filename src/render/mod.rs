@@ -3,7 +3,6 @@
 
 mod custom;
 mod draw_list;
-mod driver_log;
 mod effects;
 mod fluids;
 mod gas;

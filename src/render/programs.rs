@@ -5,11 +5,9 @@ use std::sync::{Arc, Weak};
 
 use rustc_hash::FxHashMap;
 
-use super::driver_log::diagnose;
 use super::gl::{CompileError, Gl, Program};
-use super::glsl::{self, Dialect};
+use super::glsl::{self, Dialect, diagnose};
 use super::uploads::NAMED_ATTRIBUTES;
-use super::{in_order, isf};
 use crate::diagnostic::{Diagnostic, Problem};
 use crate::scene::Shader;
 use crate::scene::media::isf::Isf;
@@ -162,7 +160,7 @@ pub enum Builtin {
 impl Builtin {
     fn link(self, gl: &Gl, features: Features) -> Result<Program, CompileError> {
         const FULLSCREEN: &str = include_str!("shaders/fullscreen.vert");
-        let dialect = Dialect { es_version: gl.es_version() };
+        let dialect = Dialect::of(gl);
         let in_scene = |vertex, fragment| (vertex, builtin_fragment(dialect, features, fragment));
         let pass =
             |text| (FULLSCREEN, [&dialect.header(), COLOR, include_str!("shaders/passes/common.glsl"), text].concat());
@@ -215,7 +213,7 @@ impl Programs {
 
     pub fn isf(&mut self, gl: &Gl, isf: &Arc<Isf>) -> &Compiled {
         let compile = || {
-            let sources = isf::sources(isf, Dialect { es_version: gl.es_version() });
+            let sources = glsl::isf::sources(isf, Dialect::of(gl));
             let linked = match glsl::missing_vertex_file(&isf.code) {
                 Some(mistake) => Err(vec![mistake]),
                 None => Program::new(gl, sources.each_ref().map(String::as_str), &[])
@@ -261,12 +259,12 @@ impl Programs {
 }
 
 fn with_vc_names(gl: &Gl, shader: &Shader) -> Result<Program, CompileError> {
-    let sources = in_order::glsl::sources(shader, Dialect { es_version: gl.es_version() });
+    let sources = glsl::vc::sources(shader, Dialect::of(gl));
     Program::new(gl, sources.each_ref().map(String::as_str), &[])
 }
 
 fn surface(gl: &Gl, features: Features, shader: &Shader) -> Result<Program, CompileError> {
-    let dialect = Dialect { es_version: gl.es_version() };
+    let dialect = Dialect::of(gl);
     let vertex =
         glsl::vertex_stage(shader.vertex.as_ref(), dialect, &features.defines(), include_str!("shaders/surface.vert"));
     match &shader.fragment {

@@ -1,7 +1,6 @@
 //! Draws as VC does: each shape in scene order and with no light, into the window or into a texture variable. Texture
 //! variables last from frame to frame, so they are drawn into once in each frame, however often it is shown.
 
-pub mod glsl;
 mod textures;
 
 use std::rc::Rc;
@@ -11,6 +10,7 @@ use glam::{Affine3A, Mat4, Vec4};
 
 use super::draw_list::{Detail, Listed};
 use super::gl::{Attachments, Blend, Canvas, Depth, Faces, Program, Uniform};
+use super::glsl::vc;
 use super::painter::{Painter, Pass};
 use super::programs::{Builtin, Features};
 use super::viewport::Scenery;
@@ -162,7 +162,7 @@ impl Output<'_> {
         match self {
             Self::Window(canvas) => canvas.resume(),
             Self::Variable(images) => {
-                images.begin(|image| image == 0 || program.is_some_and(|it| it.has_output(&glsl::output_name(image))))
+                images.begin(|image| image == 0 || program.is_some_and(|it| it.has_output(&vc::output_name(image))))
             }
         }
     }
@@ -214,12 +214,12 @@ fn set_uniforms(program: &Program, drawn: &Drawn, inputs: Option<&ShaderInputs>,
             "cg_color" => (Vec4::from(drawn.color.unwrap_or(Color::WHITE).0).with_w(drawn.alpha())).to_array().into(),
             "cg_settings" | "glsl_fs_message_transparency" => Vec::new(),
             name => {
-                let hint = match glsl::can_be_set(name) {
+                let hint = match vc::can_be_set(name) {
                     true => "give it a value in the `<shader_source>`",
                     false => "start its name with `glsl_fs` or `glsl_vp`, and give it a value in the `<shader_source>`",
                 };
                 let problem = Problem::new(format!("the uniform {} stays 0", quoted(name))).hint(hint);
-                painter.warn(problem.suggest(name, glsl::GIVEN_UNIFORMS), node, state);
+                painter.warn(problem.suggest(name, vc::GIVEN_UNIFORMS), node, state);
                 Vec::new()
             }
         };

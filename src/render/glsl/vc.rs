@@ -1,15 +1,15 @@
-//! Rewrites VC's shaders for what OpenGL 3.3 and WebGL 2 share. Neither binds outputs by name in the same way, and WebGL
-//! has no rectangle textures. The code keeps its line numbers.
+//! Rewrites VC's shaders for what OpenGL 3.3 and WebGL 2 share. WebGL cannot bind outputs by name, and has no
+//! rectangle textures. The code keeps its line numbers.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use crate::diagnostic::{Diagnostic, Problem, one_of, quoted};
-use crate::render::glsl::{Dialect, modernized, output_names, used_inputs, without_comments, words};
+use super::scan::{without_comments, words};
+use super::{Dialect, modernized};
 use crate::scene::parts::passes::MAX_ATTACHMENTS;
 use crate::scene::{Code, Shader};
 
-const ATTRIBUTES: [&str; 4] = ["position", "normal", "texcoord", "color"];
+pub const ATTRIBUTES: [&str; 4] = ["position", "normal", "texcoord", "color"];
 /// The uniforms that every shader may have.
 pub const GIVEN_UNIFORMS: [&str; 3] = ["vp_projMatrix", "vp_viewMatrix", "time"];
 const RECTANGLES: [&str; 2] = ["samplerRect", "sampler2DRect"];
@@ -27,24 +27,6 @@ pub fn sources(shader: &Shader, dialect: Dialect) -> [String; 2] {
     let [vertex, fragment] = shader.stages().map(|code| code.map(Code::text));
     let fragment = fragment.unwrap_or(include_str!("../shaders/in_order/plain.frag"));
     [vertex_stage(vertex.unwrap_or(PLAIN_VERTEX), dialect), fragment_stage(fragment, dialect)]
-}
-
-/// Finds the inputs that a shader reads and that nothing writes. Drivers accept those, and they are 0.
-pub fn unwritten_inputs(shader: &Shader) -> Vec<Diagnostic> {
-    let check = |stage: &Code, old_qualifier, given: &[String], hint: &str| -> Vec<_> {
-        let unwritten = used_inputs(stage, old_qualifier).into_iter().filter(|it| !given.contains(&it.name));
-        let warning = |name: &str, line| {
-            let problem = Problem::new(format!("GLSL: nothing gives {} a value", quoted(name)));
-            problem.hint(hint).suggest(name, given).warning(stage.span_of_line(line))
-        };
-        unwritten.map(|it| warning(&it.name, it.line)).collect()
-    };
-    let (attributes, outputs) = (ATTRIBUTES.map(String::from), shader.vertex.iter().flat_map(output_names));
-    let (outputs, hint): (Vec<_>, _) = (outputs.collect(), format!("write {}", one_of(ATTRIBUTES)));
-    let of_vertices = shader.vertex.iter().flat_map(|it| check(it, "attribute", &attributes, &hint));
-    let of_pixels = shader.fragment.iter().filter(|_| !shader.is_incomplete);
-    let hint = "make it an `out` of a `<vertexShader>`";
-    of_vertices.chain(of_pixels.flat_map(|it| check(it, "varying", &outputs, hint))).collect()
 }
 
 /// Our `main` fills the shader's attributes, which have become plain variables, and then calls its own.

@@ -1,8 +1,8 @@
 //! Turns a GLSL compiler's log into diagnostics that point at the scene's own lines.
 
-use super::gl::Stage;
-use super::glsl::APPENDED_LINE;
+use super::APPENDED_LINE;
 use crate::diagnostic::{Diagnostic, Problem};
+use crate::render::gl::Stage;
 use crate::scene::Shader;
 
 const MAX_ERRORS: usize = 5;
