@@ -7,7 +7,7 @@ use glam::{Affine3A, Mat4, UVec2, Vec3, Vec4};
 
 use super::gas::Firelight;
 use super::programs::{Feature, Features};
-use super::shadows::{ShadowDetail, ShadowPlan, Sun};
+use super::shadow_plan::{ShadowDetail, ShadowPlan, Sun};
 use super::shapes::Extents;
 use crate::mesh::{Aabb, Panorama, rigid_part};
 use crate::scene::{Fog, Light, LightKind, PartData, Sky};
