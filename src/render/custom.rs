@@ -7,8 +7,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::gl::{Gl, Program};
 use super::glsl::{uniform_span, unwritten_inputs};
-use super::painter::Pass;
 use super::programs::{Features, Programs};
+use super::scene_pass::Pass;
 use super::shapes::Shape;
 use crate::diagnostic::{Diagnostic, Problem, Result, quoted};
 use crate::scene::{Scene, Shader};

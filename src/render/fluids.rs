@@ -7,8 +7,8 @@ use glam::{Mat4, Vec3, Vec4};
 
 use super::gas::{Firelight, GasVolume};
 use super::gl::{Blend, Buffer, Canvas, Depth, DepthLayers, Faces, Gl, Sampler, Texture};
-use super::painter::Pass;
 use super::programs::{Builtin, Feature, Features, Programs, unit};
+use super::scene_pass::Pass;
 use crate::fluid::{Kind, Surface};
 use crate::mesh::{Aabb, Topology};
 use crate::world::{Layer, NodeId, State};

@@ -4,8 +4,9 @@ use glam::{Affine3A, Vec3, Vec4};
 
 use super::gl::{Blend, Depth};
 use super::instance::Instance;
-use super::painter::{Painter, Pass};
+use super::painter::Painter;
 use super::programs::Feature;
+use super::scene_pass::Pass;
 use super::shapes::DrawKey;
 use crate::mesh::{self, Aabb};
 use crate::world::{Layer, State, View};

@@ -11,28 +11,11 @@ use super::custom::shader_time;
 use super::gl::{Blend, Depth, Format, Program, Target};
 use super::painter::Painter;
 use super::passes::Alpha;
-use super::sources::Shown;
-use super::viewport::Scenery;
+use super::scenery::Scenery;
 use crate::diagnostic::{Problem, Result, quoted};
 use crate::scene::media::isf::{Input, InputKind, Isf};
 use crate::value::{Text, Value};
-use crate::world::{LivePart, NodeId, PartId, Property, State};
-
-fn value_of(input: &Input, node: NodeId, live: &LivePart, state: &State) -> Option<Value> {
-    let index = state.node(node).prototype.variable_index(&input.variable_name(&live.part.settings.id))?;
-    Some(state.value_of(node, Property::Variable(index)))
-}
-
-fn shown_by(link: &Value, node: NodeId, scenery: &Scenery) -> Option<Shown> {
-    scenery.sources.named(link.to_text().trim().strip_prefix('#')?, node, scenery.state)
-}
-
-/// The views and changing textures that a part's shader reads.
-pub fn live_inputs(node: NodeId, live: &LivePart, scenery: &Scenery) -> impl Iterator<Item = PartId> {
-    let inputs = live.part.settings.shader().into_iter().flat_map(|isf| &isf.inputs);
-    let images = inputs.filter(|input| input.kind == InputKind::Image);
-    images.filter_map(move |input| shown_by(&value_of(input, node, live, scenery.state)?, node, scenery)?.live_part())
-}
+use crate::world::{LivePart, NodeId, State};
 
 pub struct Job<'a> {
     pub node: NodeId,
@@ -67,7 +50,7 @@ impl IsfRunner {
         self.take_up(job.live.part.settings.shader(), painter, scenery.state);
         let Some((isf, program)) = self.good.clone() else { return Ok(None) };
         for input in &isf.inputs {
-            let known = value_of(input, job.node, job.live, scenery.state).or_else(|| self.values.remove(&input.name));
+            let known = scenery.input_value(input, job.node, job.live).or_else(|| self.values.remove(&input.name));
             self.values.insert(input.name.clone(), known.unwrap_or_else(|| input.default.clone()));
         }
         let number = |name: &str| self.values.get(name)?.as_number().ok();
@@ -177,7 +160,7 @@ fn linked(
     scenery: &Scenery,
 ) -> Result<Option<Rc<Target>>> {
     let (node, name) = (job.node, input.variable_name(&job.live.part.settings.id));
-    if let Some(shown) = shown_by(link, node, scenery) {
+    if let Some(shown) = scenery.linked_picture(link, node) {
         return painter.bottom_up(&shown);
     }
     // A link that is written was checked at load, and a broken file has been reported.

@@ -13,14 +13,15 @@ use super::isf::{self, IsfRunner};
 use super::painter::Painter;
 use super::passes::Alpha;
 use super::programs::Builtin;
-use super::viewport::{Scenery, Viewport};
+use super::scenery::Scenery;
+use super::viewport::Viewport;
 use crate::diagnostic::{Problem, Result};
 use crate::mesh::chequer;
 use crate::scene::media::Media;
 use crate::scene::parts::textures::Source;
 use crate::scene::{PartData, PartKind};
 use crate::video::{Frame, Player, Webcam};
-use crate::world::{Layer, LivePart, NodeId, PartId};
+use crate::world::{LivePart, NodeId, PartId};
 
 const MAX_DRAWN: usize = 32;
 /// So many videos that nothing shows yet keep a decoder ready, to start with no delay.
@@ -47,18 +48,6 @@ pub struct LiveTextures {
     pub video_elements: VideoElements,
 }
 
-/// The live pictures that a camera needs: on what it sees, and in its effects.
-pub fn needed_by(camera: Layer, scenery: &Scenery) -> BTreeSet<PartId> {
-    let (state, sources) = (scenery.state, scenery.sources);
-    let seen = camera.and_then(|view| state.layer_seen_by(view));
-    let on_particles = state.shown_parts(seen, PartKind::Particles).filter_map(|(node, live)| {
-        sources.shown_by(live.part.settings.assets().texture.as_ref()?, node, state).live_part()
-    });
-    let in_effects =
-        state.shown_parts(camera, PartKind::Effect).flat_map(|(node, live)| isf::live_inputs(node, live, scenery));
-    scenery.shapes.sources_shown_in(seen).chain(on_particles).chain(in_effects).collect()
-}
-
 impl LiveTextures {
     /// Brings all that the scene's own camera needs up to date.
     pub fn draw(&mut self, painter: &mut Painter, scenery: &Scenery) {
@@ -67,7 +56,7 @@ impl LiveTextures {
         self.producers.retain(|part, (node, _)| is_alive(part, *node));
         painter.uploads.live.retain(|part, _| self.producers.contains_key(part));
         self.visited.clear();
-        needed_by(None, scenery).into_iter().for_each(|part| self.draw_part(part, painter, scenery));
+        scenery.needed_by_camera(None).into_iter().for_each(|part| self.draw_part(part, painter, scenery));
         self.keep_some_ready(painter, scenery);
     }
 
@@ -84,8 +73,8 @@ impl LiveTextures {
             );
         }
         let needed = match live.part.data {
-            PartData::View(_) => needed_by(Some(node), scenery),
-            _ => isf::live_inputs(node, live, scenery).collect(),
+            PartData::View(_) => scenery.needed_by_camera(Some(node)),
+            _ => scenery.needed_by_shader(node, live).collect(),
         };
         needed.into_iter().for_each(|other| self.draw_part(other, painter, scenery));
         self.produce(node, live, painter, scenery);

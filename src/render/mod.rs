@@ -22,6 +22,8 @@ mod particles;
 mod passes;
 mod picture;
 mod programs;
+mod scene_pass;
+mod scenery;
 mod screens;
 mod shadow_plan;
 mod shadows;
@@ -49,11 +51,12 @@ use overlay::OverlayPainter;
 use painter::Painter;
 use passes::Alpha;
 pub use picture::Picture;
+use scenery::Scenery;
 pub use screens::{Layout, Placed};
 use shadow_plan::ShadowDetail;
 use shapes::Shapes;
 use sources::SourceTable;
-use viewport::{Scenery, Viewport};
+use viewport::Viewport;
 
 pub struct Renderer {
     painter: Painter,

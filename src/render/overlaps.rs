@@ -2,7 +2,7 @@
 
 use glam::{Vec2, Vec4, Vec4Swizzles};
 
-use super::painter::Pass;
+use super::scene_pass::Pass;
 use crate::mesh::Aabb;
 
 /// A shape with more neighbours than this is taken to be in a crowd that has no one order.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::{Mat4, UVec2, Vec3, Vec4};
+use glam::{Mat4, Vec4};
 use parry3d::bounding_volume::BoundingVolume;
 use rustc_hash::FxHashSet;
 
@@ -10,64 +10,29 @@ use super::custom::CustomShaders;
 use super::draw_list::{Chunk, Detail, DrawList, Listed};
 use super::gl::{Blend, Buffer, Depth, Faces, Gl};
 use super::instance::Instance;
-use super::motion::Moment;
 use super::passes::Pool;
 use super::programs::{Builtin, Feature, Features, Programs};
+use super::scene_pass::Pass;
 use super::shapes::{DrawKey, Shape};
 use super::surface::Surface;
-use super::translucency::back_to_front;
 use super::uploads::Uploads;
 use crate::diagnostic::Problem;
-use crate::mesh::{Aabb, Topology};
+use crate::mesh::Topology;
 use crate::scene::{Blending, Shader};
-use crate::world::{NodeId, State, View};
+use crate::world::{NodeId, State};
 
 /// Translucent shapes are drawn one at a time, so that back faces come before front faces. A run of more similar shapes
 /// than this is drawn in one call, with faces in any order.
 const MAX_DRAWN_SINGLY: usize = 32;
 
-#[derive(Clone, Copy)]
-pub struct Pass<'a> {
-    pub state: &'a State,
-    pub moment: Moment,
-    pub view: Mat4,
-    pub projection: Mat4,
-    pub pixels: UVec2,
-    pub features: Features,
-    /// As in [`Sight`](super::draw_list::Sight).
-    pub near: Aabb,
-    pub is_for_shadows: bool,
-    /// With [`Feature::Slab`], whether the slab has a front and a back.
-    pub slab_ends: [bool; 2],
-}
-
-impl<'a> Pass<'a> {
-    pub fn of_camera(state: &'a State, moment: Moment, view: &View, pixels: UVec2, features: Features) -> Self {
-        let (near, projection, view) = (Self::near_bounds(view), view.projection(), view.pose.inverse().into());
-        Self { state, moment, view, projection, pixels, features, near, is_for_shadows: false, slab_ends: [false; 2] }
-    }
-
-    /// A box around the eye and the near plane.
-    pub fn near_bounds(view: &View) -> Aabb {
-        let reach = view.lens.low.abs().max(view.lens.high.abs()).extend(view.lens.near).length();
-        Aabb::from_half_extents(view.pose.translation.into(), Vec3::splat(reach))
-    }
-
-    /// The camera's place, or with a `w` of 0 the direction to a parallel one.
-    pub fn eye(&self) -> Vec4 {
-        let pose = self.view.inverse();
-        if self.projection.w_axis.w == 0.0 { pose.w_axis } else { pose.z_axis }
-    }
-
-    /// Chooses the faces to draw. A light shines out of a convex solid that contains it, but a camera inside one sees its
-    /// walls.
-    fn faces(&self, draw_key: &DrawKey, is_near: bool) -> Faces {
-        let hides_its_inside = match self.is_for_shadows {
-            true => draw_key.mesh.is_convex_solid() || draw_key.is_solid && self.eye().w == 0.0,
-            false => draw_key.is_solid && !is_near,
-        };
-        if hides_its_inside { sides(draw_key)[1] } else { Faces::Both }
-    }
+/// Chooses the faces to draw. A light shines out of a convex solid that contains it, but a camera inside one sees its
+/// walls.
+fn faces_to_draw(draw_key: &DrawKey, is_near: bool, pass: &Pass) -> Faces {
+    let hides_its_inside = match pass.is_for_shadows {
+        true => draw_key.mesh.is_convex_solid() || draw_key.is_solid && pass.eye().w == 0.0,
+        false => draw_key.is_solid && !is_near,
+    };
+    if hides_its_inside { sides(draw_key)[1] } else { Faces::Both }
 }
 
 /// The winding of a mesh's back faces, and then of its front faces.
@@ -167,7 +132,7 @@ impl Painter {
                     continue;
                 }
                 Instance::bind_buffer(&self.gl, &chunk.buffer);
-                let faces = pass.faces(draw_key, chunk.is_near);
+                let faces = faces_to_draw(draw_key, chunk.is_near, pass);
                 self.draw(
                     &DrawCall { draw_key, detail, sections: Sections::All, faces, custom: None },
                     chunk.ids.len(),
@@ -200,7 +165,7 @@ impl Painter {
 
     /// Draws the shapes with a scene's own shader that are not marked as translucent, from back to front.
     pub fn draw_custom(&mut self, unbatched: &[Listed], pass: &Pass) {
-        let shapes = back_to_front(unbatched, pass, |shape| shape.shader.is_some() && !shape.is_blended());
+        let shapes = pass.back_to_front(unbatched, |shape| shape.shader.is_some() && !shape.is_blended());
         self.gl.set_state(Blend::Over, Depth::TestAndWrite);
         shapes.chunks(1).for_each(|shape| self.draw_run(shape, Sections::All, pass));
     }
@@ -257,7 +222,7 @@ impl Painter {
         let faces = if has_holes && !pass.is_for_shadows || moves_vertices || shows_its_back {
             Faces::Both
         } else {
-            pass.faces(draw_key, is_near)
+            faces_to_draw(draw_key, is_near, pass)
         };
         let is_seen_through = faces == Faces::Both && sections != Sections::Opaque && !is_depth_only;
         for faces in if is_seen_through && run.len() == 1 { sides(draw_key).to_vec() } else { vec![faces] } {

@@ -7,10 +7,11 @@ use std::ops::Range;
 use glam::{Vec3, Vec4};
 
 use super::gl::{Buffer, Depth, Gl};
-use super::painter::{Painter, Pass, blend_of};
+use super::painter::{Painter, blend_of};
 use super::programs::{Builtin, Feature};
+use super::scene_pass::Pass;
+use super::scenery::Scenery;
 use super::surface;
-use super::viewport::Scenery;
 use crate::scene::parts::particles::Particles;
 use crate::scene::{PartData, PartKind};
 use crate::value::{Color, FRAMES_PER_SECOND};

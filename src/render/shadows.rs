@@ -4,11 +4,12 @@ use glam::{Mat4, UVec2, UVec3};
 
 use super::draw_list::{DrawList, Scale, Sight, frustum};
 use super::gl::{DepthLayers, Gl, Sampler};
-use super::painter::{Painter, Pass};
+use super::painter::Painter;
 use super::programs::{Feature, Features, unit};
+use super::scene_pass::Pass;
+use super::scenery::Scenery;
 use super::shadow_plan::{MapCamera, ShadowPlan};
 use super::shapes::Purpose;
-use super::viewport::Scenery;
 use crate::mesh::Aabb;
 
 #[derive(Default)]

@@ -6,8 +6,9 @@
 use super::draw_list::Listed;
 use super::gl::{Canvas, DepthLayers, Gl, Sampler};
 use super::overlaps::{Overlaps, Sorted};
-use super::painter::{Painter, Pass};
+use super::painter::Painter;
 use super::programs::{Feature, Features, unit};
+use super::scene_pass::Pass;
 use super::shapes::Shape;
 use crate::scene::Blending;
 
@@ -18,17 +19,6 @@ pub struct Translucency {
     /// The depth of the nearest translucent surface at each pixel, then that of the next, and so on.
     peels: Vec<DepthLayers>,
     nearest: Sampler,
-}
-
-/// How far ahead of the camera a shape is sorted.
-pub fn depth(shape: &Shape, pass: &Pass) -> f32 {
-    -pass.view.transform_point3(shape.bounds.center()).z
-}
-
-pub fn back_to_front<'a>(shapes: &[Listed<'a>], pass: &Pass, is_drawn: impl Fn(&Shape) -> bool) -> Vec<Listed<'a>> {
-    let mut shapes: Vec<_> = shapes.iter().copied().filter(|listed| is_drawn(listed.shape)).collect();
-    shapes.sort_by(|a, b| depth(b.shape, pass).total_cmp(&depth(a.shape, pass)));
-    shapes
 }
 
 impl Translucency {

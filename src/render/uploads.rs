@@ -10,7 +10,6 @@ use rustc_hash::FxHashMap;
 
 use super::draw_list::Detail;
 use super::gl::{Buffer, Gl, Sampler, Target, Texture};
-use super::programs::unit;
 use crate::mesh::{Image, Map, Mesh, Panorama, Wrap};
 use crate::world::PartId;
 
@@ -93,12 +92,12 @@ impl Uploads {
         target.texture.bind_with_sampler(unit, sampler(&mut self.samplers, gl, map.wrap, map.is_smooth));
     }
 
-    pub fn bind_sky(&mut self, gl: &Gl, panorama: &Arc<Panorama>) {
+    pub fn bind_sky(&mut self, gl: &Gl, unit: u32, panorama: &Arc<Panorama>) {
         let (_, texture) = self.skies.entry(Arc::as_ptr(panorama)).or_insert_with(|| {
             let levels = panorama.levels.iter().filter(|level| level.size.max_element() <= gl.largest_texture());
             (Arc::downgrade(panorama), Texture::of_light(gl, levels.map(|level| (level.size, &level.pixels[..]))))
         });
-        texture.bind_with_sampler(unit("sky"), sampler(&mut self.samplers, gl, [Wrap::Repeat, Wrap::Clamp], true));
+        texture.bind_with_sampler(unit, sampler(&mut self.samplers, gl, [Wrap::Repeat, Wrap::Clamp], true));
     }
 
     pub fn drawn(&self, part: PartId) -> Option<&Rc<Target>> {

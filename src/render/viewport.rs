@@ -13,32 +13,21 @@ use super::gl::{Buffer, Canvas, Format, Gl, Target};
 use super::guides::Guides;
 use super::in_order::InOrder;
 use super::lighting::{FrameUniforms, Lighting, MAX_LIGHTS};
-use super::live_textures::needed_by;
-use super::motion::{Glides, Moment};
-use super::painter::{Painter, Pass};
+use super::motion::Glides;
+use super::painter::Painter;
 use super::particles::ParticleRings;
-use super::programs::{Feature, Features};
+use super::programs::{Feature, Features, unit};
+use super::scene_pass::Pass;
+use super::scenery::Scenery;
 use super::shadow_plan::ShadowDetail;
 use super::shadows::Shadows;
-use super::shapes::{Extents, Purpose, Shapes};
-use super::sources::SourceTable;
-use super::translucency::{self, Translucency};
+use super::shapes::{Extents, Purpose};
+use super::translucency::Translucency;
 use crate::diagnostic::{Problem, Result};
 use crate::mesh::Panorama;
 use crate::scene::{self, PartData, PartKind, Sky};
 use crate::value::Text;
 use crate::world::{Layer, NodeId, PartId, State, View};
-
-/// What every camera draws from.
-pub struct Scenery<'a> {
-    pub state: &'a State,
-    pub shapes: &'a Shapes,
-    pub sources: &'a SourceTable,
-    pub moment: Moment,
-    pub shadow_detail: ShadowDetail,
-    /// The picture before was of this world too.
-    pub is_same_world: bool,
-}
 
 /// What a canvas was drawn with, apart from shapes.
 #[derive(PartialEq)]
@@ -197,7 +186,7 @@ impl Viewport {
         let setting = Setting {
             guides: Guides::of(state, self.camera, &view),
             sky: lighting.panorama().map(Arc::as_ptr),
-            live_textures: painter.uploads.revision_of(needed_by(self.camera, scenery)),
+            live_textures: painter.uploads.revision_of(scenery.needed_by_camera(self.camera)),
             view,
             frame,
             shadow_detail,
@@ -212,7 +201,7 @@ impl Viewport {
         self.frame_uniforms.replace(&[frame]);
         self.frame_uniforms.bind_as_uniform_block();
         self.shadows.draw(painter, scenery);
-        lighting.panorama().inspect(|panorama| painter.uploads.bind_sky(&painter.gl, panorama));
+        lighting.panorama().inspect(|panorama| painter.uploads.bind_sky(&painter.gl, unit("sky"), panorama));
         let features = frame.features().with(Feature::HighRange, canvas.format() != Format::Bytes);
         let features = features.with(Feature::HardShadows, frame.has_shadows() && !shadow_detail.is_soft);
         let pass = Pass::of_camera(state, moment, &view, canvas.size, features);
@@ -255,11 +244,10 @@ impl Viewport {
         let particles = self.particles.depths(pass).map(|(depth, part)| (depth, Cloud::Particles(part)));
         let mut clouds: Vec<_> = fluids.chain(particles).collect();
         clouds.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let mut shapes = &translucency::back_to_front(&unbatched, pass, |shape| shape.is_blended())[..];
+        let mut shapes = &pass.back_to_front(&unbatched, |shape| shape.is_blended())[..];
         for (depth, cloud) in clouds {
             let behind;
-            (behind, shapes) =
-                shapes.split_at(shapes.partition_point(|it| translucency::depth(it.shape, pass) > depth));
+            (behind, shapes) = shapes.split_at(shapes.partition_point(|it| pass.depth_of(it.shape) > depth));
             self.translucency.draw(painter, behind, canvas, pass);
             match cloud {
                 Cloud::Fluid(node) => self.fluids.draw(node, canvas, &mut painter.programs, pass),

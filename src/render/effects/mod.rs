@@ -12,7 +12,7 @@ use super::isf::{IsfRunner, Job};
 use super::painter::Painter;
 use super::passes::Alpha;
 use super::programs::Builtin;
-use super::viewport::Scenery;
+use super::scenery::Scenery;
 use crate::diagnostic::Result;
 use crate::scene::parts::effects::{EffectKind, PictureEffect};
 use crate::scene::{PartData, PartKind};

@@ -10,7 +10,7 @@ use crate::diagnostic::{Problem, Result};
 use crate::mesh::{Image, Wrap};
 use crate::render::gl::{self, Attachments, Format, Gl, Sampler, Target};
 use crate::render::painter::Painter;
-use crate::render::viewport::Scenery;
+use crate::render::scenery::Scenery;
 use crate::scene::Texture;
 use crate::scene::parts::passes::{Pixels, Sampling, Storage, TextureFormat, TextureVariable, VariableName};
 use crate::value::Text;
