@@ -78,11 +78,7 @@ impl Painter {
     /// A picture as ISF's and VC's shaders read it: with its bottom row first, and not multiplied by its alpha. `None`
     /// while a live one has not come.
     pub fn bottom_up(&mut self, shown: &Shown) -> Result<Option<Rc<Target>>> {
-        let picture = match shown {
-            Shown::Still(image) => Some(LiveTexture::Still(image.clone())),
-            Shown::Live { part, .. } => self.uploads.live.get(part).cloned(),
-        };
-        match picture {
+        match self.uploads.picture_of(shown) {
             Some(LiveTexture::Still(image)) => self.bottom_up_still(&image).map(Some),
             Some(LiveTexture::Drawn(drawn, _)) => {
                 let turned = self.pool.take(&self.gl, drawn.size, Format::Bytes)?;

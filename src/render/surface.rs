@@ -42,10 +42,7 @@ fn bind_texture(
     encoding: TextureEncoding,
     features: Features,
 ) -> Features {
-    let picture = match shown {
-        Shown::Still(image) => LiveTexture::Still(image.clone()),
-        Shown::Live { part, .. } => uploads.live.get(part).cloned().unwrap_or(LiveTexture::Still(clear())),
-    };
+    let picture = uploads.picture_of(shown).unwrap_or_else(|| LiveTexture::Still(clear()));
     let features =
         features.with(Feature::ColorMap, true).with(Feature::EncodedMap, matches!(picture, LiveTexture::Drawn(..)));
     match picture {

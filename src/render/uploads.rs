@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::draw_list::Detail;
 use super::gl::{Buffer, Gl, Sampler, Target, Texture};
+use super::sources::Shown;
 use crate::mesh::{Image, Map, Mesh, Panorama, Wrap};
 use crate::world::PartId;
 
@@ -31,7 +32,7 @@ pub enum TextureEncoding {
 /// What shapes show for a video, a camera, a shader or a view.
 #[derive(Clone)]
 pub enum LiveTexture {
-    /// It has its top row first, in sRGB that is multiplied by alpha. Each picture has a higher number than all before.
+    /// A picture with its top row first, in sRGB that is multiplied by alpha. The number rises with each new picture.
     Drawn(Rc<Target>, u64),
     Still(Arc<Image>),
 }
@@ -48,7 +49,7 @@ pub struct Uploads {
     skies: FxHashMap<*const Panorama, (Weak<Panorama>, Texture)>,
     /// Round meshes with fewer segments.
     coarser: FxHashMap<MeshAtDetail, (Weak<Mesh>, Arc<Mesh>)>,
-    /// Images that have been turned over.
+    /// Images with their bottom row first, as ISF's and VC's shaders read them.
     pub bottom_up: FxHashMap<*const Image, (Weak<Image>, Rc<Target>)>,
     pub live: FxHashMap<PartId, LiveTexture>,
     pictures_drawn: u64,
@@ -98,6 +99,14 @@ impl Uploads {
             (Arc::downgrade(panorama), Texture::of_light(gl, levels.map(|level| (level.size, &level.pixels[..]))))
         });
         texture.bind_with_sampler(unit, sampler(&mut self.samplers, gl, [Wrap::Repeat, Wrap::Clamp], true));
+    }
+
+    /// The picture that `shown` stands for. `None` while a live one has not come.
+    pub fn picture_of(&self, shown: &Shown) -> Option<LiveTexture> {
+        match shown {
+            Shown::Still(image) => Some(LiveTexture::Still(image.clone())),
+            Shown::Live { part, .. } => self.live.get(part).cloned(),
+        }
     }
 
     pub fn drawn(&self, part: PartId) -> Option<&Rc<Target>> {
