@@ -19,7 +19,7 @@ pub struct CustomShaders {
     scene: Weak<Scene>,
     /// The compile errors of the current scene's shaders.
     pub errors: Vec<Diagnostic>,
-    /// Warnings that have not been shown yet.
+    /// Warnings that have not been shown yet. The painter's own wait here too.
     pub warnings: Vec<Diagnostic>,
     last_good: FxHashMap<PartId, (NodeId, Arc<Shader>)>,
     warned_uniforms: FxHashSet<(*const Shader, String)>,
@@ -63,14 +63,14 @@ impl CustomShaders {
     pub fn set_uniforms(&mut self, program: &Program, shader: &Arc<Shader>, shape: &Shape, pass: &Pass) {
         let is_user_uniform = |name: &str| !name.starts_with("cg_") && !name.starts_with("gl_");
         for uniform in program.uniforms.iter().filter(|it| is_user_uniform(&it.name) && !it.is_sampler()) {
-            let uniform_values =
+            let values =
                 match uniform.takes_numbers() {
                     true => uniform_values(&uniform.name, shape, pass),
                     false => Err(Problem::new("its type is not supported")
                         .hint("use `float`, `int`, `bool`, a `vec` or a `mat4`")),
                 };
-            program.assign(uniform, uniform_values.as_deref().unwrap_or_default());
-            if let Err(problem) = uniform_values
+            program.assign(uniform, values.as_deref().unwrap_or_default());
+            if let Err(problem) = values
                 && self.warned_uniforms.insert((Arc::as_ptr(shader), uniform.name.clone()))
             {
                 let problem = problem.about(format!("the uniform {} stays 0", quoted(&uniform.name)));

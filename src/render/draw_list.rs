@@ -32,9 +32,9 @@ pub enum Detail {
 /// How large things are in a picture.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Scale {
-    /// Gives a point's clip-space `w`.
+    /// The row of the matrix that gives a point's clip-space `w`.
     depth: Vec4,
-    /// The pixels in a metre where that is 1.
+    /// The pixels in a metre where `w` is 1.
     pixels: f32,
 }
 
@@ -43,7 +43,7 @@ impl Scale {
         Self { depth: (*projection * *view).row(3), pixels: projection.y_axis.y.abs() * height as f32 / 2.0 }
     }
 
-    /// The least that this box's `w` is.
+    /// The smallest `w` of any point in the box.
     fn nearest(&self, bounds: &Aabb) -> f32 {
         self.depth.dot(bounds.center().extend(1.0)) - self.depth.truncate().abs().dot(bounds.half_extents())
     }
@@ -65,8 +65,8 @@ pub struct Sight {
     pub purpose: Purpose,
     /// What lies wholly behind one of these is left out.
     pub planes: Vec<Vec4>,
-    /// Its own, and the camera's. The smaller counts, since a shape that is finer in a light's map than in the
-    /// picture would shadow itself.
+    /// The scale of this picture or shadow map, and then the camera's. The smaller decides a shape's detail, since a
+    /// shape that is finer in a light's map than in the picture would shadow itself.
     pub scales: [Scale; 2],
     /// A box around the eye and the near plane. A solid that overlaps it may be clipped open, and show its inside.
     pub near: Aabb,

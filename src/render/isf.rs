@@ -31,7 +31,7 @@ pub struct IsfRunner {
     /// The latest shader that has compiled. It goes on while its file is broken.
     good: Option<(Arc<Isf>, Rc<Program>)>,
     tried: Option<Arc<Isf>>,
-    /// These last too, since a broken file declares no variables.
+    /// The inputs' last values. They are kept because a broken file declares no variables to read them from.
     values: FxHashMap<Text, Value>,
     buffers: FxHashMap<Text, Rc<Target>>,
     pictures_drawn: u32,
@@ -92,6 +92,7 @@ impl IsfRunner {
         Ok(output)
     }
 
+    /// Compiles the shader if it is a new one, and keeps it if that succeeds.
     fn take_up(&mut self, shader: Option<&Arc<Isf>>, painter: &mut Painter, state: &State) {
         let is_new =
             |isf: &&Arc<Isf>| self.tried.as_ref().is_none_or(|tried| !Arc::ptr_eq(tried, isf) && tried != *isf);

@@ -232,7 +232,7 @@ impl FrameUniforms {
         self.backdrop[0] == self.backdrop[1] && self.sky.look.w == 0.0
     }
 
-    /// It is multiplied by its alpha.
+    /// The backdrop's bottom colour, multiplied by its alpha.
     pub fn clear_color(&self) -> Vec4 {
         self.backdrop[1].with_w(1.0) * self.backdrop[1].w
     }

@@ -52,6 +52,7 @@ use painter::Painter;
 use passes::Alpha;
 pub use picture::Picture;
 use scenery::Scenery;
+use screens::Projectors;
 pub use screens::{Layout, Placed};
 use shadow_plan::ShadowDetail;
 use shapes::Shapes;
@@ -65,7 +66,7 @@ pub struct Renderer {
     live_textures: LiveTextures,
     viewport: Viewport,
     pub layout: Layout,
-    projectors: screens::Cameras,
+    projectors: Projectors,
     overlay: OverlayPainter,
     moment: Moment,
     /// The finished picture, and the revision of the overlay that is on it.

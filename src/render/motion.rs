@@ -10,11 +10,11 @@ use crate::world::{NodeId, State};
 /// The moment that a picture shows.
 #[derive(Clone, Copy, Default)]
 pub struct Moment {
-    /// It differs from that of the picture before.
+    /// The picture before showed another moment.
     pub is_new: bool,
     /// The world has run on since the picture before.
     pub is_new_frame: bool,
-    /// How far it lies on the way from the frame that was seen before the latest, from 0 to 1.
+    /// Where the moment lies between the last two frames that were seen: 0 at the earlier, and 1 at the latest.
     pub share: f32,
     frame: u64,
     /// How many frames it lies before the latest. `None` if every picture shows a whole frame.

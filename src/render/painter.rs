@@ -88,7 +88,7 @@ impl Painter {
 
     /// Warns at a node, unless the same has been said before.
     pub fn warn(&mut self, problem: Problem, node: NodeId, state: &State) {
-        /// A size that is animated past the limit would be another message in every frame.
+        /// A size that is animated past the card's limit would otherwise give a new message in every frame.
         const MAX_WARNINGS: usize = 100;
         if self.warned.len() < MAX_WARNINGS && self.warned.insert(problem.message.clone()) {
             self.custom_shaders.warnings.push(problem.warning(state.node(node).prototype.span.clone()));
@@ -121,7 +121,7 @@ impl Painter {
         }
     }
 
-    /// Draws what is opaque of a list. `unbatched` are that list's.
+    /// Draws the opaque parts of a list's shapes. `unbatched` must come from the same list.
     pub fn draw_opaque(&mut self, list: &DrawList, unbatched: &[Listed], pass: &Pass) {
         self.gl.set_state(Blend::Replace, Depth::TestAndWrite);
         // Floors and walls are mostly behind the rest, and what is hidden already is not shaded.

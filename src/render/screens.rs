@@ -20,7 +20,8 @@ use crate::world::State;
 pub struct Layout {
     /// This screen fills the window.
     pub only: Option<Text>,
-    /// Each holds for as long as the scene has the first of the two alignments.
+    /// For each screen that was adjusted in the window: the scene's alignment at that time, and the new one. The new one
+    /// is ignored once the scene's has changed.
     pub adjusted: BTreeMap<Text, [Alignment; 2]>,
 }
 
@@ -69,10 +70,11 @@ impl Layout {
     }
 }
 
+/// One viewport for each viewpoint that a screen shows. `None` is the scene's own camera.
 #[derive(Default)]
-pub struct Cameras(Vec<(Option<Text>, Viewport)>);
+pub struct Projectors(Vec<(Option<Text>, Viewport)>);
 
-impl Cameras {
+impl Projectors {
     /// Draws the window's picture. `finish` makes a camera's picture ready to be shown; it is told whether that is the
     /// scene's own.
     pub fn draw(

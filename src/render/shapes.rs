@@ -110,7 +110,7 @@ pub enum Purpose {
     Shadowing = 2,
 }
 
-/// What the hierarchy and the sums of bounds need of a shape, apart from the rest so that they read little memory.
+/// The part of a shape that the hierarchy and the extents need. It is kept apart so that they read little memory.
 #[derive(Clone, Copy)]
 struct Place {
     purposes: u8,

@@ -129,7 +129,8 @@ impl Viewport {
         Ok(has_changed)
     }
 
-    /// The picture, which is of high range if it has effects. One without is resolved anew, so it may be drawn on.
+    /// The picture. With effects it is of high range. Without them it is resolved anew at each call, so the caller may
+    /// draw on it.
     pub fn picture(&self) -> Option<Rc<Target>> {
         self.affected
             .as_ref()
@@ -153,7 +154,7 @@ impl Viewport {
         Some((node, Sky { panorama: self.panorama.clone(), ..*sky }))
     }
 
-    /// Draws the scene, unless it looks as it did. Returns whether it has.
+    /// Draws the scene, unless it looks as it did. Returns whether it was drawn.
     fn draw_scene(&mut self, canvas: &Canvas, painter: &mut Painter, scenery: &Scenery) -> bool {
         let Scenery { state, shapes, moment, shadow_detail, .. } = *scenery;
         let layer = self.camera.and_then(|view| state.layer_seen_by(view));
@@ -210,7 +211,7 @@ impl Viewport {
         true
     }
 
-    /// Draws the scene as VC would, unless this frame is on the canvas already. Returns whether it has.
+    /// Draws the scene as VC would, unless this frame is on the canvas already. Returns whether it was drawn.
     fn draw_in_order(&mut self, canvas: &Canvas, painter: &mut Painter, scenery: &Scenery) -> bool {
         let Scenery { state, moment, shadow_detail, .. } = *scenery;
         if self.setting.is_some() && self.in_order.has_drawn(state.frame()) {

@@ -52,15 +52,15 @@ pub struct Work {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Blend {
     Replace,
-    /// It replaces as many of a pixel's samples as its alpha says.
+    /// The alpha decides how many of a pixel's samples are replaced.
     Coverage,
     Over,
-    /// From here on, the colour is already multiplied by its alpha.
+    /// This mode and the next three take a colour that is already multiplied by its alpha.
     Premultiplied,
     Add,
     Multiply,
     Screen,
-    /// These two treat alpha as any other channel.
+    /// This mode and the next blend alpha as they do any other channel.
     MixAllChannels,
     AddAllChannels,
 }

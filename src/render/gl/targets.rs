@@ -102,7 +102,7 @@ impl Framebuffer {
         }
     }
 
-    /// `None` is the window.
+    /// Copies to another framebuffer, or to the window if `to` is `None`.
     fn copy(&self, to: Option<&Self>, size: UVec2, what: u32) {
         let (calls, [width, height]) = (self.gl.calls(), size.as_ivec2().to_array());
         unsafe {
@@ -163,7 +163,7 @@ impl Target {
         self.framebuffer.copy(Some(&other.framebuffer), self.size, glow::COLOR_BUFFER_BIT);
     }
 
-    /// Begins to draw on it, from nothing.
+    /// Clears it to transparent black, and begins to draw on it.
     pub fn clear(&self) {
         self.begin();
         self.framebuffer.clear(Vec4::ZERO);

@@ -172,6 +172,7 @@ impl Sampler {
         Self { gl: gl.clone(), name }
     }
 
+    /// A sampler for the maps of shapes. `is_smooth` decides only how they are magnified.
     pub fn for_images(gl: &Gl, wrap: [Wrap; 2], is_smooth: bool) -> Self {
         let [across, down] = wrap.map(wrap_mode);
         let mut settings = vec![
@@ -187,7 +188,7 @@ impl Sampler {
         Self::new(gl, &settings)
     }
 
-    /// A sampler that filters alike in both directions, with nothing added for looks.
+    /// A sampler that magnifies and minifies with the same filter, and is never anisotropic.
     pub fn exact(gl: &Gl, wrap: [Wrap; 2], is_smooth: bool, has_mipmaps: bool) -> Self {
         let ([across, down], plain) = (wrap.map(wrap_mode), if is_smooth { glow::LINEAR } else { glow::NEAREST });
         let mipmapped = if is_smooth { glow::LINEAR_MIPMAP_LINEAR } else { glow::NEAREST_MIPMAP_NEAREST };

@@ -65,7 +65,7 @@ impl InOrder {
         self.last_frame == Some(frame)
     }
 
-    /// The canvas has been begun.
+    /// The caller must have cleared the canvas.
     pub fn draw(&mut self, canvas: &Canvas, painter: &mut Painter, scenery: &Scenery, pass: &Pass) {
         let state = scenery.state;
         // No `renderingScript` runs in frame 0, so that frame stores nothing.

@@ -56,7 +56,7 @@ impl Textures {
         });
     }
 
-    /// The images of a variable, which start black. `None` if there is no such variable, as loading has said.
+    /// The images of a variable, which start black. `None` if there is no such variable. Loading has reported that.
     fn variable<'a>(
         &mut self,
         name: &VariableName,
