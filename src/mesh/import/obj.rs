@@ -45,8 +45,7 @@ impl Obj {
                 let numbers = line.numbers(3)?;
                 let mut vertex = Vertex::at(Vec3::from_slice(&numbers));
                 if let Some(color) = numbers.get(3..6).map(Vec3::from_slice) {
-                    let full = if color.max_element() > 1.5 { 255.0 } else { 1.0 };
-                    vertex.color = phong::linear(color / full).extend(1.0);
+                    vertex.color = phong::vertex_color(color).extend(1.0);
                 }
                 self.vertices.push(vertex);
             }
@@ -154,9 +153,9 @@ impl Obj {
     }
 }
 
-fn pick<T: Copy>(items: &[T], counts_so_far: usize, written: &str, keyword: &str) -> Result<T> {
+fn pick<T: Copy>(items: &[T], count_so_far: usize, written: &str, keyword: &str) -> Result<T> {
     let index = written.parse().ok().and_then(|index: isize| match index {
-        ..0 => counts_so_far.checked_add_signed(index),
+        ..0 => count_so_far.checked_add_signed(index),
         _ => (index as usize).checked_sub(1),
     });
     index.and_then(|index| items.get(index).copied()).ok_or_else(|| {

@@ -1,12 +1,17 @@
-//! Converts the Phong materials of OBJ and 3DS to glTF's metallic-roughness model.
+//! Converts the Phong materials, colours and texture coordinates of OBJ, 3DS and PLY to glTF's conventions.
 
 use glam::{Affine2, Vec2, Vec3};
 
 use crate::mesh::{Coverage, Material};
+use crate::value::Color;
 
 pub fn linear(srgb: Vec3) -> Vec3 {
-    let channel = |value: f32| if value <= 0.04045 { value / 12.92 } else { libm::powf((value + 0.055) / 1.055, 2.4) };
-    srgb.clamp(Vec3::ZERO, Vec3::ONE).map(channel)
+    Color(srgb.clamp(Vec3::ZERO, Vec3::ONE).extend(1.0).to_array()).linear().truncate()
+}
+
+/// The linear colour of a vertex. Some programs write its channels from 0 to 255, even as floats.
+pub fn vertex_color(srgb: Vec3) -> Vec3 {
+    linear(if srgb.max_element() > 1.5 { srgb / 255.0 } else { srgb })
 }
 
 /// The roughness whose highlight is as wide as a Blinn-Phong one: alpha² = 2 / (exponent + 2), and alpha = roughness².

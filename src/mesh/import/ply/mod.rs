@@ -141,9 +141,7 @@ impl Coloring {
     fn color(&self, row: &Row) -> Vec4 {
         let share = |(column, full): (usize, f64)| (row.number(column) / full) as f32;
         let srgb = Vec3::from(self.channels.map(share));
-        // Some programs write 0 to 255 as floats.
-        let srgb = if srgb.max_element() > 1.5 { srgb / 255.0 } else { srgb };
-        phong::linear(srgb).extend(self.alpha.map_or(1.0, share).clamp(0.0, 1.0))
+        phong::vertex_color(srgb).extend(self.alpha.map_or(1.0, share).clamp(0.0, 1.0))
     }
 }
 
