@@ -1,6 +1,6 @@
 //! Intersects rays and balls with boxes and exact surfaces. A ray that starts inside a shape hits it where it leaves.
 
-use glam::{Affine3A, Vec3, Vec3A};
+use glam::{Affine3A, DMat3, Vec3, Vec3A};
 use parry3d::query::{PointQuery, RayCast};
 use parry3d::shape::{TriMesh, Triangle};
 use serde::{Deserialize, Serialize};
@@ -74,6 +74,13 @@ impl Ray {
 /// The inverse of `pose`, or `None` if a scale of 0 makes it singular.
 pub fn inverse(pose: &Affine3A) -> Option<Affine3A> {
     Some(pose.inverse()).filter(Affine3A::is_finite)
+}
+
+/// The matrix that turns normals under `matrix`, up to their length. It is made of cofactors, which work as the inverse
+/// transpose does and also exist for a singular matrix.
+pub fn normal_matrix(matrix: DMat3, is_mirrored: bool) -> DMat3 {
+    let DMat3 { x_axis: x, y_axis: y, z_axis: z } = matrix;
+    DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y)) * if is_mirrored { -1.0 } else { 1.0 }
 }
 
 pub fn ball_touches_box(centre: Vec3, radius: f32, bounds: &Aabb) -> bool {

@@ -17,13 +17,14 @@ mod weld;
 
 use std::collections::BTreeMap;
 
-use glam::{DAffine3, DMat3, DVec3, Vec2, Vec3, Vec4};
+use glam::{DAffine3, DVec3, Vec2, Vec3, Vec4};
 use rustc_hash::FxHashMap;
 
 use self::bvh::Bounds;
 use self::edges::{Edge, sides, unmatched};
 use self::weld::Welder;
 use super::Mesh;
+use super::queries::normal_matrix;
 use crate::diagnostic::Result;
 
 pub use self::boolean::{Operation, combine};
@@ -99,9 +100,9 @@ impl Solid {
     }
 
     fn add(&mut self, mesh: &Mesh, pose: &DAffine3, tag: u32, known: &mut FxHashMap<[u64; 3], u32>) {
-        let DMat3 { x_axis: x, y_axis: y, z_axis: z } = pose.matrix3;
         let is_mirrored = pose.matrix3.determinant() < 0.0;
-        let normal_matrix = DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y)) * if is_mirrored { -1.0 } else { 1.0 };
+        let normal_matrix = normal_matrix(pose.matrix3, is_mirrored);
+        // Adding zero turns -0 into 0, so that equal places have equal bits.
         let placed = |position: &Vec3| pose.transform_point3(position.as_dvec3()) + 0.0;
         if !mesh.positions.iter().all(|position| placed(position).as_vec3().is_finite()) {
             return;

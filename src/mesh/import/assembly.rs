@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Piece, malformed};
 use crate::diagnostic::Result;
+use crate::mesh::queries::normal_matrix;
 use crate::mesh::{Finish, Material, Mesh, Strokes, Topology};
 
 #[derive(Clone, Copy)]
@@ -87,9 +88,7 @@ impl Placement {
     fn new(pose: Affine3A) -> Self {
         let [x, y, z] = [pose.x_axis, pose.y_axis, pose.z_axis].map(|axis| axis.as_dvec3());
         let is_mirrored = x.dot(y.cross(z)) < 0.0;
-        // The cofactor matrix transforms normals as the inverse transpose does, and also exists for a singular pose.
-        let normal_matrix = DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y)) * if is_mirrored { -1.0 } else { 1.0 };
-        Self { pose, normal_matrix, is_mirrored }
+        Self { pose, normal_matrix: normal_matrix(DMat3::from_cols(x, y, z), is_mirrored), is_mirrored }
     }
 
     fn place(&self, vertex: Vertex) -> Result<Vertex> {
