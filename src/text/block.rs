@@ -14,8 +14,9 @@ pub struct Block {
     pub(super) fonts: Fonts,
     /// There is at least one.
     pub lines: Vec<Line>,
-    /// Of the widest line.
+    /// The width of the widest line.
     pub width: f32,
+    /// The characters that none of the fonts has.
     pub(super) lacking: Vec<char>,
 }
 

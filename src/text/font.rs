@@ -113,11 +113,6 @@ impl Fonts {
         self.own.as_deref().into_iter().chain(&*BUNDLED).chain(self.fallbacks.iter().map(Arc::as_ref))
     }
 
-    /// The characters of `text` that would show as boxes, each once.
-    pub fn lacking(&self, text: &str) -> Vec<char> {
-        if text.is_ascii() { Vec::new() } else { super::lay_out(text, self, None).lacking.clone() }
-    }
-
     pub(super) fn have(&self, character: char) -> bool {
         self.all().any(|font| font.has(character))
     }

@@ -37,6 +37,13 @@ pub fn lay_out(text: &str, fonts: &Fonts, width: Option<f32>) -> Arc<Block> {
     }
 }
 
+impl Fonts {
+    /// The characters of `text` that would show as boxes, each once.
+    pub fn lacking(&self, text: &str) -> Vec<char> {
+        if text.is_ascii() { Vec::new() } else { lay_out(text, self, None).lacking.clone() }
+    }
+}
+
 /// Puts spaces in the place of line breaks. Every other character keeps its offset.
 pub fn on_one_line(text: &str) -> String {
     BREAKS.iter().fold(text.into(), |text: String, it| text.replace(*it, &" ".repeat(it.len_utf8())))
@@ -115,7 +122,7 @@ impl Shaper {
     }
 
     fn lines(&mut self, paragraph: &str, width: Option<f32>) -> Vec<Line> {
-        // Emoji have one colour, so a skin tone gives way to a mark that is as long and is not drawn.
+        // Emoji have one colour, so each skin tone is replaced by an invisible mark. It takes as many bytes.
         let paragraph = &paragraph.replace(|c| ('\u{1f3fb}'..='\u{1f3ff}').contains(&c), "\u{e0100}");
         let attributes = AttrsList::new(&Attrs::new().family(Family::Name("0")));
         let shaped = ShapeLine::new(&mut self.system, paragraph, &attributes, Shaping::Advanced, SPACES_PER_TAB);
