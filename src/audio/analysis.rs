@@ -15,14 +15,15 @@ const HOP: usize = 128;
 const ONSET_BANDS: usize = 12;
 /// A band has risen if it is above its peak in these earlier hops. They cover two cycles of the lowest note.
 const EARLIER_HOPS: std::ops::Range<usize> = 5..24;
-/// A band that is quieter than this, at -70 dB, or this far below the whole sound, at -40 dB, counts as that loud.
+/// A band's earlier peak counts as no less than -70 dB, so that a rise out of silence is not infinite.
 const FLOOR: f64 = 1e-7;
+/// Nor does it count as more than 40 dB below the whole sound, which would mask it.
 const MASKING: f64 = 1e-4;
 /// Noise alone rises by up to this many decibels.
 const NOISE_RISE: f64 = 3.0;
 /// An onset is where the bands' rises above that add up to so many decibels.
 const ONSET_RISE: f64 = 12.0;
-/// That is 48 ms.
+/// Onsets are at least 48 ms apart.
 const HOPS_BETWEEN_ONSETS: usize = 18;
 
 /// Two equal band-pass filters of the second order in a row, and the mean square of what they pass.

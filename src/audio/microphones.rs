@@ -51,7 +51,7 @@ impl Microphone {
                 let Err(problem) = device::record_until(&end, name.as_deref(), hear.clone(), found) else { return };
                 if !std::mem::replace(&mut is_missing, true) {
                     problem.warning(None).print();
-                    // The levels would stay where they were.
+                    // A second of silence brings the levels down. They would otherwise stay where they were.
                     hear(&[0.0; SAMPLE_RATE as usize]);
                 }
                 if end.recv_timeout(RETRY_INTERVAL) != Err(RecvTimeoutError::Timeout) {

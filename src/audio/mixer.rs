@@ -22,9 +22,10 @@ const LIMITER_RELEASE_SECONDS: f32 = 0.25;
 const STEREO_WIDTH: f32 = 0.85;
 /// Nearer than this in metres, a source passes through the middle and does not jump from ear to ear.
 const HEAD_RADIUS: f32 = 0.25;
-/// A sound device's clock drifts from the scene's. The sound of a video is put right once it has been off by this many
-/// seconds for so many frames in a row. A shorter spell is only a frame that came late.
-const MAX_DRIFT: (f64, u32) = (0.05, 120);
+/// A sound device's clock drifts from the scene's. The sound of a video may be off by this much.
+const MAX_DRIFT_SECONDS: f64 = 0.05;
+/// A sound that is further off for this many frames in a row is put right. A shorter spell is only a late frame.
+const MAX_FRAMES_ADRIFT: u32 = 120;
 
 #[derive(Clone)]
 struct ActiveVoice {
@@ -104,11 +105,11 @@ impl Mixer {
             };
             let playing = self.playing.entry(voice.id).or_insert_with(start);
             let drift = (playing.playhead.position() / f64::from(voice.samples.rate) - voice.seconds) / voice.speed;
-            let is_adrift = voice.samples.is_of_a_video() && drift.abs() > MAX_DRIFT.0;
+            let is_adrift = voice.samples.is_of_a_video() && drift.abs() > MAX_DRIFT_SECONDS;
             playing.frames_adrift = if is_adrift { playing.frames_adrift + 1 } else { 0 };
             let is_reloaded = !std::sync::Arc::ptr_eq(&playing.voice.samples, &voice.samples);
-            let is_rewound = voice.seconds < playing.voice.seconds - MAX_DRIFT.0;
-            if is_reloaded || is_rewound || playing.frames_adrift > MAX_DRIFT.1 {
+            let is_rewound = voice.seconds < playing.voice.seconds - MAX_DRIFT_SECONDS;
+            if is_reloaded || is_rewound || playing.frames_adrift > MAX_FRAMES_ADRIFT {
                 *playing = start();
             }
             (playing.voice, playing.target_gains, playing.is_stopping) = (voice, target_gains, false);

@@ -58,7 +58,7 @@ impl Decoder {
         unless_it_panics(|| length::seconds_in(&mut **self.container.as_mut()?))?
     }
 
-    /// Known once there have been values.
+    /// The format of the values. It is known once `read` has returned some.
     pub fn format(&self) -> Option<Format> {
         self.format
     }

@@ -27,7 +27,7 @@ pub use stream::Stream;
 
 /// A longer sound is streamed. This is 30 seconds at 48 kHz.
 const MAX_HELD_FRAMES: usize = 1_440_000;
-/// So much of a streamed sound is held, to play while its file is opened.
+/// This many frames at the start of a streamed sound are held in memory. They play while its file is opened.
 const HEAD_FRAMES: usize = 96_000;
 
 #[derive(PartialEq, Serialize, Deserialize)]

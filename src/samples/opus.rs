@@ -2,7 +2,8 @@
 
 use opus_rs::multistream::{ChannelMappingTable, MultistreamDecoder};
 
-const RATE: i32 = 48_000;
+/// Opus is always decoded at this rate, whatever it was encoded from.
+pub const RATE: u32 = 48_000;
 const MAX_PACKET_FRAMES: usize = 5760;
 const SILENT_CHANNEL: u8 = 255;
 
@@ -43,7 +44,10 @@ impl Opus {
         let table = ChannelMappingTable { channels, stream_count, coupled_count, mapping };
         let decibels = f32::from(number([gain_0, gain_1]) as i16) / 256.0;
         Some(Self {
-            decoder: (1..=channels).contains(&stream_count).then(|| MultistreamDecoder::new(RATE, table))?.ok()?,
+            decoder: (1..=channels)
+                .contains(&stream_count)
+                .then(|| MultistreamDecoder::new(RATE as i32, table))?
+                .ok()?,
             channels: channels.into(),
             gain: libm::powf(10.0, decibels / 20.0),
             pre_skip: number([skip_0, skip_1]).into(),

@@ -11,7 +11,7 @@ use symphonia::core::formats::{FormatReader, TrackType};
 use symphonia::core::packet::Packet;
 
 use super::input::Input;
-use super::opus::Opus;
+use super::opus::{Opus, RATE as OPUS_RATE};
 use super::{mp4, unplayable};
 use crate::diagnostic::Result;
 
@@ -39,7 +39,7 @@ impl Track {
             let opus = parameters.extra_data.as_deref().and_then(Opus::new).zip(parameters.channels.clone());
             let (opus, channels) = opus.ok_or_else(|| unplayable("its Opus header is damaged"))?;
             let skipped = opus.pre_skip;
-            (Codec::Opus(opus, AudioSpec::new(48_000, channels)), Some(48_000), skipped)
+            (Codec::Opus(opus, AudioSpec::new(OPUS_RATE, channels)), Some(OPUS_RATE), skipped)
         } else {
             let decoder = symphonia::default::get_codecs().make_audio_decoder(parameters, &Default::default());
             let decoder = decoder.map_err(|error| match error {

@@ -1,4 +1,5 @@
-//! Reads the frames that ffmpeg writes as YUV4MPEG: a line with their size and layout, and then each after a line of its own.
+//! Reads the frames that ffmpeg writes as YUV4MPEG. The first line gives their size and layout. Each frame then follows
+//! a line of its own.
 
 use std::io::{BufRead, Read};
 

@@ -73,9 +73,9 @@ impl Video {
         let file = files.leave_on_disk(path);
         let ask = || serde_json::to_vec(&file.as_ref().map_or(Answer::NoFile, remembered)).ok().map(Into::into);
         let kept = files.provided(format!("<video facts>/{}.json", path.display()).into(), ask);
-        let is_sound = |facts: &Facts| facts.frames > 0 && !facts.rate.contains(&0);
+        let is_playable = |facts: &Facts| facts.frames > 0 && !facts.rate.contains(&0);
         match kept.and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or(Answer::NoFile) {
-            Answer::Plays(facts) if is_sound(&facts) => Ok(Self { file: file.ok(), facts }),
+            Answer::Plays(facts) if is_playable(&facts) => Ok(Self { file: file.ok(), facts }),
             Answer::Plays(_) => Err(unplayable("it has no pictures")),
             Answer::Broken(cause) => Err(unplayable(&cause)),
             Answer::NoFile => Err(file.err().unwrap_or_else(|| unplayable("the recording knows nothing of it"))),
