@@ -5,7 +5,8 @@ use crate::value::Value;
 
 pub type Column<'a> = Vec<&'a str>;
 
-/// The values of each column. The error has the index of a row whose number can be read in two ways.
+/// The values of each column. A number such as `1,234` can be read in two ways, and the other columns or a file's
+/// semicolons then decide. If they cannot, the error has the index of its row.
 pub fn typed(columns: &[Column], has_semicolons: bool) -> Result<Vec<Vec<Value>>, (usize, Problem)> {
     let readings: Vec<_> = columns.iter().map(|cells| [numbers(cells, '.', ','), numbers(cells, ',', '.')]).collect();
     let some_column_needs = |style: usize| readings.iter().any(|it| it[style].is_some() && it[1 - style].is_none());

@@ -126,8 +126,8 @@ fn without(outline: &[Edge], redundant: &FxHashSet<u32>) -> Vec<Edge> {
 impl Solid {
     /// Fills the joint outline of patches that have one origin.
     fn fill(&mut self, siblings: &[Patch], outline: &[Edge], charge: Charge) -> Result<()> {
-        let positions_of = siblings.iter().map(|patch| self.positions_of(patch.face));
-        let normal = positions_of.map(|[a, b, c]| (b - a).cross(c - a)).sum();
+        let triangles = siblings.iter().map(|patch| self.positions_of(patch.face));
+        let normal = triangles.map(|[a, b, c]| (b - a).cross(c - a)).sum();
         let sources = siblings.iter().flat_map(|patch| patch.edges.iter().map(|[point, _]| (*point, patch.face)));
         let sources: FxHashMap<_, _> = sources.collect();
         let corners = siblings.iter().flat_map(|patch| self.corners(patch.face).into_iter().zip(patch.face.vertices));

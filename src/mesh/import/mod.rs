@@ -138,10 +138,9 @@ struct Import<'a> {
 
 impl Import<'_> {
     fn warn(&mut self, problem: Problem) {
-        if self.warnings.len() < MAX_WARNINGS && !self.warnings.contains(&problem) {
-            self.warnings.push(problem);
-        } else if self.warnings.len() == MAX_WARNINGS && !self.warnings.contains(&problem) {
-            self.warnings.push(malformed("further warnings are not shown"));
+        if self.warnings.len() <= MAX_WARNINGS && !self.warnings.contains(&problem) {
+            let is_full = self.warnings.len() == MAX_WARNINGS;
+            self.warnings.push(if is_full { malformed("further warnings are not shown") } else { problem });
         }
     }
 
