@@ -20,8 +20,8 @@ use crate::world::State;
 pub struct Layout {
     /// This screen fills the window.
     pub only: Option<Text>,
-    /// For each screen that was adjusted in the window: the scene's alignment at that time, and the new one. The new one
-    /// is ignored once the scene's has changed.
+    /// For each screen that was adjusted in the window: the scene's alignment at that time, and the new one. The new
+    /// one is ignored once the scene's has changed.
     pub adjusted: BTreeMap<Text, [Alignment; 2]>,
 }
 

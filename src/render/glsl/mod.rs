@@ -96,7 +96,7 @@ pub fn fragment_stage(code: &Code, dialect: Dialect, slab: &str) -> String {
     let own = if named.is_none() { "out vec4 cg_pixel;\n" } else { "" };
     let custom = modernized(code.text(), dialect, "#define varying in\n#define main their_main\n", own)
         .replace("gl_FragColor", "cg_pixel");
-    let (pixel, ending) = (named.as_deref().unwrap_or("cg_pixel"), include_str!("shaders/custom.frag"));
+    let (pixel, ending) = (named.as_deref().unwrap_or("cg_pixel"), include_str!("../shaders/custom.frag"));
     format!("{custom}#undef main\n#define cg_output {pixel}\n{slab}{ending}")
 }
 
