@@ -107,8 +107,8 @@ impl Seek for Input {
 }
 
 impl MediaSource for Input {
-    /// Only WAV, AIFF and MP4 need seeking. In other files Symphonia would seek to guess the length, which it gets wrong
-    /// for some MP3 and chained Ogg files.
+    /// Only WAV, AIFF and MP4 need seeking. In other files Symphonia would seek to guess the length, which it gets
+    /// wrong for some MP3 and chained Ogg files.
     fn is_seekable(&self) -> bool {
         let start = self.bytes_at::<8>(0).unwrap_or_default();
         matches!(start.split_at(4), (b"RIFF" | b"FORM", _) | (_, b"ftyp"))

@@ -43,11 +43,9 @@ impl Opus {
         let mapping = order.iter().map(|place| mapping.get(*place).copied().filter(is_there)).collect::<Option<_>>()?;
         let table = ChannelMappingTable { channels, stream_count, coupled_count, mapping };
         let decibels = f32::from(number([gain_0, gain_1]) as i16) / 256.0;
+        let has_streams = (1..=channels).contains(&stream_count);
         Some(Self {
-            decoder: (1..=channels)
-                .contains(&stream_count)
-                .then(|| MultistreamDecoder::new(RATE as i32, table))?
-                .ok()?,
+            decoder: has_streams.then(|| MultistreamDecoder::new(RATE as i32, table))?.ok()?,
             channels: channels.into(),
             gain: libm::powf(10.0, decibels / 20.0),
             pre_skip: number([skip_0, skip_1]).into(),
