@@ -112,11 +112,12 @@ class Studio:
         return log.read_text().partition("listening on ")[2].split()[0]
 
     def publish(self, scene, *options):
-        """`scene` is the name of one in `scenes/`, or else XML."""
-        path = ROOT / "scenes" / f"{scene}.xml"
+        """`scene` is the name of one anywhere under `scenes/`, or else XML."""
         if scene.startswith("<"):
             path = self.folder / "scene.xml"
             path.write_text(scene)
+        else:
+            [path] = (ROOT / "scenes").rglob(f"{scene}.xml")
         self.run("export", path, "-o", "site", "--runtime", ROOT / "target/browser-runtime", *options)
         self.address = self.address or self.start(
             sys.executable, ROOT / "examples/collect.py", "site", "results", "--port", "0"

@@ -103,7 +103,7 @@ def test_physics_and_rhai_give_the_same_bits_as_on_the_desktop(studio):
     assert len(studio.assert_replays(visitor, "scene").splitlines()) > 500
 
 
-@pytest.mark.parametrize("name", sorted(path.stem for path in (ROOT / "scenes").glob("*.xml")))
+@pytest.mark.parametrize("name", sorted(path.stem for path in (ROOT / "scenes").rglob("*.xml")))
 def test_every_scene_draws_with_no_complaint_and_replays(studio, name):
     studio.publish(name, *(["--set", "count=2000"] if name == "swarm" else []))
     # Software drawing is slow, so the page runs no frame of its own here, and draws only the last.
