@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use glam::{Vec2, Vec3};
 
 use crate::cues::trace::Entry;
-use crate::diagnostic::{Diagnostic, Problem, Severity};
+use crate::diagnostic::{Diagnostic, Problem, render_all};
 use crate::playback::{FrameInput, LoadPlan, Overrides, Playback};
 use crate::stack::with_deep_stack;
 use crate::value::{self, Button, Message, key_named};
@@ -288,14 +288,13 @@ impl Error {
     }
 
     fn from_diagnostics(mut diagnostics: Vec<Diagnostic>) -> Self {
-        diagnostics.retain(|diagnostic| diagnostic.severity == Severity::Error);
+        diagnostics.retain(Diagnostic::is_error);
         Self::of_all(&diagnostics)
     }
 
     fn of_all(faults: &[Diagnostic]) -> Self {
-        let text = faults.iter().map(|fault| fault.render(false)).collect::<Vec<_>>().join("\n\n");
         let span = faults.iter().find_map(|fault| fault.span.as_ref());
-        Self { text, place: span.map(|span| (span.file.path.clone(), span.line())) }
+        Self { text: render_all(faults), place: span.map(|span| (span.file.path.clone(), span.line())) }
     }
 }
 

@@ -15,7 +15,7 @@ use web_sys::js_sys::{Map, Uint8Array};
 use crate::CountingAllocator;
 use crate::audio::Mixer;
 use crate::cues::trace;
-use crate::diagnostic::{Diagnostic, Problem, Severity, divert_standard_error};
+use crate::diagnostic::{Diagnostic, Problem, divert_standard_error, render_all};
 use crate::playback::{FrameInput, LogLine, Playback, StoredVariables, WalkingKeys};
 use crate::render::{Gl, Renderer};
 use crate::site::Manifest;
@@ -73,8 +73,7 @@ fn error_of(problem: Problem) -> JsError {
 }
 
 fn error_of_all(diagnostics: Vec<Diagnostic>) -> JsError {
-    let errors = diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error);
-    JsError::new(&errors.map(|error| error.render(false)).collect::<Vec<_>>().join("\n\n"))
+    JsError::new(&render_all(diagnostics.iter().filter(|diagnostic| diagnostic.is_error())))
 }
 
 #[wasm_bindgen]

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use super::scene_args::SceneArgs;
 use super::{Failure, Outcome, print};
-use crate::diagnostic::{Diagnostic, Severity};
-use crate::playback::{LoadPlan, without_strict_only};
+use crate::diagnostic::{Diagnostic, without_strict_only};
+use crate::playback::LoadPlan;
 use crate::render::Renderer;
 
 #[derive(clap::Args)]
@@ -48,7 +48,7 @@ pub fn run(args: Args) -> Outcome {
         }
         Format::Text => {
             diagnostics.iter().for_each(Diagnostic::print);
-            let errors = diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error).count();
+            let errors = diagnostics.iter().filter(|diagnostic| diagnostic.is_error()).count();
             let counted = |count, noun| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
             print(format_args!("{}, {}\n", counted(errors, "error"), counted(diagnostics.len() - errors, "warning")))?;
         }

@@ -12,7 +12,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 pub use limits::{Limit, Limits};
-pub use print::{divert_standard_error, print_line};
+pub use print::{divert_standard_error, print_line, render_all};
 pub use report::Report;
 pub use span::{SourceFile, Span};
 pub use wording::{nearest, one_of, quoted};
@@ -150,4 +150,16 @@ pub struct Diagnostic {
     pub trail: Vec<(String, Span)>,
     /// Further places with the same problem.
     pub others: Vec<Span>,
+}
+
+impl Diagnostic {
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+}
+
+/// Drops the diagnostics that only `check --strict` reports.
+pub fn without_strict_only(mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    diagnostics.retain(|diagnostic| diagnostic.severity != Severity::IllFormed);
+    diagnostics
 }

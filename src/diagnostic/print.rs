@@ -6,7 +6,7 @@ use std::sync::{PoisonError, RwLock};
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
-use super::{Diagnostic, Severity, Span};
+use super::{Diagnostic, Span};
 
 /// How many further places, or steps of a trail, are listed.
 const MAX_LISTED: usize = 5;
@@ -34,7 +34,7 @@ impl Diagnostic {
 
     /// The message with its source line, hint and trail.
     pub fn render(&self, coloured: bool) -> String {
-        let level = if self.severity == Severity::Error { Level::ERROR } else { Level::WARNING };
+        let level = if self.is_error() { Level::ERROR } else { Level::WARNING };
         let mut group = Group::with_title(level.primary_title(self.headline()));
         if let Some(span) = &self.span {
             group = quote(group, span);
@@ -62,7 +62,7 @@ impl Diagnostic {
     pub fn to_json(&self) -> serde_json::Value {
         let span = self.span.as_ref();
         serde_json::json!({
-            "severity": if self.severity == Severity::Error { "error" } else { "warning" },
+            "severity": if self.is_error() { "error" } else { "warning" },
             "message": self.headline(),
             "file": span.map(|span| span.file.path.to_string_lossy()),
             "line": span.map(Span::line),
@@ -77,6 +77,11 @@ impl Diagnostic {
     }
 }
 
+/// Several diagnostics as one text without colours, for a caller that has no terminal.
+pub fn render_all<'a>(diagnostics: impl IntoIterator<Item = &'a Diagnostic>) -> String {
+    diagnostics.into_iter().map(|diagnostic| diagnostic.render(false)).collect::<Vec<_>>().join("\n\n")
+}
+
 static DIVERSION: RwLock<Option<fn(&str)>> = RwLock::new(None);
 
 /// Writes to standard error in one piece, so that a reader never sees half of it.
@@ -89,7 +94,7 @@ pub fn print_line(text: impl Display) {
     }
 }
 
-/// Has `take` get all that would be written to standard error. `None` ends that.
+/// Sends what [`print_line`] writes to `take`, in place of standard error. `None` ends that.
 pub fn divert_standard_error(take: Option<fn(&str)>) {
     *DIVERSION.write().unwrap_or_else(PoisonError::into_inner) = take;
 }

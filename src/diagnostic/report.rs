@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Cause, Diagnostic, Severity, Span};
+use super::{Cause, Diagnostic, Span};
 
 #[derive(Default)]
 pub struct Report {
@@ -51,7 +51,7 @@ impl Report {
     }
 
     pub fn has_errors(&self) -> bool {
-        self.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error)
+        self.diagnostics.iter().any(Diagnostic::is_error)
     }
 
     /// Whether a limit was exceeded. Loading must then stop, since continuing would use what the limit protects.

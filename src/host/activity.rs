@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use crate::diagnostic::{Diagnostic, Severity};
+use crate::diagnostic::Diagnostic;
 use crate::playback::FrameInput;
 use crate::playback::history::Marks;
 use crate::scene::Loaded;
@@ -33,7 +33,7 @@ fn keep<T>(recent: &mut VecDeque<T>, item: T) {
 
 impl RecentActivity {
     pub fn note_load(&mut self, loaded: &Loaded) {
-        self.load_errors = loaded.diagnostics.iter().filter(|it| it.severity == Severity::Error).cloned().collect();
+        self.load_errors = loaded.diagnostics.iter().filter(|it| it.is_error()).cloned().collect();
     }
 
     pub fn note_input(&mut self, frame: &FrameInput) {

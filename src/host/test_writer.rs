@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::thread::JoinHandle;
 
 use crate::cues::write;
-use crate::diagnostic::{Problem, Result, Severity, quoted};
+use crate::diagnostic::{Problem, Result, quoted};
 use crate::playback::{LoadPlan, Overrides, Playback, cannot_write};
 use crate::scene::Setup;
 use crate::value::{Input, Text, Value};
@@ -73,7 +73,7 @@ fn finish(path: &Path, mut file: File, inputs: &str, frame: u64, chosen: &[Chose
 
 fn play(path: &Path, last_frame: u64) -> Result<Playback> {
     let mut playback = LoadPlan::new(Overrides::default(), Some(path)).and_then(Playback::open).map_err(|all| {
-        let first = all.iter().find(|it| it.severity == Severity::Error).map(|error| error.summary());
+        let first = all.iter().find(|it| it.is_error()).map(|error| error.summary());
         Problem::new(format!("the scene on the disk does not load: {}", first.unwrap_or_default()))
     })?;
     while playback.frames_run <= last_frame && !playback.has_exited {

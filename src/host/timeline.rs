@@ -8,6 +8,7 @@ use std::ops::RangeInclusive;
 use std::time::{Duration, Instant};
 
 use super::LiveRun;
+use crate::diagnostic::{Diagnostic, without_strict_only};
 use crate::playback::FrameInput;
 use crate::playback::history::History;
 use crate::value::Input;
@@ -100,7 +101,7 @@ impl LiveRun {
     fn report_failed_reload(&mut self) {
         if let Some(loaded) = self.pending.reload.take_if(|loaded| loaded.scene.is_none()) {
             self.activity.note_load(&loaded);
-            crate::playback::without_strict_only(loaded.diagnostics).iter().for_each(|it| it.print());
+            without_strict_only(loaded.diagnostics).iter().for_each(Diagnostic::print);
         }
     }
 

@@ -19,7 +19,7 @@ use std::sync::Arc;
 
 use crate::audio::SoundListeners;
 use crate::cues::{CueAction, Tally};
-use crate::diagnostic::{Diagnostic, Problem, Severity};
+use crate::diagnostic::{Diagnostic, Problem, without_strict_only};
 use crate::scene::{Loaded, Scene, Setup};
 use crate::source::Snapshot;
 use crate::stack::with_deep_stack;
@@ -414,10 +414,4 @@ impl Playback {
             }
         }
     }
-}
-
-/// Drops the diagnostics that only `check --strict` reports.
-pub fn without_strict_only(mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
-    diagnostics.retain(|diagnostic| diagnostic.severity != Severity::IllFormed);
-    diagnostics
 }

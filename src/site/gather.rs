@@ -7,8 +7,8 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC};
 
 use super::manifest::{Manifest, SiteFile, Visits};
 use super::warnings;
-use crate::diagnostic::{Diagnostic, Problem, Result, Severity, quoted};
-use crate::playback::{LoadPlan, Overrides, without_strict_only};
+use crate::diagnostic::{Diagnostic, Problem, Result, quoted, without_strict_only};
+use crate::playback::{LoadPlan, Overrides};
 use crate::scene::Scene;
 use crate::scene::media::MediaKind;
 use crate::source::{Content, Files, Snapshot, decode, describe_io};
@@ -81,7 +81,7 @@ impl Site {
     fn check_that_it_loads(&self, own_warnings: usize) -> Result<(), Vec<Diagnostic>> {
         let loaded = self.manifest.plan(|file| self.contents[&file.address].clone())?.load();
         let mut diagnostics = without_strict_only(loaded.diagnostics);
-        if diagnostics.len() <= own_warnings && diagnostics.iter().all(|it| it.severity != Severity::Error) {
+        if diagnostics.len() <= own_warnings && !diagnostics.iter().any(Diagnostic::is_error) {
             return Ok(());
         }
         let problem = Problem::new("the scene would not find all of its files in a browser");
