@@ -19,7 +19,6 @@ use crate::diagnostic::{Diagnostic, Problem, divert_standard_error, render_all};
 use crate::playback::{FrameInput, LogLine, Playback, StoredVariables, WalkingKeys};
 use crate::render::{Gl, Renderer};
 use crate::site::Manifest;
-use crate::value::{FRAMES_PER_SECOND, Input};
 use crate::world::Effect;
 use sharing::Sharing;
 use visit::Visit;
@@ -119,12 +118,8 @@ impl Run {
 
     /// Runs the frame that is due at this Unix time.
     pub fn step(&mut self, unix_time: f64) {
-        const CLOCK_TOLERANCE: f64 = 0.005;
         let mut input = std::mem::take(&mut self.pending);
-        let drift = unix_time - self.playback.world.state().wall_time() - 1.0 / FRAMES_PER_SECOND;
-        if self.playback.frames_run == 0 || drift.abs() > CLOCK_TOLERANCE {
-            input.inputs.insert(0, Input::Clock(unix_time));
-        }
+        input.inputs.splice(..0, self.playback.clock_input(unix_time, false));
         input.inputs.extend(self.sharing.iter_mut().flat_map(Sharing::take_events));
         input.media = self.playback.load_wanted_media();
         let frame = self.playback.frames_run;

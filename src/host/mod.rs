@@ -299,9 +299,7 @@ impl LiveRun {
         let mut input = std::mem::take(&mut self.pending);
         input.reload = input.reload.or_else(|| self.watcher.as_ref().and_then(Watcher::take));
         let is_start = input.restarts || self.playback.frames_run == 0;
-        let (now, shown) = (self.pacer.unix_time_of_next_frame(), self.playback.world.state().wall_time());
-        let clock = (is_start || (now - shown - pacer::FRAME_SECONDS).abs() > pacer::CLOCK_TOLERANCE)
-            .then_some(Input::Clock(now));
+        let clock = self.playback.clock_input(self.pacer.unix_time_of_next_frame(), input.restarts);
         let restored = self.store.iter().filter(|_| is_start).flat_map(VariableStore::restored);
         let zone = is_start.then(machine_zone).flatten().map(Input::Zone);
         input.inputs.splice(..0, clock.into_iter().chain(zone).chain(restored));

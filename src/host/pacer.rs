@@ -4,11 +4,10 @@
 use std::time::{Duration, Instant, SystemTime};
 
 use crate::diagnostic::Problem;
+use crate::playback::CLOCK_TOLERANCE;
 use crate::value::{FRAMES_PER_SECOND, Input};
 
 pub const FRAME_SECONDS: f64 = 1.0 / FRAMES_PER_SECOND;
-/// The scene's wall clock is left alone while it is within this many seconds of the system's.
-pub const CLOCK_TOLERANCE: f64 = 0.005;
 const MAX_CATCH_UP_FRAMES: u64 = FRAMES_PER_SECOND as u64;
 /// A batch of frames ends after this long, even if it is gaining on the clock.
 const LONGEST_BATCH: Duration = Duration::from_millis(100);

@@ -24,7 +24,7 @@ use crate::scene::{Loaded, Scene, Setup};
 use crate::source::Snapshot;
 use crate::stack::with_deep_stack;
 use crate::text::{Font, find_fallbacks};
-use crate::value::Input;
+use crate::value::{FRAMES_PER_SECOND, Input};
 use crate::world::{Effect, NodeId, Stage, World};
 use history::{History, Record, Replay};
 
@@ -39,6 +39,9 @@ pub use stats::FrameStats;
 pub use step::Step;
 pub use stored_variables::StoredVariables;
 pub use walking::WalkingKeys;
+
+/// The scene's wall clock is left alone while it is within this many seconds of the system's.
+pub const CLOCK_TOLERANCE: f64 = 0.005;
 
 /// All that happens to a scene from outside in one frame.
 #[derive(Default)]
@@ -198,6 +201,13 @@ impl Playback {
         let rewinds = due.filter(|cue| cue.frame == self.frames_run).filter_map(|cue| Some((cue.rewind()?, &cue.span)));
         let (frame, span) = rewinds.min_by_key(|(frame, _)| *frame).map(|(frame, span)| (frame, span.clone()))?;
         self.check_rewind(frame).map_err(|problem| self.fail(problem.error(span))).ok()
+    }
+
+    /// The input that sets the scene's wall clock for the next frame, which is due at `unix_time`. There is one only at
+    /// a start and after a drift, so that most frames of a recording stay empty.
+    pub fn clock_input(&self, unix_time: f64, restarts: bool) -> Option<Input> {
+        let drift = unix_time - self.world.state().wall_time() - 1.0 / FRAMES_PER_SECOND;
+        (restarts || self.frames_run == 0 || drift.abs() > CLOCK_TOLERANCE).then_some(Input::Clock(unix_time))
     }
 
     /// A run with no clock waits for the files that scripts have asked for, so they arrive in the next frame.
