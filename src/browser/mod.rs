@@ -63,7 +63,6 @@ pub struct Run {
     keeps_trace: bool,
     /// `None` if what is stored cannot be read. It is then left as it is.
     stored: Option<StoredVariables>,
-    persist_revision: Option<u64>,
     sharing: Option<Sharing>,
 }
 
@@ -104,7 +103,6 @@ impl Run {
             walking_keys: WalkingKeys::default(),
             keeps_trace: visit.keeps_trace,
             stored,
-            persist_revision: None,
             sharing,
         })
     }
@@ -184,11 +182,8 @@ impl Run {
     }
 
     fn persist(&mut self) {
-        let state = self.playback.world.state();
-        let has_news = self.persist_revision.replace(state.persist_revision()) != Some(state.persist_revision());
-        let Some(stored) = self.stored.as_mut().filter(|_| has_news) else { return };
-        let variables = state.latest_persisted().into_iter();
-        if variables.filter(|(node, name, value)| stored.put(node, name, &value.to_json())).count() > 0 {
+        let Some(stored) = &mut self.stored else { return };
+        if !stored.follow(&self.playback.world.state()).is_empty() {
             self.page.store(&serde_json::to_string(stored).expect("the keys are text"));
         }
     }

@@ -317,10 +317,7 @@ impl LiveRun {
         self.oscquery.iter_mut().for_each(|oscquery| oscquery.publish(&state));
         self.output.write(effects);
         if let Some(store) = &mut self.store {
-            if std::mem::take(&mut self.timeline.is_store_ahead) {
-                store.take(state.persisted());
-            }
-            store.follow(&state);
+            store.follow(&state, std::mem::take(&mut self.timeline.is_store_ahead));
         }
         drop(state);
         self.show();

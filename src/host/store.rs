@@ -15,7 +15,7 @@ use super::warn_of_write;
 use crate::diagnostic::{Problem, Result};
 use crate::playback::{StoredVariables, cannot_write};
 use crate::source::{decode, describe_io};
-use crate::value::{Input, Text, Value};
+use crate::value::Input;
 use crate::world::State;
 
 const FILE_NAME: &str = "variables.json";
@@ -28,8 +28,6 @@ pub struct VariableStore {
     /// Only the values that this run changed. Another run may be saving other nodes to the same folder.
     own: StoredVariables,
     is_unsaved: bool,
-    /// The world's revision of persisted variables at the last check.
-    seen: u64,
     last_save: Option<Instant>,
     writer: (SyncSender<StoredVariables>, JoinHandle<()>),
 }
@@ -40,39 +38,23 @@ impl VariableStore {
         let stored = read(&folder.join(FILE_NAME))?;
         let (to_writer, queue) = mpsc::sync_channel(1);
         let writer = std::thread::spawn(move || keep_writing(&folder, &queue));
-        Ok(Self {
-            stored,
-            own: StoredVariables::NEW,
-            is_unsaved: false,
-            seen: 0,
-            last_save: None,
-            writer: (to_writer, writer),
-        })
+        Ok(Self { stored, own: StoredVariables::NEW, is_unsaved: false, last_save: None, writer: (to_writer, writer) })
     }
 
     pub fn restored(&self) -> impl Iterator<Item = Input> {
         self.stored.restored()
     }
 
-    /// Call after every frame.
-    pub fn follow(&mut self, state: &State) {
-        if std::mem::replace(&mut self.seen, state.persist_revision()) != state.persist_revision() || state.frame() == 0
-        {
-            self.take(state.latest_persisted());
+    /// Call after every frame. If the store `is_ahead`, with values of frames that have been undone, all are read again.
+    pub fn follow(&mut self, state: &State, is_ahead: bool) {
+        let taken_back = if is_ahead { self.stored.put_all(state.persisted()) } else { Vec::new() };
+        for (node, name, value) in taken_back.into_iter().chain(self.stored.follow(state)) {
+            self.is_unsaved |= self.own.put(&node, &name, &value);
         }
         if self.is_unsaved && self.last_save.is_none_or(|last| last.elapsed() >= SAVE_INTERVAL) {
             self.last_save = Some(Instant::now());
             // If the writer is still busy, a later frame tries again.
             self.is_unsaved = self.writer.0.try_send(self.own.clone()).is_err();
-        }
-    }
-
-    pub fn take(&mut self, variables: Vec<(Text, Text, Value)>) {
-        for (node, name, value) in variables {
-            let value = value.to_json();
-            if self.stored.put(&node, &name, &value) {
-                self.is_unsaved |= self.own.put(&node, &name, &value);
-            }
         }
     }
 

@@ -5,7 +5,11 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use crate::value::{Input, Value};
+use crate::value::{Input, Text, Value};
+use crate::world::State;
+
+/// A node's key, a variable's name, and its new value.
+pub type VariableChange = (Text, Text, Json);
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct StoredVariables {
@@ -13,11 +17,27 @@ pub struct StoredVariables {
     /// Values by node and then by name. A variable that the scene has lost is kept, in case it comes back.
     #[serde(default)]
     pub nodes: BTreeMap<String, BTreeMap<String, Json>>,
+    /// The world's revision of persisted variables at the last call of `follow`.
+    #[serde(skip)]
+    seen_revision: u64,
 }
 
 impl StoredVariables {
     pub const VERSION: u64 = 1;
-    pub const NEW: Self = Self { version: Self::VERSION, nodes: BTreeMap::new() };
+    pub const NEW: Self = Self { version: Self::VERSION, nodes: BTreeMap::new(), seen_revision: 0 };
+
+    /// Takes up the latest frame's values, and returns those that have changed. Call it after every frame.
+    pub fn follow(&mut self, state: &State) -> Vec<VariableChange> {
+        let has_news = std::mem::replace(&mut self.seen_revision, state.persist_revision()) != state.persist_revision();
+        // A new world counts its revisions from the start again.
+        if has_news || state.frame() == 0 { self.put_all(state.latest_persisted()) } else { Vec::new() }
+    }
+
+    /// Returns the values that differ from those they replace.
+    pub fn put_all(&mut self, variables: Vec<(Text, Text, Value)>) -> Vec<VariableChange> {
+        let as_json = variables.into_iter().map(|(node, name, value)| (node, name, value.to_json()));
+        as_json.filter(|(node, name, value)| self.put(node, name, value)).collect()
+    }
 
     /// Returns whether the value differs from the one it replaces.
     pub fn put(&mut self, node: &str, name: &str, value: &Json) -> bool {
