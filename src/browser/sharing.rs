@@ -5,7 +5,7 @@ use wasm_bindgen::prelude::*;
 use super::Run;
 use super::visit::Visit;
 use crate::diagnostic::Result;
-use crate::playback::{Playback, SceneCheck};
+use crate::playback::{Playback, SceneCheck, posts_in};
 use crate::site::Manifest;
 use crate::value::Input;
 use crate::wire::hub::protocol::Hello;
@@ -35,11 +35,7 @@ impl Sharing {
     }
 
     pub fn post(&mut self, effects: &[Effect]) {
-        for effect in effects {
-            if let Effect::Post(post) = effect {
-                self.link.post((**post).clone());
-            }
-        }
+        posts_in(effects).for_each(|post| self.link.post(post));
     }
 }
 

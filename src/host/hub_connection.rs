@@ -2,7 +2,7 @@
 
 use crate::diagnostic::{Problem, Result};
 use crate::net::hub::{Address, Hub, JoinOptions, Token};
-use crate::playback::{Playback, SceneCheck};
+use crate::playback::{Playback, SceneCheck, posts_in};
 use crate::scene::Setup;
 use crate::source::Snapshot;
 use crate::value::{Input, Text};
@@ -30,11 +30,7 @@ impl HubConnection {
     }
 
     pub(super) fn post(&mut self, effects: &[Effect]) {
-        for effect in effects {
-            if let Effect::Post(post) = effect {
-                self.hub.post((**post).clone());
-            }
-        }
+        posts_in(effects).for_each(|post| self.hub.post(post));
     }
 
     /// Waits a moment for the last posts to be confirmed, and warns of any that are not.

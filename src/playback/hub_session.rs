@@ -2,11 +2,17 @@
 
 use crate::cues::Guest;
 use crate::diagnostic::{Problem, Result};
+use crate::value::hub::Post;
 use crate::value::{Input, Text};
 use crate::wire::hub::{LocalHub, check_name};
 use crate::world::Effect;
 
 const DEFAULT_USER: &str = "visitor";
+
+/// The posts that a frame has made for its hub.
+pub fn posts_in(effects: &[Effect]) -> impl Iterator<Item = Post> {
+    effects.iter().filter_map(|effect| if let Effect::Post(post) = effect { Some((**post).clone()) } else { None })
+}
 
 #[derive(Clone)]
 pub struct HubSession {
@@ -52,11 +58,7 @@ impl HubSession {
 
     pub(super) fn post_locally(&mut self, effects: &[Effect]) {
         let Some(hub) = &mut self.local else { return };
-        for effect in effects {
-            if let Effect::Post(post) = effect {
-                hub.post(LocalHub::SESSION, (**post).clone());
-            }
-        }
+        posts_in(effects).for_each(|post| hub.post(LocalHub::SESSION, post));
     }
 
     /// Applies a cue that speaks for another user.
@@ -85,7 +87,7 @@ impl HubSession {
 mod tests {
     use super::*;
     use crate::value::Value;
-    use crate::value::hub::{HubEvent, HubRequest, Post};
+    use crate::value::hub::{HubEvent, HubRequest};
 
     #[test]
     fn with_no_address_a_copy_answers_itself() {

@@ -28,7 +28,7 @@ use crate::value::{FRAMES_PER_SECOND, Input};
 use crate::world::{Effect, NodeId, Stage, World};
 use history::{History, Record, Replay};
 
-pub use hub_session::HubSession;
+pub use hub_session::{HubSession, posts_in};
 pub use media::ArrivedMedia;
 #[cfg(feature = "browser")]
 pub use outputs::LogLine;
