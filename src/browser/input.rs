@@ -5,6 +5,7 @@ use wasm_bindgen::prelude::*;
 
 use super::Run;
 use crate::playback::WalkingKeys;
+use crate::scene::LARGEST_WINDOW;
 use crate::value::Input;
 
 #[wasm_bindgen]
@@ -22,11 +23,7 @@ impl Run {
     /// Takes the canvas's size in CSS pixels, and then in physical ones.
     pub fn resize(&mut self, width: u32, height: u32, pixels_across: u32, pixels_down: u32) {
         self.pixels = UVec2::new(pixels_across, pixels_down).max(UVec2::ONE);
-        self.pending.inputs.retain(|input| !matches!(input, Input::Resize(_)));
-        self.pending.inputs.insert(
-            0,
-            Input::Resize(UVec2::new(width, height).clamp(UVec2::ONE, UVec2::splat(crate::scene::LARGEST_WINDOW))),
-        );
+        self.pending.resize(UVec2::new(width, height).clamp(UVec2::ONE, UVec2::splat(LARGEST_WINDOW)));
     }
 
     pub fn walk(&mut self, key: &str, is_down: bool) {

@@ -17,6 +17,8 @@ mod walking;
 
 use std::sync::Arc;
 
+use glam::UVec2;
+
 use crate::audio::SoundListeners;
 use crate::cues::{CueAction, Tally};
 use crate::diagnostic::{Diagnostic, Problem, without_strict_only};
@@ -63,6 +65,12 @@ impl FrameInput {
         let is_motion = |input: &Input| matches!(input, Input::Move(_) | Input::Leave);
         self.inputs.pop_if(|last| is_motion(last) && is_motion(&input));
         self.inputs.push(input);
+    }
+
+    /// Only the latest size counts. It goes first, so that the frame's pointer inputs are read against it.
+    pub fn resize(&mut self, size: UVec2) {
+        self.inputs.retain(|input| !matches!(input, Input::Resize(_)));
+        self.inputs.insert(0, Input::Resize(size));
     }
 }
 

@@ -43,7 +43,7 @@ struct Window {
     aligner: Aligner,
     modifiers: Modifiers,
     /// A size requested from the window system, and when. It is cleared on the answer or after half a second.
-    awaited_size: Option<(UVec2, std::time::Instant)>,
+    awaited_size: Option<(UVec2, Instant)>,
     asked_size: UVec2,
     walking_keys: WalkingKeys,
     keyboard: Keyboard,
@@ -102,23 +102,22 @@ impl Window {
         window
     }
 
+    /// The scene's logical size, or under `--screen` that screen's part of it.
+    fn wanted_size(&self) -> UVec2 {
+        let (state, layout) = (self.run.playback.world.state(), &self.renderer.layout);
+        let whole = state.window_size();
+        let only = if layout.only.is_some() { layout.place(&state).into_iter().next() } else { None };
+        only.map_or(whole, |only| (whole.as_vec2() * only.screen.rect.size).round().as_uvec2().max(UVec2::ONE))
+    }
+
     /// Resizes the window to the scene's logical size. X11 and Windows open it in physical pixels, and cues can change it.
     fn fit_to_the_scene(&mut self) {
-        let wanted = self.run.playback.world.state().window_size();
-        let share = self
-            .renderer
-            .layout
-            .only
-            .iter()
-            .flat_map(|_| self.renderer.layout.place(&self.run.playback.world.state()))
-            .next();
-        let wanted =
-            share.map_or(wanted, |only| (wanted.as_vec2() * only.screen.rect.size).round().as_uvec2().max(UVec2::ONE));
+        let wanted = self.wanted_size();
         let is_free = self.desktop.placement == Placement::Window;
         if std::mem::replace(&mut self.asked_size, wanted) != wanted && wanted != logical_size() && is_free {
             let asked = self.desktop.system.size_to_ask(wanted, window::dpi_scale());
             window::set_window_size(asked.x, asked.y);
-            self.awaited_size = Some((wanted, std::time::Instant::now()));
+            self.awaited_size = Some((wanted, Instant::now()));
         }
     }
 
@@ -129,8 +128,7 @@ impl Window {
         self.awaited_size.take_if(|(awaited, since)| *awaited == size || since.elapsed().as_secs_f32() > 0.5);
         let pending = &mut self.run.pending;
         if self.awaited_size.is_none() && (size != known || pending.restarts) {
-            pending.inputs.retain(|input| !matches!(input, Input::Resize(_)));
-            pending.inputs.insert(0, Input::Resize(size));
+            pending.resize(size);
         }
     }
 
