@@ -121,6 +121,7 @@ impl Run {
         input.inputs.extend(self.sharing.iter_mut().flat_map(Sharing::take_events));
         input.media = self.playback.load_wanted_media();
         let frame = self.playback.frames_run;
+        // The page gets this even with no lines, since it ends the recording at the latest frame.
         self.page.record(frame as f64, &recording::lines(frame, &input), "");
         self.playback.step(input, |_| {});
         self.dispatch();
@@ -151,10 +152,11 @@ impl Run {
 }
 
 impl Run {
+    /// Hands the latest frame's effects to the page, the hub and the renderer.
     fn dispatch(&mut self) {
         let (world, effects) = (&self.playback.world, &self.playback.effects);
         let (frame, mut lines) = (world.state().frame(), Vec::new());
-        if self.keeps_trace && trace::write_all(frame, effects, &mut lines).is_ok() {
+        if self.keeps_trace && trace::write_all(frame, effects, &mut lines).is_ok() && !lines.is_empty() {
             self.page.record(frame as f64, "", &String::from_utf8_lossy(&lines));
         }
         self.sharing.iter_mut().for_each(|sharing| sharing.post(effects));
