@@ -150,10 +150,9 @@ fn with_slashes(path: &Path) -> String {
 /// A path as it is from the main file's folder.
 fn public_name(path: &Path, folder: &Path) -> String {
     let name = with_slashes(path);
-    // What the machine has provided is named after a kind, and then perhaps after a path.
+    // A provided file has its kind before its path, as in `<video facts>/show/fire.webm.json`.
     let (kind, path) = name.split_at(name.find(">/").filter(|_| Files::is_provided(path)).map_or(0, |end| end + 2));
-    let plain = |path: &Path| path.components().filter(|it| *it != std::path::Component::CurDir).collect::<PathBuf>();
-    let (path, folder) = (plain(Path::new(path)), plain(folder));
+    let (path, folder) = (Files::without_dots(Path::new(path)), Files::without_dots(folder));
     format!("{kind}{}", with_slashes(path.strip_prefix(folder).unwrap_or(&path)))
 }
 

@@ -106,6 +106,11 @@ impl Files {
         path.as_os_str().as_encoded_bytes().starts_with(b"<")
     }
 
+    /// A path without its `.` parts, as it stands in a snapshot once it has been resolved.
+    pub fn without_dots(path: &Path) -> PathBuf {
+        path.components().filter(|part| *part != std::path::Component::CurDir).collect()
+    }
+
     /// Finds a file that another program will read.
     pub fn leave_on_disk(&mut self, path: &Path) -> Result<LargeFile> {
         let file = match self.known(path) {
@@ -169,14 +174,10 @@ impl Files {
                 .hint(format!("write at most {MAX_PATH_BYTES} bytes")));
         }
         let written = PathBuf::from(href.trim().replace('\\', "/"));
-        let beside = without_dots(&named_in.parent().unwrap_or(Path::new("")).join(&written));
+        let beside = Self::without_dots(&named_in.parent().unwrap_or(Path::new("")).join(&written));
         let Err(problem) = find(self, &beside) else { return Ok(beside) };
         (!self.is_for_script && find(self, &written).is_ok()).then_some(written).ok_or(problem)
     }
-}
-
-fn without_dots(path: &Path) -> PathBuf {
-    path.components().filter(|part| *part != std::path::Component::CurDir).collect()
 }
 
 fn read_from_disk(path: &Path, limits: &Limits) -> Result<Arc<[u8]>> {
