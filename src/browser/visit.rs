@@ -28,16 +28,16 @@ impl Visit {
     pub fn apply_to(&self, manifest: &mut Manifest) {
         for (name, value) in &self.query {
             if manifest.visits.allowed.contains(name) {
-                manifest.constants.push((name.clone(), value.clone()));
+                manifest.overrides.constants.push((name.clone(), value.clone()));
             } else {
                 let problem = Problem::new(format!("the link may not set {}", quoted(name)));
                 problem.hint("export the scene with `--allow` and that name").warning(None).print();
             }
         }
         if manifest.visits.has_random_seed {
-            manifest.seed = self.random_seed;
+            manifest.overrides.seed = Some(self.random_seed);
         }
-        manifest.user = self.user.clone().or(manifest.user.take());
+        manifest.overrides.user = self.user.clone().or(manifest.overrides.user.take());
     }
 
     pub fn zone(&self) -> Option<Input> {

@@ -56,9 +56,9 @@ pub fn run(mut args: Args) -> Outcome {
     let runtime = Runtime::find(args.runtime)?;
     let has_random_seed = args.scene.seed.take_if(|seed| *seed == Seed::Random).is_some();
     let visits = Visits { has_random_seed, allowed: args.allow, post: args.post, hub: args.hub, room: args.room };
-    let mut site = Site::gather(args.scene.with_files(args.files), &args.include, visits)?;
+    let site = Site::gather(args.scene.with_files(args.files), &args.include, visits, runtime)?;
     site.warnings.iter().for_each(Diagnostic::print);
-    site.write(&args.out, &runtime)?;
+    site.write(&args.out)?;
     let Manifest { files, visits, .. } = &site.manifest;
     let megabytes = files.iter().map(|file| file.bytes).sum::<u64>() as f64 / 1e6;
     let names: String = files.iter().map(|file| format!("  {}\n", file.name)).collect();

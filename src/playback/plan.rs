@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use glam::UVec2;
+use serde::{Deserialize, Serialize};
 
 use super::media::MediaRequest;
 use super::streamed_files::{self, StreamedFiles};
@@ -12,9 +13,10 @@ use crate::scene::{Dialect, Loaded, Scene, Setup, load};
 use crate::source::{Content, Files, Snapshot};
 use crate::value::{Input, Text};
 
-/// Options from the command line. They win over a cue file's head lines.
-#[derive(Clone, Default)]
+/// Options from the command line. They win over a cue file's head lines. A site keeps them in `choreograph.json`.
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Overrides {
+    #[serde(rename = "scene_files")]
     pub files: Vec<PathBuf>,
     pub constants: Vec<(Text, Text)>,
     pub hosts: Vec<(Text, Text)>,

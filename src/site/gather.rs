@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC};
 
-use super::manifest::{Manifest, SiteFile, Visits};
+use super::manifest::{MANIFEST_NAME, Manifest, SiteFile, Visits};
+use super::runtime::Runtime;
 use super::warnings;
 use crate::diagnostic::{Diagnostic, Problem, Result, quoted, without_strict_only};
 use crate::playback::{LoadPlan, Overrides};
@@ -18,12 +19,18 @@ pub struct Site {
     pub warnings: Vec<Diagnostic>,
     /// By address.
     pub(super) contents: BTreeMap<String, Content>,
+    pub(super) runtime: Runtime,
 }
 
 impl Site {
     /// `included` are files and folders that scripts may ask for.
-    pub fn gather(overrides: Overrides, included: &[PathBuf], visits: Visits) -> Result<Self, Vec<Diagnostic>> {
-        let (limits, plan) = (overrides.limits.clone(), LoadPlan::new(overrides, None)?);
+    pub fn gather(
+        overrides: Overrides,
+        included: &[PathBuf],
+        visits: Visits,
+        runtime: Runtime,
+    ) -> Result<Self, Vec<Diagnostic>> {
+        let plan = LoadPlan::new(overrides.clone(), None)?;
         let (loaded, setup, refuse) = (plan.load(), &plan.setup, |problem: Problem| vec![problem.error(None)]);
         let (mut files, mut warnings) = (loaded.files, without_strict_only(loaded.diagnostics));
         let Some(scene) = loaded.scene else { return Err(warnings) };
@@ -57,23 +64,17 @@ impl Site {
             contents.insert(file.address.clone(), content);
             listed.insert(file.name.clone(), file);
         }
+        let scene_files = setup.files.iter().map(|path| PathBuf::from(public_name(path, folder))).collect();
         let manifest = Manifest {
             title: scene.title().unwrap_or_else(|| setup.name()),
             name: setup.name(),
-            scene_files: setup.files.iter().map(|path| public_name(path, folder)).collect(),
-            constants: setup.constants.clone(),
-            hosts: setup.hosts.clone(),
-            size: setup.size,
-            seed: setup.seed,
-            user: setup.user.clone(),
-            dialect: setup.dialect,
-            limits,
+            overrides: Overrides { files: scene_files, seed: Some(setup.seed), ..overrides },
             visits,
             files: listed.into_values().collect(),
-            runtime_bytes: 0,
+            runtime_bytes: runtime.module_bytes(),
         };
         warnings.extend(setup.advise_dialect(&scene).into_iter().chain(warnings::of(&scene, &manifest.files)));
-        let site = Self { manifest, warnings, contents };
+        let site = Self { manifest, warnings, contents, runtime };
         site.check_that_it_loads(own_warnings).map(|()| site)
     }
 
@@ -135,7 +136,7 @@ fn add_included(path: &Path, folder: &Path, wanted: &mut BTreeSet<String>) -> Re
         if place.is_file() {
             wanted.insert(with_slashes(&relative));
         // A link to a folder may lead in a circle, and an earlier export must not be exported.
-        } else if !place.is_symlink() && !place.join(super::write::MANIFEST).exists() {
+        } else if !place.is_symlink() && !place.join(MANIFEST_NAME).exists() {
             let entries = place.read_dir().map_err(cannot_read)?.flatten().map(|entry| entry.file_name());
             waiting.extend(entries.filter(|it| !it.as_encoded_bytes().starts_with(b".")).map(|it| relative.join(it)));
         }

@@ -1,27 +1,22 @@
 //! `choreograph.json`, which tells the page what to fetch and how to run it.
 
-use glam::UVec2;
 use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::Diagnostic;
 use crate::playback::{LoadPlan, Overrides};
-use crate::scene::Dialect;
 use crate::source::{Content, LargeFile};
 use crate::value::Text;
+
+pub const MANIFEST_NAME: &str = "choreograph.json";
 
 #[derive(Serialize, Deserialize)]
 pub struct Manifest {
     pub title: Text,
     /// The main file's name, less its ending.
     pub name: Text,
-    pub scene_files: Vec<String>,
-    pub constants: Vec<(Text, Text)>,
-    pub hosts: Vec<(Text, Text)>,
-    pub size: Option<UVec2>,
-    pub seed: u64,
-    pub user: Option<Text>,
-    pub dialect: Option<Dialect>,
-    pub limits: Vec<String>,
+    /// How to load the scene. Its files go by their names in `files`.
+    #[serde(flatten)]
+    pub overrides: Overrides,
     #[serde(flatten)]
     pub visits: Visits,
     pub files: Vec<SiteFile>,
@@ -57,20 +52,28 @@ pub struct SiteFile {
 impl Manifest {
     /// A plan that reads only the site's files. `bytes_of` gives each of them but the videos.
     pub fn plan(&self, mut bytes_of: impl FnMut(&SiteFile) -> Content) -> Result<LoadPlan, Vec<Diagnostic>> {
-        let overrides = Overrides {
-            files: self.scene_files.iter().map(Into::into).collect(),
-            constants: self.constants.clone(),
-            hosts: self.hosts.clone(),
-            size: self.size,
-            seed: Some(self.seed),
-            user: self.user.clone(),
-            dialect: self.dialect,
-            limits: self.limits.clone(),
-        };
         let entry = |file: &SiteFile| {
             let video = file.is_video.then(|| Content::OnDisk(LargeFile::remote(&file.address, file.bytes)));
             (file.name.as_str().into(), Some(video.unwrap_or_else(|| bytes_of(file))))
         };
-        Ok(LoadPlan::new(overrides, None)?.sealed(self.files.iter().map(entry).collect()))
+        Ok(LoadPlan::new(self.overrides.clone(), None)?.sealed(self.files.iter().map(entry).collect()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The page and old exports depend on these names, some of which come from `Overrides`.
+    #[test]
+    fn the_format_is_read_and_written_as_it_stands() {
+        let written = serde_json::json!({
+            "title": "A", "name": "a", "scene_files": ["a.xml"], "constants": [["n", "2"]], "hosts": [["out", "9001"]],
+            "size": [640, 480], "seed": u64::MAX, "user": null, "dialect": "Vc", "limits": ["steps=5"],
+            "has_random_seed": false, "allowed": ["n"], "post": null, "hub": null, "room": null,
+            "files": [], "runtime_bytes": 7,
+        });
+        let manifest: Manifest = serde_json::from_str(&written.to_string()).unwrap();
+        assert_eq!(serde_json::to_string(&manifest).unwrap(), written.to_string());
     }
 }

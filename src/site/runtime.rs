@@ -32,6 +32,11 @@ impl Runtime {
         };
         Err(Problem::new(fault).hint(HOW_TO_BUILD))
     }
+
+    /// The size of the WebAssembly before it is compressed.
+    pub(super) fn module_bytes(&self) -> u64 {
+        self.folder.join("choreograph_bg.wasm").metadata().map_or(0, |it| it.len())
+    }
 }
 
 fn version_in(folder: &Path) -> Option<String> {

@@ -4,19 +4,19 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::Path;
 
-use super::{Runtime, Site};
+use super::Site;
+use super::manifest::MANIFEST_NAME;
 use crate::diagnostic::{Problem, Result};
 use crate::playback::{cannot_write, make_folder_of};
 use crate::source::{Content, describe_io};
 
-pub const MANIFEST: &str = "choreograph.json";
 const PAGE: &str = "index.html";
 const RUNTIME: &str = "runtime";
 
 impl Site {
-    pub fn write(&mut self, folder: &Path, runtime: &Runtime) -> Result<()> {
+    pub fn write(&self, folder: &Path) -> Result<()> {
         let taken = [PAGE, RUNTIME].map(|name| folder.join(name)).into_iter().find(|path| path.exists());
-        if let Some(path) = taken.filter(|_| !folder.join(MANIFEST).exists()) {
+        if let Some(path) = taken.filter(|_| !folder.join(MANIFEST_NAME).exists()) {
             let problem = Problem::new(format!("`{}` is there already, and `export` did not write it", path.display()));
             return Err(problem.hint("choose another folder"));
         }
@@ -26,9 +26,9 @@ impl Site {
                 Content::OnDisk(large) => copy(&large.path, &folder.join(address))?,
             }
         }
-        self.manifest.runtime_bytes = runtime.folder.join("choreograph_bg.wasm").metadata().map_or(0, |it| it.len());
-        // It comes after the files that it names, so that a site which is being served stays whole.
-        replace(&folder.join(MANIFEST), |file| Ok(serde_json::to_writer_pretty(file, &self.manifest)?))?;
+        // The manifest comes after the files that it names, so that a site which is being served stays whole.
+        replace(&folder.join(MANIFEST_NAME), |file| Ok(serde_json::to_writer_pretty(file, &self.manifest)?))?;
+        let runtime = &self.runtime;
         let cannot_list =
             |error| Problem::new(format!("cannot read `{}`: {}", runtime.folder.display(), describe_io(&error)));
         for entry in runtime.folder.read_dir().map_err(cannot_list)? {
