@@ -13,7 +13,7 @@ use serde_json::Value as Json;
 
 use super::warn_of_write;
 use crate::diagnostic::{Problem, Result};
-use crate::playback::{StoredVariables, cannot_write};
+use crate::playback::{StoredVariables, cannot_write, replace_whole};
 use crate::source::{decode, describe_io};
 use crate::value::Input;
 use crate::world::State;
@@ -136,8 +136,7 @@ fn replace(folder: &Path, own: &StoredVariables) -> io::Result<()> {
     }
     let (draft, bytes) = (folder.join("variables.draft"), serde_json::to_vec_pretty(&stored)?);
     for name in [FILE_NAME, SPARE_NAME] {
-        let written = File::create(&draft).and_then(|mut file| file.write_all(&bytes).and_then(|()| file.sync_all()));
-        written.and_then(|()| fs::rename(&draft, folder.join(name))).inspect_err(|_| _ = fs::remove_file(&draft))?;
+        replace_whole(&folder.join(name), &draft, |file| file.write_all(&bytes).and_then(|()| file.sync_all()))?;
     }
     // Windows cannot open a folder, and needs no such step.
     let _ = File::open(folder).and_then(|folder| folder.sync_all());

@@ -14,6 +14,7 @@ mod step;
 mod stored_variables;
 mod streamed_files;
 mod walking;
+mod writing;
 
 use std::sync::Arc;
 
@@ -34,13 +35,14 @@ pub use hub_session::{HubSession, posts_in};
 pub use media::ArrivedMedia;
 #[cfg(feature = "browser")]
 pub use outputs::LogLine;
-pub use outputs::{OutputFiles, cannot_write, make_folder_of};
+pub use outputs::OutputFiles;
 pub use plan::{LoadPlan, Overrides};
 pub use scene_check::SceneCheck;
 pub use stats::FrameStats;
 pub use step::Step;
 pub use stored_variables::StoredVariables;
 pub use walking::WalkingKeys;
+pub use writing::{cannot_write, make_folder_of, replace_whole};
 
 /// The scene's wall clock is left alone while it is within this many seconds of the system's.
 pub const CLOCK_TOLERANCE: f64 = 0.005;

@@ -6,8 +6,8 @@ use std::fs::{File, OpenOptions};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
+use super::writing::{cannot_write, make_folder_of};
 use crate::diagnostic::{Problem, print_line};
-use crate::source::describe_io;
 use crate::value::{Text, Value};
 use crate::wire::csv_row;
 use crate::world::Effect;
@@ -43,10 +43,6 @@ impl<'a> LogLine<'a> {
     pub fn header(&self) -> Option<String> {
         (!self.columns.is_empty()).then(|| csv_row(self.columns.iter().cloned().map(Value::Text)))
     }
-}
-
-pub fn cannot_write(path: &Path, error: &io::Error) -> Problem {
-    Problem::new(format!("cannot write `{}`: {}", path.display(), describe_io(error)))
 }
 
 impl OutputFiles {
@@ -114,10 +110,6 @@ fn choose_path(wanted: PathBuf, is_replay: bool) -> PathBuf {
     let free = (2..).map(numbered).find(|path| path.symlink_metadata().is_err()).unwrap_or_default();
     print_line(format_args!("the replay leaves `{}` as it is, and writes `{}`", wanted.display(), free.display()));
     free
-}
-
-pub fn make_folder_of(path: &Path) -> io::Result<()> {
-    path.parent().map_or(Ok(()), std::fs::create_dir_all)
 }
 
 /// Appends a whole line or nothing. A line cut short by a full disk would read as different numbers.

@@ -7,7 +7,7 @@ use std::path::Path;
 use super::Site;
 use super::manifest::MANIFEST_NAME;
 use crate::diagnostic::{Problem, Result};
-use crate::playback::{cannot_write, make_folder_of};
+use crate::playback::{cannot_write, replace_whole};
 use crate::source::{Content, describe_io};
 
 const PAGE: &str = "index.html";
@@ -46,10 +46,5 @@ fn copy(from: &Path, to: &Path) -> Result<()> {
 
 /// A visitor gets the old file or the new one, and never a half.
 fn replace(path: &Path, write: impl FnOnce(&mut fs::File) -> io::Result<()>) -> Result<()> {
-    let draft = path.with_added_extension("draft");
-    let written = make_folder_of(path).and_then(|()| write(&mut fs::File::create(&draft)?));
-    written
-        .and_then(|()| fs::rename(&draft, path))
-        .inspect_err(|_| _ = fs::remove_file(&draft))
-        .map_err(|error| cannot_write(path, &error))
+    replace_whole(path, &path.with_added_extension("draft"), write).map_err(|error| cannot_write(path, &error))
 }

@@ -2,6 +2,7 @@
 //! in the store and is no input of the scene.
 
 use std::collections::BTreeMap;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use egui::{Color32, Context, Id, Pos2};
@@ -11,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::knob::knob;
 use crate::diagnostic::{Problem, Result};
 use crate::host::warn_of_write;
+use crate::playback::replace_whole;
 use crate::render::{Layout, Placed};
 use crate::scene::parts::screens::Alignment;
 use crate::source::{decode, describe_io};
@@ -100,11 +102,8 @@ impl Aligner {
     fn save(&self, id: &Text, both: [Alignment; 2]) {
         let Ok(mut screens) = read(&self.path).map_err(|problem| problem.warning(None).print()) else { return };
         screens.insert(id.clone(), both);
-        let (text, fresh) =
-            (format!("{:#}\n", serde_json::json!(File { version: VERSION, screens })), self.path.with_extension("new"));
-        let folder = self.path.parent().map_or(Ok(()), std::fs::create_dir_all);
-        let saved =
-            folder.and_then(|()| std::fs::write(&fresh, text)).and_then(|()| std::fs::rename(&fresh, &self.path));
+        let text = format!("{:#}\n", serde_json::json!(File { version: VERSION, screens }));
+        let saved = replace_whole(&self.path, &self.path.with_extension("new"), |file| file.write_all(text.as_bytes()));
         saved.unwrap_or_else(|error| warn_of_write(&self.path, &error, "the alignment lasts only for this run"));
     }
 }
