@@ -52,7 +52,7 @@ impl Followers {
         if has_reloaded {
             self.server.set_scene(scene_digest(playback));
         }
-        let sent = playback.step.take().map_or(Ok(()), |step| {
+        let sent = playback.kept_step.take().map_or(Ok(()), |step| {
             let is_checked = playback.frames_run.is_multiple_of(FRAMES_BETWEEN_CHECKSUMS);
             let checksum = is_checked.then(|| playback.world.state().checksum());
             Step { checksum, ..step }.to_bytes().map(|bytes| self.server.send(bytes))

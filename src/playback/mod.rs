@@ -1,6 +1,7 @@
 //! Joins loading, a world and cues. Every command plays its scene through here, frame by frame.
 //! The caller decides when each frame runs.
 
+mod cued;
 pub mod history;
 mod hub_session;
 mod machine;
@@ -28,7 +29,7 @@ use crate::source::Snapshot;
 use crate::stack::with_deep_stack;
 use crate::text::{Font, find_fallbacks};
 use crate::value::{FRAMES_PER_SECOND, Input};
-use crate::world::{Effect, NodeId, Stage, World};
+use crate::world::{Effect, Stage, World};
 use history::{History, Record, Replay};
 
 pub use hub_session::{HubSession, posts_in};
@@ -62,7 +63,7 @@ pub struct FrameInput {
 }
 
 impl FrameInput {
-    /// Of the pointer's moves between two frames, this keeps only those at a press or release.
+    /// A move of the pointer replaces one that came just before it, so only those at another input are kept.
     pub fn push(&mut self, input: Input) {
         let is_motion = |input: &Input| matches!(input, Input::Move(_) | Input::Leave);
         self.inputs.pop_if(|last| is_motion(last) && is_motion(&input));
@@ -89,17 +90,19 @@ pub struct Playback {
     pub effects: Vec<Effect>,
     /// The number of frames run. Unlike the world's frame number, a restart or a rewind does not set it back.
     pub frames_run: u64,
-    /// While this is set, the latest frame's step is kept in `step`.
+    /// While this is set, the latest frame's step is kept in `kept_step`, for a leader to send on.
     pub keeps_steps: bool,
-    pub step: Option<Step>,
+    pub kept_step: Option<Step>,
     plan: LoadPlan,
-    /// That of the latest load that succeeded.
+    /// The scene of the latest load that succeeded. After a seek, the world may run an older one.
     scene: Arc<Scene>,
     history: Option<History>,
     /// The fonts that have been found for the next frame.
     fonts: Option<Vec<Arc<Font>>>,
     listeners: SoundListeners,
+    /// The first cue whose input has not been taken.
     next_cue: usize,
+    /// The first cue that has not been checked.
     next_check: usize,
     /// What has happened, for expectations. It grows with the run, so it is dropped after the last cue.
     tally: Option<Tally>,
@@ -124,7 +127,7 @@ impl Playback {
             effects: Vec::new(),
             frames_run: 0,
             keeps_steps: false,
-            step: None,
+            kept_step: None,
             tally: expects.then(|| Tally::new(plan.first_rewind().is_some())),
             plan,
             scene,
@@ -149,7 +152,7 @@ impl Playback {
             files: self.files.clone(),
             diagnostics: Vec::new(),
             effects: self.effects.clone(),
-            step: None,
+            kept_step: None,
             plan: self.plan.without_cues(),
             scene: self.scene.clone(),
             history: None,
@@ -168,49 +171,6 @@ impl Playback {
 
     pub fn setup(&self) -> &Setup {
         &self.plan.setup
-    }
-
-    pub fn has_cues_left(&self) -> bool {
-        self.next_check < self.plan.cues().len()
-    }
-
-    /// What the cues say happens in the next frame.
-    pub fn take_cued(&mut self) -> FrameInput {
-        if let Some(frame) = self.take_cued_rewind() {
-            return FrameInput { rewind: Some(frame), ..FrameInput::default() };
-        }
-        let media = if self.plan.is_replay() { Vec::new() } else { self.load_wanted_media() };
-        let mut cued = FrameInput { media, ..FrameInput::default() };
-        while let Some(cue) = self.plan.cues().get(self.next_cue).filter(|cue| cue.frame <= self.frames_run) {
-            match &cue.action {
-                CueAction::Input(input) => cued.inputs.push(input.clone()),
-                CueAction::Guest(guest) => {
-                    cued.has_guests = true;
-                    if let Err(problem) = self.hub.apply_guest_cue(guest) {
-                        self.fail(problem.error(cue.span.clone()));
-                    }
-                }
-                CueAction::Restart => cued.restarts = true,
-                CueAction::File(_) | CueAction::Reload(_) => match self.plan.follow_file_cue(self.next_cue) {
-                    Ok(loaded) => cued.reload = loaded.or(cued.reload),
-                    Err(diagnostic) => self.fail(*diagnostic),
-                },
-                CueAction::Loaded(href) if self.plan.is_replay() => {
-                    cued.media.push(self.plan.request_media(href.clone()).load())
-                }
-                CueAction::Loaded(_) | CueAction::Rewind(_) | CueAction::Wait | CueAction::Expect(_) => {}
-            }
-            self.next_cue += 1;
-        }
-        cued
-    }
-
-    /// Other inputs of a frame that rewinds wait for the next.
-    fn take_cued_rewind(&mut self) -> Option<u64> {
-        let due = self.plan.cues()[self.next_cue..].iter().take_while(|cue| cue.frame <= self.frames_run);
-        let rewinds = due.filter(|cue| cue.frame == self.frames_run).filter_map(|cue| Some((cue.rewind()?, &cue.span)));
-        let (frame, span) = rewinds.min_by_key(|(frame, _)| *frame).map(|(frame, span)| (frame, span.clone()))?;
-        self.check_rewind(frame).map_err(|problem| self.fail(problem.error(span))).ok()
     }
 
     /// The input that sets the scene's wall clock for the next frame, which is due at `unix_time`. There is one only at
@@ -284,7 +244,7 @@ impl Playback {
 
     fn run_own_frame(&mut self, step: Step, after_stage: impl FnMut(Stage)) {
         let first_new = self.effects.len();
-        self.step = self.keeps_steps.then(|| step.clone());
+        self.kept_step = self.keeps_steps.then(|| step.clone());
         self.run(step, after_stage);
         self.hub.post_locally(&self.effects[first_new..]);
         let (frame, nodes) = (self.world.state().frame(), self.world.state().node_count());
@@ -328,45 +288,13 @@ impl Playback {
         self.has_exited |= self.effects.iter().any(|effect| matches!(effect, Effect::Exit));
     }
 
-    /// The frame to stop at: `asked`, or else the last cue's.
-    pub fn last_frame(&self, asked: Option<u64>) -> u64 {
-        const WITHOUT_CUES: u64 = 60;
-        asked.or(self.plan.cues().last().map(|cue| cue.frame)).unwrap_or(WITHOUT_CUES)
-    }
-
-    /// Plays the cues with no pause up to the [`last_frame`](Self::last_frame), and finishes.
-    pub fn play_through<E>(
-        &mut self,
-        last_frame: Option<u64>,
-        stats: &mut FrameStats,
-        mut after_frame: impl FnMut(&mut Self) -> Result<(), E>,
-    ) -> Result<(), E> {
-        let last_frame = self.last_frame(last_frame);
-        while self.frames_run <= last_frame && !self.has_exited {
-            let input = self.take_cued();
-            stats.step(self, input);
-            after_frame(self)?;
-        }
-        self.finish();
-        after_frame(self)
-    }
-
-    /// Ends the run. If the scene exited early, the remaining expectations are checked now.
+    /// Ends the run. `effects` then holds what its closing messages caused.
     pub fn finish(&mut self) {
         self.effects.clear();
         with_deep_stack(|| self.world.finish(&mut self.effects));
         self.hub.post_locally(&self.effects);
         self.tally.iter_mut().for_each(|tally| tally.add_effects(self.world.state().frame(), &self.effects));
-        if self.has_exited {
-            self.check_cues(u64::MAX, &[]);
-        }
-        if let Some(cue) =
-            self.plan.cues()[self.next_check..].iter().find(|cue| matches!(cue.action, CueAction::Expect(_)))
-        {
-            let problem =
-                Problem::new("the run ended before this expectation and those after it").hint("give it more frames");
-            self.diagnostics.push(problem.warning(cue.span.clone()));
-        }
+        self.check_remaining_cues();
     }
 
     fn note_load(&mut self, loaded: Loaded) -> Option<Arc<Scene>> {
@@ -375,34 +303,6 @@ impl Playback {
         self.diagnostics.extend(diagnostics);
         self.files = loaded.files;
         loaded.scene
-    }
-
-    fn aims_at_missing_nodes(&self, inputs: &[Input]) -> Vec<Input> {
-        let is_missing = |input: &&Input| matches!(input, Input::AimAtNode(node) if self.world.state().find(node, NodeId::ROOT).is_none());
-        inputs.iter().filter(is_missing).cloned().collect()
-    }
-
-    fn check_cues(&mut self, last_frame: u64, missing_before: &[Input]) {
-        while let Some(cue) = self.plan.cues().get(self.next_check).filter(|cue| cue.frame <= last_frame) {
-            self.next_check += 1;
-            let state = self.world.state();
-            let outcome: Result<(), Problem> = match (&cue.action, &self.tally) {
-                (CueAction::Expect(expectation), Some(tally)) => {
-                    self.diagnostics
-                        .extend(expectation.vacuity_warning(&state).map(|problem| problem.warning(cue.span.clone())));
-                    expectation.check(&state, tally)
-                }
-                (CueAction::Input(aim @ Input::AimAtNode(node)), _)
-                    if missing_before.contains(aim) && state.find(node, NodeId::ROOT).is_none() =>
-                {
-                    Err(state.lacks_node(node))
-                }
-                _ => Ok(()),
-            };
-            let failure = outcome.err().map(|problem| problem.error(cue.span.clone()));
-            drop(state);
-            failure.into_iter().for_each(|failure| self.fail(failure));
-        }
     }
 
     /// Refuses an output path that would overwrite one of the scene's files, or its cue file.
