@@ -21,17 +21,17 @@ mod udp;
 mod watcher;
 #[cfg_attr(not(feature = "window"), path = "no_window.rs")]
 mod window;
+mod write_errors;
 
-use std::io::{self, ErrorKind};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 use crate::audio::AudioOutput;
 use crate::diagnostic::Result;
 use crate::export::OutputFolder;
-use crate::playback::{FrameInput, FrameStats, Playback, cannot_write};
+use crate::playback::{FrameInput, FrameStats, Playback};
 use crate::source::Content;
 use crate::value::{Input, Text};
 use crate::world::Voice;
@@ -132,12 +132,13 @@ impl LiveRun {
             Some(Role::Follow(address, token)) => (None, Some(Leader::join(address, token, &mut playback))),
             None => (None, None),
         };
-        let is_replay = playback.plan().is_replay() || leader.is_some();
+        // A replay runs the copies in its recording, and a follower runs what its leader sends.
+        let runs_own_files = !playback.plan().is_replay() && leader.is_none();
         let store =
             (!playback.has_cues_left() && leader.is_none()).then(|| VariableStore::open(options.store)).transpose()?;
         // The watcher starts before the port is announced, so a script that waits for the port can save at once.
-        let watcher =
-            (options.watches && !is_replay).then(|| Watcher::start(playback.setup().clone(), playback.files.clone()));
+        let watcher = (options.watches && runs_own_files)
+            .then(|| Watcher::start(playback.setup().clone(), playback.files.clone()));
         let allowed = options.udp.allowed.clone();
         let mut udp = UdpEndpoint::open(options.udp, playback.world.state().scene(), leader.is_none())?;
         let oscquery = udp.tcp.take().and_then(|listener| OscQuery::open(listener, playback.setup().name(), allowed));
@@ -397,13 +398,4 @@ fn machine_zone() -> Option<Text> {
     let named = zone.iana_name().filter(|name| crate::scene::time_zone(name).is_ok()).map(Text::from);
     let name = named.unwrap_or_else(|| jiff::Timestamp::now().to_zoned(zone).strftime("%:z").to_string().into());
     Some(name).filter(|name| !matches!(name.as_str(), "UTC" | "Etc/UTC" | "+00:00"))
-}
-
-/// A full disk is not a mistake on the command line, so it must not keep a run from starting.
-fn is_disk_full(error: &io::Error) -> bool {
-    matches!(error.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::FileTooLarge)
-}
-
-fn warn_of_write(path: &Path, error: &io::Error, consequence: &str) {
-    cannot_write(path, error).hint(consequence).warning(None).print();
 }

@@ -6,7 +6,7 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use super::{is_disk_full, warn_of_write};
+use super::write_errors::{is_disk_full, warn_of_write};
 use crate::cues::{Kept, KeptFile, write};
 use crate::diagnostic::{Problem, Result};
 use crate::playback::{FrameInput, Playback, cannot_write};

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value as Json;
 
-use super::warn_of_write;
+use super::write_errors::warn_of_write;
 use crate::diagnostic::{Problem, Result};
 use crate::playback::{StoredVariables, cannot_write, replace_whole};
 use crate::source::{decode, describe_io};

@@ -1,5 +1,7 @@
 //! What only a test from the inside can cause, or can time exactly: a panic, and moves through the past.
 
+use std::path::Path;
+
 use tempfile::TempDir;
 
 use super::*;

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use super::spool::{Spool, warn_of_dropped};
-use super::{is_disk_full, warn_of_write};
+use super::write_errors::{is_disk_full, warn_of_write};
 use crate::cues::trace;
 use crate::diagnostic::{Problem, Result, print_line};
 use crate::playback::cannot_write;

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::knob::knob;
 use crate::diagnostic::{Problem, Result};
-use crate::host::warn_of_write;
+use crate::host::write_errors::warn_of_write;
 use crate::playback::replace_whole;
 use crate::render::{Layout, Placed};
 use crate::scene::parts::screens::Alignment;

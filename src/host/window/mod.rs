@@ -20,7 +20,8 @@ use egui_miniquad::EguiMq;
 use glam::{UVec2, Vec2};
 use miniquad::{EventHandler, KeyCode, KeyMods, MouseButton, RenderingBackend, window};
 
-use super::{LiveRun, Placement, WindowOptions, rescuing, warn_of_write};
+use super::write_errors::warn_of_write;
+use super::{LiveRun, Placement, WindowOptions, rescuing};
 use crate::playback::WalkingKeys;
 use crate::render::Renderer;
 use crate::value::{Input, Modifiers};
