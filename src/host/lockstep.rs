@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::LiveRun;
+use super::pacer::LONGEST_BATCH;
 use crate::diagnostic::{Problem, Result, print_line};
 use crate::net::hub::Token;
 use crate::net::lockstep::{Kind, Link, Server};
@@ -17,8 +18,6 @@ const FRAMES_BETWEEN_CHECKSUMS: u64 = 60;
 /// A snapshot holds the leader's frame up. The next one waits so many times as long as it took, up to `LONGEST_REST`.
 const REST_AFTER_SNAPSHOT: u32 = 50;
 const LONGEST_REST: Duration = Duration::from_secs(3);
-/// A follower that is catching up still draws this often.
-const LONGEST_BATCH: Duration = Duration::from_millis(100);
 
 pub enum Role {
     Lead(SocketAddr, Option<Token>),

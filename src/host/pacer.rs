@@ -9,8 +9,8 @@ use crate::value::{FRAMES_PER_SECOND, Input};
 
 pub const FRAME_SECONDS: f64 = 1.0 / FRAMES_PER_SECOND;
 const MAX_CATCH_UP_FRAMES: u64 = FRAMES_PER_SECOND as u64;
-/// A batch of frames ends after this long, even if it is gaining on the clock.
-const LONGEST_BATCH: Duration = Duration::from_millis(100);
+/// A batch of frames ends after this long, so that the window still draws while a run catches up.
+pub const LONGEST_BATCH: Duration = Duration::from_millis(100);
 const WARNING_INTERVAL: Duration = Duration::from_secs(60);
 
 pub struct Pacer {

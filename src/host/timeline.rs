@@ -5,16 +5,14 @@
 
 use std::collections::VecDeque;
 use std::ops::RangeInclusive;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use super::LiveRun;
+use super::pacer::LONGEST_BATCH;
 use crate::diagnostic::{Diagnostic, without_strict_only};
 use crate::playback::FrameInput;
 use crate::playback::history::History;
 use crate::value::Input;
-
-/// While frames are run again, the window still draws this often.
-const LONGEST_BATCH: Duration = Duration::from_millis(100);
 
 #[derive(Default)]
 pub struct Timeline {
