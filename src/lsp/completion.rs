@@ -10,9 +10,10 @@ use super::cue_lines::{Slot, expected_verbs, keyword_of, slot_after};
 use super::document::{Document, Language};
 use super::hover::{describe_attribute, describe_native};
 use super::markup::{Attribute, Element, Place};
-use super::names::{Category, role_of};
+use super::names::{Category, Name};
 use super::scripts::category_after;
 use super::workspace::Workspace;
+use super::xml_names::role_of;
 use crate::cues::split_words;
 use crate::expr::{FUNCTIONS, Fact};
 use crate::scene::vocabulary::{ElementSpec, Kind, Tag};
@@ -108,7 +109,7 @@ impl<'a> Offers<'a> {
         }
         for member in self.workspace.family(self.document) {
             // A handler is often written after what sends its message.
-            let counts = |name: &&super::names::Name| name.is_definition || category == Category::Message;
+            let counts = |name: &&Name| name.is_definition || category == Category::Message;
             let is_typed = |range: &Range<usize>| member.path == self.document.path && range.start == self.typed.start;
             let known =
                 member.names().iter().filter(|it| it.category == category && !it.is_computed() && !is_typed(&it.range));

@@ -8,6 +8,7 @@ use serde_json::{Value as Json, json};
 
 use super::markup::Markup;
 use super::names::Name;
+use super::{cue_lines, scripts, xml_names};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Language {
@@ -74,7 +75,17 @@ impl Document {
     }
 
     pub fn names(&self) -> &[Name] {
-        self.names.get_or_init(|| super::names::of(self))
+        self.names.get_or_init(|| {
+            let (text, mut names) = (&self.text, Vec::new());
+            match self.language {
+                Language::Xml => xml_names::names(text, self.markup(), &mut names),
+                Language::Rhai => scripts::names(text, 0..text.len(), &mut names),
+                Language::Cues => cue_lines::names(text, &mut names),
+                Language::Other => {}
+            }
+            names.retain(|name| !name.range.is_empty());
+            names
+        })
     }
 
     fn lines(&self) -> &Lines {
@@ -121,9 +132,4 @@ impl Document {
         let (before, after) = self.text.split_at(offset);
         before.trim_end_matches(is_in_word).len()..self.text.len() - after.trim_start_matches(is_in_word).len()
     }
-}
-
-/// Whether a cursor is in a range, or at either end of it.
-pub fn touches(range: &Range<usize>, offset: usize) -> bool {
-    (range.start..=range.end).contains(&offset)
 }

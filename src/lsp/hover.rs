@@ -5,9 +5,9 @@ use std::ops::Range;
 use serde_json::{Value as Json, json};
 
 use super::cue_lines::{Slot, keyword_of, slot_after};
-use super::document::{Document, Language, touches};
-use super::markup::Place;
-use super::names::Category;
+use super::document::{Document, Language};
+use super::markup::{Place, touches};
+use super::names::{Category, Name};
 use super::navigation::{names_at, namesakes};
 use super::workspace::Workspace;
 use crate::cues::split_words;
@@ -45,7 +45,7 @@ fn of_name(workspace: &Workspace, document: &Document, at: usize) -> Option<Expl
     const MOST_LINES: usize = 5;
     let sought = names_at(document, at);
     let (name, family) = (sought.first().filter(|name| !name.is_definition)?, workspace.family(document));
-    let quote = |(document, name): (&Document, &super::names::Name)| {
+    let quote = |(document, name): (&Document, &Name)| {
         let line = document.text[document.line_around(name.range.start)].trim();
         format!("    {line:.200}")
     };

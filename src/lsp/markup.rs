@@ -4,7 +4,6 @@
 
 use std::ops::Range;
 
-use super::document::touches;
 use crate::scene::vocabulary::{AttributeSpec, ElementSpec};
 use crate::source::VERBATIM;
 
@@ -97,6 +96,11 @@ impl Markup {
             None => Place::AttributeName(last, last.attributes.iter().find(|it| touches(&it.name, at))),
         }
     }
+}
+
+/// Whether a cursor is in a range, or at either end of it.
+pub fn touches(range: &Range<usize>, offset: usize) -> bool {
+    (range.start..=range.end).contains(&offset)
 }
 
 struct Scanner<'t> {

@@ -15,6 +15,7 @@ mod scripts;
 #[cfg(test)]
 mod tests;
 mod workspace;
+mod xml_names;
 
 use std::io::{self, ErrorKind};
 use std::panic::{AssertUnwindSafe, catch_unwind};

@@ -4,7 +4,8 @@ use std::rc::Rc;
 
 use serde_json::Value as Json;
 
-use super::document::{Document, touches};
+use super::document::Document;
+use super::markup::touches;
 use super::names::{Category, Name};
 use super::workspace::Workspace;
 
