@@ -16,7 +16,7 @@ impl Run {
         self.playback.world.state().scene().has_sounds
     }
 
-    /// Has the mix follow the latest frame. While it is not called, sounds go on unheard.
+    /// Gives the mixer the latest frame's voices. While the page does not call this, sounds go on unheard.
     pub fn listen(&mut self) {
         self.mixer.follow(self.playback.world.state().voices().collect());
     }
@@ -42,7 +42,7 @@ impl Run {
         videos.collect::<serde_json::Value>().to_string()
     }
 
-    /// Tells that a video has a new picture, or with no element that it is gone.
+    /// Takes a video's element when it has a new picture. `None` says that the video is gone.
     #[wasm_bindgen(js_name = showVideo)]
     pub fn show_video(&mut self, id: u32, element: Option<HtmlVideoElement>) {
         let Some(renderer) = &mut self.renderer else { return };

@@ -107,7 +107,7 @@ impl Run {
         })
     }
 
-    /// Starts to draw with a new context, or with none stops.
+    /// Starts to draw with a new context. `None` stops the drawing.
     pub fn attach(&mut self, context: Option<WebGl2RenderingContext>) -> Result<(), JsError> {
         self.renderer = None;
         self.renderer = context.map(Gl::of_canvas).transpose().map_err(error_of)?.map(Renderer::in_real_time);

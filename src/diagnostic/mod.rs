@@ -74,7 +74,7 @@ impl Problem {
         self
     }
 
-    /// Call this after [`hint`](Self::hint), which it spells out.
+    /// Adds the edit that the hint describes. Call it after [`hint`](Self::hint), which clears any earlier fix.
     pub fn fix(mut self, written: impl Into<String>, with: impl Into<String>) -> Self {
         self.0.fix = Some([written.into(), with.into()]);
         self

@@ -68,7 +68,7 @@ impl RecentActivity {
     /// Shows the events that led up to a frame in the past.
     pub fn recall(&mut self, marks: &Marks, frame: u64) {
         self.events.clear();
-        // The network's list is of what has really been sent.
+        // UDP is left out, since `traffic` lists only what has really been sent.
         for (frame, effect) in
             marks.latest(frame, MAX_ENTRIES).into_iter().filter(|it| !matches!(it.1, Effect::Udp { .. }))
         {

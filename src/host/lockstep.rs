@@ -15,7 +15,8 @@ use crate::value::Text;
 use crate::world::World;
 
 const FRAMES_BETWEEN_CHECKSUMS: u64 = 60;
-/// A snapshot holds the leader's frame up. The next one waits so many times as long as it took, up to `LONGEST_REST`.
+/// Taking a snapshot delays the leader. So the next one waits this many times as long as the last one took, up to
+/// `LONGEST_REST`.
 const REST_AFTER_SNAPSHOT: u32 = 50;
 const LONGEST_REST: Duration = Duration::from_secs(3);
 

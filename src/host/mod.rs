@@ -98,7 +98,7 @@ pub struct LiveRun {
     oscquery: Option<OscQuery>,
     rig: Rig,
     followers: Option<Followers>,
-    /// A run that has one takes no inputs of its own, and sends nothing out.
+    /// A run that follows a leader takes no inputs of its own, and sends nothing out.
     leader: Option<Leader>,
     hub: Option<HubConnection>,
     watcher: Option<Watcher>,
@@ -203,7 +203,7 @@ impl LiveRun {
         self.playback.has_exited || self.last_frame.is_some_and(|last| self.playback.frames_run > last)
     }
 
-    /// Waits until a frame is due or else until `deadline`, then runs a batch of those that are.
+    /// Waits until `deadline`, or without one until a frame is due. Then runs a batch of the frames that are due.
     fn advance(&mut self, deadline: Option<Instant>, mut take_pictures: impl FnMut(&mut Self)) {
         if self.leader.is_some() {
             return self.follow(deadline, take_pictures);
@@ -240,7 +240,7 @@ impl LiveRun {
         }
     }
 
-    /// Takes up what the inspector has written, if no watcher will.
+    /// Reloads the files that the inspector has saved, if there is no watcher to do that.
     fn reload_if_unwatched(&mut self) {
         let differs = |(path, content): (&PathBuf, &Option<Content>)| {
             let loaded = content.as_ref().and_then(Content::bytes);

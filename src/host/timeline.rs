@@ -20,7 +20,7 @@ pub struct Timeline {
     pub wanted: Option<u64>,
     /// The store may hold values of frames that have been undone.
     pub is_store_ahead: bool,
-    /// The frame after which all has just been dropped. The inspector takes it, to drop its edits too.
+    /// The frames after this one have just been dropped. The inspector takes this, and drops their edits too.
     pub dropped_after: Option<u64>,
     /// The inputs that a change to the past has undone, by frame. They wait to be run again.
     undone: VecDeque<(u64, Vec<Input>)>,
@@ -28,7 +28,7 @@ pub struct Timeline {
     last_undone: u64,
 }
 
-/// Whether an input from the window would do something to a scene whose visitor is looking at another time.
+/// Whether an input from the window acts on the scene. Those are dropped while the past is shown.
 fn is_an_act(input: &Input) -> bool {
     use Input::{Key, KeyDown, Paste, Press, Stamp, Wheel};
     matches!(input, Key(_) | KeyDown(_) | Paste(_) | Press(_) | Stamp(_) | Wheel(_))

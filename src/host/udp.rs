@@ -82,7 +82,7 @@ impl UdpEndpoint {
             }
         };
         let (socket, tcp) = sockets.unzip();
-        let admission = ReceivePolicy {
+        let policy = ReceivePolicy {
             allowed: options.allowed,
             accepts_actions: options.accepts_actions,
             max_queued: scene.limits.get(Limit::Pending) as usize,
@@ -92,7 +92,7 @@ impl UdpEndpoint {
             tcp,
             traffic: Traffic::default(),
             sender: Sender::start(socket.as_ref().and_then(|socket| socket.try_clone().ok())),
-            receiver: socket.map(|socket| Receiver::start(socket, admission)),
+            receiver: socket.map(|socket| Receiver::start(socket, policy)),
             budget: *BUDGET_RANGE.end(),
             taken_last_frame: 0,
             scheduled: BTreeMap::new(),
@@ -106,7 +106,7 @@ impl UdpEndpoint {
         })
     }
 
-    /// Returns the inputs for the frame that is due at the Unix time `now`.
+    /// Returns the inputs for the next frame. A message whose time tag lies after that frame waits for its own.
     pub fn receive(&mut self, pacer: &Pacer) -> Vec<Input> {
         let now = pacer.unix_time_of_next_frame();
         let microseconds = |time: f64| (time * 1e6) as u64;

@@ -45,7 +45,7 @@ impl Checker {
         Self { dialect, checks: BTreeMap::new(), renderer: None }
     }
 
-    /// Checks what the latest changes touch. Returns the diagnostics of each file that may have others now.
+    /// Checks what the latest changes touch. Returns the diagnostics of each file in which they may have changed.
     pub fn check(&mut self, workspace: &mut Workspace) -> Vec<Json> {
         let (changed, roots) = (workspace.take_changes(), workspace.roots());
         let uris = |check: &Check| Vec::from_iter(check.findings.iter().map(|it| it.document.uri.clone()));
@@ -65,7 +65,7 @@ impl Checker {
         touched.into_iter().map(publish).collect()
     }
 
-    /// Two scenes that read one file may find the same in it.
+    /// A file's findings, each once. Two scenes that read the file may both find the same problem.
     fn findings(&self, uri: &str) -> impl Iterator<Item = &Finding> {
         let mut seen = BTreeSet::new();
         let all = self.checks.values().flat_map(|check| &check.findings).filter(move |it| it.document.uri == uri);

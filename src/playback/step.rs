@@ -26,7 +26,7 @@ pub struct Step {
     #[serde(with = "shared")]
     pub fonts: Vec<Arc<Font>>,
     pub media: Vec<(Text, Result<Media>)>,
-    /// That of the world after the frame, if it is to be compared.
+    /// The checksum of the leader's world after this frame, if followers are to compare theirs.
     pub checksum: Option<u64>,
 }
 

@@ -25,7 +25,7 @@ struct Edit {
     written: Option<Value>,
     /// The frame that was shown at the time.
     frame: u64,
-    /// That frame was from before a reload, so `written` is not what the file held then.
+    /// That frame was from before a reload, so `written` comes from an older version of the file.
     is_of_an_older_version: bool,
 }
 
@@ -38,7 +38,7 @@ enum Done {
 pub struct Edits {
     /// What undo takes back, the latest last.
     done: Vec<Done>,
-    /// The latest edit is of a drag that goes on, so the next one joins it.
+    /// A drag is still going on, so the next edit of the same property merges into the latest.
     is_dragging: bool,
     /// The frame that is shown is from before the latest reload.
     pub shows_an_older_version: bool,

@@ -23,12 +23,13 @@ pub use marks::{MarkKind, Marks};
 pub use replay::{Record, Replay, replay_frame};
 pub use search::{Finding, Search};
 
-/// A snapshot waits until the frames since the last have taken this many times as long as it does. So it adds little to
-/// any scene, and where it waits long, replaying is cheap.
+/// The frames between two snapshots must take this many times as long as one snapshot does. So snapshots slow no scene
+/// by much. A long gap means that its frames are cheap, and so quick to replay.
 const WORK_PER_SNAPSHOT: u32 = 22;
 /// What a node's copy is taken to cost until a snapshot has been measured.
 const GUESS_PER_NODE: (Duration, u64) = (Duration::from_nanos(500), 1000);
-/// A copy shares some of each node with the world, and comes to own that when the world's changes.
+/// A snapshot shares part of each node with the world, so taking it does not allocate those bytes. It keeps them alive
+/// once the world's node changes.
 const SHARED_BYTES_PER_NODE: u64 = 400;
 
 struct Snapshot {
@@ -113,7 +114,7 @@ impl History {
         self.records.get(&frame).map(|(record, _)| record)
     }
 
-    /// The next frame of the replay that [`replay_up_to`](Self::replay_up_to) would give.
+    /// The first frame that must be replayed to reach `frame` from a snapshot.
     pub(super) fn first_replayed(&self, frame: u64) -> u64 {
         self.snapshot_before(frame).map_or(0, |snapshot| snapshot.next_frame)
     }
@@ -180,7 +181,7 @@ impl History {
         let (began, held) = (Instant::now(), bytes_held());
         let replay = copy();
         let bytes = bytes_held().wrapping_sub(held).max(0) as u64 + SHARED_BYTES_PER_NODE * u64::from(nodes);
-        // One snapshot that the machine has held up must not put off the next.
+        // The measured time may only grow slowly, so that one stall of the machine does not delay the next snapshot.
         let time = began.elapsed().min(time.mul_f32(1.25) + Duration::from_micros(200));
         (self.snapshot_cost, self.work_since_snapshot) = (Some((time, bytes)), Duration::ZERO);
         self.snapshots.push(Snapshot { replay, bytes });

@@ -13,7 +13,7 @@ pub struct Record {
     pub hub: Option<HubSession>,
 }
 
-/// All that a rewind takes back. A snapshot is one of these that stands still.
+/// All that a rewind takes back. A snapshot stores one, and a seek or a search steps a copy of it.
 #[derive(Clone)]
 pub struct Replay {
     pub world: World,
