@@ -42,8 +42,8 @@ impl Run {
         format!("{:?}", self.playback.world.state().button_for_touch(Vec2::new(x, y)))
     }
 
-    /// For a point in a panel that can scroll: the x and y of its bar, and how many pixels the panel scrolls when the bar
-    /// moves by one.
+    /// For a point in a panel that can scroll: the x and y of its bar, and how many pixels the panel scrolls when the
+    /// bar moves by one.
     #[wasm_bindgen(js_name = scrollBarFor)]
     pub fn scroll_bar_for(&self, x: f32, y: f32) -> Option<Vec<f32>> {
         self.playback.world.state().scroll_bar_for(Vec2::new(x, y)).map(|(bar, rate)| vec![bar.x, bar.y, rate])

@@ -45,7 +45,7 @@ impl VariableStore {
         self.stored.restored()
     }
 
-    /// Call after every frame. If the store `is_ahead`, with values of frames that have been undone, all are read again.
+    /// Call after every frame. A store that `is_ahead` holds values from undone frames, so it takes every value again.
     pub fn follow(&mut self, state: &State, is_ahead: bool) {
         let taken_back = if is_ahead { self.stored.put_all(state.persisted()) } else { Vec::new() };
         for (node, name, value) in taken_back.into_iter().chain(self.stored.follow(state)) {

@@ -75,7 +75,10 @@ impl Playback {
 
     /// The inputs that aim at a node which is not there before their frame. The frame itself may still create it.
     pub(super) fn aims_at_missing_nodes(&self, inputs: &[Input]) -> Vec<Input> {
-        let is_missing = |input: &&Input| matches!(input, Input::AimAtNode(node) if self.world.state().find(node, NodeId::ROOT).is_none());
+        let is_missing = |input: &&Input| match input {
+            Input::AimAtNode(node) => self.world.state().find(node, NodeId::ROOT).is_none(),
+            _ => false,
+        };
         inputs.iter().filter(is_missing).cloned().collect()
     }
 

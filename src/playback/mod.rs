@@ -63,7 +63,7 @@ pub struct FrameInput {
 }
 
 impl FrameInput {
-    /// A move of the pointer replaces one that came just before it, so only those at another input are kept.
+    /// A move of the pointer replaces one that came just before it. So the place of each press and release is kept.
     pub fn push(&mut self, input: Input) {
         let is_motion = |input: &Input| matches!(input, Input::Move(_) | Input::Leave);
         self.inputs.pop_if(|last| is_motion(last) && is_motion(&input));
