@@ -2,6 +2,7 @@
 //! passes its requests to the frame thread through one bounded queue.
 
 mod http;
+pub mod query;
 mod socket;
 
 use std::io;
