@@ -27,7 +27,12 @@ use serde_json::{Value as Json, json};
 use crate::diagnostic::print_line;
 use crate::scene::Dialect;
 use diagnostics::Checker;
-use workspace::Workspace;
+pub use workspace::Workspace;
+#[cfg(any(test, fuzzing))]
+pub use {
+    colors::swatches, completion::complete, document::Document, hover::hover, navigation::names_at,
+    navigation::namesakes, outline::symbols,
+};
 
 /// Serves until the editor leaves. Returns whether it asked for a shutdown first, as the protocol has it.
 pub fn serve(dialect: Option<Dialect>) -> bool {

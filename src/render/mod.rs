@@ -7,7 +7,7 @@ mod effects;
 mod fluids;
 mod gas;
 mod gl;
-mod glsl;
+pub mod glsl;
 mod guides;
 mod in_order;
 mod instance;

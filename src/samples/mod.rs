@@ -20,10 +20,12 @@ use crate::source::{Content, describe_io};
 use crate::video::{Soundtrack, Video};
 
 use decoder::{Decoder, Format};
-use input::Input;
+pub use input::Input;
 pub use low_pass::LowPass;
 use stream::FileStream;
 pub use stream::Stream;
+#[cfg(any(test, fuzzing))]
+pub use {mp4::heard_frames, opus::Opus};
 
 /// A longer sound is streamed. This is 30 seconds at 48 kHz.
 const MAX_HELD_FRAMES: usize = 1_440_000;

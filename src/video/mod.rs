@@ -15,6 +15,8 @@ use crate::source::LargeFile;
 
 pub use ffmpeg::is_missing as lacks_ffmpeg;
 pub use pictures::Frame;
+#[cfg(any(test, fuzzing))]
+pub use pictures::plane_sizes;
 pub use player::Player;
 use probe::{Facts, Matrix};
 pub use soundtrack::Soundtrack;

@@ -56,7 +56,7 @@ impl Pictures {
     }
 }
 
-fn plane_sizes(header: &str) -> Option<Vec<UVec2>> {
+pub fn plane_sizes(header: &str) -> Option<Vec<UVec2>> {
     let field = |letter: char| header.split_whitespace().find_map(|word| word.strip_prefix(letter));
     let size = UVec2::new(field('W')?.parse().ok()?, field('H')?.parse().ok()?);
     Some(match field('C')? {

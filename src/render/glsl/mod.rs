@@ -23,7 +23,7 @@ const APPENDED_LINE: usize = 1_000_000;
 /// The kind of GLSL that the driver takes.
 #[derive(Clone, Copy)]
 pub struct Dialect {
-    es_version: Option<u32>,
+    pub es_version: Option<u32>,
 }
 
 impl Dialect {
