@@ -1,38 +1,70 @@
 //! Entry points for `fuzz/run`. Each takes any bytes, opens no file or socket, and panics if a parser
 //! breaks its promise. It returns whether the parser accepted them, so that a test can check the seeds.
 
+mod devices;
+#[cfg(feature = "lsp")]
+mod editors;
 #[cfg(test)]
 mod finds;
+#[cfg(feature = "net")]
+mod links;
+mod media;
 mod models;
 mod recordings;
 mod scenes;
 #[cfg(test)]
 mod seeds;
+#[cfg(feature = "cli")]
+mod shaders;
+mod tables;
 mod texts;
 mod wires;
 
 use std::path::PathBuf;
 
-use crate::diagnostic::{Diagnostic, Limits};
+use crate::diagnostic::{Diagnostic, Limit, Limits, Result};
 use crate::source::Files;
 
 type Target = fn(&[u8]) -> bool;
 
-const TARGETS: [(&str, Target); 14] = [
+const TARGETS: &[(&str, Target)] = &[
     ("xml", scenes::xml),
     ("scene", scenes::scene),
     ("vocabulary", scenes::vocabulary),
+    ("vc", scenes::vc),
+    ("splice", scenes::splice),
     ("expression", texts::expression),
     ("value", texts::value),
     ("cues", recordings::cues),
+    ("table", tables::table),
+    ("variables", tables::variables),
     ("datagram", wires::datagram),
     ("hub", wires::hub),
+    ("page", wires::page),
     ("resp", wires::resp),
+    ("midi", devices::midi),
+    ("serial", devices::serial),
+    ("messages", devices::messages),
     ("obj", |bytes| models::model("a.obj", bytes)),
     ("stl", |bytes| models::model("a.stl", bytes)),
     ("3ds", |bytes| models::model("a.3ds", bytes)),
     ("ply", |bytes| models::model("a.ply", bytes)),
     ("gltf", |bytes| models::model("a.glb", bytes)),
+    ("sound", media::sound),
+    ("video", media::video),
+    ("panorama", media::panorama),
+    #[cfg(feature = "cli")]
+    ("isf", shaders::isf),
+    #[cfg(feature = "cli")]
+    ("glsl", shaders::glsl),
+    #[cfg(feature = "net")]
+    ("oscquery", links::oscquery),
+    #[cfg(feature = "net")]
+    ("lockstep", links::lockstep),
+    #[cfg(feature = "net")]
+    ("address", links::address),
+    #[cfg(feature = "lsp")]
+    ("lsp", editors::lsp),
 ];
 
 /// Starts a further file within one input. The rest of its line is the file's name.
@@ -47,7 +79,7 @@ const NEXT_FILE: &[u8] = b"\n==> ";
 unsafe extern "C" fn choreograph_fuzz(bytes: *const u8, length: usize) {
     static TARGET: std::sync::LazyLock<Target> = std::sync::LazyLock::new(|| {
         let name = std::env::var("FUZZ_TARGET").unwrap_or_default();
-        TARGETS.into_iter().find(|target| target.0 == name).expect("`FUZZ_TARGET` names a target").1
+        TARGETS.iter().find(|target| target.0 == name).expect("`FUZZ_TARGET` names a target").1
     });
     // SAFETY: the caller's promise.
     TARGET(unsafe { std::slice::from_raw_parts(bytes, length) });
@@ -60,6 +92,15 @@ fn low_limits() -> Limits {
         limits.assign(limit).unwrap();
     }
     limits
+}
+
+/// What a decoder asks for memory. It grants the low limit in all.
+fn memory_budget() -> impl FnMut(u64) -> Result<()> {
+    let (limits, mut spent) = (low_limits(), 0_u64);
+    move |more| {
+        spent = spent.saturating_add(more);
+        limits.check(Limit::Memory, spent)
+    }
 }
 
 fn files_in(mut bytes: &[u8], first_name: &str) -> Files {

@@ -1,16 +1,11 @@
 //! Model files, with the material libraries, buffers and images that they name.
 
-use super::{files_in, low_limits};
-use crate::diagnostic::Limit;
+use super::{files_in, low_limits, memory_budget};
 use crate::mesh::rig::Moment;
 use crate::mesh::{Axes, Mesh, import};
 
 pub fn model(name: &str, bytes: &[u8]) -> bool {
-    let (limits, mut spent) = (low_limits(), 0_u64);
-    let mut charge = |more| {
-        spent = spent.saturating_add(more);
-        limits.check(Limit::Memory, spent)
-    };
+    let (limits, mut charge) = (low_limits(), memory_budget());
     let model = match import(name.as_ref(), Axes::default(), &mut files_in(bytes, name), &limits, &mut charge) {
         Ok(model) => model,
         Err(problem) => {

@@ -1,10 +1,12 @@
-//! XML, and the scenes that are read from it.
+//! XML, the scenes that are read from it, and the edits that are written back into it.
+
+use std::path::PathBuf;
 
 use super::{assert_can_be_shown, files_in, low_limits};
 use crate::diagnostic::{Report, Severity, SourceFile};
 use crate::scene::vocabulary::{ElementSpec, Kind, Need, Tag};
-use crate::scene::{Setup, load};
-use crate::source;
+use crate::scene::{Dialect, Setup, load};
+use crate::source::{self, Element, Files, Splice, apply_splices};
 
 pub fn xml(bytes: &[u8]) -> bool {
     let mut report = Report::default();
@@ -15,11 +17,67 @@ pub fn xml(bytes: &[u8]) -> bool {
 }
 
 pub fn scene(bytes: &[u8]) -> bool {
-    let setup = Setup { files: vec!["a.xml".into()], limits: low_limits(), ..Setup::default() };
-    let loaded = load(&setup, files_in(bytes, "a.xml"));
+    loads(files_in(bytes, "a.xml"), &["a.xml"], None)
+}
+
+/// A scene in VC's dialect. If the input also has a file `a.conf`, that is its configuration.
+pub fn vc(bytes: &[u8]) -> bool {
+    let mut files = files_in(bytes, "a.xml");
+    let has_configuration = files.read("a.conf".as_ref(), &low_limits()).is_ok();
+    let names: &[&str] = if has_configuration { &["a.conf", "a.xml"] } else { &["a.xml"] };
+    loads(files, names, Some(Dialect::Vc))
+}
+
+fn loads(files: Files, names: &[&str], dialect: Option<Dialect>) -> bool {
+    let setup =
+        Setup { files: names.iter().map(PathBuf::from).collect(), dialect, limits: low_limits(), ..Setup::default() };
+    let loaded = load(&setup, files);
     assert_eq!(loaded.scene.is_none(), loaded.diagnostics.iter().any(|it| it.severity == Severity::Error));
     assert_can_be_shown(&loaded.diagnostics);
     loaded.scene.is_some()
+}
+
+/// Sets or adds an attribute in every element. The file must then read as before, but for those values.
+pub fn splice(bytes: &[u8]) -> bool {
+    const VALUE: &str = "<é> & \"😀\"\n'";
+    let parse = |bytes: &[u8]| {
+        source::parse(SourceFile::new("a.xml", source::decode(bytes)), &low_limits(), &mut Report::default())
+    };
+    let Some(before) = parse(bytes) else { return false };
+    let (text, elements) = (&before.file.text, flattened(&before.elements));
+    let (mut names, mut splices) = (Vec::new(), Vec::new());
+    for (index, element) in elements.iter().enumerate() {
+        let name = element.attributes.get(index % 3).map_or("added", |attribute| attribute.name.as_str());
+        let Some(splice) = Splice::setting(text, element, name, VALUE) else { return false };
+        names.push(name);
+        splices.push(splice);
+    }
+    let spliced = apply_splices(bytes, text, splices);
+    // An edit may change how the rest of such a file reads. The write-back finds that out by a trial load.
+    let changes_encoding = str::from_utf8(bytes).is_ok() != str::from_utf8(&spliced).is_ok();
+    if changes_encoding || text.contains("<!ENTITY") || text.contains("\\\"") {
+        return false;
+    }
+    let after = parse(&spliced).expect("the edited file can be read");
+    let edited = flattened(&after.elements);
+    assert_eq!(edited.len(), elements.len());
+    for ((old, new), name) in elements.into_iter().zip(edited).zip(names) {
+        assert_eq!(new.attribute(name).map(|attribute| attribute.value.text.as_str()), Some(VALUE));
+        assert_eq!(words_apart_from(name, new), words_apart_from(name, old));
+    }
+    true
+}
+
+fn flattened(elements: &[Element]) -> Vec<&Element> {
+    elements.iter().flat_map(|element| std::iter::once(element).chain(flattened(&element.children))).collect()
+}
+
+/// An element's name, its other attributes and its text.
+fn words_apart_from<'a>(name: &str, element: &'a Element) -> Vec<&'a str> {
+    let others = element.attributes.iter().filter(|attribute| !attribute.is(name));
+    let attributes = others.flat_map(|attribute| [attribute.name.as_str(), attribute.value.text.as_str()]);
+    let text = element.text.iter().map(|excerpt| excerpt.text.as_str());
+    std::iter::once(element.name.as_str()).chain(attributes).chain(text).collect()
 }
 
 /// Most changes to a scene's text only break its XML. Here each byte is a choice from the vocabulary instead.

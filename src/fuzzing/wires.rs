@@ -5,11 +5,11 @@ use std::collections::{BTreeMap, VecDeque};
 use super::low_limits;
 use super::recordings::assert_reads_back;
 use crate::scene::read_action;
-use crate::value::hub::Session;
+use crate::value::hub::{HubRequest, Post, Session};
 use crate::value::{Input, Message, Text, Value};
 use crate::wire::hub::framing::FrameReader;
-use crate::wire::hub::protocol::{Reply, Request};
-use crate::wire::hub::{HubLimits, Ledger, resp};
+use crate::wire::hub::protocol::{Hello, Reply, Request};
+use crate::wire::hub::{HubLimits, Ledger, Link, resp};
 use crate::wire::{Packet, decode, encode_osc, encode_text};
 
 pub fn datagram(bytes: &[u8]) -> bool {
@@ -136,6 +136,25 @@ impl Hub {
             assert_eq!(restored.welcome(room, session), self.ledger.welcome(room, session));
         }
     }
+}
+
+/// What a hub says to a web page. The page must hear and answer the same, however the bytes are cut into messages.
+pub fn page(bytes: &[u8]) -> bool {
+    let converse = |message_bytes: usize| {
+        let hello = Hello { token: "".into(), room: "r".into(), name: "n".into(), secret: [1; 16], sent: 0 };
+        let mut link = Link::new(hello);
+        link.post(Post { stream: "s".into(), name: "n".into(), request: HubRequest::Add(Value::Int(1)) });
+        link.greet();
+        let outcome = bytes.chunks(message_bytes).try_for_each(|message| link.receive(message));
+        let is_admitted = link.silence_ms().is_some();
+        link.say_goodbye();
+        let said: Vec<_> = std::iter::from_fn(|| link.next_message()).collect();
+        link.report_away("it has ended", outcome.is_err());
+        (is_admitted, outcome, said, link.take_events())
+    };
+    let whole = converse(bytes.len().max(1));
+    assert_eq!(converse(1), whole);
+    whole.0
 }
 
 pub fn resp(mut bytes: &[u8]) -> bool {

@@ -46,13 +46,13 @@ static BUILD: LazyLock<u64> = LazyLock::new(|| {
     digest.digest()
 });
 
-fn write(mut stream: impl Write, kind: Kind, content: &[u8]) -> io::Result<()> {
+pub fn write(mut stream: impl Write, kind: Kind, content: &[u8]) -> io::Result<()> {
     let length = u32::try_from(content.len()).map_err(io::Error::other)?;
     stream.write_all(&[&[kind as u8], &length.to_le_bytes()[..], content].concat())
 }
 
 /// The buffer grows with the bytes that come, and not with the length that is claimed.
-fn read(mut stream: impl Read, max_bytes: u32) -> io::Result<(Kind, Vec<u8>)> {
+pub fn read(mut stream: impl Read, max_bytes: u32) -> io::Result<(Kind, Vec<u8>)> {
     let (mut head, mut content) = ([0; 5], Vec::new());
     stream.read_exact(&mut head)?;
     let ([kind, length @ ..], kinds) =

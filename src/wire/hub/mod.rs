@@ -6,7 +6,7 @@ mod client_state;
 pub mod framing;
 mod ledger;
 mod limits;
-#[cfg(any(test, feature = "browser"))]
+#[cfg(any(test, fuzzing, feature = "browser"))]
 mod link;
 mod local;
 mod outbox;
@@ -20,7 +20,7 @@ mod tests;
 pub use client_state::ClientState;
 pub use ledger::{Change, Ledger, MAX_REMEMBERED};
 pub use limits::{HubLimits, check_name};
-#[cfg(any(test, feature = "browser"))]
+#[cfg(any(test, fuzzing, feature = "browser"))]
 pub use link::Link;
 pub use local::LocalHub;
 pub use outbox::Outbox;
