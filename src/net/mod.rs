@@ -11,6 +11,7 @@ mod sender;
 
 use std::io;
 use std::net::{SocketAddr, TcpListener, ToSocketAddrs, UdpSocket};
+use std::time::{Duration, Instant};
 
 use ipnet::IpNet;
 use socket2::{Domain, Socket, Type};
@@ -59,6 +60,14 @@ fn is_allowed(networks: &[IpNet], peer: SocketAddr) -> bool {
     networks.is_empty() || networks.iter().any(|network| network.contains(&peer.ip().to_canonical()))
 }
 
+/// Polls another thread's progress until `is_done`, or until the deadline. Joining that thread could wait for ever.
+pub fn wait_until(deadline: Instant, is_done: impl Fn() -> bool) {
+    while !is_done() && Instant::now() < deadline {
+        std::thread::sleep(Duration::from_millis(1));
+    }
+}
+
+/// Prints the address that has been bound, which tells the user the port if 0 was asked for.
 pub fn announce(address: SocketAddr) {
     crate::diagnostic::print_line(format_args!("listening on {address}"));
 }

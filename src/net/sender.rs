@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
-use super::{bind_towards, resolve};
+use super::{bind_towards, resolve, wait_until};
 use crate::diagnostic::Problem;
 use crate::source::describe_io;
 use crate::value::Text;
@@ -71,10 +71,7 @@ impl Sender {
 
     /// Waits until everything is sent, for one second at most.
     pub fn flush(&self) {
-        let deadline = Instant::now() + Duration::from_secs(1);
-        while self.unsent.load(Ordering::Relaxed) > 0 && Instant::now() < deadline {
-            std::thread::sleep(Duration::from_millis(1));
-        }
+        wait_until(Instant::now() + Duration::from_secs(1), || self.unsent.load(Ordering::Relaxed) == 0);
     }
 }
 

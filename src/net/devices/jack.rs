@@ -9,6 +9,7 @@ use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::time::{Duration, Instant};
 
 use super::{MAX_QUEUED, POLL_INTERVAL, Port, RETRY_INTERVAL, not_found};
+use crate::net::wait_until;
 use crate::value::pattern::best_match;
 
 type Pointer = *mut c_void;
@@ -255,14 +256,10 @@ impl Port for Connection {
 impl Drop for Connection {
     /// Waits for the last messages to go out, and for the cycles in which the peer reads them.
     fn drop(&mut self) {
-        let (start, shared) = (Instant::now(), &self.shared);
-        let wait_until = |is_done: &dyn Fn() -> bool| {
-            while !is_done() && !shared.has_shut_down.load(Ordering::Relaxed) && start.elapsed() < DRAIN_TIMEOUT {
-                std::thread::sleep(POLL_INTERVAL);
-            }
-        };
-        wait_until(&|| shared.unsent.load(Ordering::Relaxed) == 0);
+        let (deadline, shared) = (Instant::now() + DRAIN_TIMEOUT, &self.shared);
+        let has_shut_down = || shared.has_shut_down.load(Ordering::Relaxed);
+        wait_until(deadline, || has_shut_down() || shared.unsent.load(Ordering::Relaxed) == 0);
         let last = shared.cycles.load(Ordering::Relaxed) + 3;
-        wait_until(&|| shared.cycles.load(Ordering::Relaxed) >= last);
+        wait_until(deadline, || has_shut_down() || shared.cycles.load(Ordering::Relaxed) >= last);
     }
 }

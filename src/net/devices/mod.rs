@@ -13,6 +13,7 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
+use super::wait_until;
 use crate::diagnostic::{Problem, Result, print_line, quoted};
 use crate::scene::{Host, Protocol};
 use crate::source::describe_io;
@@ -77,11 +78,9 @@ impl Device {
 
     /// Waits until all that is queued has been sent, and every note has been ended. Dropping it does so with no wait.
     pub fn close(self) {
-        drop(self.outgoing);
-        let start = Instant::now();
-        while !self.thread.is_finished() && start.elapsed() < CLOSE_TIMEOUT {
-            std::thread::sleep(POLL_INTERVAL);
-        }
+        let Self { outgoing, thread, .. } = self;
+        drop(outgoing);
+        wait_until(Instant::now() + CLOSE_TIMEOUT, || thread.is_finished());
     }
 }
 

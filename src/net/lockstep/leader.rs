@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 use super::{BUILD, Hello, Kind, MAX_QUEUED_STEPS, PING_INTERVAL, SILENCE, read, write};
 use crate::diagnostic::{Problem, Result};
 use crate::net::hub::Token;
+use crate::net::wait_until;
 use crate::source::describe_io;
 
 const MAX_CONNECTIONS: usize = 64;
@@ -90,10 +91,8 @@ impl Server {
 
     /// Waits a moment for the last steps to go out.
     pub fn close(&mut self) {
-        let (threads, start): (Vec<_>, _) = (self.followers.drain(..).map(|it| it.thread).collect(), Instant::now());
-        while threads.iter().any(|thread| thread.strong_count() > 0) && start.elapsed() < PING_INTERVAL {
-            std::thread::sleep(Duration::from_millis(1));
-        }
+        let threads: Vec<_> = self.followers.drain(..).map(|follower| follower.thread).collect();
+        wait_until(Instant::now() + PING_INTERVAL, || threads.iter().all(|thread| thread.strong_count() == 0));
     }
 }
 
