@@ -107,7 +107,8 @@ fn message(status: u8, data: &[u8]) -> Option<Message> {
 pub struct Sounding(BTreeSet<[u8; 2]>);
 
 impl Sounding {
-    pub fn note(&mut self, sent: &[u8]) {
+    /// Takes each message that is sent.
+    pub fn track(&mut self, sent: &[u8]) {
         let (held, is_down) = match *sent {
             [status, key, velocity] if status & 0xF0 == NOTE_ON => ([status, key], velocity > 0),
             [status, SUSTAIN_PEDAL, value] if status & 0xF0 == CONTROL => ([status, SUSTAIN_PEDAL], value > 0),

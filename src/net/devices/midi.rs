@@ -3,13 +3,10 @@
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::fs::{FileTypeExt, OpenOptionsExt};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use super::{Port, jack, not_found};
+use super::{POLL_INTERVAL, Port, WRITE_TIMEOUT, jack, not_found};
 use crate::value::pattern::best_match;
-
-/// A device that takes no byte for so long has stopped reading.
-const WRITE_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// Each one's name with its path, and its path alone.
 fn raw_devices() -> Vec<(String, String)> {
@@ -78,7 +75,7 @@ impl Port for Raw {
                 Err(error) if error.kind() != ErrorKind::WouldBlock || start.elapsed() > WRITE_TIMEOUT => {
                     return Err(error);
                 }
-                Err(_) => std::thread::sleep(super::POLL_INTERVAL),
+                Err(_) => std::thread::sleep(POLL_INTERVAL),
             }
         }
         Ok(())

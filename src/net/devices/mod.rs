@@ -27,6 +27,8 @@ const MAX_QUEUED: usize = 4096;
 const MAX_TAKEN_IN_A_FRAME: usize = 1024;
 const POLL_INTERVAL: Duration = Duration::from_millis(1);
 const RETRY_INTERVAL: Duration = Duration::from_millis(500);
+/// A device that takes no byte for this long has stopped reading.
+const WRITE_TIMEOUT: Duration = Duration::from_secs(5);
 /// Garbage is reported this often at most, with its count.
 const GARBAGE_INTERVAL: Duration = Duration::from_secs(5);
 /// A driver that hangs must not keep the run from ending.
@@ -127,7 +129,9 @@ impl Worker {
         loop {
             match self.to_write.recv_timeout(POLL_INTERVAL) {
                 Ok(message) => {
-                    is_midi.then(|| sounding.note(&message));
+                    if is_midi {
+                        sounding.track(&message);
+                    }
                     port.write(&message)?
                 }
                 Err(RecvTimeoutError::Timeout) => {}
@@ -156,12 +160,13 @@ impl Worker {
 
 /// Takes a device's next byte, and returns the message that this ends.
 fn decoder(host: &Host) -> Box<dyn FnMut(u8) -> Result<Option<Message>>> {
-    let (address, mut notes, mut lines) =
-        (Text::from(format!("/{}", host.id)), wire::midi::Decoder::default(), lines::Decoder::default());
-    match host.protocol {
-        Protocol::Midi { .. } => Box::new(move |byte| {
+    let address = Text::from(format!("/{}", host.id));
+    if matches!(host.protocol, Protocol::Midi { .. }) {
+        let mut notes = wire::midi::Decoder::default();
+        return Box::new(move |byte| {
             Ok(notes.push(byte)?.map(|it| Message { name: format!("{address}/{}", it.name).into(), ..it }))
-        }),
-        _ => Box::new(move |byte| Ok(lines.push(byte)?.map(|words| Message::new(address.clone(), words)))),
+        });
     }
+    let mut lines = lines::Decoder::default();
+    Box::new(move |byte| Ok(lines.push(byte)?.map(|words| Message::new(address.clone(), words))))
 }

@@ -1,15 +1,11 @@
 //! Serial ports.
 
 use std::io::{self, Read, Write};
-use std::time::Duration;
 
 use serialport::{SerialPort, SerialPortInfo, SerialPortType};
 
-use super::{Port, not_found};
+use super::{Port, WRITE_TIMEOUT, not_found};
 use crate::value::pattern::best_match;
-
-/// A device that takes no byte for so long has stopped reading.
-const WRITE_TIMEOUT: Duration = Duration::from_secs(5);
 
 fn describe(port: &SerialPortInfo) -> String {
     let SerialPortType::UsbPort(usb) = &port.port_type else { return port.port_name.clone() };
