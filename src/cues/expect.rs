@@ -2,7 +2,6 @@
 
 use rustc_hash::FxHashMap;
 
-use super::parse::number_of;
 use super::trace::{Entry, Kind};
 use super::words::Word;
 use crate::diagnostic::{Diagnostic, Problem, Result, one_of, quoted};
@@ -117,7 +116,7 @@ impl Expectation {
             )
         })?;
         let (values, tolerance) = match values {
-            [values @ .., within, tolerance] if within.is("within") => (values, number_of(tolerance)?),
+            [values @ .., within, tolerance] if within.is("within") => (values, tolerance.number()?),
             _ => (values, DEFAULT_TOLERANCE),
         };
         if values.is_empty() {
@@ -187,7 +186,7 @@ impl EffectExpectation {
         Ok(Self {
             verb,
             kind,
-            subject: subject.first().map(|subject| subject.text.as_str().into()),
+            subject: subject.first().map(Word::to_text),
             text: text.iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" "),
             is_name_only: kind == Kind::Message && text.len() == 1 && !first.is_quoted,
             times,

@@ -1,7 +1,6 @@
 //! The cues with which a test acts as other users of a shared scene.
 
 use super::Guest;
-use super::hub_events::{session, text};
 use super::words::Word;
 use crate::diagnostic::{Problem, Result, quoted};
 use crate::value::{Message, Value};
@@ -9,19 +8,19 @@ use crate::value::{Message, Value};
 /// Parses a `join`, `part` or `hub` cue. Returns `None` if the words are none of those.
 pub fn parse(verb: &str, words: &[Word]) -> Result<Option<Guest>> {
     Ok(Some(match (verb, words) {
-        ("join", [number, name]) => Guest::Joins(session(number)?, text(name)),
-        ("part", [number]) => Guest::Parts(session(number)?),
+        ("join", [number, name]) => Guest::Joins(number.session()?, name.to_text()),
+        ("part", [number]) => Guest::Parts(number.session()?),
         ("hub", [number, stream, name, args @ ..]) => {
             let message = Message::from_words(&Value::list(
-                [Value::Text(text(name))].into_iter().chain(args.iter().map(Word::value)),
+                [Value::Text(name.to_text())].into_iter().chain(args.iter().map(Word::value)),
             ))?;
             let ordinary = || {
                 let problem = Problem::new(format!("{} is no message for a hub", quoted(&message.name)));
                 Err(problem.hint("start it with `set_`, `add_`, `sub_`, `inc_`, `dec_` or `evt_`"))
             };
             Guest::Posts(
-                session(number)?,
-                message.as_post(&text(stream)).unwrap_or_else(ordinary).map_err(|it| name.locate(it))?,
+                number.session()?,
+                message.as_post(&stream.to_text()).unwrap_or_else(ordinary).map_err(|it| name.locate(it))?,
             )
         }
         _ => return Ok(None),

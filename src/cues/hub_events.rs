@@ -1,35 +1,24 @@
-//! The `event` cues, which record the events that a run received from its hub.
+//! The `news` cues, which record the events that a run received from its hub.
 
 use super::CueAction;
 use super::words::{Word, format_text, format_value};
 use crate::diagnostic::{Problem, Result};
-use crate::value::hub::{Entry, HubEvent, Session};
-use crate::value::{Input, Text, Value};
-
-pub fn session(word: &Word) -> Result<Session> {
-    let number = word.text.parse::<i64>().ok().filter(|number| *number > 0);
-    number.map(|number| number as Session).ok_or_else(|| {
-        word.locate(Problem::new("a session is a whole number from 1").hint("write `2` for a second user"))
-    })
-}
-
-pub fn text(word: &Word) -> Text {
-    word.text.as_str().into()
-}
+use crate::value::hub::{Entry, HubEvent};
+use crate::value::{Input, Value};
 
 fn entry(stream: &Word, name: &Word, values: &[Word]) -> Entry {
-    Entry { stream: text(stream), name: text(name), values: values.iter().map(Word::value).collect() }
+    Entry { stream: stream.to_text(), name: name.to_text(), values: values.iter().map(Word::value).collect() }
 }
 
-/// Parses the words after `event`. A welcome is followed by a line for each user and stored value. Such a line extends
+/// Parses the words after `news`. A welcome is followed by a line for each user and stored value. Such a line extends
 /// the welcome in `latest`, and returns `None`.
 pub fn read(words: &[Word], latest: Option<&mut CueAction>) -> Result<Option<HubEvent>> {
     let unknown = || Problem::new("this is no news of a hub's").hint("leave these lines as they were recorded");
     let [kind, rest @ ..] = words else { return Err(unknown()) };
     Ok(Some(match (kind.text.as_str(), rest, latest) {
-        ("welcome", [own], _) => HubEvent::Welcome { session: session(own)?, users: Vec::new(), stored: Vec::new() },
+        ("welcome", [own], _) => HubEvent::Welcome { session: own.session()?, users: Vec::new(), stored: Vec::new() },
         ("user", [number, name], Some(CueAction::Input(Input::Hub(HubEvent::Welcome { users, .. })))) => {
-            users.push((session(number)?, text(name)));
+            users.push((number.session()?, name.to_text()));
             return Ok(None);
         }
         (
@@ -40,16 +29,16 @@ pub fn read(words: &[Word], latest: Option<&mut CueAction>) -> Result<Option<Hub
             stored.push(entry(stream, name, values));
             return Ok(None);
         }
-        ("joined", [number, name], _) => HubEvent::Joined(session(number)?, text(name)),
-        ("left", [number], _) => HubEvent::Left(session(number)?),
+        ("joined", [number, name], _) => HubEvent::Joined(number.session()?, name.to_text()),
+        ("left", [number], _) => HubEvent::Left(number.session()?),
         ("changed", [author, stream, name, values @ ..], _) => {
-            HubEvent::Changed(session(author)?, entry(stream, name, values))
+            HubEvent::Changed(author.session()?, entry(stream, name, values))
         }
         ("passed", [author, stream, name, values @ ..], _) => {
-            HubEvent::Passed(session(author)?, entry(stream, name, values))
+            HubEvent::Passed(author.session()?, entry(stream, name, values))
         }
-        ("refused", [reason], _) => HubEvent::Refused(text(reason)),
-        ("away", [reason], _) => HubEvent::Away(text(reason)),
+        ("refused", [reason], _) => HubEvent::Refused(reason.to_text()),
+        ("away", [reason], _) => HubEvent::Away(reason.to_text()),
         _ => return Err(unknown()),
     }))
 }

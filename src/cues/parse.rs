@@ -10,6 +10,7 @@ use crate::diagnostic::{Problem, Report, Result, SourceFile, Span, one_of, quote
 use crate::scene::{Dialect, host_address, window_size};
 use crate::value::{Button, Input, Message, Modifiers, Text, Value, frame_at, key_named};
 
+/// How each kind of line is written, with its keyword first. Hints and the language server show these in backticks.
 pub const HEADER_LINES: [&str; 13] = [
     "scene FILE…",
     "size W H",
@@ -35,6 +36,7 @@ pub const TIMED_LINES: [&str; 37] = [
     "loaded HREF", "join SESSION NAME", "part SESSION", "hub SESSION STREAM MESSAGE…", "news …",
 ];
 
+/// The cues whose frame may have a stamp, as in `30+0.004`.
 const STAMPED: [&str; 7] = ["key", "keydown", "keyup", "press", "release", "click", "receive"];
 
 /// This is over two years in. A later cue must be a typo, and would keep a test running for ever.
@@ -66,6 +68,7 @@ impl CueFile {
     }
 
     fn read_line(&mut self, words: &[Word], span: &Span, latest: &mut u64) -> Result<()> {
+        // A lone `#` starts a comment, unless it names a key or is compared with.
         let comment = words.windows(2).position(|pair| {
             pair[1].is("#") && !pair[0].is("key") && !pair[0].is("keydown") && !pair[0].is("keyup") && !pair[0].is("==")
         });
@@ -114,7 +117,7 @@ impl CueFile {
             ("reload", [] | [_]) => add(frame, CueAction::Reload(rest.first().map(path_of))),
             ("file", [original, copy @ ..]) if copy.len() < 2 => add(frame, CueAction::File(kept_file(original, copy))),
             ("streamed", [original, place, digest]) => add(frame, CueAction::File(streamed(original, place, digest)?)),
-            ("loaded", [href]) => add(frame, CueAction::Loaded(href.text.as_str().into())),
+            ("loaded", [href]) => add(frame, CueAction::Loaded(href.to_text())),
             ("restart", []) => add(frame, CueAction::Restart),
             ("rewind", [to]) => add(frame, CueAction::Rewind(frame_of(&to.text).map_err(|it| to.locate(it))?)),
             ("wait", []) => add(frame, CueAction::Wait),
@@ -141,7 +144,7 @@ impl CueFile {
             ("host", _) if let Some((name, address)) = assignment(rest, span) => {
                 setup.hosts.push((name, host_address(&address)?))
             }
-            ("name", [user]) => setup.user = Some(user.text.as_str().into()),
+            ("name", [user]) => setup.user = Some(user.to_text()),
             ("dialect", [name]) => setup.dialect = Some(Dialect::named(&name.text).map_err(|it| name.locate(it))?),
             ("shared", []) => self.has_own_hub = true,
             ("limit", [limit]) => setup.limits.assign(&limit.text)?,
@@ -172,7 +175,6 @@ impl CueFile {
 
 /// Parses a cue that is an input. Returns `None` if the words match no input.
 fn input(verb: &str, words: &[Word]) -> Result<Option<Input>> {
-    let text = |word: &Word| Text::from(word.text.as_str());
     let value = |words: &[Word]| match words {
         [open, items @ .., close] if open.is("(") && close.is(")") => Value::list(items.iter().map(Word::value)),
         [only] => only.value(),
@@ -180,8 +182,8 @@ fn input(verb: &str, words: &[Word]) -> Result<Option<Input>> {
     };
     Ok(Some(match (verb, words) {
         ("move", [x, y]) => Input::Move(Vec2::new(pixels_of(x)?, pixels_of(y)?)),
-        ("aim", [node]) => Input::AimAtNode(text(node)),
-        ("aim", [x, y, z]) => Input::AimAtPoint(DVec3::new(number_of(x)?, number_of(y)?, number_of(z)?)),
+        ("aim", [node]) => Input::AimAtNode(node.to_text()),
+        ("aim", [x, y, z]) => Input::AimAtPoint(DVec3::new(x.number()?, y.number()?, z.number()?)),
         ("walk", [right, ahead]) => Input::Walk(Vec2::new(pixels_of(right)?, pixels_of(ahead)?)),
         ("leave", []) => Input::Leave,
         ("blur", []) => Input::Blur,
@@ -190,27 +192,29 @@ fn input(verb: &str, words: &[Word]) -> Result<Option<Input>> {
         ("wheel", [notches]) => Input::Wheel(pixels_of(notches)?),
         ("press", [button]) => Input::Press(button_of(button)?),
         ("release", [button]) => Input::Release(button_of(button)?),
-        ("modifiers", [sum]) => Input::Modifiers(Modifiers(number_of(sum)? as u8)),
+        ("modifiers", [sum]) => Input::Modifiers(Modifiers(sum.number()? as u8)),
         ("key", [key]) => Input::Key(key_of(key)?),
         ("keydown", [key]) => Input::KeyDown(key_of(key)?),
         ("keyup", [key]) => Input::KeyUp(key_of(key)?),
-        ("paste", [words]) => Input::Paste(text(words)),
-        ("zone", [name]) => Input::Zone(text(name)),
-        ("late", [count]) => Input::LateFrames(number_of(count)? as u64),
+        ("paste", [words]) => Input::Paste(words.to_text()),
+        ("zone", [name]) => Input::Zone(name.to_text()),
+        ("late", [count]) => Input::LateFrames(count.number()? as u64),
         // A whole message in one pair of quotes, as expectations write it.
         ("receive", [whole]) if whole.text.contains(' ') && whole.text.len() + 2 == whole.range.len() => {
             Input::Receive { message: Message::from_words(&whole.value())?, sender: None }
         }
         ("receive", [name, args @ ..]) => {
-            Input::Receive { message: Message::new(text(name), args.iter().map(Word::value)), sender: None }
+            Input::Receive { message: Message::new(name.to_text(), args.iter().map(Word::value)), sender: None }
         }
-        ("action", [xml]) => Input::Action(text(xml)),
-        ("malformed", [reason]) => Input::Malformed(text(reason)),
-        ("clock", [seconds]) => Input::Clock(number_of(seconds)?),
+        ("action", [xml]) => Input::Action(xml.to_text()),
+        ("malformed", [reason]) => Input::Malformed(reason.to_text()),
+        ("clock", [seconds]) => Input::Clock(seconds.number()?),
         ("restore", [node, name, rest @ ..]) => {
-            Input::Restore { node: text(node), name: text(name), value: value(rest) }
+            Input::Restore { node: node.to_text(), name: name.to_text(), value: value(rest) }
         }
-        ("assign", [node, name, rest @ ..]) => Input::Set { node: text(node), name: text(name), value: value(rest) },
+        ("assign", [node, name, rest @ ..]) => {
+            Input::Set { node: node.to_text(), name: name.to_text(), value: value(rest) }
+        }
         _ => return Ok(None),
     }))
 }
@@ -254,13 +258,9 @@ pub fn frame_of(written: &str) -> Result<u64> {
     })
 }
 
-pub fn number_of(word: &Word) -> Result<f64> {
-    Value::text(word.text.as_str()).as_number().map_err(|problem| word.locate(problem))
-}
-
 fn pixels_of(word: &Word) -> Result<f32> {
     const FURTHEST: f32 = 1e9;
-    number_of(word).map(|number| word.text.parse().unwrap_or(number as f32).clamp(-FURTHEST, FURTHEST))
+    word.number().map(|number| word.text.parse().unwrap_or(number as f32).clamp(-FURTHEST, FURTHEST))
 }
 
 fn size_of(width: &Word, height: &Word) -> Result<UVec2> {

@@ -4,7 +4,8 @@ use std::fmt::Write;
 use std::ops::Range;
 
 use crate::diagnostic::{Problem, Result};
-use crate::value::Value;
+use crate::value::hub::Session;
+use crate::value::{Text, Value};
 
 const OPENING_QUOTES: [char; 3] = ['"', '“', '„'];
 
@@ -23,6 +24,21 @@ impl Word {
             "true" | "false" => Value::Bool(self.text == "true"),
             text => Value::from_word(text),
         }
+    }
+
+    pub fn to_text(&self) -> Text {
+        self.text.as_str().into()
+    }
+
+    pub fn number(&self) -> Result<f64> {
+        Value::Text(self.to_text()).as_number().map_err(|problem| self.locate(problem))
+    }
+
+    pub fn session(&self) -> Result<Session> {
+        let number = self.text.parse::<i64>().ok().filter(|number| *number > 0);
+        number.map(|number| number as Session).ok_or_else(|| {
+            self.locate(Problem::new("a session is a whole number from 1").hint("write `2` for a second user"))
+        })
     }
 
     pub fn is(&self, keyword: &str) -> bool {
