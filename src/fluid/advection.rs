@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use wide::f32x4;
 
 use super::backtrace::{Backtrace, Direction};
-use super::grid::{Faces, Field, Grid, LANES, Trilinear, block};
+use super::grid::{Faces, Field, Grid, LANES, Trilinear};
 use super::solids::{MAX_TRAVEL, Solids};
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -60,7 +60,7 @@ impl Advection {
         self.near_solids.clear();
         let Backtrace { grid, travel, .. } = &self.backtrace;
         self.reach = travel.each_ref().map(|travel| grid.max_abs(travel) as usize + 1).into();
-        for start in block(USizeVec3::ONE, grid.counts.with_x(1)).filter(|_| solids.has_solid_cells) {
+        for start in grid.row_starts().filter(|_| solids.has_solid_cells) {
             let row = grid.index(start);
             for (x, &clearance) in solids.clearance[row..][..grid.counts.x].iter().enumerate() {
                 if clearance == 0 || clearance > MAX_TRAVEL + 1 {
@@ -90,7 +90,7 @@ impl Advection {
     fn region_reached_by(&self, field: &[f32]) -> Option<Region> {
         let grid = &self.backtrace.grid;
         let (mut first, mut last) = (USizeVec3::MAX, USizeVec3::ZERO);
-        for start in block(USizeVec3::ONE, grid.counts.with_x(1)) {
+        for start in grid.row_starts() {
             let row = &field[grid.index(start)..][..grid.counts.x];
             if row.iter().fold(0, |bits, value| bits | value.to_bits()) != 0 {
                 let is_nonzero = |value: &f32| *value != 0.0;

@@ -73,10 +73,15 @@ impl Grid {
         [index - 1, index + 1, index - row, index + row, index - plane, index + plane]
     }
 
+    /// The first cell in each row.
+    pub fn row_starts(&self) -> impl Iterator<Item = USizeVec3> + use<> {
+        block(USizeVec3::ONE, self.counts.with_x(1))
+    }
+
     /// The index of the first cell in each row.
     pub fn rows(&self) -> impl Iterator<Item = usize> + use<> {
         let grid = *self;
-        block(USizeVec3::ONE, self.counts.with_x(1)).map(move |cell| grid.index(cell))
+        self.row_starts().map(move |cell| grid.index(cell))
     }
 
     /// Visits one slice of cells across an axis, ghosts included.
@@ -112,7 +117,7 @@ impl Grid {
     /// The centroid of a field's contents, in metres. `None` if the field is empty.
     pub fn centre_of(&self, amount_at: impl Fn(usize) -> f32) -> Option<Vec3> {
         let (mut total, mut moment) = (0.0, glam::DVec3::ZERO);
-        for start in block(USizeVec3::ONE, self.counts.with_x(1)) {
+        for start in self.row_starts() {
             let (row, mut amount, mut along) = (self.index(start), 0.0, 0.0);
             for x in 0..self.counts.x {
                 amount += amount_at(row + x);

@@ -18,11 +18,11 @@ mod voxelize;
 mod water;
 
 use glam::Vec3;
+use serde::{Deserialize, Serialize};
 
 use gas::Gas;
 use grid::Grid;
 use inputs::{sanitize, sanitize_number};
-use serde::{Deserialize, Serialize};
 use water::Water;
 
 pub use gas::GasCell;

@@ -5,7 +5,7 @@ use glam::USizeVec3;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::grid::{Faces, Field, Grid, block};
+use super::grid::{Faces, Field, Grid};
 use super::sweep::Span;
 
 /// Two Jacobi sweeps with these weights are the Chebyshev polynomial that best damps rough errors.
@@ -97,7 +97,7 @@ impl Equation {
         let corners = fine.grid.corners();
         for (axis, links) in self.links.iter_mut().enumerate() {
             let [first, second] = [[2, 4], [1, 4], [1, 2]][axis].map(|corner| corners[corner]);
-            for cell in block(USizeVec3::ONE, self.grid.counts.with_x(1)) {
+            for cell in self.grid.row_starts() {
                 let children = &fine.links[axis][fine.grid.index(cell * 2 - 1)..];
                 for (x, link) in links[self.grid.index(cell)..][..self.grid.counts.x].iter_mut().enumerate() {
                     let child = |offset: usize| children[2 * x + offset];

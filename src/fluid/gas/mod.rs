@@ -7,6 +7,7 @@ mod tests;
 mod vorticity;
 
 use glam::Vec3;
+use serde::{Deserialize, Serialize};
 
 use super::advection::Advection;
 use super::emitter::GridEmitter;
@@ -16,7 +17,6 @@ use super::pressure::Pressure;
 use super::solids::{MAX_TRAVEL, Solids};
 use super::sweep::fast_clamp;
 use contents::Contents;
-use serde::{Deserialize, Serialize};
 use vorticity::VorticityConfinement;
 
 pub use contents::GasCell;

@@ -14,6 +14,7 @@ mod transport;
 mod volume;
 
 use glam::Vec3;
+use serde::{Deserialize, Serialize};
 
 use super::advection::Advection;
 use super::emitter::GridEmitter;
@@ -22,7 +23,6 @@ use super::inputs::{Surroundings, sanitize};
 use super::pressure::Pressure;
 use super::solids::Solids;
 use bodies::Bodies;
-use serde::{Deserialize, Serialize};
 
 pub use body::Push;
 pub use surface::Surface;
@@ -66,8 +66,12 @@ impl Down {
         Self { axis, offset: grid.strides[axis] as isize * gravity[axis].signum() as isize }
     }
 
-    fn from(self, index: usize) -> usize {
+    fn below(self, index: usize) -> usize {
         index.wrapping_add_signed(self.offset)
+    }
+
+    fn above(self, index: usize) -> usize {
+        index.wrapping_add_signed(-self.offset)
     }
 }
 

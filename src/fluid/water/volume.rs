@@ -63,9 +63,9 @@ impl Water {
                 if own == 0.0 || own == 1.0 || solids.open[index] == 0.0 {
                     continue;
                 }
-                let (around, below) = (grid.neighbours(index), down.from(index));
+                let (around, below) = (grid.neighbours(index), down.below(index));
                 let is_liquid = |cell: &usize| fill[*cell] >= 0.5;
-                if own >= 0.5 && around.iter().all(is_liquid) && solids.open[2 * index - below] > 0.0 {
+                if own >= 0.5 && around.iter().all(is_liquid) && solids.open[down.above(index)] > 0.0 {
                     fill[index] = (own + 0.2 * settled).min(1.0);
                 } else if own < MIST && around.iter().all(|cell| fill[*cell] < 0.5 || solids.open[*cell] == 0.0) {
                     fill[index] = 0.0;
@@ -101,8 +101,8 @@ impl Water {
             if surface < missing.abs().min(0.1) {
                 // There is no surface to move, so add water on floors, or remove it under ceilings.
                 for index in grid.rows().flat_map(|start| start..start + grid.counts.x) {
-                    let below = down.from(index);
-                    let (wall, water) = if missing > 0.0 { (below, 1.0) } else { (2 * index - below, fill[index]) };
+                    let (wall, water) =
+                        if missing > 0.0 { (down.below(index), 1.0) } else { (down.above(index), fill[index]) };
                     weights[index] = solids.open[index] * water * (1.0 - solids.open[wall]);
                 }
                 surface = grid.dot(weights, &solids.open) as f32;
