@@ -10,7 +10,8 @@ use crate::scene::{DMX_CHANNELS, Host, Universe};
 use crate::wire::dmx::{Levels, Stream};
 
 const PERIOD: Duration = Duration::from_millis(25);
-/// A universe that ends is sent dark so many times, since a datagram may be lost. sACN asks for as many last packets.
+/// A universe that ends is sent dark this many times, since a datagram may be lost. sACN then asks for the same number
+/// of packets that mark the stream as ended.
 const REPEATS: usize = 3;
 
 type Universes = Vec<(Arc<Host>, Levels)>;
@@ -54,6 +55,7 @@ impl Lamps {
     }
 }
 
+/// The thread's side. It remembers each universe until that has been sent dark.
 struct Desk {
     sender: Sender,
     id: [u8; 16],
@@ -79,7 +81,7 @@ impl Desk {
             }
         }
         self.outputs.retain_mut(|output| {
-            // Two hosts may be one universe.
+            // Two hosts may name one universe. The higher level of each channel then wins.
             let shown = universes.iter().filter(|(host, _)| is_same(host, &output.host)).map(|(_, levels)| *levels);
             let levels = shown.reduce(|a, b| std::array::from_fn(|channel| a[channel].max(b[channel])));
             output.times_dark = if levels.is_some() { 0 } else { output.times_dark + 1 };

@@ -1,5 +1,5 @@
-//! UDP, hubs, followers, OSCQuery and devices. Receiving, sending and looking up names each happen off the frame thread, behind bounded
-//! queues, so no peer can delay a frame.
+//! UDP, hubs, followers, OSCQuery and devices. Receiving, sending and looking up names each happen off the frame
+//! thread, behind bounded queues, so no peer can delay a frame.
 
 pub mod devices;
 pub mod hub;

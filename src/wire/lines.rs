@@ -16,10 +16,10 @@ pub fn encode(message: &Message) -> Vec<u8> {
 pub struct Decoder(Vec<u8>);
 
 impl Decoder {
-    /// Returns the words of the line that this byte ends. Spaces, tabs, commas and semicolons part them.
+    /// Returns the words of the line that this byte ends. Spaces, tabs, commas and semicolons separate them.
     pub fn push(&mut self, byte: u8) -> Result<Option<Vec<Value>>> {
         if !b"\r\n".contains(&byte) {
-            // Past the limit, bytes are only counted as far as to say so once.
+            // Only two bytes are kept past the limit. The first is reported, and the second stops further reports.
             self.0.extend((self.0.len() <= MAX_LINE_BYTES + 1).then_some(byte));
             let is_just_over = self.0.len() == MAX_LINE_BYTES + 1;
             return if is_just_over { Err(Problem::new("a line that does not end")) } else { Ok(None) };

@@ -59,7 +59,7 @@ pub fn encode(message: &Message) -> Result<Vec<u8>> {
 /// Reads a stream of bytes, which may be cut anywhere.
 #[derive(Default)]
 pub struct Decoder {
-    /// It holds for later data too, which is MIDI's running status.
+    /// The last status byte. It also applies to later data bytes, which MIDI calls running status.
     status: Option<u8>,
     data: Vec<u8>,
 }

@@ -8,7 +8,7 @@ use std::time::Instant;
 use super::{POLL_INTERVAL, Port, WRITE_TIMEOUT, jack, not_found};
 use crate::value::pattern::best_match;
 
-/// Each one's name with its path, and its path alone.
+/// ALSA's raw devices. Each has a name to show, which includes its path, and then that path alone.
 fn raw_devices() -> Vec<(String, String)> {
     let device = |entry: fs::DirEntry| {
         let file = entry.file_name().into_string().ok()?;

@@ -18,6 +18,7 @@ const MAX_HELLO_BYTES: u32 = 4096;
 
 type Packet = (Kind, Arc<[u8]>);
 
+/// What each connection's thread needs to check a follower's hello, and to hand that follower to the frame thread.
 struct Door {
     token: Option<Token>,
     scene: AtomicU64,
@@ -26,7 +27,7 @@ struct Door {
 
 struct Follower {
     packets: SyncSender<Packet>,
-    /// It is gone once the follower's thread has ended.
+    /// The follower's thread holds the only strong reference, so this tells when that has ended.
     thread: Weak<()>,
 }
 

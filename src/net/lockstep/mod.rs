@@ -1,7 +1,8 @@
-//! The link between a leader and its followers, over TCP. A follower says hello, and gets a snapshot and then each step.
+//! The link between a leader and its followers, over TCP. A follower says hello, and gets a snapshot and then each
+//! step.
 //!
-//! A packet is a byte for its kind, its length in four bytes with the lowest first, and its content. The hello is JSON and a
-//! refusal is text, so that any two builds can tell each other that they differ.
+//! A packet is a byte for its kind, its length in four bytes with the lowest first, and its content. The hello is JSON
+//! and a refusal is text, so that any two builds can tell each other that they differ.
 
 mod follower;
 mod leader;
@@ -18,7 +19,7 @@ pub use leader::Server;
 /// A leader that has nothing to send says so this often, and counts as lost after `SILENCE`.
 const PING_INTERVAL: Duration = Duration::from_secs(1);
 const SILENCE: Duration = Duration::from_secs(5);
-/// That is ten seconds.
+/// Ten seconds of frames. The leader drops a follower that falls further behind.
 const MAX_QUEUED_STEPS: usize = 600;
 
 #[derive(Clone, Copy, PartialEq)]

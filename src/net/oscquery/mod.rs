@@ -1,5 +1,5 @@
-//! OSCQuery's server: HTTP for questions about the addresses, and WebSocket for LISTEN. Each connection has a thread, and
-//! passes its requests to the frame thread through one bounded queue.
+//! OSCQuery's server: HTTP for questions about the addresses, and WebSocket for LISTEN. Each connection has a thread,
+//! and passes its requests to the frame thread through one bounded queue.
 
 mod http;
 pub mod query;
@@ -24,6 +24,7 @@ pub enum Request {
     Describe(Text, SyncSender<Option<serde_json::Value>>),
     Listen(Text, Listener),
     Ignore(Text, Listener),
+    /// An input for the scene.
     Take(Input),
 }
 

@@ -55,7 +55,7 @@ impl Link {
                 (Phase::Joined(_), Some(Reply::Event(event))) => self.state.events.push(event),
                 (Phase::Joined(_), Some(Reply::Done(done))) => {
                     self.state.outbox.confirm(done);
-                    // A browser slows the timers of a hidden page. The hub's own heartbeat is a clock that it does not.
+                    // A browser slows the timers of a hidden page, so heartbeats answer the hub's and use no timer.
                     Request::Heartbeat.encode(&mut self.unsent);
                 }
                 _ => return Err(FrameError::NotOurProtocol.to_string()),

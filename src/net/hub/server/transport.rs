@@ -18,7 +18,7 @@ pub enum Transport {
     Unknown(TcpStream, OriginCheck),
     Plain(TcpStream),
     Upgrading(Box<MidHandshake<Handshake>>),
-    /// With what is unread of the latest message.
+    /// The socket, and the unread rest of its latest message.
     Web(Box<WebSocket<OneReadAtATime>>, Bytes),
     Broken,
 }
@@ -45,7 +45,8 @@ impl Callback for OriginCheck {
     }
 }
 
-/// tungstenite reads until it has a whole message. A client that sent empty fragments without end would hold up the hub.
+/// A socket that allows one read for each call to tungstenite, which otherwise reads until it has a whole message. A
+/// client that sent empty fragments without end would then hold up the hub.
 pub struct OneReadAtATime {
     socket: TcpStream,
     /// `None` during the handshake, which has limits of its own.
@@ -84,7 +85,7 @@ impl Transport {
         matches!(self, Self::Web(..))
     }
 
-    /// For a client that waits for the hub to speak first.
+    /// Settles on plain TCP if no byte has told yet. Such a client may be waiting for the hub to speak first.
     pub fn assume_plain(&mut self) {
         *self = match std::mem::replace(self, Self::Broken) {
             Self::Unknown(socket, _) => Self::Plain(socket),
