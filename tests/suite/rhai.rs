@@ -172,6 +172,30 @@ try { create("t", #{ id: "half", bogus: 1 }); } catch (fault) { print(`${node[me
     );
 }
 
+/// Asserts that a script which runs at the start is warned of in these words.
+#[track_caller]
+fn faults(content: &str, script: &str, message: &str, hint: &str) {
+    let scene = format!(r#"<scene>{content}<on at="0">{script}</on></scene>"#);
+    let stderr = Folder::with(&[("scene.xml", &scene)]).run("simulate scene.xml --quiet --frames 1").stderr;
+    assert!(stderr.contains(message) && stderr.contains(hint), "{script}\n{stderr}");
+}
+
+#[test]
+fn a_script_that_changes_a_constant_is_told_where_changing_values_go() {
+    let library = "<rhai>let n = 0; let list = [1];</rhai>";
+    faults(library, "n += 1;", "`n` is a constant", "in a `<scalar>`");
+    faults(library, "list[0] = 2;", "`list` is a constant", "or a `<table>`");
+    faults(library, "list.push(2);", "push", "or a `<table>`");
+    faults(library, "frame += 1;", "`frame` can only be read", "with `let`");
+}
+
+#[test]
+fn a_wrong_type_is_named_in_plain_words() {
+    let table = r#"<table id="t" value="1 2 3"/>"#;
+    faults(table, "print(me.t[1.7]);", "expected a whole number, but found a fraction", "`.to_int()`");
+    faults(table, r#"print(me.t["a"]);"#, "expected a whole number, but found text", "");
+}
+
 #[test]
 fn a_live_text_follows_its_expression_until_a_script_sets_it() {
     passes(

@@ -7,6 +7,9 @@ use crate::diagnostic::{Limit, Limits, Problem, quoted};
 use crate::scene::{Code, OWN_NAMES, Usage};
 use crate::world::script::Fault;
 
+const USE_A_VARIABLE: &str =
+    "keep a changing value in a `<scalar>` or a `<table>`; even a `let` in a `<rhai>` is fixed";
+
 /// Lets a script print a fault that it has caught, and makes a fault of Rhai's `sleep`.
 pub(super) fn register(engine: &mut rhai::Engine) {
     let no_sleep = || -> Fallible<()> {
@@ -68,12 +71,38 @@ impl Interpreter {
                     }
                 }
             }
-            Error::ErrorMismatchDataType(wanted, found, _) if wanted == "i64" && found == "f64" => {
-                plain.hint("make it whole with `.to_int()`")
+            Error::ErrorMismatchDataType(wanted, found, _) if !wanted.is_empty() && !found.is_empty() => {
+                wrong_type(&wanted, &found)
             }
-            Error::ErrorMismatchDataType(wanted, ..) if wanted == "bool" => plain.hint("compare it, as in `x != 0`"),
+            Error::ErrorAssignmentToConstant(name, _) if OWN_NAMES.contains(&name.as_str()) => {
+                Problem::new(format!("{} can only be read", quoted(&name))).hint("copy it to a variable with `let`")
+            }
+            Error::ErrorAssignmentToConstant(name, _) if !name.is_empty() => {
+                Problem::new(format!("{} is a constant", quoted(&name))).hint(USE_A_VARIABLE)
+            }
+            Error::ErrorNonPureMethodCallOnConstant(..) => plain.hint(USE_A_VARIABLE),
             Error::ErrorArrayBounds(..) => plain.hint("arrays and `event.args` count from 0"),
             _ => plain,
         }
+    }
+}
+
+/// `wanted` and `found` are Rhai's names for types, and it names numbers as Rust does.
+fn wrong_type(wanted: &str, found: &str) -> Problem {
+    let problem = Problem::new(format!("expected {}, but found {}", in_words(wanted), in_words(found)));
+    match (wanted, found) {
+        ("i64", "f64") => problem.hint("make it whole with `.to_int()`"),
+        ("bool", _) => problem.hint("compare it, as in `x != 0`"),
+        _ => problem,
+    }
+}
+
+fn in_words(type_name: &str) -> String {
+    match type_name {
+        "i64" => "a whole number".into(),
+        "f64" => "a fraction".into(),
+        "string" => "text".into(),
+        "bool" => "`true` or `false`".into(),
+        _ => quoted(type_name),
     }
 }
