@@ -172,6 +172,17 @@ try { create("t", #{ id: "half", bogus: 1 }); } catch (fault) { print(`${node[me
     );
 }
 
+#[test]
+fn a_copy_that_is_refused_leaves_the_persisted_values_of_its_id_alone() {
+    passes(
+        r#"<template id="t"><scalar id="v" persist="true"/></template>
+           <on key="a">let copy = create("t", #{ id: "kept" }); copy.v = 5; copy.remove();</on>
+           <on key="b">create("t", #{ id: "kept", x: "left" });</on>
+           <on key="c">create("t", #{ id: "kept" });</on>"#,
+        "1 key a\n2 key b\n2 expect warned \"not a number\"\n3 key c\n3 expect kept:v == 5",
+    );
+}
+
 /// Asserts that a script which runs at the start is warned of in these words.
 #[track_caller]
 fn faults(content: &str, script: &str, message: &str, hint: &str) {

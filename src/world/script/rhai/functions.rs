@@ -7,7 +7,7 @@ use super::values::{all_from_rhai, from_rhai, to_rhai};
 use super::{Bridge, Fallible, throw};
 use crate::diagnostic::{Problem, Result, Span, one_of, quoted};
 use crate::expand::lacks_data;
-use crate::scene::vocabulary::ElementSpec;
+use crate::scene::vocabulary::{ElementSpec, Need};
 use crate::scene::{Action, Duty, Fields, Formula, Target, local_time, loosely};
 use crate::value::pattern::{is_pattern, matches_name};
 use crate::value::{Message, Text, Value};
@@ -143,7 +143,7 @@ fn make_and_set_up(bridge: &Bridge, template: &str, mut settings: Map) -> Fallib
         let parent = settings.remove("parent").map_or(Ok(NodeId::ROOT), |parent| node_from(&parent, state, call))?;
         let node = edit::create_for(state, call.node, template, parent, id, call.event)?;
         check_parameters(state, node, &mut settings, &bridge.running_span())
-            .inspect_err(|_| _ = edit::remove(state, node))?;
+            .inspect_err(|_| _ = discard(state, node))?;
         Ok((node, state.core.nodes().subtree(node)))
     })?;
     let apply = || {
@@ -152,9 +152,16 @@ fn make_and_set_up(bridge: &Bridge, template: &str, mut settings: Map) -> Fallib
         })
     };
     // The settings go in first so that the template's expressions see them, and again last so that they win.
-    apply().inspect_err(|_| _ = bridge.with(|state, _| edit::remove(state, node)))?;
+    apply().inspect_err(|_| _ = bridge.with(|state, _| discard(state, node)))?;
     bridge.context()?.0.set_up(&made);
     apply().map(|()| Handle::on(node))
+}
+
+/// Removes a copy whose settings were refused. It has not had its stored values, so its own must not replace them.
+fn discard(state: &mut State, top: NodeId) -> Result<()> {
+    let nodes = state.subtree(top);
+    state.systems.persistence.forget(&nodes);
+    edit::remove(state, top)
 }
 
 /// Holds the settings of `create` to what a component declares. One that it does not have is left out with a warning.
@@ -232,10 +239,7 @@ fn fields_from(spec: &'static ElementSpec, settings: &Map, state: &State, span: 
         let value = if attribute.kind.is_numeric() { value } else { attribute.kind.convert(&value)? };
         fields.written.push((attribute, Formula::constant(value, span)));
     }
-    match spec
-        .attributes()
-        .find(|it| it.need == crate::scene::vocabulary::Need::Required && fields.written(*it).is_none())
-    {
+    match spec.attributes().find(|it| it.need == Need::Required && fields.written(*it).is_none()) {
         Some(missing) => Err(Problem::new(format!("`{}` needs `{}`", spec.name, missing.name))
             .hint(format!("pass `#{{ {}: … }}`", missing.name))),
         None => Ok(fields),

@@ -50,6 +50,11 @@ impl Persistence {
         }
     }
 
+    /// Keeps nodes that were never set up from leaving their values behind. Call it just before they are removed.
+    pub fn forget(&mut self, nodes: &[NodeId]) {
+        nodes.iter().for_each(|node| self.keys.remove(*node));
+    }
+
     /// Keeps a value for when its node is made.
     pub fn store(&mut self, key: Text, name: Text, value: Value) {
         if self.stored.insert((key.clone(), name.clone()), value).is_none() {
