@@ -6,15 +6,13 @@ use smallvec::{SmallVec, smallvec};
 
 use super::expressions::evaluate;
 use super::setters::{assign, set_uniform, set_variable};
+use super::udp::{Hosts, as_vc_sends, hosts, send_udp};
 use super::{Call, Outcome, Runtime};
-use crate::diagnostic::{Problem, Result, quoted};
-use crate::scene::{Action, Fixed, Protocol, RECEIVED, Scene, Target, Verb, path_within_output};
-use crate::value::{Message, Text, Value};
-use crate::wire;
-use crate::world::core::{Channel, Core, Effect, NodeId};
+use crate::diagnostic::{Problem, Result};
+use crate::scene::{Action, Fixed, RECEIVED, Target, Verb, path_within_output};
+use crate::value::{Message, Value};
+use crate::world::core::{Channel, Effect, NodeId};
 use crate::world::state::State;
-
-type Hosts = SmallVec<[usize; 2]>;
 
 #[derive(Clone, Copy)]
 enum Targets<'a> {
@@ -134,12 +132,6 @@ fn target_nodes(state: &mut State, target: &Target, call: Call) -> Outcome<Small
     }
 }
 
-/// The first host that a name or pattern stands for, or `all` of them.
-pub fn hosts(scene: &Scene, name: &str, all: bool) -> Result<Hosts> {
-    let hosts: Hosts = scene.hosts_named(name).take(if all { usize::MAX } else { 1 }).collect();
-    if hosts.is_empty() { Err(scene.lacks_host(Some(name))) } else { Ok(hosts) }
-}
-
 #[inline]
 fn carry_out(
     state: &mut State,
@@ -192,50 +184,4 @@ fn message_of(operands: &[Value], call: Call) -> Result<Message> {
         }
         None => Ok(call.event.message.clone()),
     }
-}
-
-pub fn send_udp(core: &mut Core, hosts: &[usize], message: Message, types: &Text, call: Call) -> Result<()> {
-    // Pure Data and Max have no booleans.
-    let args =
-        message.args.iter().map(|arg| if let Value::Bool(on) = arg { Value::Int(i64::from(*on)) } else { arg.clone() });
-    let message = Message { args: args.collect(), name: message.name };
-    hosts.iter().try_for_each(|host| {
-        let host = core.scene.hosts[*host].clone();
-        match host.protocol {
-            Protocol::Midi { .. } => _ = wire::midi::encode(&message)?,
-            Protocol::Dmx(_) => {
-                let problem = Problem::new(format!("{} takes DMX, and no messages", quoted(&host.id)));
-                return Err(problem.hint("set the `value` of a `<dmx>`, or the colour of its node"));
-            }
-            _ => {}
-        }
-        core.emit(Effect::Udp { host, message: message.clone(), types: types.clone(), due: call.event.time })
-    })
-}
-
-/// Converts arguments to the OSC `types`, whose last letter repeats.
-pub fn typed_arguments(message: &Message, types: &str) -> Result<Message> {
-    let Some(last) = types.chars().last() else { return Ok(message.clone()) };
-    let typed =
-        message.args.iter().zip(types.chars().chain(std::iter::repeat(last))).map(|(argument, letter)| match letter {
-            's' => Ok(Value::Text(argument.to_text())),
-            'i' | 'h' => argument.as_int().map(Value::Int),
-            _ => argument.as_number().map(Value::Number),
-        });
-    let args = typed
-        .collect::<Result<_>>()
-        .map_err(|problem| problem.about(format!("{} does not fit the types `{types}`", quoted(&message.name))))?;
-    Ok(Message { name: message.name.clone(), args })
-}
-
-/// VC sends every number as a float, unless `types` says otherwise.
-fn as_vc_sends(message: &Message, types: &str) -> Result<Message> {
-    if !types.is_empty() {
-        return typed_arguments(message, types);
-    }
-    let floats = message
-        .args
-        .iter()
-        .map(|arg| if matches!(arg, Value::Text(_)) { Ok(arg.clone()) } else { arg.as_number().map(Value::Number) });
-    Ok(Message { name: message.name.clone(), args: floats.collect::<Result<_>>()? })
 }

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::actions::typed_arguments;
+use super::udp::typed_arguments;
 use super::{Call, Runtime, Writer, animate, widgets};
 use crate::scene::{Body, Handler, Handlers, Logic, Trigger};
 use crate::value::pattern::rooted;

@@ -18,6 +18,7 @@ mod steps;
 mod ties;
 mod timers;
 mod turns;
+mod udp;
 mod widgets;
 
 use std::cell::{Cell, OnceCell, Ref, RefCell, RefMut};

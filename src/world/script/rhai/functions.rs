@@ -14,8 +14,8 @@ use crate::value::{Message, Text, Value};
 use crate::world::core::{Effect, NodeId};
 use crate::world::edit;
 use crate::world::script::Call;
-use crate::world::script::actions::{hosts, send_udp};
 use crate::world::script::expressions::constant;
+use crate::world::script::udp::{hosts, send_udp};
 use crate::world::state::State;
 use crate::world::systems::timers::Task;
 
