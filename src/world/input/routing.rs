@@ -13,9 +13,10 @@ use crate::world::script::Runtime;
 
 pub fn route(runtime: &Rc<Runtime>, message: &Message, sender: Option<Peer>) {
     let address = rooted(&message.name);
-    let mut is_for_a_device = trackers::offer(runtime, &address, message);
-    runtime.run_systems(|systems, core| is_for_a_device |= systems.midi_clocks.offer(core, &address, message));
-    if offer_to_address_handlers(&mut runtime.state_mut().core, &address, message) || is_for_a_device {
+    let is_for_a_tracker = trackers::offer(runtime, &address, message);
+    let is_for_a_clock = runtime.run_systems(|systems, core| systems.midi_clocks.offer(core, &address, message));
+    if offer_to_address_handlers(&mut runtime.state_mut().core, &address, message) || is_for_a_tracker || is_for_a_clock
+    {
         return;
     }
     // Setting or asking must not overtake a message that came before it.

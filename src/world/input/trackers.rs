@@ -11,7 +11,7 @@ use crate::world::edit;
 use crate::world::script::Runtime;
 use crate::world::systems::trackers::{self, Bundle, Report};
 
-/// The trackers that listen at this address, or with none to TUIO.
+/// The trackers that listen at this address. With no address, they are those that take TUIO.
 fn listening(runtime: &Runtime, address: Option<&Text>) -> Vec<(NodeId, Tracker)> {
     let state = runtime.state();
     let found = trackers::all(&state.core).filter(|(_, tracker)| tracker.address.as_ref() == address);
@@ -39,8 +39,7 @@ pub fn settle(runtime: &Rc<Runtime>) {
     if let Err(problem) = apply(runtime, &listening(runtime, None), unfinished) {
         runtime.state_mut().core.warn_of_input(|_| problem.about("TUIO"));
     }
-    let mut silent = Vec::new();
-    runtime.run_systems(|systems, core| silent = systems.trackers.step(core));
+    let silent = runtime.run_systems(|systems, core| systems.trackers.step(core));
     remove(runtime, silent);
 }
 
@@ -55,8 +54,7 @@ fn apply(runtime: &Rc<Runtime>, trackers: &[(NodeId, Tracker)], bundle: Option<B
             outcome = outcome.and(follow(runtime, *holder, tracker, &sender, report));
         }
         if let Some(alive) = &alive {
-            let mut gone = Vec::new();
-            runtime.run_systems(|systems, core| gone = systems.trackers.keep_only(core, *holder, &sender, alive));
+            let gone = runtime.run_systems(|systems, core| systems.trackers.keep_only(core, *holder, &sender, alive));
             remove(runtime, gone);
         }
     }

@@ -77,10 +77,11 @@ impl Runtime {
     }
 
     /// Runs work of the systems, and then lets all of them learn what it did.
-    pub fn run_systems(&self, work: impl FnOnce(&mut Systems, &mut Core)) {
+    pub fn run_systems<T>(&self, work: impl FnOnce(&mut Systems, &mut Core) -> T) -> T {
         let state = &mut *self.state_mut();
-        work(&mut state.systems, &mut state.core);
+        let outcome = work(&mut state.systems, &mut state.core);
         state.read_log();
+        outcome
     }
 
     /// Gives an outermost script a fresh budget, and reports its fault.
