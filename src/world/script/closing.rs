@@ -25,8 +25,9 @@ impl Runtime {
     pub fn update_live_texts(self: &Rc<Self>) {
         let nodes = self.state().core.roles().list(&Role::LiveText);
         for node in nodes {
-            let logic = Some(&self.state().core[node]).filter(|node| !node.is_off).and_then(|node| node.logic.clone());
-            logic.inspect(|logic| self.perform_each(node, &logic.live_texts));
+            if let Some(logic) = self.logic_if_enabled(node) {
+                self.perform_each(node, &logic.live_texts);
+            }
         }
     }
 }

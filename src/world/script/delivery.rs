@@ -13,7 +13,7 @@ use crate::world::state::State;
 use crate::world::systems::sharing::offer_to_stream;
 
 impl Runtime {
-    /// Empties the mailbox, of what the handlers send too.
+    /// Delivers until the mailbox is empty, including what the handlers send meanwhile.
     pub fn deliver_messages(self: &Rc<Self>) {
         let mut logic = None;
         while let Some((node, channel, event)) = { self.state_mut().core.mailbox.pop() } {
@@ -126,7 +126,14 @@ impl Runtime {
             }
             Body::Operate => widgets::answer(&mut self.state_mut(), call).map_err(|it| (it, handler.span.clone())),
         });
-        outer.map(|outer| self.blame_from_now(|| outer));
+        if let Some(outer) = outer {
+            self.blame_from_now(|| outer);
+        }
+    }
+
+    pub(super) fn logic_if_enabled(&self, node: NodeId) -> Option<Arc<Logic>> {
+        let state = self.state();
+        state.core[node].logic.clone().filter(|_| !state.core[node].is_off)
     }
 
     /// Runs a handler if its node is enabled and in the right state.

@@ -20,7 +20,7 @@ impl Runtime {
         for node in awake {
             // The node is put to sleep first, so that a script which starts a schedule again wakes it.
             self.run_systems(|systems, core| systems.schedules.set_awake(core, node, false));
-            let logic = Some(&self.state().core[node]).filter(|node| !node.is_off).and_then(|node| node.logic.clone());
+            let logic = self.logic_if_enabled(node);
             let mut goes_on = false;
             for interpolator in logic.iter().flat_map(|logic| &logic.interpolators) {
                 goes_on |= self.run_interpolator(node, interpolator);

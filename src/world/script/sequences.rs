@@ -106,7 +106,8 @@ impl Runtime {
         self.go_to(Call { node, event: &Event { time, ..Event::default() } }, place);
     }
 
-    /// After a reload, a sequence follows its new rows and times. One whose step is gone enters the one that now stands in its place.
+    /// After a reload, a sequence follows its new rows and times. If its step is gone, it enters the step that now has
+    /// that index.
     pub(super) fn mend_sequences(self: &Rc<Self>) {
         let (known, event) = (self.state().systems.sequences.by_node.clone(), self.state().core.event());
         for (node, Progress { step, index, pass, .. }) in known {
@@ -136,7 +137,9 @@ impl Runtime {
         let passes = pass_count(&mut state, &rule, call);
         let Some(&step) = steps.get(index).filter(|_| (next_pass as f64) < passes) else {
             drop(state);
-            left.into_iter().for_each(|step| self.close(step, &event));
+            if let Some(left) = left {
+                self.close(left, &event);
+            }
             let mut state = self.state_mut();
             state.change(|core| core.show_variable(call.node, STEP, Value::NOTHING));
             let event = Event { message: Message::named("sequence_end"), ..event };
@@ -156,7 +159,9 @@ impl Runtime {
         let step = current_step(&self.state(), sequence);
         progress(&mut self.state_mut(), sequence).step = None;
         let fade = progress(&mut self.state_mut(), sequence).fade.take();
-        fade.and_then(|fade| fade.from).into_iter().for_each(|(fading, _)| self.close(fading, event));
+        if let Some((fading, _)) = fade.and_then(|fade| fade.from) {
+            self.close(fading, event);
+        }
         let step = step?;
         self.deliver(
             step,
@@ -195,19 +200,26 @@ impl Runtime {
         });
         let fade = fade.filter(|fade| *fade > 0.0);
         let fading = left.filter(|left| fade.is_some() && *left != step);
-        left.filter(|_| fading.is_none()).into_iter().for_each(|left| self.close(left, event));
+        if let Some(left) = left.filter(|_| fading.is_none()) {
+            self.close(left, event);
+        }
         let mut state = self.state_mut();
         if !state.exists(step) {
             return;
         }
         let from = fading.map(|fading| (fading, state.core.nodes().fade(fading).opacity));
         progress(&mut state, sequence).fade = fade.map(|duration| Fade { from, duration });
-        from.into_iter().for_each(|(fading, opacity)| state.core.set_fade(fading, opacity, true));
+        if let Some((fading, opacity)) = from {
+            state.core.set_fade(fading, opacity, true);
+        }
         state.core.set_fade(step, if fade.is_some() { 0.0 } else { 1.0 }, false);
         start_dial(&mut state.core, sequence, step, event.time);
         set_enabled(&mut state, step, true);
         let State { core, systems, .. } = &mut *state;
-        duration.into_iter().for_each(|duration| systems.timers.add(core, step, Some(step), duration, Task::EndStep));
+        if let Some(duration) = duration {
+            systems.timers.add(core, step, Some(step), duration, Task::EndStep);
+        }
+        // Nodes that have run before are not initialized again, so their timers are started here.
         let mut again = core.nodes().subtree(step);
         again.retain(|node| core[*node].is_initialized && !core[*node].is_off && core[*node].logic.is_some());
         core.mailbox.push(step, Channel::Message, Event { message: Message::named("step_start"), ..event.clone() });
@@ -227,12 +239,16 @@ impl Runtime {
             let is_over = elapsed + SAME_TIME >= duration;
             let share = if is_over { 1.0 } else { (elapsed / duration) as f32 };
             state.core.set_fade(step, share, false);
-            from.into_iter().for_each(|(from, opacity)| state.core.set_fade(from, opacity * (1.0 - share), true));
+            if let Some((fading, opacity)) = from {
+                state.core.set_fade(fading, opacity * (1.0 - share), true);
+            }
             if is_over {
                 progress(&mut state, sequence).fade = None;
                 let event = state.core.event();
                 drop(state);
-                from.into_iter().for_each(|(from, _)| self.close(from, &event));
+                if let Some((fading, _)) = from {
+                    self.close(fading, &event);
+                }
             }
         }
     }
@@ -253,10 +269,13 @@ fn set_enabled(state: &mut State, step: NodeId, is_enabled: bool) {
 /// Ends a running step at the `dur` that it has after a reload. One that is computed stays as it was at the entry.
 fn follow_duration(State { core, systems, .. }: &mut State, step: NodeId) {
     let Some(Duty::Step { duration, .. }) = core[step].duty() else { return };
-    let duration = duration.as_ref().map(|formula| formula.expr.constant()?.as_number().ok());
-    if duration != Some(None) {
-        systems.timers.cancel(core, step, |task| matches!(task, Task::EndStep));
-        duration.flatten().into_iter().for_each(|end| systems.timers.add(core, step, Some(step), end, Task::EndStep));
+    let end = duration.as_ref().and_then(|formula| formula.expr.constant()?.as_number().ok());
+    if duration.is_some() && end.is_none() {
+        return;
+    }
+    systems.timers.cancel(core, step, |task| matches!(task, Task::EndStep));
+    if let Some(end) = end {
+        systems.timers.add(core, step, Some(step), end, Task::EndStep);
     }
 }
 

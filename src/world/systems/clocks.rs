@@ -96,10 +96,14 @@ impl Clocks {
             self.jumped.extend((!self.jumped.contains(&node)).then_some(node));
         }
         if has_new_rate {
+            // The steps that count on this clock change their rate with it.
             let led = core.dials.iter_mut().filter(|(owner, dial)| **owner == node || dial.follows == Some(node));
-            let retimed =
-                led.map(|(owner, dial)| (*dial = Dial { reading: dial.at(now), since: now, rate, ..*dial }, *owner).1);
-            retimed.collect::<Vec<_>>().into_iter().for_each(|owner| timers.retime(core, owner));
+            let mut retimed = Vec::new();
+            for (owner, dial) in led {
+                *dial = Dial { reading: dial.at(now), since: now, rate, ..*dial };
+                retimed.push(*owner);
+            }
+            retimed.into_iter().for_each(|owner| timers.retime(core, owner));
         }
     }
 }
