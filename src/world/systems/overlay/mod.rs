@@ -4,6 +4,7 @@
 mod editing;
 mod face;
 mod flexbox;
+mod item;
 mod keys;
 mod layout;
 mod plots;
@@ -24,7 +25,7 @@ use crate::value::{Message, Modifiers, Text, Value};
 use crate::world::core::{Change, Channel, Core, Cursor, Event, NodeId, Property};
 
 pub use face::{Face, Words};
-pub use layout::Item;
+pub use item::Item;
 pub use plots::Series;
 pub use rect::Rect;
 
