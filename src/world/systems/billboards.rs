@@ -25,10 +25,11 @@ pub fn turn(core: &mut Core, camera: &Camera, texts: &[(NodeId, usize)]) {
     let camera_for =
         |core: &Core, node| core.layer(node).map_or(scene_camera, |view| camera.view_in(core, Some(view)).pose);
     // Turning one of these would move the camera, which it would then chase for ever.
-    let carriers: Vec<_> = node_and_ancestors(core, camera.viewpoint(core).map(|(node, _)| node)).collect();
+    let carriers: Vec<_> =
+        camera.viewpoint(core).map_or_else(Vec::new, |(node, _)| core.nodes().ancestors(node).collect());
     for (node, is_upright) in billboards.into_iter().filter(|(node, _)| !carriers.contains(node)) {
         // Ancestors come first in file order, so one of them may have just turned.
-        if node_and_ancestors(core, core[node].parent).any(|above| core[above].has(PartKind::Billboard)) {
+        if core.nodes().ancestors(node).skip(1).any(|above| core[above].has(PartKind::Billboard)) {
             core.refresh();
         }
         let place = core.attributes(node).position.as_vec3a();
@@ -46,10 +47,6 @@ pub fn turn(core: &mut Core, camera: &Camera, texts: &[(NodeId, usize)]) {
             core.set_fit(node, index, Affine3A::from_mat3(Mat3::from_euler(EulerRot::XYZEx, x, y, z) * size));
         }
     }
-}
-
-fn node_and_ancestors(core: &Core, node: Option<NodeId>) -> impl Iterator<Item = NodeId> {
-    std::iter::successors(node, |node| core[*node].parent)
 }
 
 /// The rotation for something at `place` in the space of `parent`. `None` if no direction leads to the camera, as when

@@ -65,6 +65,12 @@ impl Playing {
         }
     }
 
+    /// The sound as it is in its file: at full level, and with no place. `None` if it has no samples.
+    fn voice(self, sound: &Sound, frame: u64) -> Option<Voice> {
+        let (samples, seconds) = (sound.samples.clone()?, self.seconds(frame));
+        Some(Voice { id: self.id, samples, seconds, speed: sound.speed, loops: sound.loops, level: 1.0, placed: None })
+    }
+
     /// Whether there is more to hear. How long a streamed file or a spatializer's own lasts is not known here.
     fn lasts(self, sound: &Sound, frame: u64) -> bool {
         // The sound device runs a little behind the scene.
@@ -166,7 +172,7 @@ impl Sounds {
                 .iter()
                 .filter(runs_out)
                 .map(|it| Message::named(format!("{}_end", it.part.settings.id)));
-            // Only a handler that names it counts, so that one for `*` hears what it always has.
+            // The message is sent only if a handler names it, so that a handler for `*` does not hear of every sound.
             let is_awaited =
                 |end: &Message| core.roles().members(&Role::Message(end.name.clone())).any(|it| it == node);
             for message in ends.filter(is_awaited).collect::<Vec<_>>() {
@@ -196,15 +202,8 @@ impl Sounds {
     pub fn voices<'a>(&'a self, core: &'a Core, camera: &Camera) -> impl Iterator<Item = Voice> + use<'a> {
         let own = self.audible(core, camera).filter(|(sound, ..)| sound.source.is_none() || !spatializers::exist(core));
         own.filter_map(|(sound, playing, position)| {
-            Some(Voice {
-                id: playing.id,
-                samples: sound.samples.clone()?,
-                seconds: playing.seconds(core.clock.frame),
-                speed: sound.speed,
-                loops: sound.loops,
-                level: sound.level,
-                placed: sound.reach.map(|reach| (position, reach)),
-            })
+            let placed = sound.reach.map(|reach| (position, reach));
+            Some(Voice { level: sound.level, placed, ..playing.voice(sound, core.clock.frame)? })
         })
     }
 
@@ -213,9 +212,7 @@ impl Sounds {
         let key = id_key(id.trim_start_matches('#'));
         let voice = |(node, live): (NodeId, &LivePart)| {
             let (PartData::Sound(sound), playing) = (&live.part.data, self.playing.get(&live.id)?) else { return None };
-            let samples = sound.samples.clone().filter(|_| live.part.is_named(id) || id_key(&core[node].id) == key)?;
-            let (seconds, speed, loops) = (playing.seconds(core.clock.frame), sound.speed, sound.loops);
-            Some(Voice { id: playing.id, samples, seconds, speed, loops, level: 1.0, placed: None })
+            playing.voice(sound, core.clock.frame).filter(|_| live.part.is_named(id) || id_key(&core[node].id) == key)
         };
         core.parts(PartKind::Sound).filter_map(voice).collect()
     }
