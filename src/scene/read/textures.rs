@@ -1,25 +1,35 @@
-//! Reads `<texture>`, `<video>` and `<effect>`.
+//! Reads `<texture>`, `<video>`, `<effect>` and VC's `<shader_source_texture>`.
 
 use std::sync::Arc;
 
 use glam::Vec2;
 
 use super::Reader;
+use super::assets::Href;
 use super::attributes::{When, needs};
 use super::builder::NodeBuilder;
+use super::dialect::needs_dialect;
 use super::isf_inputs::input_for;
-use super::passes::has_other_pixels;
 use crate::diagnostic::{Problem, quoted};
 use crate::expand::{Expanded, Site};
-use crate::mesh::{self, Map, Wrap};
+use crate::mesh::{self, Image, Map, Wrap};
 use crate::scene::media::{Media, MediaKind};
 use crate::scene::parts::Settings;
-use crate::scene::parts::passes::{EnvMode, Lookup, Pixels, Sampling};
+use crate::scene::parts::passes::{EnvMode, Lookup, Pixels, Sampling, TextureType, VariableName};
 use crate::scene::parts::textures::LoadedMedia;
-use crate::scene::vocabulary::{ElementSpec, Tag, effect, filtering, origin, texture, tiling};
+use crate::scene::vocabulary::{ElementSpec, Tag, effect, filtering, origin, shader_source_texture, texture, tiling};
 use crate::scene::{Fields, Texture};
 use crate::source::Attribute;
 use crate::value::Text;
+
+/// Every OpenGL allows at least this many.
+const MAX_LAYERS: usize = 256;
+
+/// Whether a `<texture>` shows a variable or layers, and not one file.
+fn has_other_pixels(texture: &Expanded) -> bool {
+    let is = |name, value| texture.site.element.attribute(name).is_some_and(|it| it.value.text.trim() == value);
+    is(origin::TYPE.spec.name, "variable_texture") || is(origin::DIMENSION.spec.name, "3")
+}
 
 impl<'a> Reader<'a, '_> {
     /// Reads the `<texture>` or `<video>` in a shape. If that is a part too, it joins the node before its shape does.
@@ -57,8 +67,71 @@ impl<'a> Reader<'a, '_> {
         Some(self.assets.intern_texture(texture))
     }
 
+    /// Reads a `<shader_source_texture>`, or a `<texture>` that [`has_other_pixels`].
+    pub(super) fn lookup_texture(
+        &mut self,
+        spec: &'static ElementSpec,
+        element: &Expanded<'a>,
+    ) -> Option<Arc<Texture>> {
+        let site = &element.site;
+        if self.dialect.is_none() {
+            let written =
+                if site.element.attribute("type").is_some() { "type=\"variable_texture\"" } else { "dimension=\"3\"" };
+            return self.or_refuse(site, site.span(), Err(needs_dialect(&format!("texture {written}"))));
+        }
+        let fields = self.leaf(spec, element, When::Load)?;
+        let href = Href::of(
+            &fields,
+            if spec.tag == Tag::Texture { texture::HREF.spec } else { shader_source_texture::HREF.spec },
+        );
+        let (image, pixels) = match fields.get(origin::TYPE) {
+            TextureType::Variable => {
+                let name = VariableName { node: href.path, name: fields.get(origin::VALUE).unwrap_or_default() };
+                let image = fields.get(origin::ATTACHMENT).checked_sub(1).unwrap_or_else(|| {
+                    let problem = Problem::new("there is no attachment 0").hint("they count from 1");
+                    self.context.warn(site, problem, fields.span_of(origin::ATTACHMENT));
+                    0
+                }) as usize;
+                self.findings.variable_uses.push((name.clone(), image, fields.span_of(origin::VALUE)));
+                (None, Pixels::Variable(name, image))
+            }
+            TextureType::File if fields.get(origin::DIMENSION) == 3 => {
+                let layers = self.layers(site, &href);
+                (layers.first().cloned(), if layers.is_empty() { Pixels::Own } else { Pixels::Layers(layers) })
+            }
+            TextureType::File => (self.image(site, &href), Pixels::Own),
+        };
+        self.note_needs_order(&fields, &[origin::TYPE.spec, origin::DIMENSION.spec]);
+        let texture = self.mapped_texture(site, &fields, image.map_or_else(mesh::chequer, Map::of), pixels);
+        Some(self.assets.intern_texture(texture))
+    }
+
+    /// The images `a_001.png`, `a_002.png` and so on that `a.png` stands for, up to the first that is missing.
+    fn layers(&mut self, site: &Site<'a>, href: &Href) -> Vec<Arc<Image>> {
+        let (stem, ending) = href.path.trim().rsplit_once('.').unwrap_or((href.path.trim(), "png"));
+        let mut layers = Vec::<Arc<Image>>::new();
+        for number in 1.. {
+            let layer = Href { path: format!("{stem}_{number:03}.{ending}").into(), span: href.span.clone() };
+            let is_over = number > 1 && self.locate(site, &layer).is_err();
+            let Some(image) = (!is_over).then(|| self.image(site, &layer)).flatten() else { break };
+            let problem = match layers.first() {
+                Some(first) if (first.width, first.height) != (image.width, image.height) => {
+                    Problem::new(format!("{} is not of the size of the first layer", quoted(&layer.path)))
+                }
+                _ if number > MAX_LAYERS => Problem::new(format!("a texture has {MAX_LAYERS} layers at most")),
+                _ => {
+                    layers.push(image);
+                    continue;
+                }
+            };
+            self.context.warn(site, problem.hint("only the layers before it count"), layer.span);
+            break;
+        }
+        layers
+    }
+
     /// Lays an image on a shape as the attributes say.
-    pub(super) fn mapped_texture(&mut self, site: &Site<'a>, fields: &Fields, map: Map, pixels: Pixels) -> Texture {
+    fn mapped_texture(&mut self, site: &Site<'a>, fields: &Fields, map: Map, pixels: Pixels) -> Texture {
         use tiling::{OFFSET_S, OFFSET_T, TILE_S, TILE_T};
         let is_tiled = tiling::ALL.iter().any(|attribute| fields.written(*attribute).is_some());
         let repeats = fields.written(texture::REPEAT).is_some() || is_tiled || self.dialect.is_some();
