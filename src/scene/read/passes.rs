@@ -38,7 +38,10 @@ impl<'a> Reader<'a, '_> {
     pub(super) fn texture_variable(&mut self, element: &Expanded<'a>, builder: &mut NodeBuilder) -> Option<()> {
         let (spec, site) = (Tag::Scalar.spec(), &element.site);
         let fields = self.fields(spec, site, When::Load)?;
-        self.children(Tag::FbDisplay.spec(), &element.children);
+        for (_, interpolator) in self.children(spec, &element.children) {
+            let problem = Problem::new("an interpolator cannot move a texture").hint("remove it");
+            self.context.warn(&interpolator.site, problem, interpolator.site.span());
+        }
         self.warn_of_no_effect(site, &[variable::PERSIST.spec, variable::MIN.spec, variable::MAX.spec], "a texture");
         let name =
             self.or_refuse(site, site.span(), fields.get(variable::ID).ok_or_else(|| needs(spec, variable::ID)))?;

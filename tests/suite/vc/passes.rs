@@ -394,3 +394,10 @@ fn what_cannot_be_drawn_is_reported_once_and_costs_only_itself() {
         "{warnings}"
     );
 }
+
+#[test]
+fn an_interpolator_in_a_texture_variable_is_warned_of_there() {
+    let scene = "<scene dialect='vc'><scalar id='sheet' type='texture'><interpolator/></scalar></scene>";
+    let stderr = Folder::with(&[("scene.xml", scene)]).run("check scene.xml").stderr;
+    assert!(stderr.contains("cannot move a texture") && !stderr.contains("FB_display"), "{stderr}");
+}
