@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 use super::attributes::NODE_ATTRIBUTES;
 use super::parts::appearance::channel_index;
 use super::parts::widgets::content_attribute;
@@ -28,6 +30,19 @@ pub fn lacks_node<S: AsRef<str>>(name: &str, ids: impl IntoIterator<Item = S>) -
         .suggest(name, ids.into_iter().take(5000))
 }
 
+/// As [`Scene::template`], for a scene that is still being read.
+pub(super) fn template_among<'a>(
+    templates: &'a FxHashMap<Text, Result<Arc<Prototype>>>,
+    id: &str,
+) -> Result<&'a Arc<Prototype>> {
+    let found = templates.get(&id_key(id.trim_start_matches('#'))).ok_or_else(|| {
+        Problem::missing(format!("there is no template {}", quoted(id)))
+            .hint(format!("define it with `<template id={id:?}>`"))
+            .suggest(id, templates.keys())
+    })?;
+    found.as_ref().map_err(Problem::clone)
+}
+
 impl Scene {
     pub(super) fn knows_property(&self, node: &Prototype, name: &str) -> bool {
         let name = name.trim_start_matches('#');
@@ -35,12 +50,7 @@ impl Scene {
     }
 
     pub fn template(&self, id: &str) -> Result<&Arc<Prototype>> {
-        let found = self.templates.get(&id_key(id.trim_start_matches('#'))).ok_or_else(|| {
-            Problem::missing(format!("there is no template {}", quoted(id)))
-                .hint(format!("define it with `<template id={id:?}>`"))
-                .suggest(id, self.templates.keys())
-        })?;
-        found.as_ref().map_err(Problem::clone)
+        template_among(&self.templates, id)
     }
 }
 

@@ -31,6 +31,15 @@ impl<'a> Reader<'a, '_> {
         result
     }
 
+    /// Refuses each attribute that is needed at load but reads a variable. `hint` is given that attribute's name.
+    pub(super) fn refuse_live_values(&mut self, site: &Site, fields: &Fields, hint: impl Fn(&str) -> &'static str) {
+        let live = fields.written.iter().filter(|(it, formula)| it.is_fixed_at_load && formula.expr.is_live());
+        for (attribute, formula) in live {
+            let problem = Problem::new(format!("`{}` is needed at load, so it cannot read a variable", attribute.name));
+            self.refuse(site, problem.hint(hint(attribute.name)), formula.span.clone());
+        }
+    }
+
     pub(super) fn warn_of_duplicate(&mut self, site: &Site<'a>, fields: &Fields) {
         let Some(id) = fields.id() else { return };
         let name = quoted(id.fixed_text().unwrap_or_default());

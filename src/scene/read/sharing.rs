@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::Reader;
-use crate::diagnostic::{Problem, quoted};
+use crate::diagnostic::Problem;
+use crate::scene::names::template_among;
 use crate::scene::parts::Settings;
 use crate::scene::variable::ItemKind;
 use crate::scene::vocabulary::Tag;
@@ -14,12 +15,7 @@ impl Reader<'_, '_> {
     /// Runs once all templates are known.
     pub(super) fn prepare_avatar_template(&mut self) {
         let Some((name, site)) = self.avatar.clone() else { return };
-        let missing = || {
-            Problem::missing(format!("there is no template {}", quoted(&name)))
-                .hint(format!("define it with `<template id={:?}>`", name.as_str()))
-                .suggest(&name, self.templates.keys())
-        };
-        let template = self.templates.get(&id_key(&name)).cloned().unwrap_or_else(|| Err(missing()));
+        let template = template_among(&self.templates, &name).cloned();
         let problem = match template.map(Arc::unwrap_or_clone) {
             Ok(mut template) => {
                 let had_stream = add_avatar_members(&mut template);

@@ -204,12 +204,7 @@ impl<'a> Reader<'a, '_> {
         };
         let (mut fields, is_valid) = self.fields_except(is_apart, spec, site, When::Start);
         fields.written.extend(formula.map(|formula| (attribute, formula)));
-        for (fixed, formula) in
-            fields.written.iter().filter(|(it, formula)| it.is_fixed_at_load && formula.expr.is_live())
-        {
-            let problem = Problem::new(format!("`{}` is needed at load, so it cannot read a variable", fixed.name));
-            self.refuse(site, problem.hint("use a constant, as in `{#name}`"), formula.span.clone());
-        }
+        self.refuse_live_values(site, &fields, |_| "use a constant, as in `{#name}`");
         let media = match (fields.written(attribute).is_some(), fields.get(texture::CAMERA)) {
             (false, Some(number)) => Media::Camera(number),
             (false, None) if spec.tag == Tag::Video || spec.tag == Tag::Texture && fields.id().is_none() => {

@@ -48,16 +48,10 @@ impl<'a> Reader<'a, '_> {
             ));
             answer(&["reset"], site, builder.logic());
         }
-        for (attribute, formula) in
-            fields.written.iter().filter(|(it, formula)| it.is_fixed_at_load && formula.expr.is_live())
-        {
-            let hint = match attribute.name {
-                "for" => "write `NODE:NAME` with no braces, as in `root:gain`",
-                _ => "write one element for each file, and show one at a time",
-            };
-            let problem = Problem::new(format!("`{}` is needed at load, so it cannot read a variable", attribute.name));
-            self.refuse(site, problem.hint(hint), formula.span.clone());
-        }
+        self.refuse_live_values(site, &fields, |name| match name {
+            "for" => "write `NODE:NAME` with no braces, as in `root:gain`",
+            _ => "write one element for each file, and show one at a time",
+        });
         let mut later = Vec::new();
         let part = self.part_from(&fields, element, 0, Settings::with(fields.spec, fonts, None), &mut later)?;
         builder.parts.push(Arc::new(part));
