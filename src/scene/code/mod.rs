@@ -52,6 +52,11 @@ pub fn restrict_engine(engine: &mut Engine, limits: &Limits) {
 }
 
 impl Code {
+    /// A whole file, which belongs to no component.
+    pub fn of_file(file: &Arc<SourceFile>) -> Self {
+        Self { excerpt: Arc::new(Excerpt::whole(file)), file: file.clone(), component: None }
+    }
+
     pub fn text(&self) -> &str {
         &self.excerpt.text
     }

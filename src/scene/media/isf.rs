@@ -15,7 +15,6 @@ use crate::mesh::Image;
 use crate::scene::variable::{Holds, ItemKind};
 use crate::scene::{Code, Shader, VariableSpec};
 use crate::snapshot::{shareable, shared};
-use crate::source::Excerpt;
 use crate::value::{Color, Text, Value};
 
 /// WebGL 2 has no more texture units.
@@ -103,12 +102,8 @@ impl Isf {
         let inputs = header.list("INPUTS").map(|input| header.input(input)).collect::<Result<Vec<_>, _>>()?;
         let mut passes = header.list("PASSES").map(|pass| header.pass(pass, &inputs)).collect::<Result<Vec<_>, _>>()?;
         passes.resize_with(passes.len().max(1), Pass::default);
-        let code = |file: &Arc<SourceFile>| Code {
-            excerpt: Arc::new(Excerpt::whole(file)),
-            file: file.clone(),
-            component: None,
-        };
-        let code = Shader { vertex: vertex.as_ref().map(code), fragment: Some(code(&file)), ..Shader::default() };
+        let (vertex, fragment) = (vertex.as_ref().map(Code::of_file), Some(Code::of_file(&file)));
+        let code = Shader { vertex, fragment, ..Shader::default() };
         let isf = Self { code, inputs, passes, imports: header.imports(loader)? };
         if isf.passes.len() > MAX_PASSES || isf.images().len() > MAX_IMAGES {
             let problem =

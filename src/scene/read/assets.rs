@@ -21,7 +21,6 @@ use crate::scene::parts::models::Handedness;
 use crate::scene::parts::widgets::style;
 use crate::scene::vocabulary::{AttributeSpec, ElementSpec, Tag, glsl, model, picture, sky, sound, text};
 use crate::scene::{Code, Fields, Shader, Texture};
-use crate::source::Excerpt;
 use crate::text::Font;
 use crate::value::Text;
 use crate::video::lacks_ffmpeg;
@@ -236,7 +235,7 @@ impl<'a> Reader<'a, '_> {
             (None, Some(text)) => Ok(Code { excerpt: text.clone(), file: site.file.clone(), component: None }),
             (Some(_), None) => self.locate(site, &href).and_then(|path| {
                 let file = self.documents.files.read_text(&path, &self.context.scope.limits)?;
-                Ok(Code { excerpt: Arc::new(Excerpt::whole(&file)), file, component: None })
+                Ok(Code::of_file(&file))
             }),
             _ => Err(Problem::new(format!("`<{}>` needs either GLSL or `href`", spec.name)).hint("write just one")),
         };
