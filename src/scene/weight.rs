@@ -2,7 +2,7 @@
 //! that a replay reaches the limit at the same node.
 
 use super::parts::models::posed_bytes;
-use super::{Body, Handler, PartData, Prototype, Scene, Trigger, Widget, WidgetKind};
+use super::{Body, Handler, Part, PartData, Prototype, Scene, Trigger, Widget, WidgetKind};
 use crate::value::{FRAMES_PER_SECOND, Value};
 
 const NODE_BYTES: u64 = 700;
@@ -32,6 +32,12 @@ impl Widget {
     }
 }
 
+fn part_weight(part: &Part) -> u64 {
+    let of_particles = if let PartData::Particles(particles) = &part.data { particles.weight() } else { 0 };
+    let on_springs = part.settings.assets().spring_mesh.as_ref().map_or(0, |mesh| mesh.particles.len() as u64);
+    PART_BYTES + posed_bytes(&part.settings) + of_particles + on_springs * PARTICLE_BYTES
+}
+
 impl Scene {
     /// About the bytes that it takes to keep: its assets, and its nodes with the text that they come from.
     pub fn weight(&self) -> u64 {
@@ -47,19 +53,11 @@ impl Prototype {
                 + (logic.setup.len() + logic.live_texts.len() + logic.bindings.len()) as u64 * ACTION_BYTES
                 + (logic.variables.all().len() * size_of::<Value>()) as u64
         });
-        let spring_meshes = self.parts.iter().filter_map(|part| part.settings.assets().spring_mesh.as_ref());
         NODE_BYTES
-            + self.parts.len() as u64 * PART_BYTES
-            + self.parts.iter().map(|part| posed_bytes(&part.settings)).sum::<u64>()
-            + self
-                .parts
-                .iter()
-                .map(|part| if let PartData::Particles(it) = &part.data { it.weight() } else { 0 })
-                .sum::<u64>()
+            + self.parts.iter().map(|part| part_weight(part)).sum::<u64>()
             + of_logic
             + self.widget().map_or(0, Widget::weight)
             + u64::from(self.attributes.needs_physics()) * BODY_BYTES
-            + spring_meshes.map(|mesh| mesh.particles.len() as u64 * PARTICLE_BYTES).sum::<u64>()
     }
 
     /// The node's weight, plus the initial contents of its variables.

@@ -66,16 +66,9 @@ impl<'a> Reader<'a, '_> {
                         .hint("remove it, or move the command to a `<script>`");
                     self.context.warn(&trigger.site, problem, trigger.site.span());
                 }
-                vec![(
-                    self.leniently(|reader| {
-                        reader.or_refuse(
-                            site,
-                            fields.span_of(command::PATTERN),
-                            implied_trigger(holder.tag, &fields, reader.dialect),
-                        )
-                    })?,
-                    None,
-                )]
+                let implied = implied_trigger(holder.tag, &fields, self.dialect);
+                let span = fields.span_of(command::PATTERN);
+                vec![(self.leniently(|reader| reader.or_refuse(site, span, implied))?, None)]
             }
         };
         let handler =

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::Reader;
 use super::attributes::When;
-use crate::diagnostic::{Problem, Result, Span};
+use crate::diagnostic::{Cause, Problem, Result, Span};
 use crate::expand::{Expanded, Site};
 use crate::expr::Syntax;
 use crate::mesh::{self, Mesh};
@@ -150,19 +150,13 @@ impl<'a> Reader<'a, '_> {
         let text = site.element.text.as_deref();
         let span = text.map_or(site.span(), |text| site.file.span(text.locate(None)));
         let listed = self.context.parse(site, text.map_or("", |text| &text.text), Syntax::List);
-        let corners =
-            listed.and_then(|list| list.eval(&mut self.context.scope)?.as_numbers()).and_then(|corners| match corners
-                .len()
-            {
-                3.. => Ok(corners),
-                count => Err(Problem::new(format!("a face needs three vertices, not {count}"))
-                    .hint("write it as `<face>1 2 3</face>`")),
-            });
-        let corners = self.or_refuse(
-            site,
-            span.clone(),
-            corners.map_err(|problem| problem.caused_by(crate::diagnostic::Cause::Fault)),
-        )?;
+        let numbers = listed.and_then(|list| list.eval(&mut self.context.scope)?.as_numbers());
+        let corners = numbers.and_then(|corners| match corners.len() {
+            3.. => Ok(corners),
+            count => Err(Problem::new(format!("a face needs three vertices, not {count}"))
+                .hint("write it as `<face>1 2 3</face>`")),
+        });
+        let corners = self.or_refuse(site, span.clone(), corners.map_err(|problem| problem.caused_by(Cause::Fault)))?;
         faces.extend(corners[1..].windows(2).map(|edge| ([corners[0], edge[0], edge[1]], span.clone())));
         Some(())
     }
