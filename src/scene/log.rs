@@ -1,4 +1,4 @@
-//! The CSV files that a scene appends to.
+//! The CSV files that a scene appends to, and the check that keeps a path inside its folder.
 
 use std::path::PathBuf;
 use std::sync::Arc;

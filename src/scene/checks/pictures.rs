@@ -52,7 +52,7 @@ pub fn bare(reference: &str) -> Text {
     id_key(reference.trim().trim_start_matches('#').rsplit('/').next().unwrap_or(reference))
 }
 
-/// The ids of the nodes that hold a part of one kind, and those of the parts of another.
+/// The ids of the nodes that hold a part of the kind `held`, and then the ids of the parts of the kind `named`.
 pub(super) fn ids<'a>(nodes: &[&'a Prototype], held: PartKind, named: PartKind) -> Vec<&'a Text> {
     let holders = nodes.iter().filter(|node| node.has_part(held)).map(|node| &node.id);
     let parts = nodes.iter().flat_map(|node| &node.parts).filter(|part| part.data.kind() == named);

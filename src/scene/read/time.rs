@@ -14,7 +14,7 @@ use crate::scene::{Body, Duty, Fields, Handler, Hours, NodeAttribute, SequenceRu
 use crate::value::Value;
 
 impl<'a> Reader<'a, '_> {
-    /// Reads what makes a node a clock, a sequence or a step. It must have no variables yet.
+    /// Reads what makes a node a clock, a sequence, a step or an audio input. It must have no variables yet.
     pub(super) fn duty(&mut self, element: &Expanded<'a>, fields: &Fields, builder: &mut NodeBuilder) {
         match fields.spec.tag {
             Tag::Clock => self.clock(&element.site, fields, builder),

@@ -48,7 +48,7 @@ pub fn settle(state: &mut State) {
     state.systems.bindings.graph = graph;
 }
 
-/// Makes one pass in the graph's order. A link that turns stale behind it waits for the next.
+/// Works out the stale links once, in the graph's order. An earlier link that turns stale waits for the next round.
 fn work_out_stale(state: &mut State, graph: &mut Graph) {
     let mut from = 0;
     while let Some(index) = graph.stale.pop_first(from) {

@@ -92,7 +92,7 @@ fn mixed(keys: &[Key], mix: &Mix) -> Value {
     }
 }
 
-/// Puts a transformation at a share of its curve, of which one pass takes so many seconds.
+/// Puts a transformation at a share of its curve. `seconds` is the time for the whole curve, and sets how far it leans.
 fn ride(core: &mut Core, node: NodeId, [rider, curve]: [usize; 2], share: f64, seconds: f64) -> Result<()> {
     use transformation::{PITCH, ROLL, WITH_ROLL, X, Y, YAW, Z};
     let [own, of_curve] = [rider, curve].map(|index| &core[node].parts[index].part.settings);

@@ -49,7 +49,7 @@ impl Keyboard {
 }
 
 fn tell(core: &mut Core, key: &Text, channel: Channel, is_repeat: bool) {
-    // `any` leaves the inspector, the restart and walking their keys.
+    // `key="any"` does not hear the keys that walk, open the inspector or restart the scene.
     let walks = walking_direction(key).is_some() && matches!(core.environment().navigation, Navigation::Walk { .. });
     let is_for_any = !walks && !matches!(key.as_str(), "f1" | "f5");
     let roles = [Some(key.clone()), is_for_any.then(|| ANY_KEY.into())].into_iter().flatten().map(Role::Key);

@@ -8,9 +8,9 @@ use crate::scene::id_key;
 use crate::value::Text;
 use crate::world::core::{Core, NodeId};
 
-/// For each template, those that scripts in its copies have created.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Lineage {
+    /// For each template, the templates that scripts in its copies have created.
     offspring: BTreeMap<Text, BTreeSet<Text>>,
     /// The templates that have created themselves until a limit stopped them in this frame.
     runaways: BTreeSet<Text>,
@@ -22,7 +22,8 @@ pub fn template_of(core: &Core, node: NodeId) -> Option<Text> {
 }
 
 impl Lineage {
-    /// Notes that a script of `creator` has tried to create a template. Returns whether that ends a runaway.
+    /// Notes that a script of `creator` has tried to create a template. Returns whether a limit has stopped a
+    /// template that creates itself, directly or through others.
     pub fn note(&mut self, core: &Core, creator: NodeId, template: &Text, has_met_a_limit: bool) -> bool {
         let Some(parent) = core.nodes().ancestors(creator).find_map(|node| template_of(core, node)) else {
             return false;

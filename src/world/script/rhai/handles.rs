@@ -24,11 +24,11 @@ pub struct Handle {
     pub part: Option<usize>,
 }
 
-/// What `node` is.
+/// The value of `node`, which looks nodes up by id.
 #[derive(Clone)]
 pub struct AllNodes;
 
-/// What `event` is.
+/// The value of `event`. Its fields are read from the running script's event.
 #[derive(Clone)]
 pub struct CurrentEvent;
 
@@ -37,6 +37,7 @@ impl Handle {
         Self { id, part: None }
     }
 
+    /// A handle on a node, as a Rhai value.
     pub fn on(id: NodeId) -> Dynamic {
         Dynamic::from(Self::of(id))
     }

@@ -138,7 +138,7 @@ fn style(item: &Item, parent: Option<&Item>, is_in_fixed_width: bool) -> Style {
         flex_grow: f32::from(parent.is_some() && !is_in_column && fills_a_row && widget.size[0].is_none()),
         ..Style::DEFAULT
     };
-    // It gives way before the row wraps.
+    // With a small basis, such a widget shrinks before its row wraps.
     if style.flex_grow > 0.0 && is_in_fixed_width {
         style.flex_basis = length(7.0 * item.em);
     }

@@ -6,7 +6,7 @@ use crate::scene::parts::widgets::control_variable::VALUE;
 use crate::value::{Text, Value};
 use crate::world::core::Core;
 
-/// How far along an arrow key goes in a list, where down is onwards.
+/// The step that an arrow key takes in a list: 1 to the next item, or -1 to the one before.
 fn stride(key: &str) -> Option<isize> {
     match key {
         "left" | "up" => Some(-1),

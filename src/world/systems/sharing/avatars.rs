@@ -28,7 +28,7 @@ struct Avatar {
     /// `None` if the avatar could not be made. A script may also have removed the node.
     node: Option<NodeId>,
     source: AvatarSource,
-    /// The pilot's rests at the pose that it last sent. A drone has none until its pilot has sent one.
+    /// A pilot's smoother rests at the pose that it last sent. A drone has none until its pilot has sent a pose.
     smoother: Option<PoseSmoother>,
     /// It has found a place of its own to start from.
     is_seated: bool,
