@@ -82,7 +82,7 @@ impl Prototype {
         self.own_attributes().find(|attribute| attribute.name.eq_ignore_ascii_case(name))
     }
 
-    /// The first transformation, shape or light that has this attribute, or the first shape for a channel of its colour.
+    /// The first transformation, shape or light that has this attribute, or the first shape for a colour channel.
     pub fn part_property(&self, name: &str) -> Option<(usize, &'static AttributeSpec)> {
         let first = |kind, spec: &dyn Fn(&'static ElementSpec) -> &'static ElementSpec| {
             let mut parts = self.parts.iter().enumerate().filter(|(_, part)| part.data.kind() == kind);

@@ -1,5 +1,5 @@
-//! Reads the JSON at the top of a shader in the Interactive Shader Format, versions 1 and 2. Only the renderer can check
-//! the GLSL below it.
+//! Reads the JSON at the top of a shader in the Interactive Shader Format, versions 1 and 2. Only the renderer can
+//! check the GLSL below it.
 
 use std::path::Path;
 use std::sync::Arc;

@@ -26,7 +26,7 @@ pub fn send_udp(core: &mut Core, hosts: &[usize], message: Message, types: &Text
     hosts.iter().try_for_each(|host| {
         let host = core.scene.hosts[*host].clone();
         match host.protocol {
-            // Encoding it here reports a message that MIDI lacks at the script that sends it.
+            // This only checks the message, so that a bad one is reported at its script.
             Protocol::Midi { .. } => _ = wire::midi::encode(&message)?,
             Protocol::Dmx(_) => {
                 let problem = Problem::new(format!("{} takes DMX, and no messages", quoted(&host.id)));

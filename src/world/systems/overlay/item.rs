@@ -36,7 +36,7 @@ pub struct Item {
     pub(super) placed: Rect,
     /// In the window.
     pub rect: Rect,
-    /// It shows only within this, which is what its ancestors share.
+    /// It shows only within this, which is where its ancestors' rectangles overlap.
     pub clip: Rect,
     /// How far it can scroll.
     pub overflow: f32,
