@@ -15,11 +15,10 @@ use web_sys::js_sys::{Map, Uint8Array};
 use crate::CountingAllocator;
 use crate::audio::Mixer;
 use crate::cues::trace;
-use crate::diagnostic::{Diagnostic, Problem, Severity, divert_standard_error};
+use crate::diagnostic::{Diagnostic, Problem, divert_standard_error, render_all};
 use crate::playback::{FrameInput, LogLine, Playback, StoredVariables, WalkingKeys};
 use crate::render::{Gl, Renderer};
 use crate::site::Manifest;
-use crate::value::{FRAMES_PER_SECOND, Input};
 use crate::world::Effect;
 use sharing::Sharing;
 use visit::Visit;
@@ -64,7 +63,6 @@ pub struct Run {
     keeps_trace: bool,
     /// `None` if what is stored cannot be read. It is then left as it is.
     stored: Option<StoredVariables>,
-    persist_revision: Option<u64>,
     sharing: Option<Sharing>,
 }
 
@@ -73,8 +71,7 @@ fn error_of(problem: Problem) -> JsError {
 }
 
 fn error_of_all(diagnostics: Vec<Diagnostic>) -> JsError {
-    let errors = diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error);
-    JsError::new(&errors.map(|error| error.render(false)).collect::<Vec<_>>().join("\n\n"))
+    JsError::new(&render_all(diagnostics.iter().filter(|diagnostic| diagnostic.is_error())))
 }
 
 #[wasm_bindgen]
@@ -106,12 +103,11 @@ impl Run {
             walking_keys: WalkingKeys::default(),
             keeps_trace: visit.keeps_trace,
             stored,
-            persist_revision: None,
             sharing,
         })
     }
 
-    /// Starts to draw with a new context, or with none stops.
+    /// Starts to draw with a new context. `None` stops the drawing.
     pub fn attach(&mut self, context: Option<WebGl2RenderingContext>) -> Result<(), JsError> {
         self.renderer = None;
         self.renderer = context.map(Gl::of_canvas).transpose().map_err(error_of)?.map(Renderer::in_real_time);
@@ -120,15 +116,12 @@ impl Run {
 
     /// Runs the frame that is due at this Unix time.
     pub fn step(&mut self, unix_time: f64) {
-        const CLOCK_TOLERANCE: f64 = 0.005;
         let mut input = std::mem::take(&mut self.pending);
-        let drift = unix_time - self.playback.world.state().wall_time() - 1.0 / FRAMES_PER_SECOND;
-        if self.playback.frames_run == 0 || drift.abs() > CLOCK_TOLERANCE {
-            input.inputs.insert(0, Input::Clock(unix_time));
-        }
+        input.inputs.splice(..0, self.playback.clock_input(unix_time, false));
         input.inputs.extend(self.sharing.iter_mut().flat_map(Sharing::take_events));
         input.media = self.playback.load_wanted_media();
         let frame = self.playback.frames_run;
+        // The page gets this even with no lines, since it ends the recording at the latest frame.
         self.page.record(frame as f64, &recording::lines(frame, &input), "");
         self.playback.step(input, |_| {});
         self.dispatch();
@@ -159,10 +152,11 @@ impl Run {
 }
 
 impl Run {
+    /// Hands the latest frame's effects to the page, the hub and the renderer.
     fn dispatch(&mut self) {
         let (world, effects) = (&self.playback.world, &self.playback.effects);
         let (frame, mut lines) = (world.state().frame(), Vec::new());
-        if self.keeps_trace && trace::write_all(frame, effects, &mut lines).is_ok() {
+        if self.keeps_trace && trace::write_all(frame, effects, &mut lines).is_ok() && !lines.is_empty() {
             self.page.record(frame as f64, "", &String::from_utf8_lossy(&lines));
         }
         self.sharing.iter_mut().for_each(|sharing| sharing.post(effects));
@@ -190,11 +184,8 @@ impl Run {
     }
 
     fn persist(&mut self) {
-        let state = self.playback.world.state();
-        let has_news = self.persist_revision.replace(state.persist_revision()) != Some(state.persist_revision());
-        let Some(stored) = self.stored.as_mut().filter(|_| has_news) else { return };
-        let variables = state.latest_persisted().into_iter();
-        if variables.filter(|(node, name, value)| stored.put(node, name, &value.to_json())).count() > 0 {
+        let Some(stored) = &mut self.stored else { return };
+        if !stored.follow(&self.playback.world.state()).is_empty() {
             self.page.store(&serde_json::to_string(stored).expect("the keys are text"));
         }
     }

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::LiveRun;
+use super::pacer::LONGEST_BATCH;
 use crate::diagnostic::{Problem, Result, print_line};
 use crate::net::hub::Token;
 use crate::net::lockstep::{Kind, Link, Server};
@@ -14,11 +15,10 @@ use crate::value::Text;
 use crate::world::World;
 
 const FRAMES_BETWEEN_CHECKSUMS: u64 = 60;
-/// A snapshot holds the leader's frame up. The next one waits so many times as long as it took, up to `LONGEST_REST`.
+/// Taking a snapshot delays the leader. So the next one waits this many times as long as the last one took, up to
+/// `LONGEST_REST`.
 const REST_AFTER_SNAPSHOT: u32 = 50;
 const LONGEST_REST: Duration = Duration::from_secs(3);
-/// A follower that is catching up still draws this often.
-const LONGEST_BATCH: Duration = Duration::from_millis(100);
 
 pub enum Role {
     Lead(SocketAddr, Option<Token>),
@@ -52,7 +52,7 @@ impl Followers {
         if has_reloaded {
             self.server.set_scene(scene_digest(playback));
         }
-        let sent = playback.step.take().map_or(Ok(()), |step| {
+        let sent = playback.kept_step.take().map_or(Ok(()), |step| {
             let is_checked = playback.frames_run.is_multiple_of(FRAMES_BETWEEN_CHECKSUMS);
             let checksum = is_checked.then(|| playback.world.state().checksum());
             Step { checksum, ..step }.to_bytes().map(|bytes| self.server.send(bytes))

@@ -21,17 +21,17 @@ mod udp;
 mod watcher;
 #[cfg_attr(not(feature = "window"), path = "no_window.rs")]
 mod window;
+mod write_errors;
 
-use std::io::{self, ErrorKind};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 use crate::audio::AudioOutput;
 use crate::diagnostic::Result;
 use crate::export::OutputFolder;
-use crate::playback::{FrameInput, FrameStats, Playback, cannot_write};
+use crate::playback::{FrameInput, FrameStats, Playback};
 use crate::source::Content;
 use crate::value::{Input, Text};
 use crate::world::Voice;
@@ -98,7 +98,7 @@ pub struct LiveRun {
     oscquery: Option<OscQuery>,
     rig: Rig,
     followers: Option<Followers>,
-    /// A run that has one takes no inputs of its own, and sends nothing out.
+    /// A run that follows a leader takes no inputs of its own, and sends nothing out.
     leader: Option<Leader>,
     hub: Option<HubConnection>,
     watcher: Option<Watcher>,
@@ -132,12 +132,13 @@ impl LiveRun {
             Some(Role::Follow(address, token)) => (None, Some(Leader::join(address, token, &mut playback))),
             None => (None, None),
         };
-        let is_replay = playback.plan().is_replay() || leader.is_some();
+        // A replay runs the copies in its recording, and a follower runs what its leader sends.
+        let runs_own_files = !playback.plan().is_replay() && leader.is_none();
         let store =
             (!playback.has_cues_left() && leader.is_none()).then(|| VariableStore::open(options.store)).transpose()?;
         // The watcher starts before the port is announced, so a script that waits for the port can save at once.
-        let watcher =
-            (options.watches && !is_replay).then(|| Watcher::start(playback.setup().clone(), playback.files.clone()));
+        let watcher = (options.watches && runs_own_files)
+            .then(|| Watcher::start(playback.setup().clone(), playback.files.clone()));
         let allowed = options.udp.allowed.clone();
         let mut udp = UdpEndpoint::open(options.udp, playback.world.state().scene(), leader.is_none())?;
         let oscquery = udp.tcp.take().and_then(|listener| OscQuery::open(listener, playback.setup().name(), allowed));
@@ -202,7 +203,7 @@ impl LiveRun {
         self.playback.has_exited || self.last_frame.is_some_and(|last| self.playback.frames_run > last)
     }
 
-    /// Waits until a frame is due or else until `deadline`, then runs a batch of those that are.
+    /// Waits until `deadline`, or without one until a frame is due. Then runs a batch of the frames that are due.
     fn advance(&mut self, deadline: Option<Instant>, mut take_pictures: impl FnMut(&mut Self)) {
         if self.leader.is_some() {
             return self.follow(deadline, take_pictures);
@@ -239,7 +240,7 @@ impl LiveRun {
         }
     }
 
-    /// Takes up what the inspector has written, if no watcher will.
+    /// Reloads the files that the inspector has saved, if there is no watcher to do that.
     fn reload_if_unwatched(&mut self) {
         let differs = |(path, content): (&PathBuf, &Option<Content>)| {
             let loaded = content.as_ref().and_then(Content::bytes);
@@ -299,9 +300,7 @@ impl LiveRun {
         let mut input = std::mem::take(&mut self.pending);
         input.reload = input.reload.or_else(|| self.watcher.as_ref().and_then(Watcher::take));
         let is_start = input.restarts || self.playback.frames_run == 0;
-        let (now, shown) = (self.pacer.unix_time_of_next_frame(), self.playback.world.state().wall_time());
-        let clock = (is_start || (now - shown - pacer::FRAME_SECONDS).abs() > pacer::CLOCK_TOLERANCE)
-            .then_some(Input::Clock(now));
+        let clock = self.playback.clock_input(self.pacer.unix_time_of_next_frame(), input.restarts);
         let restored = self.store.iter().filter(|_| is_start).flat_map(VariableStore::restored);
         let zone = is_start.then(machine_zone).flatten().map(Input::Zone);
         input.inputs.splice(..0, clock.into_iter().chain(zone).chain(restored));
@@ -319,10 +318,7 @@ impl LiveRun {
         self.oscquery.iter_mut().for_each(|oscquery| oscquery.publish(&state));
         self.output.write(effects);
         if let Some(store) = &mut self.store {
-            if std::mem::take(&mut self.timeline.is_store_ahead) {
-                store.take(state.persisted());
-            }
-            store.follow(&state);
+            store.follow(&state, std::mem::take(&mut self.timeline.is_store_ahead));
         }
         drop(state);
         self.show();
@@ -402,13 +398,4 @@ fn machine_zone() -> Option<Text> {
     let named = zone.iana_name().filter(|name| crate::scene::time_zone(name).is_ok()).map(Text::from);
     let name = named.unwrap_or_else(|| jiff::Timestamp::now().to_zoned(zone).strftime("%:z").to_string().into());
     Some(name).filter(|name| !matches!(name.as_str(), "UTC" | "Etc/UTC" | "+00:00"))
-}
-
-/// A full disk is not a mistake on the command line, so it must not keep a run from starting.
-fn is_disk_full(error: &io::Error) -> bool {
-    matches!(error.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::FileTooLarge)
-}
-
-fn warn_of_write(path: &Path, error: &io::Error, consequence: &str) {
-    cannot_write(path, error).hint(consequence).warning(None).print();
 }

@@ -5,15 +5,14 @@
 
 use std::collections::VecDeque;
 use std::ops::RangeInclusive;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use super::LiveRun;
+use super::pacer::LONGEST_BATCH;
+use crate::diagnostic::{Diagnostic, without_strict_only};
 use crate::playback::FrameInput;
 use crate::playback::history::History;
 use crate::value::Input;
-
-/// While frames are run again, the window still draws this often.
-const LONGEST_BATCH: Duration = Duration::from_millis(100);
 
 #[derive(Default)]
 pub struct Timeline {
@@ -21,7 +20,7 @@ pub struct Timeline {
     pub wanted: Option<u64>,
     /// The store may hold values of frames that have been undone.
     pub is_store_ahead: bool,
-    /// The frame after which all has just been dropped. The inspector takes it, to drop its edits too.
+    /// The frames after this one have just been dropped. The inspector takes this, and drops their edits too.
     pub dropped_after: Option<u64>,
     /// The inputs that a change to the past has undone, by frame. They wait to be run again.
     undone: VecDeque<(u64, Vec<Input>)>,
@@ -29,7 +28,7 @@ pub struct Timeline {
     last_undone: u64,
 }
 
-/// Whether an input from the window would do something to a scene whose visitor is looking at another time.
+/// Whether an input from the window acts on the scene. Those are dropped while the past is shown.
 fn is_an_act(input: &Input) -> bool {
     use Input::{Key, KeyDown, Paste, Press, Stamp, Wheel};
     matches!(input, Key(_) | KeyDown(_) | Paste(_) | Press(_) | Stamp(_) | Wheel(_))
@@ -100,7 +99,7 @@ impl LiveRun {
     fn report_failed_reload(&mut self) {
         if let Some(loaded) = self.pending.reload.take_if(|loaded| loaded.scene.is_none()) {
             self.activity.note_load(&loaded);
-            crate::playback::without_strict_only(loaded.diagnostics).iter().for_each(|it| it.print());
+            without_strict_only(loaded.diagnostics).iter().for_each(Diagnostic::print);
         }
     }
 

@@ -1,7 +1,6 @@
 //! Runs an ISF shader: its passes, its buffers and its inputs. All images that it sees have their bottom row first, and
 //! colours in sRGB that are not multiplied by alpha.
 
-use std::fmt::Write;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -10,68 +9,13 @@ use rustc_hash::FxHashMap;
 
 use super::custom::shader_time;
 use super::gl::{Blend, Depth, Format, Program, Target};
-use super::glsl::{Dialect, modernized};
 use super::painter::Painter;
 use super::passes::Alpha;
-use super::sources::Shown;
-use super::viewport::Scenery;
+use super::scenery::Scenery;
 use crate::diagnostic::{Problem, Result, quoted};
 use crate::scene::media::isf::{Input, InputKind, Isf};
 use crate::value::{Text, Value};
-use crate::world::{LivePart, NodeId, PartId, Property, State};
-
-/// The vertex and the fragment shader.
-pub fn sources(isf: &Isf, dialect: Dialect) -> [String; 2] {
-    let mut shared = String::from(include_str!("shaders/isf.glsl"));
-    for input in isf.inputs.iter().filter(|input| !input.is_texture()) {
-        let kind = match input.kind {
-            InputKind::Event | InputKind::Bool => "bool",
-            InputKind::Long => "int",
-            InputKind::Point => "vec2",
-            InputKind::Color => "vec4",
-            _ => "float",
-        };
-        let _ = writeln!(shared, "uniform {kind} {};", input.name);
-    }
-    for name in isf.images() {
-        let _ = writeln!(shared, "uniform sampler2D {name};\n#define _{name}_flip false");
-        let _ = writeln!(
-            shared,
-            "#define _{name}_imgSize IMG_SIZE({name})\n#define _{name}_imgRect vec4(0, 0, IMG_SIZE({name}))"
-        );
-    }
-    let of_vertex = shared.clone() + include_str!("shaders/isf.vert");
-    let vertex = match &isf.code.vertex {
-        Some(code) => modernized(code.text(), dialect, "#define attribute in\n#define varying out\n", &of_vertex),
-        None => dialect.header() + of_vertex.as_str() + "void main() { isf_vertShaderInit(); }",
-    };
-    let of_fragment = shared + include_str!("shaders/isf.frag");
-    let defines = "#define varying in\n#define main their_main\n";
-    let fragment = isf
-        .code
-        .fragment
-        .as_ref()
-        .map(|code| modernized(code.text(), dialect, defines, &of_fragment))
-        .unwrap_or_default();
-    let ending = "#undef main\nvoid main() { isf_FragColor = vec4(0.0); their_main(); }\n";
-    [vertex, fragment.replace("gl_FragColor", "isf_FragColor") + ending]
-}
-
-fn value_of(input: &Input, node: NodeId, live: &LivePart, state: &State) -> Option<Value> {
-    let index = state.node(node).prototype.variable_index(&input.variable_name(&live.part.settings.id))?;
-    Some(state.value_of(node, Property::Variable(index)))
-}
-
-fn shown_by(link: &Value, node: NodeId, scenery: &Scenery) -> Option<Shown> {
-    scenery.sources.named(link.to_text().trim().strip_prefix('#')?, node, scenery.state)
-}
-
-/// The views and changing textures that a part's shader reads.
-pub fn live_inputs(node: NodeId, live: &LivePart, scenery: &Scenery) -> impl Iterator<Item = PartId> {
-    let inputs = live.part.settings.shader().into_iter().flat_map(|isf| &isf.inputs);
-    let images = inputs.filter(|input| input.kind == InputKind::Image);
-    images.filter_map(move |input| shown_by(&value_of(input, node, live, scenery.state)?, node, scenery)?.live_part())
-}
+use crate::world::{LivePart, NodeId, State};
 
 pub struct Job<'a> {
     pub node: NodeId,
@@ -87,7 +31,7 @@ pub struct IsfRunner {
     /// The latest shader that has compiled. It goes on while its file is broken.
     good: Option<(Arc<Isf>, Rc<Program>)>,
     tried: Option<Arc<Isf>>,
-    /// These last too, since a broken file declares no variables.
+    /// The inputs' last values. They are kept because a broken file declares no variables to read them from.
     values: FxHashMap<Text, Value>,
     buffers: FxHashMap<Text, Rc<Target>>,
     pictures_drawn: u32,
@@ -106,7 +50,7 @@ impl IsfRunner {
         self.take_up(job.live.part.settings.shader(), painter, scenery.state);
         let Some((isf, program)) = self.good.clone() else { return Ok(None) };
         for input in &isf.inputs {
-            let known = value_of(input, job.node, job.live, scenery.state).or_else(|| self.values.remove(&input.name));
+            let known = scenery.input_value(input, job.node, job.live).or_else(|| self.values.remove(&input.name));
             self.values.insert(input.name.clone(), known.unwrap_or_else(|| input.default.clone()));
         }
         let number = |name: &str| self.values.get(name)?.as_number().ok();
@@ -148,6 +92,7 @@ impl IsfRunner {
         Ok(output)
     }
 
+    /// Compiles the shader if it is a new one, and keeps it if that succeeds.
     fn take_up(&mut self, shader: Option<&Arc<Isf>>, painter: &mut Painter, state: &State) {
         let is_new =
             |isf: &&Arc<Isf>| self.tried.as_ref().is_none_or(|tried| !Arc::ptr_eq(tried, isf) && tried != *isf);
@@ -216,7 +161,7 @@ fn linked(
     scenery: &Scenery,
 ) -> Result<Option<Rc<Target>>> {
     let (node, name) = (job.node, input.variable_name(&job.live.part.settings.id));
-    if let Some(shown) = shown_by(link, node, scenery) {
+    if let Some(shown) = scenery.linked_picture(link, node) {
         return painter.bottom_up(&shown);
     }
     // A link that is written was checked at load, and a broken file has been reported.

@@ -7,7 +7,7 @@ use glam::{Affine3A, Mat4, UVec2, Vec3, Vec4};
 
 use super::gas::Firelight;
 use super::programs::{Feature, Features};
-use super::shadows::{ShadowDetail, ShadowPlan, Sun};
+use super::shadow_plan::{ShadowDetail, ShadowPlan, Sun};
 use super::shapes::Extents;
 use crate::mesh::{Aabb, Panorama, rigid_part};
 use crate::scene::{Fog, Light, LightKind, PartData, Sky};
@@ -232,7 +232,7 @@ impl FrameUniforms {
         self.backdrop[0] == self.backdrop[1] && self.sky.look.w == 0.0
     }
 
-    /// It is multiplied by its alpha.
+    /// The backdrop's bottom colour, multiplied by its alpha.
     pub fn clear_color(&self) -> Vec4 {
         self.backdrop[1].with_w(1.0) * self.backdrop[1].w
     }

@@ -3,12 +3,11 @@
 
 mod custom;
 mod draw_list;
-mod driver_log;
 mod effects;
 mod fluids;
 mod gas;
 mod gl;
-mod glsl;
+pub mod glsl;
 mod guides;
 mod in_order;
 mod instance;
@@ -23,7 +22,10 @@ mod particles;
 mod passes;
 mod picture;
 mod programs;
+mod scene_pass;
+mod scenery;
 mod screens;
+mod shadow_plan;
 mod shadows;
 mod shapes;
 mod sources;
@@ -49,11 +51,13 @@ use overlay::OverlayPainter;
 use painter::Painter;
 use passes::Alpha;
 pub use picture::Picture;
+use scenery::Scenery;
+use screens::Projectors;
 pub use screens::{Layout, Placed};
-use shadows::ShadowDetail;
+use shadow_plan::ShadowDetail;
 use shapes::Shapes;
 use sources::SourceTable;
-use viewport::{Scenery, Viewport};
+use viewport::Viewport;
 
 pub struct Renderer {
     painter: Painter,
@@ -62,7 +66,7 @@ pub struct Renderer {
     live_textures: LiveTextures,
     viewport: Viewport,
     pub layout: Layout,
-    projectors: screens::Cameras,
+    projectors: Projectors,
     overlay: OverlayPainter,
     moment: Moment,
     /// The finished picture, and the revision of the overlay that is on it.

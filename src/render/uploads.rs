@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::draw_list::Detail;
 use super::gl::{Buffer, Gl, Sampler, Target, Texture};
-use super::programs::unit;
+use super::sources::Shown;
 use crate::mesh::{Image, Map, Mesh, Panorama, Wrap};
 use crate::world::PartId;
 
@@ -32,7 +32,7 @@ pub enum TextureEncoding {
 /// What shapes show for a video, a camera, a shader or a view.
 #[derive(Clone)]
 pub enum LiveTexture {
-    /// It has its top row first, in sRGB that is multiplied by alpha. Each picture has a higher number than all before.
+    /// A picture with its top row first, in sRGB that is multiplied by alpha. The number rises with each new picture.
     Drawn(Rc<Target>, u64),
     Still(Arc<Image>),
 }
@@ -49,7 +49,7 @@ pub struct Uploads {
     skies: FxHashMap<*const Panorama, (Weak<Panorama>, Texture)>,
     /// Round meshes with fewer segments.
     coarser: FxHashMap<MeshAtDetail, (Weak<Mesh>, Arc<Mesh>)>,
-    /// Images that have been turned over.
+    /// Images with their bottom row first, as ISF's and VC's shaders read them.
     pub bottom_up: FxHashMap<*const Image, (Weak<Image>, Rc<Target>)>,
     pub live: FxHashMap<PartId, LiveTexture>,
     pictures_drawn: u64,
@@ -93,12 +93,20 @@ impl Uploads {
         target.texture.bind_with_sampler(unit, sampler(&mut self.samplers, gl, map.wrap, map.is_smooth));
     }
 
-    pub fn bind_sky(&mut self, gl: &Gl, panorama: &Arc<Panorama>) {
+    pub fn bind_sky(&mut self, gl: &Gl, unit: u32, panorama: &Arc<Panorama>) {
         let (_, texture) = self.skies.entry(Arc::as_ptr(panorama)).or_insert_with(|| {
             let levels = panorama.levels.iter().filter(|level| level.size.max_element() <= gl.largest_texture());
             (Arc::downgrade(panorama), Texture::of_light(gl, levels.map(|level| (level.size, &level.pixels[..]))))
         });
-        texture.bind_with_sampler(unit("sky"), sampler(&mut self.samplers, gl, [Wrap::Repeat, Wrap::Clamp], true));
+        texture.bind_with_sampler(unit, sampler(&mut self.samplers, gl, [Wrap::Repeat, Wrap::Clamp], true));
+    }
+
+    /// The picture that `shown` stands for. `None` while a live one has not come.
+    pub fn picture_of(&self, shown: &Shown) -> Option<LiveTexture> {
+        match shown {
+            Shown::Still(image) => Some(LiveTexture::Still(image.clone())),
+            Shown::Live { part, .. } => self.live.get(part).cloned(),
+        }
     }
 
     pub fn drawn(&self, part: PartId) -> Option<&Rc<Target>> {

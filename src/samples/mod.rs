@@ -20,14 +20,16 @@ use crate::source::{Content, describe_io};
 use crate::video::{Soundtrack, Video};
 
 use decoder::{Decoder, Format};
-use input::Input;
+pub use input::Input;
 pub use low_pass::LowPass;
 use stream::FileStream;
 pub use stream::Stream;
+#[cfg(any(test, fuzzing))]
+pub use {mp4::heard_frames, opus::Opus};
 
 /// A longer sound is streamed. This is 30 seconds at 48 kHz.
 const MAX_HELD_FRAMES: usize = 1_440_000;
-/// So much of a streamed sound is held, to play while its file is opened.
+/// This many frames at the start of a streamed sound are held in memory. They play while its file is opened.
 const HEAD_FRAMES: usize = 96_000;
 
 #[derive(PartialEq, Serialize, Deserialize)]

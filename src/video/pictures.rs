@@ -1,4 +1,5 @@
-//! Reads the frames that ffmpeg writes as YUV4MPEG: a line with their size and layout, and then each after a line of its own.
+//! Reads the frames that ffmpeg writes as YUV4MPEG. The first line gives their size and layout. Each frame then follows
+//! a line of its own.
 
 use std::io::{BufRead, Read};
 
@@ -55,7 +56,7 @@ impl Pictures {
     }
 }
 
-fn plane_sizes(header: &str) -> Option<Vec<UVec2>> {
+pub fn plane_sizes(header: &str) -> Option<Vec<UVec2>> {
     let field = |letter: char| header.split_whitespace().find_map(|word| word.strip_prefix(letter));
     let size = UVec2::new(field('W')?.parse().ok()?, field('H')?.parse().ok()?);
     Some(match field('C')? {

@@ -59,7 +59,7 @@ pub fn encode(message: &Message) -> Result<Vec<u8>> {
 /// Reads a stream of bytes, which may be cut anywhere.
 #[derive(Default)]
 pub struct Decoder {
-    /// It holds for later data too, which is MIDI's running status.
+    /// The last status byte. It also applies to later data bytes, which MIDI calls running status.
     status: Option<u8>,
     data: Vec<u8>,
 }
@@ -107,7 +107,8 @@ fn message(status: u8, data: &[u8]) -> Option<Message> {
 pub struct Sounding(BTreeSet<[u8; 2]>);
 
 impl Sounding {
-    pub fn note(&mut self, sent: &[u8]) {
+    /// Takes each message that is sent.
+    pub fn track(&mut self, sent: &[u8]) {
         let (held, is_down) = match *sent {
             [status, key, velocity] if status & 0xF0 == NOTE_ON => ([status, key], velocity > 0),
             [status, SUSTAIN_PEDAL, value] if status & 0xF0 == CONTROL => ([status, SUSTAIN_PEDAL], value > 0),

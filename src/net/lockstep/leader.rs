@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 use super::{BUILD, Hello, Kind, MAX_QUEUED_STEPS, PING_INTERVAL, SILENCE, read, write};
 use crate::diagnostic::{Problem, Result};
 use crate::net::hub::Token;
+use crate::net::wait_until;
 use crate::source::describe_io;
 
 const MAX_CONNECTIONS: usize = 64;
@@ -17,6 +18,7 @@ const MAX_HELLO_BYTES: u32 = 4096;
 
 type Packet = (Kind, Arc<[u8]>);
 
+/// What each connection's thread needs to check a follower's hello, and to hand that follower to the frame thread.
 struct Door {
     token: Option<Token>,
     scene: AtomicU64,
@@ -25,7 +27,7 @@ struct Door {
 
 struct Follower {
     packets: SyncSender<Packet>,
-    /// It is gone once the follower's thread has ended.
+    /// The follower's thread holds the only strong reference, so this tells when that has ended.
     thread: Weak<()>,
 }
 
@@ -90,10 +92,8 @@ impl Server {
 
     /// Waits a moment for the last steps to go out.
     pub fn close(&mut self) {
-        let (threads, start): (Vec<_>, _) = (self.followers.drain(..).map(|it| it.thread).collect(), Instant::now());
-        while threads.iter().any(|thread| thread.strong_count() > 0) && start.elapsed() < PING_INTERVAL {
-            std::thread::sleep(Duration::from_millis(1));
-        }
+        let threads: Vec<_> = self.followers.drain(..).map(|follower| follower.thread).collect();
+        wait_until(Instant::now() + PING_INTERVAL, || threads.iter().all(|thread| thread.strong_count() == 0));
     }
 }
 

@@ -20,7 +20,7 @@ impl Runtime {
         for node in awake {
             // The node is put to sleep first, so that a script which starts a schedule again wakes it.
             self.run_systems(|systems, core| systems.schedules.set_awake(core, node, false));
-            let logic = Some(&self.state().core[node]).filter(|node| !node.is_off).and_then(|node| node.logic.clone());
+            let logic = self.logic_if_enabled(node);
             let mut goes_on = false;
             for interpolator in logic.iter().flat_map(|logic| &logic.interpolators) {
                 goes_on |= self.run_interpolator(node, interpolator);
@@ -92,7 +92,7 @@ fn mixed(keys: &[Key], mix: &Mix) -> Value {
     }
 }
 
-/// Puts a transformation at a share of its curve, of which one pass takes so many seconds.
+/// Puts a transformation at a share of its curve. `seconds` is the time for the whole curve, and sets how far it leans.
 fn ride(core: &mut Core, node: NodeId, [rider, curve]: [usize; 2], share: f64, seconds: f64) -> Result<()> {
     use transformation::{PITCH, ROLL, WITH_ROLL, X, Y, YAW, Z};
     let [own, of_curve] = [rider, curve].map(|index| &core[node].parts[index].part.settings);
