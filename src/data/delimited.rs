@@ -53,14 +53,16 @@ pub fn parse(text: &str) -> Result<Table> {
     let (mut names, mut columns) = (Vec::new(), Vec::new());
     for (index, name) in header.cells.iter().enumerate() {
         let cells: Column = rows.iter().map(|row| row.cells.get(index).map_or("", Text::as_str)).collect();
-        if names.contains(name) {
-            let problem = Problem::new(format!("there are two columns named {}", quoted(name))).hint("rename one");
+        if name.is_empty() && cells.iter().all(|cell| cell.is_empty()) {
+            continue;
+        }
+        let name = if name.is_empty() { format!("column{}", index + 1).into() } else { name.clone() };
+        if names.contains(&name) {
+            let problem = Problem::new(format!("there are two columns named {}", quoted(&name))).hint("rename one");
             return Err(problem.within(header.place));
         }
-        if !name.is_empty() || cells.iter().any(|cell| !cell.is_empty()) {
-            names.push(if name.is_empty() { format!("column{}", index + 1).into() } else { name.clone() });
-            columns.push(cells);
-        }
+        names.push(name);
+        columns.push(cells);
     }
     let columns =
         typed(&columns, delimiter == ';').map_err(|(row, problem)| problem.within(rows[row].place.clone()))?;

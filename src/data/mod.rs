@@ -78,6 +78,7 @@ mod tests {
             ("a,b\n1,2\n3,4,5\n6,7", 3, "has 3 cells"),
             ("a,b\n1,2,3\n4,5,6", 2, "has 3 cells"),
             ("a,a\n1,2", 1, "two columns named `a`"),
+            ("column3,b,\n1,2,3", 1, "two columns named `column3`"),
             ("a,b\n\"1,234\",x", 2, "may be"),
             ("a;b\n1,5;1.234", 2, "may be"),
             ("a,b\n1,\"x\n2,y", 2, "never closed"),

@@ -90,6 +90,10 @@ pub fn print_line(text: impl Display) {
     let diversion = *DIVERSION.read().unwrap_or_else(PoisonError::into_inner);
     match diversion {
         Some(take) => take(&line),
+        // The stream would write each stretch between two styles on its own.
+        None if anstream::stderr().current_choice() == anstream::ColorChoice::Never => {
+            _ = anstream::stderr().write_all(anstream::adapter::strip_str(&line).to_string().as_bytes())
+        }
         None => _ = anstream::stderr().write_all(line.as_bytes()),
     }
 }

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use std::io;
 use std::net::{SocketAddr, UdpSocket};
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, mpsc};
+use std::sync::{Arc, Weak, mpsc};
 use std::time::{Duration, Instant};
 
 use super::{bind_towards, resolve, wait_until};
@@ -32,7 +32,7 @@ enum Job {
 }
 
 pub struct Sender {
-    jobs: mpsc::Sender<Job>,
+    jobs: Arc<mpsc::Sender<Job>>,
     /// The bytes that are queued or waiting for a name lookup, including the size of each `Job`.
     unsent: Arc<AtomicUsize>,
 }
@@ -46,12 +46,13 @@ impl Sender {
 
     fn start_with(listening: Option<UdpSocket>, resolve: fn(&str) -> io::Result<SocketAddr>) -> Self {
         let ((jobs, queue), unsent) = (mpsc::channel(), Arc::default());
+        let jobs = Arc::new(jobs);
         let sockets = listening.into_iter().filter_map(|socket| Some((socket.local_addr().ok()?, socket))).collect();
         let mut worker = Worker {
             sockets,
             names: HashMap::new(),
             warned: HashSet::new(),
-            jobs: jobs.clone(),
+            jobs: Arc::downgrade(&jobs),
             unsent: Arc::clone(&unsent),
             resolve,
         };
@@ -91,7 +92,8 @@ struct Worker {
     sockets: Vec<(SocketAddr, UdpSocket)>,
     names: HashMap<Text, DnsEntry>,
     warned: HashSet<String>,
-    jobs: mpsc::Sender<Job>,
+    /// Weak, so that the thread ends when the [`Sender`] is dropped.
+    jobs: Weak<mpsc::Sender<Job>>,
     unsent: Arc<AtomicUsize>,
     resolve: fn(&str) -> io::Result<SocketAddr>,
 }
@@ -121,7 +123,7 @@ impl Worker {
         if !entry.is_being_looked_up && entry.looked_up.is_none_or(|when| when.elapsed() > DNS_TTL) {
             entry.is_being_looked_up = true;
             let (jobs, resolve) = (self.jobs.clone(), self.resolve);
-            std::thread::spawn(move || jobs.send(Job::Resolved(name.clone(), resolve(&name))).ok());
+            std::thread::spawn(move || jobs.upgrade()?.send(Job::Resolved(name.clone(), resolve(&name))).ok());
         }
         match entry.address {
             None if entry.is_being_looked_up && entry.awaiting_lookup.len() < MAX_AWAITING_LOOKUP => {

@@ -62,6 +62,6 @@ pub fn plane_sizes(header: &str) -> Option<Vec<UVec2>> {
     Some(match field('C')? {
         "444alpha" => vec![size; 4],
         "444" => vec![size; 3],
-        _ => vec![size, (size + 1) / 2, (size + 1) / 2],
+        _ => vec![size, size - size / 2, size - size / 2],
     })
 }

@@ -17,6 +17,11 @@ fn a_new_folder_passes_its_test_and_is_never_overwritten() {
     assert!(folder.run("test show").succeeds().ends_with("1 passed, 0 failed\n"));
     folder.run("check --strict show/scene.xml").succeeds();
     folder.run("new show").fails_saying(1, "there already");
+    assert!(folder.read("show/scene.xml").contains(r#"xsi:noNamespaceSchemaLocation="choreograph.xsd">"#));
+    folder.write("study/stroop.csv", "mine");
+    folder.run("new study --template experiment").fails_saying(1, "stroop.csv` is there already");
+    assert!(!folder.path("study/scene.xml").exists());
+    folder.run("new other --template lesson").fails_saying(2, "installation, performance, experiment, class");
 }
 
 #[test]

@@ -1,16 +1,11 @@
-//! The schema, the reference and the manual stay true to the program.
+//! The schema, the reference and the shipped scenes stay true to the program.
 
 use std::path::PathBuf;
 use std::process::Command;
 
 use test_tools::test_needs;
 
-use crate::support::{Folder, Output, in_repository, plays_video};
-
-fn files_in(folder: &str, extension: &str) -> Vec<PathBuf> {
-    let entries = in_repository(folder).read_dir().unwrap().map(|entry| entry.unwrap().path());
-    entries.filter(|path| path.extension().is_some_and(|it| it == extension)).collect()
-}
+use crate::support::{Folder, Output, files_below, in_repository, plays_video};
 
 #[test]
 fn what_is_generated_is_committed_as_it_comes() {
@@ -31,7 +26,7 @@ fn every_scene_with_video_is_clean_and_has_its_cues() {
 }
 
 fn check_scenes(with_video: bool) {
-    let all = files_in("scenes", "xml").into_iter().chain(files_in("examples", "xml"));
+    let all = files_below("scenes", "xml").into_iter().chain(files_below("examples", "xml"));
     for scene in all.filter(|scene| plays_video(scene) == with_video) {
         Output::of(Folder::with(&[]).command("check --strict").arg(&scene)).succeeds();
         assert!(
@@ -51,8 +46,10 @@ fn an_outside_validator_takes_our_scenes_and_rejects_a_misspelling() {
                 .args(files),
         )
     };
-    validate([files_in("scenes", "xml"), files_in("examples", "xml"), files_in("src/cli/starter", "xml")].concat())
-        .succeeds();
+    validate(
+        [files_below("scenes", "xml"), files_below("examples", "xml"), files_below("src/cli/starter", "xml")].concat(),
+    )
+    .succeeds();
     for (slip, named) in
         [(r#"<sphere radious="1"/>"#, "radious"), (r#"<sphere radius="1,5"/>"#, "1,5"), ("<spere/>", "spere")]
     {
@@ -80,36 +77,23 @@ fn every_element_listed_as_not_supported_is_reported_with_its_reason() {
     }
 }
 
-/// Each `xml` block must load with no warning, and a `cues` block must pass on the one before it.
-#[test_needs(egl, ffmpeg)]
-fn every_scene_in_the_manual_loads_and_passes_its_cues() {
-    let (folder, mut checked) = (Folder::with(&[]), 0);
-    for name in ["walker.glb", "stroop.csv", "components.xml", "fire.webm"] {
-        folder.write(name, std::fs::read(in_repository("scenes").join(name)).unwrap());
+#[test]
+fn every_element_in_the_reference_has_an_example_that_holds_it() {
+    let manual = Folder::with(&[]).run("schema --format markdown").succeeds();
+    let sections: Vec<_> = manual.split("\n### ").skip(1).filter_map(|section| section.split_once('\n')).collect();
+    assert!(sections.len() > 100);
+    for (name, text) in sections {
+        let example = text.split("```").nth(1).unwrap_or_default();
+        let holds_it = [" ", ">", "/", "\n"].iter().any(|end| example.contains(&format!("<{name}{end}")));
+        assert!(holds_it, "give `<{name}>` an example in src/scene/vocabulary/examples.md");
     }
-    for page in files_in("docs", "md").into_iter().chain([in_repository("README.md")]) {
-        for block in std::fs::read_to_string(&page).unwrap().split("```").skip(1).step_by(2) {
-            let (file, text, command) = match block.split_once('\n').unwrap() {
-                ("xml", text) => ("scene.xml", text, "check scene.xml"),
-                ("cues", text) => ("scene.cues", text, "simulate --quiet --cues scene.cues"),
-                _ => continue,
-            };
-            folder.write(file, text);
-            let output = folder.run(command);
-            assert!(output.status == Some(0) && output.stderr.is_empty(), "{page:?}: {}", output.stderr);
-            checked += 1;
-        }
-    }
-    assert!(checked > 10);
 }
 
 #[test]
-fn every_command_in_the_manual_is_one_that_the_program_takes() {
-    let pages = files_in("docs", "md").into_iter().chain([in_repository("README.md")]);
-    let text: String = pages.map(|page| std::fs::read_to_string(page).unwrap()).collect();
-    let commands: Vec<_> =
-        text.lines().filter_map(|line| line.strip_prefix("choreograph ")?.split(['#', '>']).next()).collect();
-    assert!(commands.len() > 10);
-    // With `--help` last, the words before it are checked but nothing is run or sent.
-    commands.into_iter().for_each(|command| _ = Folder::with(&[]).run(&format!("{command} --help")).succeeds());
+fn the_index_of_scenes_lists_them_all() {
+    let index = std::fs::read_to_string(in_repository("scenes/README.md")).unwrap();
+    for scene in files_below("scenes", "xml") {
+        let name = scene.file_name().unwrap().to_str().unwrap();
+        assert!(index.contains(&format!("{name})")), "add {name} to scenes/README.md");
+    }
 }

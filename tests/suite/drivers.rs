@@ -20,7 +20,9 @@ fn render(folder: &Folder, scene: &str, variables: &[(&str, &str)]) -> (RgbImage
 #[test_needs(egl)]
 fn opengl_es_3_draws_what_desktop_opengl_does() {
     let folder = Folder::copy_of("scenes");
-    for scene in ["gallery.xml", "lantern.xml", "pendulum.xml", "tank.xml", "torch.xml"] {
+    for scene in
+        ["interaction/gallery.xml", "lantern.xml", "pieces/pendulum.xml", "fluids/tank.xml", "fluids/torch.xml"]
+    {
         let (desktop, _) = render(&folder, scene, &[]);
         let (embedded, warnings) = render(&folder, scene, &only_es("3.0"));
         assert_eq!(warnings, "", "{scene}");

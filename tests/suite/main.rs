@@ -32,6 +32,7 @@ mod libraries;
 mod limits;
 mod logs;
 mod looks;
+mod manual;
 mod mistakes;
 mod models;
 mod motors;

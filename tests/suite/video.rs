@@ -284,7 +284,7 @@ fn a_gif_plays_with_each_pictures_own_delay() {
 
 #[test]
 fn a_damaged_gif_shader_or_panorama_is_at_most_a_warning() {
-    let folder = Folder::copy_of("scenes");
+    let folder = Folder::copy_of("scenes/pieces");
     write_gif(&folder.path("a.gif"));
     image::Rgb32FImage::from_fn(16, 8, |x, y| Rgb([x as f32, y as f32, 0.5])).save(folder.path("a.hdr")).unwrap();
     let mut content = String::new();

@@ -90,7 +90,7 @@ impl Worker {
         let is_refusal = error.kind() == io::ErrorKind::Other;
         let fault = match error.kind() {
             io::ErrorKind::UnexpectedEof => "it has closed the link".into(),
-            io::ErrorKind::WouldBlock => "it has fallen silent".into(),
+            io::ErrorKind::WouldBlock | io::ErrorKind::TimedOut => "it has fallen silent".into(),
             _ => describe_io(error),
         };
         if self.last_fault.as_ref().is_none_or(|last| is_refusal && *last != fault) {

@@ -275,7 +275,9 @@ impl<'a> Header<'a> {
             self.at(&name, problem.hint(format!("write {}", one_of(INPUT_KINDS.map(|(word, _)| word)))))
         })?;
         let (given, bound) = (field(json, "DEFAULT"), |key| number(field(json, key)));
-        let item = |index: usize, otherwise: f64| number(&given[index]).unwrap_or(otherwise);
+        let item = |index: usize, otherwise: f64| {
+            number(&given[index]).filter(|it| (*it as f32).is_finite()).unwrap_or(otherwise)
+        };
         let middle = bound("MIN").zip(bound("MAX")).map(|(min, max)| (min + max) / 2.0);
         let default = match kind {
             InputKind::Event => Value::Bool(false),

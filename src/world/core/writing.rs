@@ -231,8 +231,9 @@ impl Core {
             self.transforms.mark_stale(id);
         }
         refused.map_or(Ok(()), |(attribute, _)| {
+            let each = if attribute.name == "href" { "file" } else { "value" };
             Err(Problem::new(format!("`{}` is fixed at load", attribute.name))
-                .hint("write one element for each file, and switch between them"))
+                .hint(format!("write one element for each {each}, and switch between them")))
         })
     }
 

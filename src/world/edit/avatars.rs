@@ -1,6 +1,6 @@
 //! Makes and removes the avatars of a shared scene's users.
 
-use super::{create, remove};
+use super::{create, remove_if_present};
 use crate::diagnostic::Result;
 use crate::scene::Avatar;
 use crate::scene::vocabulary::stream;
@@ -14,7 +14,7 @@ use crate::world::systems::sharing::AvatarSource;
 pub fn update_avatars(state: &mut State) -> Vec<NodeId> {
     let source = AvatarSource::of_scene(&state.core);
     for avatar in state.systems.sharing.take_outdated_avatars(source.as_ref()) {
-        remove_avatar(state, avatar);
+        remove_if_present(state, avatar);
     }
     let (Some(source), mut made) = (source, Vec::new()) else { return Vec::new() };
     for (session, name) in state.systems.sharing.users_without_avatar() {
@@ -28,14 +28,7 @@ pub fn update_avatars(state: &mut State) -> Vec<NodeId> {
 
 pub fn remove_user(state: &mut State, session: Session) {
     if let Some(avatar) = state.systems.sharing.remove_user(&mut state.core, session) {
-        remove_avatar(state, avatar);
-    }
-}
-
-fn remove_avatar(state: &mut State, avatar: NodeId) {
-    if state.exists(avatar) {
-        // Only the root cannot be removed.
-        let _ = remove(state, avatar);
+        remove_if_present(state, avatar);
     }
 }
 

@@ -90,9 +90,16 @@ pub fn remove_runaways(state: &mut State) {
     // The youngest go first, because a parent's last child is the quickest to take out.
     for node in state.all_nodes().into_iter().rev() {
         if template_of(&state.core, node).is_some_and(|template| runaways.contains(&template)) {
-            // Only the root cannot be removed.
-            let _ = remove(state, node);
+            remove_if_present(state, node);
         }
+    }
+}
+
+/// Removes a node that the world itself has made, unless a script has removed it already.
+pub fn remove_if_present(state: &mut State, node: NodeId) {
+    if state.exists(node) {
+        // Only the root cannot be removed.
+        let _ = remove(state, node);
     }
 }
 

@@ -91,10 +91,5 @@ fn follow(runtime: &Rc<Runtime>, holder: NodeId, tracker: &Tracker, sender: &Tex
 
 fn remove(runtime: &Runtime, nodes: Vec<NodeId>) {
     let state = &mut *runtime.state_mut();
-    for node in nodes {
-        if state.exists(node) {
-            // Only the root cannot be removed.
-            let _ = edit::remove(state, node);
-        }
-    }
+    nodes.into_iter().for_each(|node| edit::remove_if_present(state, node));
 }

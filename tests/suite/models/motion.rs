@@ -249,5 +249,8 @@ fn a_viewpoint_with_a_height_sees_near_and_far_things_alike() {
 fn the_walker_is_what_its_script_writes() {
     let (folder, python) = (Folder::with(&[]), std::env::var("PYTHON").unwrap_or("python3".into()));
     Output::of(Command::new(python).arg(in_repository("examples/walker.py")).arg(folder.path("a.glb"))).succeeds();
-    assert!(std::fs::read(folder.path("a.glb")).unwrap() == std::fs::read(in_repository("scenes/graphics/walker.glb")).unwrap());
+    assert!(
+        std::fs::read(folder.path("a.glb")).unwrap()
+            == std::fs::read(in_repository("scenes/graphics/walker.glb")).unwrap()
+    );
 }

@@ -17,7 +17,7 @@ fn rendered(folder: &Folder, frames: u32, variables: &[(&str, &str)]) -> RgbImag
 
 #[test_needs(egl)]
 fn a_stroke_spreads_and_fades_at_its_rate_through_both_textures() {
-    let folder = Folder::copy_of("scenes");
+    let folder = Folder::copy_of("scenes/graphics");
     let cues: String = (1..).zip(STROKE).map(|(frame, message)| format!("{frame} receive {message}\n")).collect();
     folder.write(
         "a.cues",
