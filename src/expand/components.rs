@@ -54,8 +54,9 @@ impl<'a> Expander<'a, '_> {
     /// Hides the constants of the copies and repeats around this place, until the current scope ends.
     pub(super) fn hide_outer_constants(&mut self) {
         let mut outer: Vec<_> = self.copies.scopes.iter().flatten().chain(&self.copies.counters).cloned().collect();
-        // The oldest binding of a name is put back last, and so stays.
-        outer.sort_by_key(|(_, earlier)| std::cmp::Reverse(earlier.replaced_at));
+        // Only the oldest binding of each name is put back. Noting them all would double the list at every level.
+        outer.sort_by(|(a, a_earlier), (b, b_earlier)| (a, a_earlier.replaced_at).cmp(&(b, b_earlier.replaced_at)));
+        outer.dedup_by(|newer, older| newer.0 == older.0);
         for (name, earlier) in outer {
             let hidden = self.context.constants.restore(&name, earlier);
             self.copies.note_set(name, hidden);

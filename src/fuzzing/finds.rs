@@ -1,6 +1,7 @@
 //! What fuzzing has found, each at its smallest.
 
 use crate::diagnostic::Limits;
+use crate::scene::{Setup, load};
 use crate::source::Files;
 use crate::value::Color;
 use crate::value::hub::HubEvent;
@@ -30,4 +31,17 @@ fn a_huge_path_is_refused_and_not_remembered() {
     let problem = files.resolve(&"a".repeat(5000), "a.mtl".as_ref(), &Limits::default()).unwrap_err();
     assert!(problem.message.ends_with("is too long for a path"), "{problem}");
     assert!(files.into_snapshot().is_empty());
+}
+
+#[test]
+fn components_nest_to_the_depth_limit_without_doubling_their_constants() {
+    let diagnostics_of = |content: &str| {
+        let files = super::files_in(format!("<scene>{content}</scene>").as_bytes(), "a.xml");
+        load(&Setup { files: vec!["a.xml".into()], ..Setup::default() }, files).diagnostics
+    };
+    let level = |id: usize, inside: &str| format!("<template id='t{id}'><param id='n' value='0'/>{inside}</template>");
+    let chain: String = (0..60).map(|id| level(id, &format!("<use href='#t{}' n='({{#n}} + 1)'/>", id + 1))).collect();
+    assert!(diagnostics_of(&format!("{chain}{}<use href='#t0'/>", level(60, ""))).is_empty());
+    let endless = diagnostics_of(&level(0, "<use href='#t0'/>"));
+    assert!(endless[0].problem.message.contains("`depth` limit"), "{}", endless[0].problem);
 }

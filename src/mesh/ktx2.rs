@@ -6,7 +6,9 @@ use super::Image;
 use crate::diagnostic::{Problem, Result};
 
 pub const SIGNATURE: &[u8] = b"\xABKTX 20\xBB\r\n\x1A\n";
-/// Where the level index gives the size of the largest level before Zstandard packed it.
+/// Where the level index gives the largest level's start, its size, and its size before Zstandard packed it.
+const LEVEL_AT: usize = 80;
+const SIZE_AT: usize = 88;
 const UNPACKED_SIZE_AT: usize = 96;
 
 pub fn decode(bytes: &[u8], charge: &mut dyn FnMut(u64) -> Result<()>) -> Result<Image> {
@@ -17,9 +19,12 @@ pub fn decode(bytes: &[u8], charge: &mut dyn FnMut(u64) -> Result<()>) -> Result
     let is_allowed = |file: &Transcoder| matches!(file.source_format(), SourceFormat::Etc1s | SourceFormat::UastcLdr);
     let file = Transcoder::new(bytes).ok().filter(is_allowed).ok_or_else(refusal)?;
     let (width, height) = file.base_dimensions();
-    let unpacked = bytes.get(UNPACKED_SIZE_AT..).and_then(<[u8]>::first_chunk).ok_or_else(refusal)?;
+    let field = |at: usize| bytes.get(at..)?.first_chunk().copied().map(u64::from_le_bytes);
+    // The transcoder adds these two with no check for overflow.
+    field(LEVEL_AT).zip(field(SIZE_AT)).and_then(|(start, size)| start.checked_add(size)).ok_or_else(refusal)?;
+    let unpacked = field(UNPACKED_SIZE_AT).ok_or_else(refusal)?;
     let pixels = u64::from(width) * u64::from(height);
-    charge(pixels.saturating_mul(4).saturating_add(u64::from_le_bytes(*unpacked)))?;
+    charge(pixels.saturating_mul(4).saturating_add(unpacked))?;
     let rgba = file.transcode(0, TargetFormat::Rgba32, DecodeFlags::NONE).map_err(|_| refusal())?;
     (pixels > 0 && rgba.len() as u64 == pixels * 4).then(|| Image::new(width, height, rgba)).ok_or_else(refusal)
 }
@@ -43,6 +48,13 @@ mod tests {
             places.iter().for_each(|place| file[*place] = 0x20);
             assert_eq!(within_a_megabyte(&file).err().unwrap().message, "too much");
         }
+    }
+
+    #[test]
+    fn a_level_that_starts_at_the_last_possible_byte_is_refused() {
+        let mut file = FILES[1].to_vec();
+        file[LEVEL_AT..SIZE_AT].fill(0xff);
+        assert!(within_a_megabyte(&file).err().unwrap().message.contains("damaged"));
     }
 
     #[test]
