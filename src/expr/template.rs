@@ -336,6 +336,7 @@ impl<'a> Parser<'a> {
 
 /// Whether a text holds no expression, reference or escape.
 pub fn is_literal(text: &str) -> bool {
+    // With no early exit, the compiler tests many bytes at once.
     !text.bytes().fold(false, |found, byte| found | matches!(byte, b'(' | b'{' | b'\\'))
 }
 

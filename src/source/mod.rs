@@ -107,6 +107,7 @@ impl Excerpt {
     pub fn locate(&self, range: Option<Range<usize>>) -> Range<usize> {
         let range = range.unwrap_or_else(|| {
             let text = self.text.as_str();
+            // Looking at two bytes is much quicker than trimming, and every attribute comes here.
             if matches!(text.as_bytes(), [b'!'..=b'~', .., b'!'..=b'~'] | [b'!'..=b'~']) {
                 return 0..text.len();
             }

@@ -265,6 +265,7 @@ impl<'a> Parser<'a> {
         self.limits.check(Limit::TextBytes, length as u64)?;
         let raw = &self.text()[start..start + length];
         let has_escapes = self.has_escapes && raw != parsed;
+        // With no early exit, the compiler tests many bytes at once.
         if !has_escapes && !raw.bytes().fold(false, |found, byte| found | matches!(byte, b'&' | b'<' | b'\n' | b'\t')) {
             return Ok(Excerpt { text: raw.into(), start: start as u32, offset_map: None });
         }

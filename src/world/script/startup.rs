@@ -26,7 +26,6 @@ impl Runtime {
         self.load_libraries();
         let nodes = self.state().all_nodes();
         self.set_up(&nodes);
-        drop(nodes);
         self.initialize_subtree(NodeId::ROOT, 0);
         self.deliver_messages();
         closing::settle(&mut self.state_mut());
