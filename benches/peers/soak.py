@@ -2,7 +2,7 @@
 
 One run has a window, sound, video, a hub with guests, MIDI, a serial port, DMX and a tracker, and is saved every three
 seconds. The soak fails if any of them stops working, or if the run or the hub grows from the second fifth to the last.
-The timeline's history grows by design up to its budget, so `--history` makes that small. A run at a hub keeps none.
+A run at a hub keeps no history for the timeline, which would grow by design.
 
 MINUTES is 10 by default, and is rounded to halves. Memory rises at first, so only several minutes tell much about it.
 It needs Linux, `Xvfb`, `jackd`, `ffmpeg`, ALSA's library, and JACK-Client from PyPI.
@@ -220,7 +220,7 @@ def install(stack: contextlib.ExitStack) -> dict[str, Process]:
     lamps, number = port()
     hub, meeting = stack.enter_context(listening("serve"))
     words = f"run room.xml --set part=show --set lamps={number} --hub tcp://{meeting}"
-    run, address = stack.enter_context(listening(words + " --size 320x200 --history 1"))
+    run, address = stack.enter_context(listening(words + " --size 320x200"))
     tasks = [edit, plug_and_unplug, play_keys, watch_screen, lambda: watch_lamps(lamps)]
     tasks += [lambda: invite(meeting), lambda: track(address)]
     for task in tasks:
