@@ -53,7 +53,7 @@ fn hard_shadows_can_be_asked_for_on_the_scene_or_a_window() {
     let blurred_pixels = |scene: &str, environment: &str| {
         folder.write("scene.xml", format!("<scene {scene}>{environment}{CAMERA}{stage}</scene>"));
         folder.run("render scene.xml -o shot.png --size 200x200").succeeds();
-        let shot = Shot(image::open(folder.path("shot.png")).unwrap().into_rgb8());
+        let shot = Shot(folder.picture("shot.png"));
         let between = shot.brightness(-2.0, 0.0) + 5..shot.brightness(3.0, 0.0) - 5;
         (-20..20).filter(|x| between.contains(&shot.brightness(*x as f32 / 10.0 + 0.05, 0.0))).count()
     };

@@ -14,7 +14,7 @@ fn render(folder: &Folder, scene: &str, variables: &[(&str, &str)]) -> (RgbImage
     let mut command = folder.command(&format!("render {scene} -o shot.png --size 160x90 --frames 20"));
     let output = Output::of(command.envs(variables.iter().copied()));
     assert_eq!(output.status, Some(0), "{}", output.stderr);
-    (image::open(folder.path("shot.png")).unwrap().into_rgb8(), output.stderr)
+    (folder.picture("shot.png"), output.stderr)
 }
 
 #[test_needs(egl)]

@@ -66,7 +66,7 @@ fn a_screenshot_needs_no_window_and_shows_its_own_frame() {
         folder.run(&format!("{command} scene.xml --frames 30 --size 100x100 --output shots")).succeeds();
     }
     for name in ["still", "still-2", "still-3"] {
-        let picture = image::open(folder.path(&format!("shots/{name}.png"))).unwrap().into_rgb8();
+        let picture = folder.picture(&format!("shots/{name}.png"));
         assert_eq!([26, 29, 46, 49].map(|x| picture.get_pixel(x, 50)[0]), [0, 255, 255, 0], "{name}");
     }
 }

@@ -212,7 +212,7 @@ fn the_scene_can_do_without_the_outline() {
     for (scene, is_outlined) in [("<scene>", true), ("<scene passive_highlight='false'>", false)] {
         folder.write("scene.xml", format!("{scene}{CAMERA}<plane size='8' color='black'/></scene>"));
         folder.run("render scene.xml --cues hover.cues -o shot.png --size 200x200").succeeds();
-        let shot = Shot(image::open(folder.path("shot.png")).unwrap().into_rgb8());
+        let shot = Shot(folder.picture("shot.png"));
         assert_eq!(shot.at(4.0, 0.0)[0] > 100, is_outlined);
     }
 }
@@ -236,7 +236,7 @@ fn a_command_takes_a_screenshot_of_a_background_that_it_has_added_to() {
         format!("<scene background='red'><initializationScript>{commands}</initializationScript></scene>"),
     );
     folder.run("simulate scene.xml --frames 1 --size 8x8 --output shots").succeeds();
-    assert_eq!(image::open(folder.path("shots/sky.png")).unwrap().into_rgb8().get_pixel(4, 4).0, [255, 0, 255]);
+    assert_eq!(folder.picture("shots/sky.png").get_pixel(4, 4).0, [255, 0, 255]);
 }
 
 #[test_needs(egl)]

@@ -5,11 +5,7 @@ use std::time::{Duration, SystemTime};
 use rosc::OscType::{Double, Float, Int, Long, String as Text};
 use rosc::{OscBundle, OscPacket, OscTime};
 
-use crate::support::{Folder, Output, Peer, message, on_key, osc, passes};
-
-fn with_scene(content: &str) -> Folder {
-    Folder::with(&[("scene.xml", &format!("<scene>{content}</scene>"))])
-}
+use crate::support::{Folder, Output, Peer, message, on_key, osc, passes, with_scene};
 
 #[test]
 fn messages_go_out_as_osc_or_as_text() {

@@ -131,7 +131,7 @@ fn without_depth_test_a_shape_hides_nothing_that_comes_later() {
             form.replace("ATTRIBUTES", "depth_test='false'").replace("CONTENT", "<plane size='8' color='red'/>");
         folder.write("scene.xml", scene.replace("OTHERS", &behind));
         folder.run("render scene.xml --dialect vc -o a.png --size 16x16").succeeds();
-        assert_eq!(image::open(folder.path("a.png")).unwrap().into_rgb8().get_pixel(8, 8).0, [0, 255, 0], "{form}");
+        assert_eq!(folder.picture("a.png").get_pixel(8, 8).0, [0, 255, 0], "{form}");
     }
 }
 

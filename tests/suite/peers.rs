@@ -4,7 +4,7 @@ use std::process::Command;
 
 use test_tools::test_needs;
 
-use crate::support::{Folder, Live, Peer, Process, in_repository};
+use crate::support::{Folder, Live, Peer, Process, in_repository, python};
 
 /// Each client strikes the bell, prints what comes back, and answers that by setting the bell's state.
 fn converse(client: impl FnOnce(u16, u16) -> Command, printed: &str, state: &str) {
@@ -19,9 +19,8 @@ fn converse(client: impl FnOnce(u16, u16) -> Command, printed: &str, state: &str
 
 #[test_needs(python_osc)]
 fn python_osc_talks_both_ways() {
-    let python = std::env::var("PYTHON").unwrap_or("python3".into());
     let client = |scene: u16, own: u16| {
-        let mut command = Command::new(&python);
+        let mut command = Command::new(python());
         command.arg(in_repository("examples/bell.py")).args([
             "--scene-port",
             &scene.to_string(),

@@ -55,7 +55,7 @@ pub fn shoot_with(folder: &Folder, content: &str, arguments: &str) -> (Shot, Str
     folder.write("scene.xml", format!("<scene background='black'>{CAMERA}\n{content}</scene>"));
     let output = folder.run(&format!("render scene.xml -o shot.png --size 200x200 {arguments}"));
     assert_eq!(output.status, Some(0), "{}", output.stderr);
-    (Shot(image::open(folder.path("shot.png")).unwrap().into_rgb8()), output.stderr)
+    (Shot(folder.picture("shot.png")), output.stderr)
 }
 
 #[track_caller]

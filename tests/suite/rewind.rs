@@ -2,6 +2,7 @@
 
 use test_tools::test_needs;
 
+use crate::export::gif_frames;
 use crate::support::{Folder, Peer, passes};
 
 const COUNTER: &str = r#"<scalar id="presses" type="int"/><host id="out" address="127.0.0.1:1"/>
@@ -80,9 +81,7 @@ fn a_film_from_the_middle_shows_its_video_from_there() {
     folder.write("fire.webm", std::fs::read(crate::support::in_repository("scenes/pieces/fire.webm")).unwrap());
     let [whole, end] = ["", "--from 40"].map(|from| {
         folder.run(&format!("render scene.xml -o out.gif --size 64x64 --frames 60 --fps 6 {from}")).succeeds();
-        let file = std::io::BufReader::new(std::fs::File::open(folder.path("out.gif")).unwrap());
-        let frames = image::AnimationDecoder::into_frames(image::codecs::gif::GifDecoder::new(file).unwrap());
-        Vec::from_iter(frames.map(|frame| frame.unwrap().into_buffer()))
+        Vec::from_iter(gif_frames(&folder.path("out.gif")).into_iter().map(image::Frame::into_buffer))
     });
     // Each film has palettes of its own, so equal pictures differ a little.
     let distance = |a: &[u8], b: &[u8]| a.iter().zip(b).map(|(a, b)| u32::from(a.abs_diff(*b))).sum::<u32>();

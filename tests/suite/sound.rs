@@ -5,12 +5,11 @@ mod resampling;
 mod streaming;
 
 use std::f32::consts::TAU;
-use std::process::Command;
 
 use rosc::OscType::{Float, Int};
 use test_tools::test_needs;
 
-use crate::support::{Folder, Output, Peer, message, passes};
+use crate::support::{Folder, Peer, message, passes};
 
 /// 440 Hz at half of full scale. It starts and ends at a peak, which would click.
 pub fn write_tone(folder: &Folder, name: &str, rate: u32, seconds: f32) {
@@ -121,8 +120,7 @@ fn each_format_plays_at_its_own_pitch_and_keeps_its_channels() {
     let folder = Folder::with(&[]);
     write_tone(&folder, "mono.wav", 44_100, 1.0);
     for name in ["left.wav", "left.flac", "left.ogg", "left.mp3"] {
-        let arguments = format!("-v error -i mono.wav -af pan=stereo|c0=c0 {name}");
-        Output::of(Command::new("ffmpeg").current_dir(folder.path("")).args(arguments.split(' '))).succeeds();
+        formats::ffmpeg(&folder, &format!("-i mono.wav -af pan=stereo|c0=c0 {name}"));
         let mix = Mix::of(&folder, &format!("<sound href='{name}' begin='0'/>"));
         let rises = mix.0[0][12_000..36_000].windows(2).filter(|pair| pair[0] < 0.0 && pair[1] >= 0.0).count();
         let [left, right] = mix.peaks(0.25, 0.75);
@@ -171,6 +169,8 @@ fn a_sound_that_can_never_be_heard_is_a_warning() {
 #[cfg(all(target_os = "linux", feature = "audio"))]
 #[test_needs(alsa)]
 fn a_device_gets_the_mix_and_without_one_the_scene_runs_on_with_one_note() {
+    use crate::support::Output;
+
     let folder = Folder::with(&[(
         "scene.xml",
         "<scene><viewpoint/><node position='-1 0 0'><sound href='tone.wav' begin='0' type='soundloop'/></node></scene>",

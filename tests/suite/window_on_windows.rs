@@ -84,6 +84,6 @@ fn the_window_draws_takes_input_refuses_drops_and_fills_a_display() {
 fn render_draws_in_a_hidden_window() {
     let folder = folder();
     folder.run("render scene.xml --size 400x400 -o card.png").succeeds();
-    let picture = image::open(folder.path("card.png")).unwrap().into_rgb8();
+    let picture = folder.picture("card.png");
     assert_eq!([picture[(300, 100)].0, picture[(100, 300)].0], [[255, 0, 0], [0, 0, 255]]);
 }

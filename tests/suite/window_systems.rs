@@ -27,7 +27,7 @@ fn scene() -> String {
 
 #[track_caller]
 fn assert_has_last_picture(folder: &Folder) {
-    let picture = image::open(folder.path("output/last.png")).unwrap().into_rgb8();
+    let picture = folder.picture("output/last.png");
     assert_eq!([(300, 100), (100, 100)].map(|(x, y)| picture.get_pixel(x, y).0), [RED, BLUE]);
 }
 

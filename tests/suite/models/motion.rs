@@ -8,7 +8,7 @@ use serde_json::json;
 use test_tools::test_needs;
 
 use super::Gltf;
-use crate::support::{Folder, Output, in_repository, passes, passes_with};
+use crate::support::{Folder, Output, in_repository, passes, passes_with, python};
 
 /// A band 0.4 m wide from y = 0 to 2, whose top half follows the joint `lower` at y = 1. `Bend` takes that joint a
 /// quarter turn about z in a second, and `Slide` moves the joint `upper` 4 m along x.
@@ -247,8 +247,8 @@ fn a_viewpoint_with_a_height_sees_near_and_far_things_alike() {
 
 #[test_needs(python_osc)]
 fn the_walker_is_what_its_script_writes() {
-    let (folder, python) = (Folder::with(&[]), std::env::var("PYTHON").unwrap_or("python3".into()));
-    Output::of(Command::new(python).arg(in_repository("examples/walker.py")).arg(folder.path("a.glb"))).succeeds();
+    let folder = Folder::with(&[]);
+    Output::of(Command::new(python()).arg(in_repository("examples/walker.py")).arg(folder.path("a.glb"))).succeeds();
     assert!(
         std::fs::read(folder.path("a.glb")).unwrap()
             == std::fs::read(in_repository("scenes/graphics/walker.glb")).unwrap()

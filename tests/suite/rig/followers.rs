@@ -3,8 +3,7 @@
 use std::io::{Read, Write};
 use std::net::{TcpListener, TcpStream};
 
-use super::with_scene;
-use crate::support::{CAMERA, Folder, Live, Peer, Process, wait_for};
+use crate::support::{CAMERA, Folder, Live, Peer, Process, wait_for, with_scene};
 
 fn lead(folder: &Folder, arguments: &str) -> (Live, String) {
     let live = folder.start(&format!("--lead 127.0.0.1:0 {arguments}"));

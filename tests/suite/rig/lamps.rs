@@ -2,8 +2,8 @@
 
 use test_tools::test_needs;
 
-use super::{in_namespace, with_scene};
-use crate::support::{Peer, wait_for};
+use super::in_namespace;
+use crate::support::{Peer, wait_for, with_scene};
 
 #[test]
 fn channels_follow_values_and_colours_and_go_dark_at_the_end() {

@@ -4,8 +4,8 @@ use std::process::Command;
 
 use test_tools::test_needs;
 
-use super::{peer, with_scene};
-use crate::support::{Live, Output, Peer, Process, hangs_on, passes, wait_for};
+use super::peer;
+use crate::support::{Live, Output, Peer, Process, hangs_on, passes, wait_for, with_scene};
 
 #[test]
 fn what_is_no_midi_is_a_fault_of_its_script() {

@@ -14,20 +14,12 @@ mod trackers;
 
 use std::process::Command;
 
-use crate::support::{Folder, Process, in_repository};
-
-fn python() -> String {
-    std::env::var("PYTHON").unwrap_or("python3".into())
-}
+use crate::support::{Folder, Process, in_repository, python, with_scene};
 
 fn peer(script: &str) -> Command {
     let mut command = Command::new(python());
     command.arg(in_repository("tests/peers").join(script));
     command
-}
-
-fn with_scene(content: &str) -> Folder {
-    Folder::with(&[("scene.xml", &format!("<scene>{content}</scene>"))])
 }
 
 /// Runs a shell script in a network of its own, where this machine is 10.9.0.1. All that it starts ends with it.

@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 use test_tools::test_needs;
 use tungstenite::Message;
 
-use super::{in_namespace, with_scene};
-use crate::support::{Live, Peer, osc, wait_for};
+use super::in_namespace;
+use crate::support::{Live, Peer, osc, wait_for, with_scene};
 
 const DESK: &str = "<node id='desk'><scalar id='gain' value='0.5' min='-1' max='2'/><table id='at' type='int' value='1 2' min='0' max='9'/>
     <matrix id='m' size='1' min='3' max='4'/></node><on osc='/show/go'/><on osc='/fader/*'/>";

@@ -8,9 +8,8 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::with_scene;
 use crate::sound::write_tone;
-use crate::support::{Folder, Output, Peer, wait_for};
+use crate::support::{Folder, Output, Peer, wait_for, with_scene};
 
 /// The board's end of a cable. The scene finds the other end at a link in its folder.
 struct Board {

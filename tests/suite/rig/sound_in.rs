@@ -4,8 +4,7 @@ use std::f32::consts::TAU;
 
 use test_tools::test_needs;
 
-use super::with_scene;
-use crate::support::{Folder, Live, wait_for};
+use crate::support::{Folder, Live, wait_for, with_scene};
 
 fn write_wav(folder: &Folder, name: &str, samples: impl IntoIterator<Item = f32>) {
     let spec = hound::WavSpec {

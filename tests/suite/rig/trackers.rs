@@ -2,8 +2,8 @@
 
 use test_tools::test_needs;
 
-use super::{peer, with_scene};
-use crate::support::{Output, hangs_on, passes};
+use super::peer;
+use crate::support::{Output, hangs_on, passes, with_scene};
 
 fn floor(attributes: &str) -> String {
     format!(

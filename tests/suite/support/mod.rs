@@ -48,6 +48,16 @@ pub fn plays_video(path: &Path) -> bool {
     path.with_extension("").ends_with("scenes/pieces/performance")
 }
 
+/// The interpreter that `tests/tools/build.rs` checks for its packages.
+pub fn python() -> String {
+    std::env::var("PYTHON").unwrap_or("python3".into())
+}
+
+/// A folder whose `scene.xml` has this content.
+pub fn with_scene(content: &str) -> Folder {
+    Folder::with(&[("scene.xml", &format!("<scene>{content}</scene>"))])
+}
+
 /// Asserts that the cues hold for a scene with this content. It may warn only if the cues expect it to.
 #[track_caller]
 pub fn passes(content: &str, cues: &str) {

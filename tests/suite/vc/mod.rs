@@ -22,7 +22,7 @@ fn draw_with(folder: &Folder, content: &str, frames: u32) -> (Shot, String) {
     folder.write("scene.xml", format!("<scene dialect='vc'>{CAMERA}\n{content}</scene>"));
     let output = folder.run(&format!("render scene.xml -o shot.png --size 200x200 --frames {frames}"));
     assert_eq!(output.status, Some(0), "{}", output.stderr);
-    (Shot(image::open(folder.path("shot.png")).unwrap().into_rgb8()), output.stderr)
+    (Shot(folder.picture("shot.png")), output.stderr)
 }
 
 #[track_caller]

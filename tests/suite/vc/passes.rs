@@ -272,7 +272,7 @@ fn every_frame_is_drawn_once_for_a_still_a_film_and_a_screenshot() {
     let shoots =
         "<script><command><trigger type='time_limit' value='0.5'/><action><screenshot/></action></command></script>";
     assert_middle(&draw(&folder, &(counter(&folder) + shoots), 40), [120, 0, 0]);
-    let red_of = |name: &str| image::open(folder.path(name)).unwrap().into_rgb8().get_pixel(5, 5).0[0];
+    let red_of = |name: &str| folder.picture(name).get_pixel(5, 5).0[0];
     folder.run("render scene.xml -o a.png --frames 40 --size 20x20 --output rendered").succeeds();
     folder.run("simulate scene.xml --frames 40 --size 20x20 --output simulated").succeeds();
     assert_eq!([red_of("rendered/screenshot.png"), red_of("simulated/screenshot.png")], [90; 2]);

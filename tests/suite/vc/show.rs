@@ -12,7 +12,7 @@ fn rendered(folder: &Folder, frames: u32, variables: &[(&str, &str)]) -> RgbImag
     let mut command = folder.command(&format!("render --cues a.cues -o a.png --frames {frames}"));
     let output = Output::of(command.envs(variables.iter().copied()));
     assert_eq!((output.status, output.stderr.as_str()), (Some(0), ""));
-    image::open(folder.path("a.png")).unwrap().into_rgb8()
+    folder.picture("a.png")
 }
 
 #[test_needs(egl)]
@@ -67,8 +67,8 @@ fn a_window_paints_from_osc_and_the_mouse_and_its_replay_has_the_same_pixels() {
     desktop.wait_to_see("the dot", |picture| picture.at(300, 320)[1] > 200);
     let Desktop { live, folder, server: _server, .. } = desktop;
     live.stop();
-    let in_the_window = image::open(folder.path("output/last.png")).unwrap().into_rgb8();
+    let in_the_window = folder.picture("output/last.png");
     folder.run("simulate --quiet --cues a.cues --output replay").succeeds();
-    let replayed = image::open(folder.path("replay/last.png")).unwrap().into_rgb8();
+    let replayed = folder.picture("replay/last.png");
     assert!(in_the_window.get_pixel(150, 100).0[1] > 20 && in_the_window == replayed);
 }
