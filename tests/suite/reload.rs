@@ -172,3 +172,14 @@ fn a_persisted_value_waits_for_its_node_and_outlasts_a_restart() {
         "1 receive /node/n/v 7\n2 reload without\n3 reload with\n3 expect n:v == 7\n4 restart\n4 expect n:v == 8",
     );
 }
+
+#[test]
+fn equal_animations_of_one_node_each_follow_their_own_edit() {
+    let node = |to: &str| {
+        format!(
+            "<node id='n'><repeat id='j' end='2'><animate attribute='x' to='{to}' dur='0.05' begin='0.1'/></repeat></node>"
+        )
+    };
+    let edited = format!("<scene>{}</scene>", node("{#j}"));
+    passes_with(&[("edited.xml", &edited)], &node("1"), "2 reload edited.xml\n20 expect n:x == 2");
+}

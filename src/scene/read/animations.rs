@@ -22,11 +22,13 @@ impl<'a> Reader<'a, '_> {
         builder: &mut NodeBuilder,
     ) -> Option<()> {
         let key = std::ptr::from_ref(element.site.element);
-        let handlers = match self.reusable.handlers.get(&key) {
+        // A reload tells a node's animations apart by their addresses, so one node must not hold the same one twice.
+        let is_shareable = element.is_fixed && element.site.is_repeated() && builder.shared_animations.insert(key);
+        let handlers = match self.reusable.handlers.get(&key).filter(|_| is_shareable) {
             Some(shared) => shared.iter().cloned().collect(),
             None => self.animation_handlers(spec, element)?,
         };
-        if element.is_fixed && element.site.is_repeated() {
+        if is_shareable {
             self.reusable.handlers.entry(key).or_insert_with(|| handlers.to_vec());
         }
         handlers.into_iter().for_each(|handler| builder.logic().handlers.push(handler));

@@ -3,7 +3,7 @@
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use rustc_hash::FxHasher;
+use rustc_hash::{FxHashSet, FxHasher};
 use smallvec::SmallVec;
 
 use super::variables::set_variable;
@@ -30,6 +30,8 @@ pub struct NodeBuilder {
     pub children_before: SmallVec<[u32; 4]>,
     /// The keys of interpolators that become variables, if their names are still free at the end.
     pub keys: Vec<KeyVariable>,
+    /// The `<animate>` elements whose handlers this node shares with its copies.
+    pub shared_animations: FxHashSet<*const Element>,
     /// Hashes what is written, for the fingerprint.
     pub content: FxHasher,
 }
@@ -53,6 +55,7 @@ impl NodeBuilder {
             children: Vec::new(),
             children_before,
             keys: Vec::new(),
+            shared_animations: FxHashSet::default(),
             content: FxHasher::default(),
         }
     }
